@@ -1,0 +1,1 @@
+# OpForge. `./dev help` lists what can be built, and docs/building.md explains it.

@@ -1,0 +1,5 @@
+workspace(name = "opforge")
+
+load("//third_party:repositories.bzl", "opforge_repositories")
+
+opforge_repositories()
