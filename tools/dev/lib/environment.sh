@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What the ./dev commands share: messages, Bazel, and the tools that are installed on demand.
+
+CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/opforge"
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+# Runs $BAZEL, or Debian's Bazel. Version 7 needs options that Debian's does not know, and keeps
+# its outputs apart so that switching between the two rebuilds nothing.
+bazel() {
+  local binary="${BAZEL:-/usr/bin/bazel}"
+  if [[ "$("$binary" --version)" == "bazel 7."* ]]; then
+    "$binary" --nosystem_rc --bazelrc="$PWD/tools/dev/bazel7.bazelrc" \
+      --output_user_root="$CACHE/bazel7" "$@"
+  else
+    "$binary" "$@"
+  fi
+}
+
+# Installs the Debian packages of the named lists in tools/dev/packages that are missing.
+need_packages() {
+  local list package missing=() as_root=()
+  command -v dpkg-query >/dev/null ||
+    die "this is not Debian: install the equivalents of the packages in tools/dev/packages"
+  for list in "$@"; do
+    while read -r package; do
+      [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed* ]] ||
+        missing+=("$package")
+    done < <(grep -v '^#\|^$' "tools/dev/packages/$list.txt")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing missing Debian packages: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts a virtual environment with the packages of a requirements file first on PATH. It is named by
+# the file's content, so checkouts share it and an edit makes a new one.
+use_requirements() {
+  local requirements=$1 venv
+  venv="$CACHE/venv/$(sha256sum <"$requirements" | cut -c1-16)"
+  mkdir -p "$CACHE/venv"
+  (
+    flock 9
+    [[ ! -e "$venv/complete" ]] || exit 0
+    say "Installing the Python packages of $requirements in $venv"
+    /usr/bin/python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install -q --disable-pip-version-check -r "$requirements"
+    touch "$venv/complete"
+  ) 9>"$venv.lock"
+  export PATH="$venv/bin:$PATH"
+}
+
+need_python() { use_requirements tools/dev/requirements.txt; }
+
+# Prints the path of a program that Debian lacks, given as NAME=VERSION, installing it from
+# conda-forge on first use. Fails when no conda client is installed.
+conda_program() {
+  local prefix="$CACHE/conda/${1/=/-}" client
+  if [[ ! -x "$prefix/bin/${1%=*}" ]]; then
+    client=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ -n "$client" ]] || return 1
+    say "Installing $1 from conda-forge in $prefix"
+    "$client" create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2 ||
+      die "could not install $1"
+  fi
+  echo "$prefix/bin/${1%=*}"
+}
+
+find_buildifier() { conda_program buildifier=8.5.1 || type -P buildifier; }
+
+install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Runs the formatters' checks and the linters, on the given paths or all. --fix mends.
+source tools/dev/lib/environment.sh
+
+fix=false
+paths=()
+for argument in "$@"; do
+  if [[ "$argument" == --fix ]]; then
+    fix=true
+  elif [[ -e "$argument" ]]; then
+    paths+=("$argument")
+  else
+    die "lint: no such file or folder: $argument (usage: ./dev lint [--fix] [PATH...])"
+  fi
+done
+
+need_packages build develop
+need_python
+
+mapfile -t files < <(
+  git ls-files --cached --others --exclude-standard -- "${paths[@]}" |
+    while read -r file; do [[ ! -f "$file" ]] || echo "$file"; done | grep -v '/golden/'
+)
+failed=()
+
+# check PATTERN COMMAND...: runs the command on the files whose paths match the Perl pattern.
+check() {
+  local matching
+  mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -P "$1")
+  ((${#matching[@]})) || return 0
+  say "${2##*/} ${*:3} (${#matching[@]} files)"
+  "${@:2}" "${matching[@]}" || failed+=("${2##*/}")
+}
+
+# Bazel gives each source's flags, and builds the generated headers that sources include.
+clang_tidy() {
+  local targets=//... actions=.cache/compile-actions.json
+  if ((${#paths[@]})); then
+    targets=$(bazel query --keep_going "same_pkg_direct_rdeps(set($*))" 2>/dev/null | xargs) || true
+    [[ -n "$targets" ]] || return 0
+  fi
+  mkdir -p .cache
+  # shellcheck disable=SC2086 # $targets is a list.
+  bazel build --output_groups=compilation_prerequisites_INTERNAL_ $targets &&
+    bazel aquery --output=jsonproto --noinclude_artifacts \
+      "mnemonic(CppCompile, set($targets))" >"$actions" &&
+    python tools/dev/lib/clang_tidy.py --actions "$actions" --cache "$CACHE/clang-tidy" \
+      --execution-root "$(bazel info execution_root)" "$@"
+}
+
+if $fix; then
+  clang_format=(-i) ruff_format=() ruff_check=(--fix) buildifier=(-mode=fix -lint=fix)
+else
+  clang_format=(--dry-run -Werror) ruff_format=(--check) ruff_check=() buildifier=(-mode=check -lint=warn)
+fi
+
+check '\.(h|c|cc|cu|cuh|proto)$' clang-format "${clang_format[@]}"
+check '\.pyi?$' ruff check --quiet "${ruff_check[@]}"
+check '\.pyi?$' ruff format --quiet "${ruff_format[@]}"
+check '^(?!(.*/)?tests/)(?!.*(_test|/test_[^/]*|/conftest)\.py$).*\.py$' mypy
+check '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
+if program=$(find_buildifier); then
+  check '(BUILD|WORKSPACE|\.bzl|\.bazel)$' "$program" "${buildifier[@]}"
+else
+  echo "Skipped buildifier: neither it nor a conda client to fetch it is installed." >&2
+fi
+$fix || check '\.cc?$' clang_tidy
+
+((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
