@@ -1,0 +1,19 @@
+// The C API of libopforge.so, which every language binding uses.
+//
+// - Values (OF_Status, OF_Tensor, OF_Attr and so on) are those of opforge/plugin_abi.h.
+// - A function that returns OF_Status* returns NULL for success. Pass a failure to OF_DeleteStatus.
+// - Arguments are borrowed for the call, and what a function writes through a pointer is the
+//   caller's, unless its comment says otherwise. OF_Delete* functions accept NULL.
+// - An options struct may be NULL. If not, zero it and set its `struct_size`.
+// - Every function is safe to call from many threads, unless its comment says otherwise.
+
+#ifndef OPFORGE_C_API_H_
+#define OPFORGE_C_API_H_
+
+#include "opforge/c/graph.h"
+#include "opforge/c/kernel.h"
+#include "opforge/c/library.h"
+#include "opforge/c/session.h"
+#include "opforge/c/values.h"
+
+#endif  // OPFORGE_C_API_H_

@@ -1,0 +1,75 @@
+// Op: all that is registered under one op name, at one moment.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_OP_H_
+#define OPFORGE_FRAMEWORK_HOST_OP_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "framework/host/op_def.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+struct Library;
+
+struct KernelDef {
+  struct Constraint {
+    std::string attr;  // Of kind type or list(type).
+    std::vector<DataType> allowed;
+  };
+
+  std::string op;  // With the prefix, if the op is of the same library.
+  std::string device;
+  std::vector<Constraint> constraints;
+  std::vector<std::string> host_memory;  // Names of arguments.
+  std::string label;
+  int64_t priority = 0;
+  SourceLocation source;
+  OF_KernelDecl decl = {};  // Whole, whatever size the plugin's own is.
+
+  // As in "CPU, T in {float, double}".
+  std::string DebugString() const;
+};
+
+struct GradientDef {
+  std::string op;
+  SourceLocation source;
+  OF_GradientDecl decl = {};
+};
+
+// One version of one plugin, checked. Immutable; its code stays mapped for ever.
+struct Library {
+  std::string path;    // Absolute; or a name in angle brackets, for ops that are linked in.
+  std::string digest;  // Of the file's content, in hexadecimal; empty for ops that are linked in.
+  std::string prefix;  // Without the ">"; empty for none.
+  uint32_t abi_level = 0;
+  std::vector<OpDef> ops;  // Sorted by name.
+  std::vector<KernelDef> kernels;
+  std::vector<GradientDef> gradients;
+};
+
+// A definition, and the library that it is a part of.
+template <typename Def>
+struct Registered {
+  const Def* def = nullptr;
+  std::shared_ptr<const Library> library;
+
+  const Def* operator->() const { return def; }
+};
+
+// Immutable. A load that touches the name registers a new Op, with a higher `generation`.
+struct Op {
+  Registered<OpDef> definition;
+  std::vector<Registered<KernelDef>> kernels;  // Of any library.
+  Registered<GradientDef> gradient;            // Its `def` is null if there is none.
+  uint64_t generation = 0;
+
+  const OpDef& def() const { return *definition.def; }
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_OP_H_
