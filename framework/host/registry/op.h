@@ -1,14 +1,14 @@
 // Op: all that is registered under one op name, at one moment.
 
-#ifndef OPFORGE_FRAMEWORK_HOST_OP_H_
-#define OPFORGE_FRAMEWORK_HOST_OP_H_
+#ifndef OPFORGE_FRAMEWORK_HOST_REGISTRY_OP_H_
+#define OPFORGE_FRAMEWORK_HOST_REGISTRY_OP_H_
 
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "framework/host/op_def.h"
+#include "framework/host/spec/op_def.h"
 #include "opforge/plugin_abi.h"
 
 namespace opforge::host {
@@ -72,4 +72,4 @@ struct Op {
 
 }  // namespace opforge::host
 
-#endif  // OPFORGE_FRAMEWORK_HOST_OP_H_
+#endif  // OPFORGE_FRAMEWORK_HOST_REGISTRY_OP_H_

@@ -1,7 +1,7 @@
 // OpDef: an op's interface, as parsed from its declaration.
 
-#ifndef OPFORGE_FRAMEWORK_HOST_OP_DEF_H_
-#define OPFORGE_FRAMEWORK_HOST_OP_DEF_H_
+#ifndef OPFORGE_FRAMEWORK_HOST_SPEC_OP_DEF_H_
+#define OPFORGE_FRAMEWORK_HOST_SPEC_OP_DEF_H_
 
 #include <cstdint>
 #include <optional>
@@ -96,4 +96,4 @@ struct OpDef {
 
 }  // namespace opforge::host
 
-#endif  // OPFORGE_FRAMEWORK_HOST_OP_DEF_H_
+#endif  // OPFORGE_FRAMEWORK_HOST_SPEC_OP_DEF_H_

@@ -1,0 +1,49 @@
+// Registry: the ops, kernels and gradients of every loaded library, by op name.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_REGISTRY_REGISTRY_H_
+#define OPFORGE_FRAMEWORK_HOST_REGISTRY_REGISTRY_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/host/registry/op.h"
+#include "opforge/base/status.h"
+
+namespace opforge::host {
+
+// What a registry held at one moment.
+struct Snapshot {
+  std::vector<std::shared_ptr<const Library>> libraries;  // In the order of loading.
+  std::map<std::string, std::shared_ptr<const Op>, std::less<>> ops;
+
+  // A failure suggests near names.
+  Status Find(std::string_view name, std::shared_ptr<const Op>* op) const;
+};
+
+// Safe to use from many threads.
+class Registry {
+ public:
+  std::shared_ptr<const Snapshot> snapshot() const;
+
+  // Changes with every update. Read it atomically.
+  const uint64_t* generation() const { return &generation_; }
+
+  // Takes `removed` out and puts `added` in, in one step; either may be null. After a failure,
+  // such as a name that is taken, nothing has changed.
+  Status Update(const Library* removed, std::shared_ptr<const Library> added);
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  uint64_t generation_ = 0;
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_REGISTRY_REGISTRY_H_

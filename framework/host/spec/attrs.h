@@ -1,0 +1,30 @@
+// Checking, comparing and printing attr values.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_SPEC_ATTRS_H_
+#define OPFORGE_FRAMEWORK_HOST_SPEC_ATTRS_H_
+
+#include <string>
+
+#include "framework/host/spec/op_def.h"
+#include "opforge/base/attr_value.h"
+#include "opforge/base/status.h"
+
+namespace opforge::host {
+
+// As in "int" or "list(shape)".
+std::string AttrKindName(int32_t kind, bool is_list);
+
+// As a spec would write it, as in "[1, 2]" or "'same'", but a type by its bare name.
+std::string AttrToString(const AttrValue& value);
+
+// Floats are compared by their bits, and tensors by their elements.
+bool SameAttr(const AttrValue& a, const AttrValue& b);
+
+// Checks `value` against the attr's kind, minimum and allowed values. It is first converted where
+// that loses nothing: an empty list to any kind of list, an int to a float that holds it exactly,
+// a list of ints to a shape.
+Status ConformAttr(const AttrDef& attr, AttrValue* value);
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_SPEC_ATTRS_H_

@@ -1,0 +1,48 @@
+// Loader: from a file on disk to a registry, all or nothing.
+
+#ifndef OPFORGE_LOADER_LOADER_H_
+#define OPFORGE_LOADER_LOADER_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "framework/host/registry/registry.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+struct LoadOptions {
+  std::string prefix;
+  bool lazy_binding = false;
+};
+
+// Safe to use from many threads. After a failure the registry is as it was.
+class Loader {
+ public:
+  explicit Loader(Registry* registry) : registry_(registry) {}
+
+  // The same bytes under the same prefix give the library that is already loaded.
+  Status Load(std::string_view path, const LoadOptions& options,
+              std::shared_ptr<const Library>* library);
+
+  // The same for ops that are linked into the program, which are known by the manifest's address.
+  Status LoadManifest(const OF_Manifest* manifest, std::string_view name,
+                      std::shared_ptr<const Library>* library);
+
+  // Replaces `old` by the file at `path`, or at its own path if that is empty, with its options.
+  Status Reload(const Library& old, std::string_view path, std::shared_ptr<const Library>* library);
+
+  Status Unload(const Library& library);
+
+  // The bytes that the library was loaded from, which stay for the life of the process.
+  Status Content(const Library& library, std::string_view* content);
+
+ private:
+  Registry* registry_;
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_LOADER_LOADER_H_
