@@ -262,7 +262,7 @@ struct OF_Host {
   // Kernels.
 
   // Makes frame->outputs[index], with elements that are not initialised. A NULL shape asks for the
-  // one that the op's spec gives. A string output is made by set_output instead.
+  // one that the op's spec gives. Strings start empty: set_output is the way to hand some over.
   OF_Status* (*allocate_output)(OF_Frame* frame, int32_t index, const OF_Shape* shape);
   // Shares memory that came from the host, and copies any other.
   OF_Status* (*set_output)(OF_Frame* frame, int32_t index, const OF_Tensor* tensor);

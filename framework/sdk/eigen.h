@@ -1,0 +1,88 @@
+// Eigen for kernels: maps over a tensor's elements, and a device that runs on the host's threads.
+//
+//   EigenDevice device(context);
+//   AsEigen(output->flat<float>()).device(*device) = AsEigen(input.flat<float>()).exp();
+//
+// The maps are unaligned, since an input may be a caller's own array. This header adds about two
+// seconds to a compile, and must come before any other include of Eigen's Tensor module.
+
+#ifndef OPFORGE_EIGEN_H_
+#define OPFORGE_EIGEN_H_
+
+#ifndef EIGEN_USE_THREADS
+#define EIGEN_USE_THREADS
+#endif
+
+#include <complex>
+#include <type_traits>
+
+#include "Eigen/Core"
+#include "opforge/op.h"
+#include "opforge/sdk/eigen_pool.h"
+#include "unsupported/Eigen/CXX11/Tensor"
+
+namespace opforge {
+
+using complex64 = std::complex<float>;
+using complex128 = std::complex<double>;
+
+template <>
+struct detail::TypeOf<Eigen::half> : detail::TypeOf<half> {};
+template <>
+struct detail::TypeOf<Eigen::bfloat16> : detail::TypeOf<bfloat16> {};
+
+namespace detail {
+
+template <typename T, typename Plain>
+using ConstLike = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
+
+}  // namespace detail
+
+// `T` is const for a map that only reads.
+template <typename T, int kRank>
+using EigenTensorMap = Eigen::TensorMap<
+    detail::ConstLike<T, Eigen::Tensor<std::remove_const_t<T>, kRank, Eigen::RowMajor>>>;
+template <typename T>
+using EigenMatrixMap = Eigen::Map<detail::ConstLike<
+    T, Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>>;
+template <typename T>
+using EigenArrayMap =
+    Eigen::Map<detail::ConstLike<T, Eigen::Array<std::remove_const_t<T>, Eigen::Dynamic, 1>>>;
+
+template <typename T, int kRank>
+EigenTensorMap<T, kRank> AsEigen(TensorView<T, kRank> view) {
+  Eigen::DSizes<Eigen::Index, kRank> sizes;
+  for (int d = 0; d < kRank; ++d) sizes[d] = view.dimension(d);
+  return EigenTensorMap<T, kRank>(view.data(), sizes);
+}
+
+template <typename T>
+EigenMatrixMap<T> AsEigenMatrix(TensorView<T, 2> view) {
+  return EigenMatrixMap<T>(view.data(), view.dimension(0), view.dimension(1));
+}
+
+template <typename T>
+EigenArrayMap<T> AsEigenArray(TensorView<T, 1> view) {
+  return EigenArrayMap<T>(view.data(), view.size());
+}
+
+// Holds an Eigen::ThreadPoolDevice that is good for one call of a kernel, inside a ParallelFor too.
+// Making one allocates nothing.
+class EigenDevice {
+ public:
+  explicit EigenDevice(const OpKernelContext* context)
+      : pool_(context), device_(&pool_, context->num_threads()) {}
+  EigenDevice(const EigenDevice&) = delete;
+  EigenDevice& operator=(const EigenDevice&) = delete;
+
+  const Eigen::ThreadPoolDevice& operator*() const { return device_; }
+  const Eigen::ThreadPoolDevice* operator->() const { return &device_; }
+
+ private:
+  detail::EigenPool pool_;
+  Eigen::ThreadPoolDevice device_;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_EIGEN_H_

@@ -1,0 +1,48 @@
+// OpKernel: the class that an op's author derives from.
+
+#ifndef OPFORGE_SDK_OP_KERNEL_H_
+#define OPFORGE_SDK_OP_KERNEL_H_
+
+#include "opforge/sdk/kernel_context.h"
+#include "opforge/sdk/node_info.h"
+#include "opforge/sdk/op_requires.h"
+
+namespace opforge {
+
+// What a kernel's constructor gets. Read attrs with GetAttr, and refuse them with OP_REQUIRES.
+class OpKernelConstruction : public NodeInfo, public detail::FirstFailure {
+ public:
+  using NodeInfo::NodeInfo;
+};
+
+// A session makes one kernel object for each node. Compute may run on several threads at once, so
+// guard any member that it changes.
+class OpKernel : public NodeInfo {
+ public:
+  using Construction = OpKernelConstruction;
+
+  explicit OpKernel(OpKernelConstruction* construction) : NodeInfo(construction->abi_node()) {
+    const OF_Node& node = *abi_node();
+    for (int i = 0; i < node.num_inputs; ++i) has_text_ |= detail::IsText(node.input_types[i]);
+    for (int i = 0; i < node.num_outputs; ++i) has_text_ |= detail::IsText(node.output_types[i]);
+  }
+  OpKernel(const OpKernel&) = delete;
+  OpKernel& operator=(const OpKernel&) = delete;
+  virtual ~OpKernel() = default;
+
+  // Must set every output, or fail. An exception fails the call too.
+  virtual void Compute(OpKernelContext* context) = 0;
+
+ private:
+  friend class OpKernelContext;
+
+  bool has_text_ = false;
+};
+
+inline void OpKernelContext::Begin() {
+  if (OPFORGE_UNLIKELY(kernel_->has_text_)) UnpackText();
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_OP_KERNEL_H_
