@@ -40,6 +40,12 @@ inline int64_t ByteSize(const OF_Shape& shape, int64_t element_size) {
   return count * element_size;
 }
 
+// Lets the SDK learn which element types a binary asks for views of.
+template <typename T, typename = void>
+struct OnView {
+  static void Note() {}
+};
+
 }  // namespace detail
 
 // Copies of a Tensor share its buffer. Asking for a view of the wrong type or rank throws an Error,
@@ -207,6 +213,7 @@ class OPFORGE_OVERLAY Tensor {
   template <typename T>
   const T* Elements() const {
     constexpr DataType kType = DataTypeToEnum<T>::value;
+    detail::OnView<T>::Note();
     if (OPFORGE_UNLIKELY(abi_.dtype != kType || abi_.data == nullptr ||
                          (detail::IsText(kType) && abi_.maker_bits == 0))) {
       CheckElements(kType);

@@ -16,6 +16,33 @@
 #include "opforge/sdk/shape_handle.h"
 
 namespace opforge {
+namespace detail {
+
+// Tensors that live as long as a context. Destroying them is left to the code that made them, so an
+// op that never needs any does not compile it.
+class ScratchTensors {
+ public:
+  ScratchTensors() = default;
+  ScratchTensors(const ScratchTensors&) = delete;
+  ScratchTensors& operator=(const ScratchTensors&) = delete;
+  ~ScratchTensors() {
+    if (OPFORGE_UNLIKELY(tensors_ != nullptr)) destroy_(tensors_);
+  }
+
+  bool empty() const { return tensors_ == nullptr; }
+  void Make(int count) {
+    tensors_ = new Tensor[count];
+    destroy_ = [](Tensor* tensors) { delete[] tensors; };
+  }
+  Tensor& operator[](int index) const { return tensors_[index]; }
+
+ private:
+  Tensor* tensors_ = nullptr;
+  void (*destroy_)(Tensor*) = nullptr;
+};
+
+}  // namespace detail
+
 namespace shape_inference {
 
 // Checks pass when too little is known to fail them. A method that fails leaves its result unset,

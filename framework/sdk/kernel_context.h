@@ -12,6 +12,7 @@
 #include "opforge/plugin_abi.h"
 #include "opforge/sdk/node_info.h"
 #include "opforge/sdk/op_requires.h"
+#include "opforge/sdk/text_arguments.h"
 
 namespace opforge {
 
@@ -59,7 +60,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   const Tensor& input(int index) const {
     detail::CheckIndex("input", index, num_inputs());
     const Tensor& tensor = Tensor::FromAbi(*frame_->inputs[index]);
-    return OPFORGE_UNLIKELY(detail::IsText(tensor.dtype())) ? text_[index] : tensor;
+    return IsConverted(tensor.dtype()) ? text_->tensors[index] : tensor;
   }
   Status input(std::string_view name, const Tensor** tensor) const {
     int index = 0;
@@ -117,8 +118,10 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // Shares an input's or a temporary's memory. A Tensor(dtype, shape) of the kernel's is copied.
   void set_output(int index, const Tensor& tensor) {
-    if (OPFORGE_UNLIKELY(detail::IsText(output_type(index)))) {
+    if (IsConverted(output_type(index))) {
       *mutable_output(index) = tensor;
+    } else if (OPFORGE_UNLIKELY(detail::IsText(tensor.dtype()))) {
+      detail::ThrowIfFailed(host().set_output(frame_, index, &detail::ToAbiForm(tensor).abi()));
     } else {
       detail::ThrowIfFailed(host().set_output(frame_, index, &tensor.abi()));
     }
@@ -131,15 +134,17 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   }
 
   Tensor* mutable_output(int index) {
-    return OPFORGE_UNLIKELY(detail::IsText(output_type(index)))
-               ? &text_[num_inputs() + index]
-               : &Tensor::FromAbi(frame_->outputs[index]);
+    return IsConverted(output_type(index)) ? &text_->tensors[num_inputs() + index]
+                                           : &Tensor::FromAbi(frame_->outputs[index]);
   }
 
   // Scratch memory on the kernel's device, or with `on_cpu` on the CPU. The kernel may keep it.
   Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
                        bool on_cpu = false) {
-    if (detail::IsText(dtype)) return NewText(dtype, shape, tensor);
+    if (detail::IsText(dtype)) {
+      return Status::Adopt(
+          detail::Guard([&] { return *tensor = Tensor(dtype, shape), OkStatus(); }));
+    }
     *tensor = Tensor();
     return Status::Adopt(host().allocate_temp(frame_, dtype, &shape.abi(), on_cpu, &tensor->abi()));
   }
@@ -151,7 +156,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   Tensor mutable_input(int index, bool /*lock_held*/ = true) { return input(index); }
   void replace_ref_input(int index, const Tensor& value, bool /*lock_held*/ = true) {
     detail::ThrowIfFailed(host().assign_variable(frame_, index, &detail::ToAbiForm(value).abi()));
-    if (detail::IsText(value.dtype())) text_[index] = value;
+    if (IsConverted(value.dtype())) text_->tensors[index] = value;
   }
   void forward_ref_input_to_ref_output(int input, int output) {
     detail::ThrowIfFailed(host().forward_variable(frame_, input, output));
@@ -194,59 +199,26 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
       : NodeInfo(frame->node), kernel_(kernel), frame_(frame) {}
   inline void Begin();
   OF_Status* End() noexcept {
-    if (OPFORGE_UNLIKELY(!text_.empty())) PackText();
-    return TakeFailure();
+    return OPFORGE_UNLIKELY(text_ != nullptr) ? text_->Finish(TakeFailure()) : TakeFailure();
   }
 
  private:
   // Sets `tensor` even if it fails, so that a kernel which drops the Status gets an error next.
   Status Allocate(int index, const OF_Shape* shape, Tensor** tensor) {
     *tensor = mutable_output(index);
-    if (OPFORGE_UNLIKELY(!text_.empty())) return AllocateBesideText(index, shape);
-    return Status::Adopt(host().allocate_output(frame_, index, shape));
+    OF_Status* failure = host().allocate_output(frame_, index, shape);
+    if (OPFORGE_UNLIKELY(text_ != nullptr) && failure == nullptr)
+      failure = text_->MirrorOutput(index);
+    return Status::Adopt(failure);
   }
 
-  OPFORGE_COLD Status AllocateBesideText(int index, const OF_Shape* shape) {
-    OPFORGE_RETURN_IF_ERROR(Status::Adopt(host().allocate_output(frame_, index, shape)));
-    const Tensor& made = Tensor::FromAbi(frame_->outputs[index]);
-    if (!detail::IsText(made.dtype())) return OkStatus();
-    return NewText(made.dtype(), made.shape(), mutable_output(index));
-  }
-
-  OPFORGE_COLD static Status NewText(DataType dtype, const TensorShape& shape, Tensor* tensor) {
-    try {
-      *tensor = Tensor(dtype, shape);
-      return OkStatus();
-    } catch (...) {
-      return Status::Adopt(detail::CurrentException());
-    }
-  }
-
-  OPFORGE_COLD void UnpackText() {
-    text_.Make(num_inputs() + num_outputs());
-    for (int i = 0; i < num_inputs(); ++i) {
-      const Tensor& tensor = Tensor::FromAbi(*frame_->inputs[i]);
-      if (detail::IsText(tensor.dtype())) text_[i] = detail::ToCppForm(tensor);
-    }
-  }
-
-  OPFORGE_COLD void PackText() noexcept {
-    try {
-      for (int i = 0; i < num_outputs() && TakeFailure() == nullptr; ++i) {
-        const Tensor& tensor = text_[num_inputs() + i];
-        if (tensor.dtype() != DT_INVALID) {
-          Fail(host().set_output(frame_, i, &detail::ToAbiForm(tensor).abi()));
-        }
-      }
-    } catch (...) {
-      Fail(detail::CurrentException());
-    }
+  bool IsConverted(DataType dtype) const {
+    return OPFORGE_UNLIKELY(text_ != nullptr) && detail::IsText(dtype);
   }
 
   OpKernel* kernel_;
   OF_Frame* frame_;
-  // The inputs and then the outputs that hold strings, as std::strings. Empty if none does.
-  detail::ScratchTensors text_;
+  detail::TextArguments* text_ = nullptr;
 };
 
 using OpInputList = BasicInputList<OpKernelContext, Tensor>;

@@ -21,10 +21,13 @@ class OpKernel : public NodeInfo {
  public:
   using Construction = OpKernelConstruction;
 
-  explicit OpKernel(OpKernelConstruction* construction) : NodeInfo(construction->abi_node()) {
+  OPFORGE_HIDDEN OPFORGE_COLD explicit OpKernel(OpKernelConstruction* construction)
+      : NodeInfo(construction->abi_node()) {
     const OF_Node& node = *abi_node();
-    for (int i = 0; i < node.num_inputs; ++i) has_text_ |= detail::IsText(node.input_types[i]);
-    for (int i = 0; i < node.num_outputs; ++i) has_text_ |= detail::IsText(node.output_types[i]);
+    bool has_text = false;
+    for (int i = 0; i < node.num_inputs; ++i) has_text |= detail::IsText(node.input_types[i]);
+    for (int i = 0; i < node.num_outputs; ++i) has_text |= detail::IsText(node.output_types[i]);
+    if (has_text) new_text_ = detail::new_text_arguments;
   }
   OpKernel(const OpKernel&) = delete;
   OpKernel& operator=(const OpKernel&) = delete;
@@ -36,11 +39,11 @@ class OpKernel : public NodeInfo {
  private:
   friend class OpKernelContext;
 
-  bool has_text_ = false;
+  detail::TextArguments::Factory new_text_ = nullptr;
 };
 
 inline void OpKernelContext::Begin() {
-  if (OPFORGE_UNLIKELY(kernel_->has_text_)) UnpackText();
+  if (OPFORGE_UNLIKELY(kernel_->new_text_ != nullptr)) text_ = kernel_->new_text_(frame_);
 }
 
 }  // namespace opforge
