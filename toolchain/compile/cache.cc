@@ -1,0 +1,178 @@
+#include "toolchain/compile/cache.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "toolchain/compile/files.h"
+
+namespace opforge::toolchain {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Part of every key. Change it whenever an entry's format does.
+constexpr char kFormat[] = "1";
+constexpr char kEntries[] = "/steps";
+
+// Longer than most compiles. A build that is suspended must not hold up the others for good.
+constexpr int64_t kLockPatience = 120'000'000'000;
+constexpr int kLockPollMicroseconds = 5000;
+
+std::string Join(const Arguments& fields) {
+  std::string text;
+  for (const std::string& field : fields) (text += field) += '\0';
+  return text;
+}
+
+// A manifest is the digest of the rest, then fields that each end in a zero byte: the messages,
+// and the path, digest and stamp of the output and of each input.
+Status WriteManifest(const std::string& path, const Artifact& artifact) {
+  std::string messages = artifact.messages;
+  std::replace(messages.begin(), messages.end(), '\0', ' ');
+  const Dependency& file = artifact.file;
+  std::string text = Join({messages, NameOf(file.path), file.digest, file.stamp});
+  for (const Dependency& input : artifact.inputs) {
+    text += Join({input.path, input.digest, input.stamp});
+  }
+  return WriteFile(path, Digest(text) + text);
+}
+
+std::optional<Artifact> ReadManifest(const std::string& path) {
+  const std::string content = ReadFile(path).value_or("");
+  std::string_view text = content;
+  const std::string_view checksum = text.substr(0, Digest("").size());
+  text.remove_prefix(checksum.size());
+  if (Digest(text) != checksum) return std::nullopt;
+
+  const auto next = [&text] {
+    std::string field(text.substr(0, text.find('\0')));
+    text.remove_prefix(std::min(text.size(), field.size() + 1));
+    return field;
+  };
+  Artifact artifact;
+  artifact.messages = next();
+  artifact.file = {FolderOf(path) + "/" + next(), next(), next()};
+  while (!text.empty()) artifact.inputs.push_back({next(), next(), next()});
+  return artifact;
+}
+
+uint64_t SizeOfFolder(const fs::path& folder) {
+  uint64_t total = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) total += file.file_size();
+  return total;
+}
+
+}  // namespace
+
+CacheEntry::CacheEntry(std::string root, const Arguments& key)
+    : root_(std::move(root)), folder_(root_ + kEntries + "/" + Digest(kFormat + Join(key))) {}
+
+CacheEntry::~CacheEntry() {
+  if (lock_ < 0) return;
+  flock(lock_, LOCK_UN);  // A child forked meanwhile shares the descriptor.
+  close(lock_);
+}
+
+std::optional<Artifact> CacheEntry::Find() const {
+  std::optional<Artifact> artifact = ReadManifest(PathOf("manifest"));
+  if (!artifact) return std::nullopt;
+  bool restamped = false;
+  const auto changed = [&restamped](Dependency& file) {
+    const Dependency::State state = file.Check();
+    restamped |= state == Dependency::State::kRestamped;
+    return state == Dependency::State::kChanged;
+  };
+  if (changed(artifact->file) ||
+      std::any_of(artifact->inputs.begin(), artifact->inputs.end(), changed)) {
+    return std::nullopt;
+  }
+  // Both may fail: a cache that is read-only still serves what it has.
+  if (restamped) WriteManifest(PathOf("manifest"), *artifact).IgnoreError();
+  utimensat(AT_FDCWD, folder_.c_str(), nullptr, 0);
+  return artifact;
+}
+
+Status CacheEntry::Claim() {
+  // A write now finds a read-only or full cache before a compiler has spent its time.
+  if (Status written = WriteFile(PathOf("claimed"), "\n"); !written.ok()) {
+    return Unusable(std::string(written.message()));
+  }
+  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int64_t deadline = Now() + kLockPatience;
+  while (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && Now() < deadline) {
+    usleep(kLockPollMicroseconds);
+  }
+  return Status();
+}
+
+Status CacheEntry::Store(NewArtifact made, Artifact* artifact) const {
+  const std::optional<std::string> content = ReadFile(made.file);
+  if (!content) return errors::Internal("The compiler wrote no output.\n", made.messages);
+  const std::string digest = Digest(*content);
+  *artifact = {{PathOf(digest + made.extension), digest, ""},
+               std::move(made.messages),
+               std::move(made.known_inputs)};
+  if (rename(made.file.c_str(), artifact->file.path.c_str()) != 0) {
+    return Unusable(std::string(std::strerror(errno)) + ".");
+  }
+  for (const std::string& path : made.inputs) {
+    std::optional<Dependency> input = Dependency::Record(path, made.started);
+    if (!input) {
+      artifact->inputs.clear();
+      return Status();
+    }
+    artifact->inputs.push_back(std::move(*input));
+  }
+  const Status written = WriteManifest(PathOf("manifest"), *artifact);
+  return written.ok() ? written : Unusable(std::string(written.message()));
+}
+
+Status CacheEntry::Unusable(const std::string& reason) const {
+  return errors::FailedPrecondition(
+      "The build cache ", root_, " cannot be used. ", reason,
+      " Make it writable, free some space, or set OPFORGE_CACHE_DIR to another folder.");
+}
+
+Status DefaultCacheFolder(std::string* folder) {
+  for (const auto& [variable, rest] : {std::pair("OPFORGE_CACHE_DIR", ""),
+                                       {"XDG_CACHE_HOME", "/opforge/plugins"},
+                                       {"HOME", "/.cache/opforge/plugins"}}) {
+    if (const std::string value = Environment(variable); !value.empty()) {
+      std::error_code error;
+      *folder = fs::absolute(value + rest, error);
+      if (!error) return Status();
+    }
+  }
+  return errors::FailedPrecondition(
+      "There is no folder for the build cache, as HOME is not set. Set OPFORGE_CACHE_DIR.");
+}
+
+void TrimCache(const std::string& root, uint64_t max_bytes) try {
+  const auto an_hour_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  const std::string marker = root + "/trimmed";
+  if (fs::exists(marker) && fs::last_write_time(marker) > an_hour_ago) return;
+  if (!WriteFile(marker, "").ok()) return;
+
+  std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root + kEntries)) {
+    newest_first.emplace(entry.last_write_time(), entry.path());
+  }
+  uint64_t total = 0;
+  for (const auto& [used, folder] : newest_first) {
+    total += SizeOfFolder(folder);
+    if (total > max_bytes && used < an_hour_ago) fs::remove_all(folder);
+  }
+} catch (const fs::filesystem_error&) {
+  // Another process is changing the cache. The next trim will do what this one did not.
+}
+
+}  // namespace opforge::toolchain

@@ -1,0 +1,76 @@
+// The build cache: a folder for each step, named by the step's key.
+//
+// A step's folder holds its output, named by content, and a manifest of every file that the step
+// read. Both appear by an atomic rename, so a killed or concurrent build can leave only unused
+// temporary files. Locks merely save work: nothing is wrong if one is not held.
+
+#ifndef OPFORGE_TOOLCHAIN_COMPILE_CACHE_H_
+#define OPFORGE_TOOLCHAIN_COMPILE_CACHE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "opforge/base/errors.h"
+#include "toolchain/compile/dependency.h"
+#include "toolchain/compile/process.h"
+
+namespace opforge::toolchain {
+
+// What a step made.
+struct Artifact {
+  Dependency file;
+  std::string messages;  // The tool's warnings, which a cache hit repeats.
+  std::vector<Dependency> inputs;
+};
+
+// What a step has just made, not yet in the cache.
+struct NewArtifact {
+  std::string file;       // Inside the entry's folder.
+  std::string extension;  // For its final name.
+  int64_t started = 0;
+  std::vector<std::string> inputs;
+  std::vector<Dependency> known_inputs;
+  std::string messages;
+};
+
+class CacheEntry {
+ public:
+  CacheEntry(std::string root, const Arguments& key);
+  CacheEntry(const CacheEntry&) = delete;
+  CacheEntry& operator=(const CacheEntry&) = delete;
+  ~CacheEntry();
+
+  std::string PathOf(const std::string& name) const { return folder_ + "/" + name; }
+
+  // The stored artifact, if it is intact and no input has changed.
+  std::optional<Artifact> Find() const;
+
+  // Makes the folder, and waits (for a bounded time) until no other build is filling it. The
+  // claim lasts until this object or the process ends.
+  Status Claim();
+
+  // Moves the file to its final name. Find() will return it unless an input changed while it was
+  // being made, in which case the artifact's `inputs` are empty.
+  Status Store(NewArtifact made, Artifact* artifact) const;
+
+  // The error for a cache that cannot be written, with what to do about it.
+  Status Unusable(const std::string& reason) const;
+
+ private:
+  std::string root_;
+  std::string folder_;
+  int lock_ = -1;
+};
+
+// $OPFORGE_CACHE_DIR, else opforge/plugins in the user's cache folder.
+Status DefaultCacheFolder(std::string* folder);
+
+// Removes the least recently used entries beyond `max_bytes`, sparing those used in the last hour.
+// Does nothing if it ran in the last hour.
+void TrimCache(const std::string& root, uint64_t max_bytes);
+
+}  // namespace opforge::toolchain
+
+#endif  // OPFORGE_TOOLCHAIN_COMPILE_CACHE_H_

@@ -1,0 +1,56 @@
+#include "toolchain/compile/compiler.h"
+
+#include <climits>
+#include <cstdlib>
+#include <sstream>
+
+#include "toolchain/compile/dependency.h"
+#include "toolchain/compile/files.h"
+
+namespace opforge::toolchain {
+namespace {
+
+Arguments CommandOf(const std::string& cxx) {
+  if (FindProgram(cxx)) return {cxx};  // Its path may hold a space.
+  Arguments words;
+  std::istringstream text(cxx);
+  for (std::string word; text >> word;) words.push_back(word);
+  if (!words.empty()) return words;
+  for (const char* name : {"c++", "g++", "clang++"}) {
+    if (FindProgram(name)) return {name};
+  }
+  return {};
+}
+
+}  // namespace
+
+Status FindCompiler(const std::string& cxx, Compiler* compiler) {
+  *compiler = {CommandOf(cxx), {}, false};
+  if (compiler->command.empty()) {
+    return errors::NotFound(
+        "No C++ compiler was found: PATH has no c++, g++ or clang++. Install one (on Debian: "
+        "apt-get install g++), or set CXX to its path.");
+  }
+  const std::optional<std::string> program = FindProgram(compiler->command[0]);
+  if (!program) {
+    return errors::NotFound("The C++ compiler '", compiler->command[0],
+                            "', named by CXX, was not found. Install it, or unset CXX.");
+  }
+  compiler->command[0] = *program;
+
+  compiler->identity = compiler->command;
+  for (const std::string& word : compiler->command) {
+    char real_path[PATH_MAX];
+    const std::optional<std::string> path = FindProgram(word);
+    if (!path || !realpath(path->c_str(), real_path)) continue;
+    compiler->identity.push_back(StampOf(real_path));
+    compiler->is_clang |= (NameOf(word) + NameOf(real_path)).find("clang") != std::string::npos;
+  }
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+                               "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"}) {
+    compiler->identity.push_back(Environment(variable));
+  }
+  return Status();
+}
+
+}  // namespace opforge::toolchain

@@ -1,0 +1,26 @@
+// The user's C++ compiler, found and identified without running it.
+
+#ifndef OPFORGE_TOOLCHAIN_COMPILE_COMPILER_H_
+#define OPFORGE_TOOLCHAIN_COMPILE_COMPILER_H_
+
+#include <string>
+
+#include "opforge/base/errors.h"
+#include "toolchain/compile/process.h"
+
+namespace opforge::toolchain {
+
+struct Compiler {
+  Arguments command;
+  // Changes when the compiler is replaced, or the environment makes it read other files.
+  Arguments identity;
+  bool is_clang = false;
+};
+
+// `cxx` is as in $CXX: a program, perhaps with a launcher before it and flags after it. If it is
+// empty, the first of c++, g++ and clang++ on PATH is taken.
+Status FindCompiler(const std::string& cxx, Compiler* compiler);
+
+}  // namespace opforge::toolchain
+
+#endif  // OPFORGE_TOOLCHAIN_COMPILE_COMPILER_H_

@@ -1,0 +1,32 @@
+// Whole-file reads and writes that other processes never see half done.
+
+#ifndef OPFORGE_TOOLCHAIN_COMPILE_FILES_H_
+#define OPFORGE_TOOLCHAIN_COMPILE_FILES_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "opforge/base/errors.h"
+
+namespace opforge::toolchain {
+
+std::optional<std::string> ReadFile(const std::string& path);
+
+// Creates or replaces `path` in one step, making its folder if need be. It replaces regular files
+// only, never a device or a folder.
+Status WriteFile(const std::string& path, std::string_view content, int mode = 0666);
+
+// A name beside `path` that no other thread or process will choose.
+std::string TemporaryPath(const std::string& path);
+
+// What comes before and after the last slash; "." is the folder of a bare name.
+std::string FolderOf(const std::string& path);
+std::string NameOf(const std::string& path);
+
+// 32 hexadecimal digits that stand for `content`.
+std::string Digest(std::string_view content);
+
+}  // namespace opforge::toolchain
+
+#endif  // OPFORGE_TOOLCHAIN_COMPILE_FILES_H_

@@ -1,0 +1,149 @@
+#include "toolchain/compile/request.h"
+
+#include <algorithm>
+#include <charconv>
+#include <initializer_list>
+#include <string_view>
+
+#include "toolchain/compile/files.h"
+
+namespace opforge::toolchain {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool IsOneOf(std::string_view word, Words words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool StartsWithOneOf(std::string_view word, Words prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [word](std::string_view start) { return word.rfind(start, 0) == 0; });
+}
+
+std::string ExtensionOf(const std::string& path) {
+  const std::string name = NameOf(path);
+  return name.substr(std::min(name.rfind('.'), name.size()));
+}
+
+// A flag, with its value if that may stand apart: "-Ia" and "-I a" are both {"-I", "a"}.
+Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
+  const std::string& word = arguments[*position];
+  const Words short_flags = {"-D", "-I", "-L", "-U", "-j", "-l", "-o"};
+  const Words long_flags = {"-Xclang",  "-Xlinker", "-Xpreprocessor", "-idirafter", "-imacros",
+                            "-include", "-iquote",  "-isysroot",      "-isystem",   "-mllvm",
+                            "-target",  "-u",       "-z",             "--param",    "--sysroot",
+                            "--output", "--jobs",   "--sanitize",     "--pch"};
+  const size_t equals = word.find('=');
+  if (IsOneOf(word, short_flags) || IsOneOf(word, long_flags)) {
+    if (++*position == arguments.size()) return errors::InvalidArgument(word, " needs a value.");
+    *flag = {word, arguments[*position]};
+  } else if (StartsWithOneOf(word, short_flags)) {
+    *flag = {word.substr(0, 2), word.substr(2)};
+  } else if (IsOneOf(word.substr(0, equals), long_flags)) {
+    *flag = {word.substr(0, equals), word.substr(equals + 1)};
+  } else {
+    *flag = {word};
+  }
+  if (flag->back().empty()) return errors::InvalidArgument(word, " has an empty value.");
+  return Status();
+}
+
+Status AddFile(const std::string& path, BuildRequest* request) {
+  const std::string extension = ExtensionOf(path);
+  if (IsOneOf(extension, {".cc", ".cpp", ".cxx", ".c++", ".C", ".c"})) {
+    request->sources.push_back(path);
+  } else if (IsOneOf(extension, {".o", ".a", ".so"}) || NameOf(path).find(".so.") != path.npos) {
+    request->link_flags.push_back(path);
+  } else {
+    return errors::InvalidArgument("'", path, "' is neither a source (.cc, .cpp, .cxx, .c) nor ",
+                                   "something to link (.o, .a, .so).");
+  }
+  return Status();
+}
+
+void AddCompilerFlag(const Arguments& flag, BuildRequest* request) {
+  const std::string& name = flag[0];
+  if (IsOneOf(name, {"-I", "-iquote", "-isystem"})) request->include_folders.push_back(flag[1]);
+  request->has_debug_info |= StartsWithOneOf(name, {"-g"});
+  request->sanitized |= StartsWithOneOf(name, {"-fsanitize="});
+
+  const bool link_only =
+      IsOneOf(name, {"-L", "-l", "-Xlinker", "-s", "-u", "-z", "-rdynamic"}) ||
+      StartsWithOneOf(name, {"-Wl,", "-fuse-ld=", "-shared", "-static-"});
+  const bool compile_only = StartsWithOneOf(name, {"-D", "-I", "-U", "-i", "-std=", "-Xclang"});
+  const bool c_only = StartsWithOneOf(name, {"-std="}) && name.find("++") == name.npos;
+  const bool cc_only = !c_only && StartsWithOneOf(name, {"-std=", "-stdlib="});
+  if (!link_only && !cc_only) Append(&request->c_flags, flag);
+  if (!link_only && !c_only) Append(&request->cc_flags, flag);
+  if (link_only || !compile_only) Append(&request->link_flags, flag);
+}
+
+Status AddFlag(const Arguments& flag, BuildRequest* request) {
+  const std::string& name = flag[0];
+  const std::string& value = flag.back();
+  if (IsOneOf(name, {"-o", "--output"})) {
+    request->output = value;
+  } else if (IsOneOf(name, {"-j", "--jobs"})) {
+    const char* end = value.data() + value.size();
+    if (std::from_chars(value.data(), end, request->jobs).ptr != end || request->jobs < 1) {
+      return errors::InvalidArgument(name, " needs a number above 0, but got '", value, "'.");
+    }
+  } else if (name == "--debug") {
+    for (const char* added : {"-O0", "-g"}) AddCompilerFlag({added}, request);
+  } else if (name == "--sanitize") {
+    if (!IsOneOf(value, {"address", "undefined", "address,undefined", "undefined,address"})) {
+      return errors::InvalidArgument(
+          "--sanitize takes address, undefined or address,undefined, but got '", value, "'.");
+    }
+    AddCompilerFlag({"-fsanitize=" + value}, request);
+    for (const char* added : {"-fno-sanitize-recover=all", "-fno-omit-frame-pointer", "-g"}) {
+      AddCompilerFlag({added}, request);
+    }
+  } else if (name == "--pch") {
+    if (!IsOneOf(value, {"auto", "on", "off"})) {
+      return errors::InvalidArgument("--pch takes auto, on or off, but got '", value, "'.");
+    }
+    request->pch = value == "auto" ? PchMode::kAuto : value == "on" ? PchMode::kOn : PchMode::kOff;
+  } else if (IsOneOf(name, {"-", "-c", "-E", "-S"}) || StartsWithOneOf(name, {"-M", "-x"})) {
+    return errors::InvalidArgument(name, " cannot be used here, as it changes what the compiler ",
+                                   "reads or writes. Run the compiler with `opforge flags`.");
+  } else {
+    AddCompilerFlag(flag, request);
+  }
+  return Status();
+}
+
+}  // namespace
+
+bool IsCSource(const std::string& path) { return ExtensionOf(path) == ".c"; }
+
+Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
+                           BuildRequest* request) {
+  *request = {};
+  request->c_flags = {"-O2",   "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
+                      "-pipe", "-fdata-sections"};
+  request->cc_flags = request->c_flags;
+  Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});
+  request->link_flags = {"-shared", "-pthread", "-Wl,--gc-sections"};
+
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (StartsWithOneOf(arguments[i], {"-"})) {
+      Arguments flag;
+      OPFORGE_RETURN_IF_ERROR(NextFlag(arguments, &i, &flag));
+      OPFORGE_RETURN_IF_ERROR(AddFlag(flag, request));
+    } else {
+      OPFORGE_RETURN_IF_ERROR(AddFile(arguments[i], request));
+    }
+  }
+  AddCompilerFlag({"-I", opforge_include_folder}, request);
+
+  if (request->sources.empty()) return errors::InvalidArgument("No source file was given.");
+  if (IsOneOf(ExtensionOf(request->output), {".cc", ".cpp", ".cxx", ".c", ".cu", ".h", ".hpp"})) {
+    return errors::InvalidArgument("The output '", request->output,
+                                   "' is named like a source file. Give it a name ending in .so.");
+  }
+  return Status();
+}
+
+}  // namespace opforge::toolchain
