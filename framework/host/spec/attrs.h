@@ -14,7 +14,8 @@ namespace opforge::host {
 // As in "int" or "list(shape)".
 std::string AttrKindName(int32_t kind, bool is_list);
 
-// As a spec would write it, as in "[1, 2]" or "'same'", but a type by its bare name.
+// For people to read, as in "[1, 2]", "'same'", "float", the shape "[?,3]" or the tensor
+// "int32[2]".
 std::string AttrToString(const AttrValue& value);
 
 // Floats are compared by their bits, and tensors by their elements.

@@ -1,0 +1,206 @@
+#include "framework/host/spec/attrs.h"
+
+#include <algorithm>
+#include <charconv>
+#include <vector>
+
+#include "framework/host/spec/suggest.h"
+
+namespace opforge::host {
+namespace {
+
+std::string Quote(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) {
+    if (c == '\n') {
+      quoted += "\\n";
+    } else if (static_cast<unsigned char>(c) < ' ' || c == 0x7f) {
+      detail::AppendNumber(&quoted, "\\%03o", c);
+    } else {
+      StrAppend(&quoted, c == '\'' || c == '\\' ? "\\" : "", c);
+    }
+  }
+  return quoted + "'";
+}
+
+// The shortest text that reads back as `value`, in any locale.
+std::string FloatToString(float value) {
+  char text[32];
+  return std::string(text, std::to_chars(text, text + sizeof(text), value).ptr);
+}
+
+std::string ElementToString(const AttrValue& value, int64_t i) {
+  switch (value.kind()) {
+    case OF_ATTR_INT:
+      return StrCat(value.ints()[i]);
+    case OF_ATTR_FLOAT:
+      return FloatToString(value.floats()[i]);
+    case OF_ATTR_BOOL:
+      return value.bools()[i] != 0 ? "true" : "false";
+    case OF_ATTR_STRING:
+      return Quote(detail::View(value.strings()[i]));
+    case OF_ATTR_TYPE:
+      return DataTypeString(value.types()[i]);
+    case OF_ATTR_SHAPE:
+      return value.shapes()[i].DebugString();
+    default:
+      return value.tensors()[i].DebugString();
+  }
+}
+
+std::string JoinElements(const AttrValue& value) {
+  std::string text;
+  for (int64_t i = 0; i < value.size(); ++i) {
+    StrAppend(&text, i == 0 ? "" : ", ", ElementToString(value, i));
+  }
+  return text;
+}
+
+bool SameText(OF_String a, OF_String b) { return detail::View(a) == detail::View(b); }
+
+bool SameTensor(const Tensor& a, const Tensor& b) {
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (!detail::IsText(a.dtype())) return a.tensor_data() == b.tensor_data();
+  const Span<OF_String> strings = detail::AbiStrings(a);
+  return std::equal(strings.begin(), strings.end(), detail::AbiStrings(b).begin(), SameText);
+}
+
+// Both values are of one kind.
+bool SameElement(const AttrValue& a, int64_t i, const AttrValue& b, int64_t j) {
+  switch (a.kind()) {
+    case OF_ATTR_INT:
+      return a.ints()[i] == b.ints()[j];
+    case OF_ATTR_FLOAT:
+      return detail::BitCast<uint32_t>(a.floats()[i]) == detail::BitCast<uint32_t>(b.floats()[j]);
+    case OF_ATTR_BOOL:
+      return a.bools()[i] == b.bools()[j];
+    case OF_ATTR_STRING:
+      return SameText(a.strings()[i], b.strings()[j]);
+    case OF_ATTR_TYPE:
+      return a.types()[i] == b.types()[j];
+    case OF_ATTR_SHAPE:
+      return a.shapes()[i] == b.shapes()[j];
+    default:
+      return SameTensor(a.tensors()[i], b.tensors()[j]);
+  }
+}
+
+AttrValue EmptyList(int32_t kind) {
+  switch (kind) {
+    case OF_ATTR_INT:
+      return Span<int64_t>();
+    case OF_ATTR_FLOAT:
+      return Span<float>();
+    case OF_ATTR_BOOL:
+      return Span<bool>();
+    case OF_ATTR_STRING:
+      return Span<std::string_view>();
+    case OF_ATTR_TYPE:
+      return Span<DataType>();
+    case OF_ATTR_SHAPE:
+      return Span<PartialTensorShape>();
+    default:
+      return Span<Tensor>();
+  }
+}
+
+// `value` as the attr's kind, or as it is if that would lose something.
+AttrValue Convert(const AttrDef& attr, const AttrValue& value) {
+  const bool is_empty_list = value.is_list() && value.size() == 0;
+  if (attr.is_list && is_empty_list) return EmptyList(attr.kind);
+  if (value.kind() != OF_ATTR_INT && !is_empty_list) return value;
+  if (attr.kind == OF_ATTR_SHAPE && !attr.is_list && value.is_list() &&
+      value.size() <= OF_MAX_RANK) {
+    return PartialTensorShape(value.ints());
+  }
+  if (attr.kind != OF_ATTR_FLOAT || attr.is_list != value.is_list()) return value;
+  std::vector<float> floats;
+  for (int64_t integer : value.ints()) {
+    const auto rounded = static_cast<float>(integer);
+    if (rounded >= 0x1p63f || static_cast<int64_t>(rounded) != integer) return value;
+    floats.push_back(rounded);
+  }
+  return attr.is_list ? AttrValue(floats) : AttrValue(floats[0]);
+}
+
+// Refuses what no attr of the value's kind can hold.
+Status CheckElements(const AttrDef& attr, const AttrValue& value) {
+  for (DataType type : value.types()) {
+    if (detail::IsValidType(type)) continue;
+    return errors::InvalidArgument("Value for attr '", attr.name, "' of ", static_cast<int>(type),
+                                   " is not an element type");
+  }
+  for (const PartialTensorShape& shape : value.shapes()) {
+    const Span<int64_t> sizes = shape.dim_sizes();
+    if (std::all_of(sizes.begin(), sizes.end(), [](int64_t size) { return size >= -1; })) continue;
+    return errors::InvalidArgument("Value for attr '", attr.name, "' of ", shape,
+                                   " has a negative size; only -1, for unknown, is allowed");
+  }
+  for (const Tensor& tensor : value.tensors()) {
+    if (tensor.IsInitialized()) continue;
+    return errors::InvalidArgument("Value for attr '", attr.name, "' is a tensor with no value");
+  }
+  return OkStatus();
+}
+
+Status CheckMinimum(const AttrDef& attr, const AttrValue& value) {
+  const int64_t measure = attr.is_list ? value.size() : value.ints()[0];
+  if (measure >= *attr.minimum) return OkStatus();
+  return errors::InvalidArgument(attr.is_list ? "Length" : "Value", " for attr '", attr.name,
+                                 "' of ", measure, " must be at least minimum ", *attr.minimum);
+}
+
+Status CheckAllowed(const AttrDef& attr, const AttrValue& value) {
+  for (int64_t i = 0; i < value.size(); ++i) {
+    int64_t j = 0;
+    while (j < attr.allowed.size() && !SameElement(value, i, attr.allowed, j)) ++j;
+    if (j < attr.allowed.size()) continue;
+    std::vector<std::string_view> words;
+    for (OF_String word : attr.allowed.strings()) words.push_back(detail::View(word));
+    const std::string hint = words.empty() ? "" : Suggest(detail::View(value.strings()[i]), words);
+    return errors::InvalidArgument(
+        "Value for attr '", attr.name, "' of ", ElementToString(value, i),
+        " is not in the list of allowed values: ", JoinElements(attr.allowed),
+        hint.empty() ? "" : ".", hint);
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+std::string AttrKindName(int32_t kind, bool is_list) {
+  constexpr std::string_view kNames[] = {"nothing", "int",  "float", "bool",
+                                         "string",  "type", "shape", "tensor"};
+  const std::string_view name = kNames[kind >= OF_ATTR_INT && kind <= OF_ATTR_TENSOR ? kind : 0];
+  return is_list ? StrCat("list(", name, ")") : std::string(name);
+}
+
+std::string AttrToString(const AttrValue& value) {
+  return value.is_list() ? StrCat("[", JoinElements(value), "]") : JoinElements(value);
+}
+
+bool SameAttr(const AttrValue& a, const AttrValue& b) {
+  if (a.kind() != b.kind() || a.is_list() != b.is_list() || a.size() != b.size()) return false;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    if (!SameElement(a, i, b, i)) return false;
+  }
+  return true;
+}
+
+Status ConformAttr(const AttrDef& attr, AttrValue* value) {
+  const auto has_kind = [&] {
+    return value->kind() == attr.kind && value->is_list() == attr.is_list;
+  };
+  if (!has_kind()) *value = Convert(attr, *value);
+  if (!has_kind()) {
+    return errors::InvalidArgument("Value for attr '", attr.name, "' must be of kind ",
+                                   AttrKindName(attr.kind, attr.is_list), ", but got ",
+                                   AttrKindName(value->kind(), value->is_list()),
+                                   value->kind() == 0 ? "" : " ", AttrToString(*value));
+  }
+  OPFORGE_RETURN_IF_ERROR(CheckElements(attr, *value));
+  if (attr.minimum) OPFORGE_RETURN_IF_ERROR(CheckMinimum(attr, *value));
+  return attr.allowed.kind() == 0 ? OkStatus() : CheckAllowed(attr, *value);
+}
+
+}  // namespace opforge::host
