@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,16 +16,21 @@
 
 namespace opforge::host {
 
+using OpMap = std::map<std::string, std::shared_ptr<const Op>, std::less<>>;
+
 // What a registry held at one moment.
 struct Snapshot {
   std::vector<std::shared_ptr<const Library>> libraries;  // In the order of loading.
-  std::map<std::string, std::shared_ptr<const Op>, std::less<>> ops;
+  OpMap ops;
 
   // A failure suggests near names.
   Status Find(std::string_view name, std::shared_ptr<const Op>* op) const;
 };
 
-// Safe to use from many threads.
+// Safe to use from many threads, and across fork().
+//
+// A library may add kernels and a gradient to another's op. If that op goes, they wait; when an op
+// of that name comes again, they are checked against it and join it.
 class Registry {
  public:
   std::shared_ptr<const Snapshot> snapshot() const;
@@ -39,8 +43,9 @@ class Registry {
   Status Update(const Library* removed, std::shared_ptr<const Library> added);
 
  private:
-  mutable std::mutex mutex_;
+  // All guarded by ProcessLock::kRegistries.
   std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  OpMap waiting_;  // Kernels and gradients whose op has gone, as Ops with no definition.
   uint64_t generation_ = 0;
 };
 

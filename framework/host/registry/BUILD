@@ -1,0 +1,21 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "registry",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//client/c:__pkg__",
+        "//framework:__subpackages__",
+        "//loader:__subpackages__",
+        "//runtime:__subpackages__",
+        "//toolchain:__subpackages__",
+    ],
+    deps = [
+        "//framework/base",
+        "//framework/host/spec",
+    ],
+)
