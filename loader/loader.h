@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "framework/host/registry/registry.h"
 #include "opforge/base/status.h"
@@ -13,12 +14,14 @@
 
 namespace opforge::host {
 
+struct Image;
+
 struct LoadOptions {
   std::string prefix;
   bool lazy_binding = false;
 };
 
-// Safe to use from many threads. After a failure the registry is as it was.
+// Safe to use from many threads, and across fork(). After a failure the registry is as it was.
 class Loader {
  public:
   explicit Loader(Registry* registry) : registry_(registry) {}
@@ -40,7 +43,23 @@ class Loader {
   Status Content(const Library& library, std::string_view* content);
 
  private:
+  struct Entry {
+    std::shared_ptr<const Library> library;
+    const OF_Manifest* manifest = nullptr;
+    std::shared_ptr<const Image> image;  // Null for ops that are linked in.
+    LoadOptions options;
+  };
+
+  // These put a library in the place of `old`, which may be null.
+  Status LoadFile(const std::string& path, const LoadOptions& options, const Library* old,
+                  std::shared_ptr<const Library>* library);
+  Status Register(Entry entry, std::string path, const Library* old,
+                  std::shared_ptr<const Library>* library);
+
+  Status FindEntry(const Library& library, std::vector<Entry>::iterator* entry);
+
   Registry* registry_;
+  std::vector<Entry> entries_;  // What is loaded now. Guarded by ProcessLock::kRegistries.
 };
 
 }  // namespace opforge::host

@@ -1,0 +1,140 @@
+#include "loader/image.h"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "framework/host/registry/process_lock.h"
+#include "loader/elf_file.h"
+#include "loader/private_copy.h"
+#include "opforge/base/errors.h"
+
+namespace opforge::host {
+namespace {
+
+constexpr size_t kMaxOpenCopies = 32;
+
+// Guarded by ProcessLock::kDynamicLinker.
+struct Images {
+  std::map<std::string, std::shared_ptr<Image>, std::less<>> by_digest;
+  std::vector<const std::shared_ptr<Image>*> open;  // Oldest first.
+
+  void Add(const std::shared_ptr<Image>& image) {
+    if (open.size() == kMaxOpenCopies) {
+      auto idle =
+          std::find_if(open.begin(), open.end(), [](auto* held) { return held->use_count() == 1; });
+      if (idle == open.end()) idle = open.begin();
+      (**idle)->copy.Close();
+      open.erase(idle);
+    }
+    open.push_back(&by_digest.emplace(image->digest, image).first->second);
+  }
+};
+
+// Never destroyed, as other threads may still be at work when the process exits.
+Images& AllImages() {
+  static Images* const images = new Images;
+  return *images;
+}
+
+std::string Digest(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  std::string digest;
+  for (const unsigned long long half : {hash.high64, hash.low64}) {
+    detail::AppendNumber(&digest, "%016llx", half);
+  }
+  return digest;
+}
+
+std::string Demangle(const std::string& symbol) {
+  if (symbol.compare(0, 2, "_Z") != 0) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return readable != nullptr ? readable.get() : symbol;
+}
+
+// Rewords what dlopen says about `copy`, a path that means nothing to the user.
+Status ExplainDlopen(std::string message, const std::string& copy, const std::string& path,
+                     bool lazy_binding) {
+  if (const size_t at = message.find(copy); at != message.npos)
+    message.replace(at, copy.size(), path);
+  constexpr std::string_view kUndefined = ": undefined symbol: ";
+  if (const size_t at = message.find(kUndefined); at != message.npos) {
+    const std::string user = message.substr(0, at), rest = message.substr(at + kUndefined.size());
+    const size_t version = std::min(rest.find(','), rest.size());
+    return errors::NotFound(
+        user == path ? "it" : user, " uses the symbol '", Demangle(rest.substr(0, version)), "'",
+        rest.substr(version),
+        ", which nothing defines. Link the source file or library that has it.",
+        lazy_binding ? ""
+                     : " If it is a function that is never called, such as the launcher of a "
+                       "GPU kernel, load with the option lazy_binding.");
+  }
+  if (const size_t at = message.find(": cannot open shared object file: No such");
+      at != message.npos) {
+    return errors::NotFound(
+        "it depends on ", message.substr(0, at), ", which was not found. Install ",
+        "that library, add its folder to LD_LIBRARY_PATH, or link with -Wl,-rpath.");
+  }
+  return errors::FailedPrecondition("the dynamic linker refused it: ", message);
+}
+
+Status Map(const std::string& path, bool lazy_binding, Image* image) {
+  ElfFile elf;
+  OPFORGE_RETURN_IF_ERROR(ReadElf(image->content, &elf));
+  OPFORGE_RETURN_IF_ERROR(CheckIsPlugin(elf));
+
+  const size_t slash = path.rfind('/');
+  const auto open = [&](std::string_view bytes, MemoryFile* file, void** handle) {
+    OPFORGE_RETURN_IF_ERROR(file->Create(path.substr(slash + 1), bytes));
+    *handle = dlopen(file->path().c_str(), RTLD_LOCAL | (lazy_binding ? RTLD_LAZY : RTLD_NOW));
+    return *handle != nullptr ? OkStatus()
+                              : ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
+  };
+  MemoryFile stub_file;
+  void* stub = nullptr;
+  if (const std::string bytes = MakeDependencyStub(elf, path.substr(0, slash)); !bytes.empty()) {
+    OPFORGE_RETURN_IF_ERROR(open(bytes, &stub_file, &stub));
+  }
+  void* plugin = nullptr;
+  const Status status = open(MakePrivateCopy(image->content, elf), &image->copy, &plugin);
+  if (stub != nullptr) dlclose(stub);
+  OPFORGE_RETURN_IF_ERROR(status);
+
+  const auto get_manifest =
+      reinterpret_cast<decltype(&OF_PluginManifest)>(dlsym(plugin, kManifestFunction));
+  if (get_manifest == nullptr) return errors::InvalidArgument("it hides ", kManifestFunction, ".");
+  image->manifest = get_manifest();
+  return OkStatus();
+}
+
+}  // namespace
+
+Status OpenImage(const std::string& path, bool lazy_binding, std::shared_ptr<const Image>* image) {
+  auto fresh = std::make_shared<Image>();
+  OPFORGE_RETURN_IF_ERROR(ReadLibraryFile(path, &fresh->content));
+  fresh->digest = Digest(fresh->content);
+
+  const ProcessLock lock(ProcessLock::kDynamicLinker);
+  *image = FindImage(fresh->digest);
+  if (*image != nullptr) return OkStatus();
+  OPFORGE_RETURN_IF_ERROR(Map(path, lazy_binding, fresh.get()));
+  AllImages().Add(fresh);
+  *image = std::move(fresh);
+  return OkStatus();
+}
+
+std::shared_ptr<const Image> FindImage(std::string_view digest) {
+  const ProcessLock lock(ProcessLock::kDynamicLinker);
+  const auto& images = AllImages().by_digest;
+  const auto found = images.find(digest);
+  return found == images.end() ? nullptr : found->second;
+}
+
+}  // namespace opforge::host

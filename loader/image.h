@@ -1,0 +1,33 @@
+// Image: a plugin's code in this process. There is one for each content, and it stays for ever.
+
+#ifndef OPFORGE_LOADER_IMAGE_H_
+#define OPFORGE_LOADER_IMAGE_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "loader/files.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+struct Image {
+  std::string content;  // Of the plugin's file.
+  std::string digest;   // XXH3-128 of the content, in hexadecimal.
+  const OF_Manifest* manifest = nullptr;
+  MemoryFile copy;  // What dlopen has mapped. It stays open only for debuggers' sake.
+};
+
+// Checks the file at an absolute `path` and maps a private copy, which runs the plugin's static
+// constructors, unless the same content is mapped already. Hold `image` while the plugin is in use:
+// few copies stay open, and those that are held come first. A message speaks of the file as "it".
+Status OpenImage(const std::string& path, bool lazy_binding, std::shared_ptr<const Image>* image);
+
+// Null if no content with this digest was ever mapped.
+std::shared_ptr<const Image> FindImage(std::string_view digest);
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_LOADER_IMAGE_H_

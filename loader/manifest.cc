@@ -1,0 +1,137 @@
+#include "loader/manifest.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "framework/host/registry/kernel_def.h"
+#include "framework/host/spec/op_parser.h"
+
+namespace opforge::host {
+namespace {
+
+using detail::View;
+
+// Far above any real plugin's, and low enough to catch a count that was never initialised.
+constexpr int32_t kMaxClauses = 4096;
+constexpr uint64_t kMaxTextBytes = 1 << 20;
+
+// A copy of a struct that may be shorter or longer than ours. Fields that it lacks are zero.
+template <typename T>
+T Whole(const T* theirs) {
+  T ours = {};
+  const size_t size = std::min<size_t>(theirs->struct_size, sizeof(T));
+  std::memcpy(&ours, theirs, size - size % alignof(T));
+  return ours;
+}
+
+bool IsSound(OF_String text) {
+  return text.size <= kMaxTextBytes && (text.data != nullptr || text.size == 0);
+}
+
+template <typename... Args>
+Status Malformed(const Args&... fault) {
+  return errors::InvalidArgument("its manifest is malformed: ", fault..., ".");
+}
+
+Status CheckStatement(const OF_Statement& statement, std::string_view what) {
+  if (!IsSound(statement.op) || !IsSound(statement.file) || statement.op.size == 0) {
+    return Malformed("an entry in the list of ", what, " has no readable op name or file name");
+  }
+  if (statement.num_clauses < 0 || statement.num_clauses > kMaxClauses ||
+      (statement.num_clauses > 0 && statement.clauses == nullptr)) {
+    return Malformed(SourceOf(statement), " claims ", statement.num_clauses,
+                     " clauses, but must point to between 0 and ", kMaxClauses);
+  }
+  for (const OF_Clause& clause : Span<OF_Clause>(statement.clauses, statement.num_clauses)) {
+    if (IsSound(clause.text)) continue;
+    return Malformed(SourceOf(statement, clause),
+                     " has a clause whose text is null or longer than ", kMaxTextBytes, " bytes");
+  }
+  return OkStatus();
+}
+
+Status ParseGradient(const OF_GradientDecl& decl, GradientDef* gradient) {
+  const OF_Statement& statement = decl.statement;
+  if (statement.num_clauses > 0) return UnknownClause(statement, statement.clauses[0], "gradient");
+  *gradient = {std::string(View(statement.op)), SourceOf(statement), decl};
+  return OkStatus();
+}
+
+// Parses a list in the order of op name and source line, as its own order is the linker's whim.
+template <typename Decl, typename Def>
+Status ReadList(const Decl* next, std::string_view what, Status (*parse)(const Decl&, Def*),
+                std::vector<Def>* defs) {
+  constexpr size_t kLeastSize = offsetof(Decl, statement) + sizeof(OF_Statement);
+  std::set<const void*> seen;
+  std::multimap<std::tuple<std::string_view, std::string_view, int32_t>, Decl> sorted;
+  while (next != nullptr) {
+    if (!seen.insert(next).second) return Malformed("the list of ", what, " runs in a circle");
+    if (next->struct_size < kLeastSize) {
+      return Malformed("an entry in the list of ", what, " has a struct_size of ",
+                       next->struct_size, ", but needs at least ", kLeastSize);
+    }
+    const Decl decl = Whole(next);
+    const OF_Statement& statement = decl.statement;
+    OPFORGE_RETURN_IF_ERROR(CheckStatement(statement, what));
+    sorted.emplace(std::tuple(View(statement.op), View(statement.file), statement.line), decl);
+    next = decl.next;
+  }
+  defs->reserve(sorted.size());
+  for (const auto& [key, decl] : sorted)
+    OPFORGE_RETURN_IF_ERROR(parse(decl, &defs->emplace_back()));
+  return OkStatus();
+}
+
+// What is said about another library's op keeps that op's name.
+void ApplyPrefix(Library* library) {
+  const std::string prefix = library->prefix + ">";
+  std::set<std::string> own;
+  for (OpDef& op : library->ops) {
+    own.insert(op.name);
+    op.name.insert(0, prefix);
+  }
+  for (KernelDef& kernel : library->kernels) {
+    if (own.count(kernel.op) != 0) kernel.op.insert(0, prefix);
+  }
+  for (GradientDef& gradient : library->gradients) {
+    if (own.count(gradient.op) != 0) gradient.op.insert(0, prefix);
+  }
+}
+
+Status ReportedFailure(const OF_Status& failure) {
+  const bool has_code = failure.code > OF_OK && failure.code <= OF_UNAUTHENTICATED;
+  return Status(has_code ? static_cast<error::Code>(failure.code) : error::UNKNOWN,
+                StrCat("it could not put its declarations together: ",
+                       IsSound(failure.message) ? View(failure.message) : ""));
+}
+
+}  // namespace
+
+Status ReadManifest(const OF_Manifest* manifest, Library* library) {
+  if (manifest == nullptr) return errors::InvalidArgument("its manifest is null.");
+  if (manifest->struct_size < offsetof(OF_Manifest, ops)) {
+    return Malformed("its struct_size is ", manifest->struct_size, ", not sizeof(OF_Manifest)");
+  }
+  const OF_Manifest whole = Whole(manifest);
+  if (whole.abi_level > OF_ABI_LEVEL) {
+    return errors::FailedPrecondition("it needs ABI level ", whole.abi_level,
+                                      ", but this OpForge offers level ", OF_ABI_LEVEL,
+                                      ". Upgrade OpForge, or rebuild the plugin with this one.");
+  }
+  if (whole.failure != nullptr) return ReportedFailure(Whole(whole.failure));
+  library->abi_level = std::max<uint32_t>(whole.abi_level, 1);
+  OPFORGE_RETURN_IF_ERROR(ReadList(whole.ops, "ops", ParseOp, &library->ops));
+  OPFORGE_RETURN_IF_ERROR(ReadList(whole.kernels, "kernels", ParseKernel, &library->kernels));
+  OPFORGE_RETURN_IF_ERROR(
+      ReadList(whole.gradients, "gradients", ParseGradient, &library->gradients));
+  if (!library->prefix.empty()) ApplyPrefix(library);
+  return OkStatus();
+}
+
+}  // namespace opforge::host

@@ -1,0 +1,18 @@
+// From the manifest that a plugin returns to a checked Library.
+
+#ifndef OPFORGE_LOADER_MANIFEST_H_
+#define OPFORGE_LOADER_MANIFEST_H_
+
+#include "framework/host/registry/op.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+// Fills in the ABI level, ops, kernels and gradients of `library`, under the prefix that it has.
+// Calls none of the plugin's functions. Any pointer may be null; one that is not must be readable.
+Status ReadManifest(const OF_Manifest* manifest, Library* library);
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_LOADER_MANIFEST_H_

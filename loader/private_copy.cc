@@ -1,0 +1,129 @@
+#include "loader/private_copy.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+namespace opforge::host {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+// A namespace counts anywhere in a mangled name: the code of std::vector<opforge::Tensor> depends
+// on the SDK's headers as much as Tensor's own does. So does any kernel class's virtual table.
+bool MustBindLocally(std::string_view symbol) {
+  if (symbol.substr(0, 2) != "_Z") return false;
+  for (std::string_view name : {"7opforge", "10tensorflow", "5Eigen", "4absl"}) {
+    if (symbol.find(name) != kNone) return true;
+  }
+  return symbol.substr(0, 4) == "_ZTV";
+}
+
+bool UsesOrigin(std::string_view path) {
+  return path.find("$ORIGIN") != kNone || path.find("${ORIGIN}") != kNone;
+}
+
+std::string ExpandOrigin(std::string_view path, std::string_view folder) {
+  std::string expanded;
+  while (!path.empty()) {
+    const size_t size = path.substr(0, 7) == "$ORIGIN"     ? 7
+                        : path.substr(0, 9) == "${ORIGIN}" ? 9
+                                                           : 0;
+    expanded += size != 0 ? folder : path.substr(0, 1);
+    path.remove_prefix(std::max<size_t>(size, 1));
+  }
+  return expanded;
+}
+
+// A dependency named "$ORIGIN/lib/libx.so" is sought as "libx.so" in "$ORIGIN/lib/". This gives the
+// length of that folder, or 0 for any other dependency.
+size_t OriginFolderSize(std::string_view dependency) {
+  return UsesOrigin(dependency) ? dependency.rfind('/') + 1 : 0;
+}
+
+// One segment: this, the dynamic section, and the strings.
+struct StubHead {
+  Elf64_Ehdr header;
+  Elf64_Phdr segments[3];
+  Elf64_Sym null_symbol;
+  uint32_t hash_table[4];
+};
+
+std::string AssembleStub(std::vector<Elf64_Dyn> dynamic, const std::string& strings) {
+  const uint64_t dynamic_size = (dynamic.size() + 6) * sizeof(Elf64_Dyn);
+  const uint64_t start = sizeof(StubHead), size = start + dynamic_size + strings.size();
+  dynamic.insert(dynamic.end(), {{DT_HASH, {offsetof(StubHead, hash_table)}},
+                                 {DT_SYMTAB, {offsetof(StubHead, null_symbol)}},
+                                 {DT_SYMENT, {sizeof(Elf64_Sym)}},
+                                 {DT_STRTAB, {start + dynamic_size}},
+                                 {DT_STRSZ, {strings.size()}},
+                                 {DT_NULL, {0}}});
+  StubHead head = {};
+  head.header = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                 ET_DYN,
+                 kHostMachine,
+                 EV_CURRENT,
+                 /*e_entry=*/0,
+                 offsetof(StubHead, segments),
+                 /*e_shoff=*/0,
+                 /*e_flags=*/0,
+                 sizeof(Elf64_Ehdr),
+                 sizeof(Elf64_Phdr),
+                 /*e_phnum=*/3,
+                 sizeof(Elf64_Shdr),
+                 /*e_shnum=*/0,
+                 /*e_shstrndx=*/0};
+  head.segments[0] = {PT_LOAD, PF_R | PF_W, 0, 0, 0, size, size, 0x10000};
+  head.segments[1] = {PT_DYNAMIC, PF_R | PF_W, start, start, start, dynamic_size, dynamic_size, 8};
+  // Without this one, dlopen would make every thread's stack executable.
+  head.segments[2] = {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16};
+  head.hash_table[0] = head.hash_table[1] = 1;  // One empty bucket, and the null symbol.
+  return std::string(reinterpret_cast<const char*>(&head), sizeof(head))
+      .append(reinterpret_cast<const char*>(dynamic.data()), dynamic_size)
+      .append(strings);
+}
+
+}  // namespace
+
+std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf) {
+  std::string copy(bytes);
+  for (const ElfFile::Symbol& symbol : elf.symbols) {
+    if (!symbol.is_defined()) continue;
+    Elf64_Sym entry = symbol.entry;
+    if (ELF64_ST_BIND(entry.st_info) == STB_GNU_UNIQUE) {
+      entry.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(entry.st_info));
+    }
+    if (ELF64_ST_VISIBILITY(entry.st_other) == STV_DEFAULT && MustBindLocally(symbol.name)) {
+      entry.st_other |= STV_PROTECTED;
+    }
+    std::memcpy(&copy[symbol.offset], &entry, sizeof(entry));
+  }
+  for (const ElfFile::Dependency& dependency : elf.dependencies) {
+    Elf64_Dyn entry = dependency.entry;
+    entry.d_un.d_val += OriginFolderSize(dependency.name);
+    std::memcpy(&copy[dependency.offset], &entry, sizeof(entry));
+  }
+  return copy;
+}
+
+std::string MakeDependencyStub(const ElfFile& elf, std::string_view folder) {
+  std::vector<Elf64_Dyn> dynamic;
+  std::string strings(1, '\0');
+  const auto add = [&](int64_t tag, std::string_view text) {
+    dynamic.push_back({tag, {strings.size()}});
+    strings.append(text).push_back('\0');
+  };
+  std::vector<std::string_view> search_path;
+  for (const ElfFile::Dependency& dependency : elf.dependencies) {
+    const size_t folder_size = OriginFolderSize(dependency.name);
+    if (folder_size != 0) search_path.push_back(dependency.name.substr(0, folder_size));
+    add(DT_NEEDED, dependency.name.substr(folder_size));
+  }
+  if (search_path.empty() && !UsesOrigin(elf.search_path)) return "";
+  if (!elf.search_path.empty()) search_path.push_back(elf.search_path);
+  add(elf.search_path_tag, ExpandOrigin(StrJoin(search_path, ":"), folder));
+  return AssembleStub(std::move(dynamic), strings);
+}
+
+}  // namespace opforge::host

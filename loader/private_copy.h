@@ -1,0 +1,27 @@
+// The bytes that are handed to dlopen in a plugin's place.
+
+#ifndef OPFORGE_LOADER_PRIVATE_COPY_H_
+#define OPFORGE_LOADER_PRIVATE_COPY_H_
+
+#include <string>
+#include <string_view>
+
+#include "loader/elf_file.h"
+
+namespace opforge::host {
+
+// `bytes`, which `elf` was read from, changed so that the plugin keeps to its own definitions:
+// - GNU unique symbols become weak. Else a static in an inline function or a template would be
+//   shared with every other plugin, and with this one's earlier versions.
+// - Symbols that involve the SDK, or the libraries that come with it, bind to the plugin itself.
+//   Else a program or a framework that exports the same names, from other headers, would win.
+std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf);
+
+// A copy is not in the plugin's folder, so its $ORIGIN finds nothing. This makes a library with no
+// code that has the same dependencies, with `folder` for $ORIGIN: once it is open, the copy finds
+// them loaded. Empty if the plugin does not use $ORIGIN.
+std::string MakeDependencyStub(const ElfFile& elf, std::string_view folder);
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_LOADER_PRIVATE_COPY_H_
