@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "registry",
@@ -17,5 +17,17 @@ cc_library(
     deps = [
         "//framework/base",
         "//framework/host/spec",
+    ],
+)
+
+cc_test(
+    name = "registry_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    copts = ["-O0"],
+    deps = [
+        ":registry",
+        "//framework/host/spec/testing",
+        "@gtest//:main",
     ],
 )

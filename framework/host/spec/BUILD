@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "spec",
@@ -15,4 +15,16 @@ cc_library(
         "//toolchain:__subpackages__",
     ],
     deps = ["//framework/base"],
+)
+
+cc_test(
+    name = "spec_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    copts = ["-O0"],
+    deps = [
+        ":spec",
+        "//framework/host/spec/testing",
+        "@gtest//:main",
+    ],
 )
