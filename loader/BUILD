@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "loader",
@@ -10,6 +10,7 @@ cc_library(
     linkopts = ["-ldl"],
     visibility = [
         "//client/c:__pkg__",
+        "//loader/testing:__pkg__",
         "//runtime:__subpackages__",
     ],
     deps = [
@@ -17,5 +18,20 @@ cc_library(
         "//framework/host/registry",
         "//framework/host/spec",
         "@xxhash",
+    ],
+)
+
+cc_test(
+    name = "loader_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    copts = ["-O0"],
+    data = ["//loader/testing:libraries"],
+    linkopts = ["-rdynamic"],
+    deps = [
+        ":loader",
+        "//framework/host/spec/testing",
+        "//loader/testing:plugin_files",
+        "@gtest//:main",
     ],
 )

@@ -72,7 +72,7 @@ Status ExplainDlopen(std::string message, const std::string& copy, const std::st
         user == path ? "it" : user, " uses the symbol '", Demangle(rest.substr(0, version)), "'",
         rest.substr(version),
         ", which nothing defines. Link the source file or library that has it.",
-        lazy_binding ? ""
+        lazy_binding ? " Lazy binding excuses only calls, in a library linked without -z now."
                      : " If it is a function that is never called, such as the launcher of a "
                        "GPU kernel, load with the option lazy_binding.");
   }
@@ -85,10 +85,27 @@ Status ExplainDlopen(std::string message, const std::string& copy, const std::st
   return errors::FailedPrecondition("the dynamic linker refused it: ", message);
 }
 
+// AddressSanitizer's runtime ends a process that did not start with it.
+Status CheckSanitizer(const ElfFile& elf) {
+  const bool is_instrumented =
+      std::any_of(elf.symbols.begin(), elf.symbols.end(), [](const ElfFile::Symbol& symbol) {
+        return !symbol.is_defined() && symbol.name == "__asan_init";
+      });
+  if (!is_instrumented || dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return OkStatus();
+  std::string_view runtime = "the path of its runtime library";
+  for (const ElfFile::Dependency& dependency : elf.dependencies) {
+    if (dependency.name.find("asan") != std::string_view::npos) runtime = dependency.name;
+  }
+  return errors::FailedPrecondition(
+      "it was built with AddressSanitizer, but this program was not. Start the program with ",
+      "LD_PRELOAD set to ", runtime, ", or rebuild the plugin without the sanitizer.");
+}
+
 Status Map(const std::string& path, bool lazy_binding, Image* image) {
   ElfFile elf;
   OPFORGE_RETURN_IF_ERROR(ReadElf(image->content, &elf));
   OPFORGE_RETURN_IF_ERROR(CheckIsPlugin(elf));
+  OPFORGE_RETURN_IF_ERROR(CheckSanitizer(elf));
 
   const size_t slash = path.rfind('/');
   const auto open = [&](std::string_view bytes, MemoryFile* file, void** handle) {
