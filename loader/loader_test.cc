@@ -16,9 +16,10 @@
 #include "loader/private_copy.h"
 #include "loader/testing/plugin_files.h"
 
+// Rivals to those in testing/exposed.cc.
+const char* CodeOwner() { return "program"; }
 namespace opforge {
-// A rival to the one in testing/exposed.cc.
-const char* Owner() { return "program"; }
+__attribute__((used)) inline const char* data_owner = "program";
 }  // namespace opforge
 
 namespace opforge::host {
@@ -183,10 +184,11 @@ TEST_F(LoaderTest, UnloadingRetiresNamesAndLeavesCode) {
 }
 
 TEST_F(LoaderTest, APluginKeepsToItsOwnDefinitions) {
-  ASSERT_NE(dlsym(RTLD_DEFAULT, "_ZN7opforge5OwnerEv"), nullptr);
+  ASSERT_NE(dlsym(RTLD_DEFAULT, "_Z9CodeOwnerv"), nullptr);
+  ASSERT_NE(dlsym(RTLD_DEFAULT, "_ZN7opforge10data_ownerE"), nullptr);
   ASSERT_TRUE(Succeeds(LoadBytes(Version(1, "exposed.so"))));
   ASSERT_TRUE(Succeeds(Reload(Write("next.so", Version(2, "exposed.so")))));
-  EXPECT_EQ(library_->ops.at(0).summary, "version 0002, load 1, owner plugin");
+  EXPECT_EQ(library_->ops.at(0).summary, "version 0002, load 1, code of plugin, data of plugin");
 }
 
 TEST_F(LoaderTest, AThousandReloadsNeedFewDescriptors) {

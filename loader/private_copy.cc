@@ -10,14 +10,28 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-// A namespace counts anywhere in a mangled name: the code of std::vector<opforge::Tensor> depends
-// on the SDK's headers as much as Tensor's own does. So does any kernel class's virtual table.
-bool MustBindLocally(std::string_view symbol) {
-  if (symbol.substr(0, 2) != "_Z") return false;
-  for (std::string_view name : {"7opforge", "10tensorflow", "5Eigen", "4absl"}) {
-    if (symbol.find(name) != kNone) return true;
+// Whether a mangled function or virtual table is the C++ runtime's, or replaces new or delete. A
+// process should have one of each of those.
+bool IsRuntimeSymbol(std::string_view mangled) {
+  mangled.remove_prefix(mangled.substr(0, 4) == "_ZTV" ? 4 : 2);
+  mangled.remove_prefix(std::min(mangled.find_first_not_of("ZNK"), mangled.size()));
+  for (std::string_view start : {"S", "9__gnu_cxx", "10__cxxabiv1", "nw", "na", "dl", "da"}) {
+    if (mangled.substr(0, start.size()) == start) return true;
   }
-  return symbol.substr(0, 4) == "_ZTV";
+  return false;
+}
+
+bool MustBindLocally(const ElfFile::Symbol& symbol) {
+  if (symbol.name.substr(0, 2) != "_Z") return false;
+  // A namespace counts anywhere in the name: the code of std::vector<opforge::Tensor> depends on
+  // the SDK's headers as much as Tensor's own does.
+  for (std::string_view name : {"7opforge", "10tensorflow", "5Eigen", "4absl"}) {
+    if (symbol.name.find(name) != kNone) return true;
+  }
+  // Other data may be a singleton that the plugin means to share with the program.
+  const bool is_code =
+      ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC || symbol.name.substr(0, 4) == "_ZTV";
+  return is_code && !IsRuntimeSymbol(symbol.name);
 }
 
 bool UsesOrigin(std::string_view path) {
@@ -94,7 +108,7 @@ std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf) {
     if (ELF64_ST_BIND(entry.st_info) == STB_GNU_UNIQUE) {
       entry.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(entry.st_info));
     }
-    if (ELF64_ST_VISIBILITY(entry.st_other) == STV_DEFAULT && MustBindLocally(symbol.name)) {
+    if (ELF64_ST_VISIBILITY(entry.st_other) == STV_DEFAULT && MustBindLocally(symbol)) {
       entry.st_other |= STV_PROTECTED;
     }
     std::memcpy(&copy[symbol.offset], &entry, sizeof(entry));

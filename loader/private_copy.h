@@ -13,8 +13,8 @@ namespace opforge::host {
 // `bytes`, which `elf` was read from, changed so that the plugin keeps to its own definitions:
 // - GNU unique symbols become weak. Else a static in an inline function or a template would be
 //   shared with every other plugin, and with this one's earlier versions.
-// - Symbols that involve the SDK, or the libraries that come with it, bind to the plugin itself.
-//   Else a program or a framework that exports the same names, from other headers, would win.
+// - Its C++ code, and all that involves the SDK or the libraries that come with it, bind to the
+//   plugin itself. Else a program or a framework that exports the same names would win.
 std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf);
 
 // A copy is not in the plugin's folder, so its $ORIGIN finds nothing. This makes a library with no

@@ -9,10 +9,11 @@ inline int& Loads() {
   return loads;
 }
 
+// The test program exports these two as well.
+const char* CodeOwner() { return "plugin"; }
 namespace opforge {
-// The test program exports one of this name too.
-const char* Owner() { return "plugin"; }
+inline const char* data_owner = "plugin";
 }  // namespace opforge
 
-REGISTER_OP("Exposed").Doc(opforge::StrCat("version 0000, load ", ++Loads(), ", owner ",
-                                           opforge::Owner()));
+REGISTER_OP("Exposed").Doc(opforge::StrCat("version 0000, load ", ++Loads(), ", code of ",
+                                           CodeOwner(), ", data of ", opforge::data_owner));
