@@ -1,0 +1,279 @@
+#include "framework/host/call.h"
+
+#include <condition_variable>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "framework/host/parallel_for.h"
+#include "framework/host/substitutes.h"
+#include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
+
+namespace opforge::host {
+namespace {
+
+// Whether a tensor from a kernel is in memory that the host made or lent, which may be shared. Any
+// other is the plugin's own, which it may change or free.
+bool CameFromHost(const Tensor& tensor) {
+  return IsHostMade(tensor.abi().buffer) || tensor.abi().make_writable != nullptr;
+}
+
+}  // namespace
+
+// ---- The course of a call -----------------------------------------------------------------------
+
+void Call::Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results, Done done,
+                 void* user) noexcept {
+  done_ = done;
+  done_user_ = user;
+  OF_Status* failure = Begin(kernel, arguments, results);
+  if (failure == nullptr) failure = Compute();
+  if (failure != nullptr) Finish(failure);
+}
+
+Status Call::RunAndWait(const Kernel& kernel, OF_Tensor* const* arguments,
+                        OF_Tensor* results) noexcept {
+  struct Waiter {
+    std::mutex mutex;
+    std::condition_variable finished;
+    std::optional<Status> status;
+  } waiter;
+  const Done wake = [](void* user, Status status) {
+    auto& waiter = *static_cast<Waiter*>(user);
+    const std::lock_guard lock(waiter.mutex);
+    waiter.status = std::move(status);
+    waiter.finished.notify_one();
+  };
+  Start(kernel, arguments, results, wake, &waiter);
+  std::unique_lock lock(waiter.mutex);
+  waiter.finished.wait(lock, [&] { return waiter.status.has_value(); });
+  return std::move(*waiter.status);
+}
+
+OF_Status* Call::CheckInputs(bool has_variables) noexcept {
+  return detail::Guard([&] {
+    if (has_variables) OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(bound()));
+    return kernel_->has_dims_ ? dims_.Bind(bound(), inputs) : OkStatus();
+  });
+}
+
+Status Call::EndUnusually(OF_Status* failure) noexcept {
+  for (int i = 0; i < node->num_outputs && failure == nullptr; ++i) {
+    failure = detail::Guard([&] { return SettleOutput(i); });
+  }
+  if (std::exchange(is_substituting_, false)) substitutes_->End();
+  if (failure == nullptr) return OkStatus();
+
+  for (int i = 0; i < node->num_outputs; ++i) ClearTensor(&outputs[i]);
+  const Status status = Status::Adopt(failure);
+  return Status::Adopt(detail::Guard([&] {
+    // A plugin's failure with the code for success is a failure still.
+    return bound().Blame(status.code() == error::OK ? errors::Unknown(status.message()) : status);
+  }));
+}
+
+// A kernel may have assigned anything to its output Tensor, so all is checked again here.
+Status Call::SettleOutput(int32_t index) {
+  Tensor& output = Tensor::FromAbi(outputs[index]);
+  if (output.abi().maker_bits == kStandsForVariable) return OkStatus();
+  if (!output.IsInitialized() || bound().output_argument(index).is_ref) {
+    return errors::Internal("the kernel did not set output '", bound().OutputName(index), "'",
+                            bound().output_argument(index).is_ref ? " to a variable" : "");
+  }
+  if (output.dtype() != bound().output_type(index) || output.abi().maker_bits != 0) {
+    return errors::Internal("output '", bound().OutputName(index), "' must have type ",
+                            bound().output_type(index), ", but the kernel gave it ", output);
+  }
+  if (kernel_->has_dims_) OPFORGE_RETURN_IF_ERROR(dims_.CheckOutput(index, output.shape()));
+  if (is_substituting_ && output.abi().make_writable != nullptr)
+    substitutes_->FindCopy(output, &output);
+
+  Tensor provided;
+  OPFORGE_RETURN_IF_ERROR(ProvideOutput(index, output.abi().shape, &provided));
+  if (provided.abi().data != nullptr) {
+    if (provided.abi().data != output.abi().data && output.TotalBytes() != 0) {
+      std::memmove(provided.abi().data, output.abi().data, output.TotalBytes());
+    }
+    output = std::move(provided);
+  } else if (!CameFromHost(output)) {
+    OPFORGE_RETURN_IF_ERROR(CopyTensor(output, &output));
+  }
+  MarkReadOnly(&output.abi());
+  return OkStatus();
+}
+
+// ---- Outputs ------------------------------------------------------------------------------------
+
+Status Call::BlameOutput(int32_t index, const Status& status) const {
+  return errors::InContext(status, "output '", bound().OutputName(index), "'");
+}
+
+// Leaves `tensor` with no data if the caller has no memory of its own for this output.
+Status Call::ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor) {
+  const DataType dtype = bound().output_type(index);
+  if (environment_.provider == nullptr || detail::IsText(dtype)) return OkStatus();
+  if (shape.rank > OF_MAX_RANK || detail::ByteSize(shape, DataTypeSize(dtype)) < 0) {
+    return BlameOutput(index, AllocationFailure(dtype, shape));
+  }
+  tensor->abi().dtype = dtype;
+  detail::CopyShape(shape, &tensor->abi().shape);
+  const Status status = environment_.provider->Provide(index, &tensor->abi());
+  return status.ok() ? OkStatus() : BlameOutput(index, status);
+}
+
+Status Call::AllocateUnusualOutput(int32_t index, const OF_Shape* shape) {
+  detail::CheckIndex("output", index, node->num_outputs);
+  if (outputs[index].dtype != DT_INVALID) {
+    return errors::Internal("the kernel allocated output '", bound().OutputName(index), "' twice");
+  }
+  PartialTensorShape from_spec;
+  if (shape == nullptr) {
+    if (kernel_->has_dims_) OPFORGE_RETURN_IF_ERROR(dims_.OutputShape(index, &from_spec));
+    const Span<int64_t> sizes = from_spec.dim_sizes();
+    if (from_spec.unknown_rank() || std::count(sizes.begin(), sizes.end(), -1) != 0) {
+      return errors::Internal("the spec does not give the whole shape of output '",
+                              bound().OutputName(index),
+                              "', so the kernel must pass one to allocate_output");
+    }
+    shape = &from_spec.abi();
+  } else if (kernel_->has_dims_) {
+    OPFORGE_RETURN_IF_ERROR(dims_.CheckOutput(index, TensorShape::FromAbi(*shape)));
+  }
+
+  Tensor provided;
+  OPFORGE_RETURN_IF_ERROR(ProvideOutput(index, *shape, &provided));
+  if (provided.abi().data != nullptr) {
+    Tensor::FromAbi(outputs[index]) = std::move(provided);
+    return OkStatus();
+  }
+  const Status status = AllocateTensor(node->output_types[index], *shape, &outputs[index]);
+  return status.ok() ? OkStatus() : BlameOutput(index, status);
+}
+
+Status Call::SetOutput(int32_t index, const Tensor& tensor) {
+  detail::CheckIndex("output", index, node->num_outputs);
+  Tensor& output = Tensor::FromAbi(outputs[index]);
+  if (CameFromHost(tensor) && tensor.abi().maker_bits == 0) {
+    output = tensor;
+    return OkStatus();
+  }
+  Status status = ValidateTensor(tensor.abi());
+  if (status.ok()) status = CopyTensor(tensor, &output);
+  return status.ok() ? OkStatus() : BlameOutput(index, status);
+}
+
+Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shape,
+                          int32_t* forwarded) {
+  detail::CheckIndex("input", input, node->num_inputs);
+  detail::CheckIndex("output", output, node->num_outputs);
+  const Tensor& from = Tensor::FromAbi(*inputs[input]);
+  *forwarded = from.abi().make_writable == nullptr && IsExclusive(from.abi().buffer) &&
+               from.dtype() == bound().output_type(output) && !detail::IsText(from.dtype()) &&
+               !bound().input_argument(input).is_ref && environment_.provider == nullptr &&
+               Tensor::FromAbi(outputs[output]).CopyFrom(from, shape);
+  return OkStatus();
+}
+
+Status Call::NamedDim(std::string_view name, int64_t* size) const {
+  if (kernel_->has_dims_) return dims_.NamedSize(name, size);
+  return errors::InvalidArgument("the op's spec has no dimensions, so none is named '", name, "'");
+}
+
+// ---- Threads ------------------------------------------------------------------------------------
+
+Status Call::ParallelFor(int64_t total, int64_t unit_cost, OF_RangeFn body, void* user) {
+  struct Loop {
+    Call* call;
+    OF_RangeFn body;
+    void* user;
+  } loop = {this, body, user};
+  const OF_RangeFn within_call = [](void* state, int64_t begin, int64_t end, int32_t worker) {
+    const auto& loop = *static_cast<Loop*>(state);
+    Call* const outer = std::exchange(current_, loop.call);
+    OF_Status* failure = loop.body(loop.user, begin, end, worker);
+    current_ = outer;
+    return failure;
+  };
+  return host::ParallelFor(environment_.threads, total, unit_cost, within_call, &loop);
+}
+
+// ---- Variables ----------------------------------------------------------------------------------
+
+Variable* Call::InputVariable(int32_t input) {
+  detail::CheckIndex("input", input, node->num_inputs);
+  Variable* variable = is_substituting_ ? substitutes_->VariableOf(input) : nullptr;
+  if (variable == nullptr)
+    throw Error(errors::Internal("input '", bound().InputName(input), "' is not a Ref"));
+  return variable;
+}
+
+Status Call::SetVariableOutput(int32_t output, Variable* variable) {
+  detail::CheckIndex("output", output, node->num_outputs);
+  if (!bound().output_argument(output).is_ref) {
+    return errors::Internal("output '", bound().OutputName(output), "' is not a Ref");
+  }
+  ClearTensor(&outputs[output]);
+  outputs[output].dtype = bound().output_type(output);
+  outputs[output].maker_bits = kStandsForVariable;
+  outputs[output].data = variable;
+  return OkStatus();
+}
+
+Status Call::OutputVariable(int32_t output, std::string_view name) {
+  Variable* variable = kernel_->variable_.load(std::memory_order_acquire);
+  if (variable == nullptr || variable->name != name) {
+    variable = resources().FindVariable(name);
+    kernel_->variable_.store(variable, std::memory_order_release);
+  }
+  return SetVariableOutput(output, variable);
+}
+
+Status Call::ForwardVariable(int32_t input, int32_t output) {
+  return SetVariableOutput(output, InputVariable(input));
+}
+
+Status Call::AssignVariable(int32_t input, const Tensor& value) {
+  Variable* variable = InputVariable(input);
+  OPFORGE_RETURN_IF_ERROR(ValidateTensor(value.abi()));
+  if (value.dtype() != bound().input_type(input)) {
+    return errors::Internal("variable '", variable->name, "' has type ", bound().input_type(input),
+                            ", but was assigned ", value);
+  }
+  // The kernel may go on to write to the variable, so it must not share memory with anything.
+  return CopyTensor(value, &variable->value);
+}
+
+// ---- Inputs that a kernel writes to -------------------------------------------------------------
+
+void Call::DeleteSubstitutes::operator()(Substitutes* substitutes) const { delete substitutes; }
+
+Call::Substitutes& Call::substitutes() {
+  if (substitutes_ == nullptr) substitutes_.reset(new Substitutes);
+  if (!is_substituting_) substitutes_->Begin(this);
+  is_substituting_ = true;
+  return *substitutes_;
+}
+
+OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
+  return detail::Guard([&] {
+    Tensor& self = Tensor::FromAbi(*tensor);
+    if (self.TotalBytes() == 0) return OkStatus();
+    if (Call* call = Call::current_) {
+      const std::lock_guard lock(call->mutex_);
+      Call::Substitutes& substitutes = call->substitutes();
+      OPFORGE_RETURN_IF_ERROR(substitutes.CopyInputUnder(self));
+      if (Tensor part; substitutes.FindCopy(self, &part)) {
+        *data = part.abi().data;
+        if (!substitutes.IsInput(tensor)) self = std::move(part);
+        return OkStatus();
+      }
+    }
+    // An attr, an input that was kept from an earlier call, or a thread of the kernel's own.
+    OPFORGE_RETURN_IF_ERROR(CopyTensor(self, &self));
+    *data = tensor->data;
+    return OkStatus();
+  });
+}
+
+}  // namespace opforge::host

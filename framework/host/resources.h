@@ -1,0 +1,63 @@
+// Resources: the variables, and the objects of plugins, that live as long as a session.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_RESOURCES_H_
+#define OPFORGE_FRAMEWORK_HOST_RESOURCES_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "framework/host/registry/op.h"
+#include "opforge/base/status.h"
+#include "opforge/base/tensor.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+// Whoever reads a variable shares its memory, and whoever then changes it copies that first. So a
+// value that has been read never changes.
+struct Variable {
+  explicit Variable(std::string_view variable_name) : name(variable_name) {}
+
+  // Fails if nothing has been assigned.
+  Status Read(Tensor* result);
+
+  const std::string name;
+  std::mutex mutex;
+  Tensor value;  // In the host's memory, once it IsInitialized().
+};
+
+// In OF_Tensor.maker_bits: this stands for a Ref output, and `data` is its Variable. A kernel call
+// replaces it before a plugin can see it.
+inline constexpr uint32_t kStandsForVariable = 2;
+
+// Safe to use from many threads.
+class Resources {
+ public:
+  using Create = OF_Status* (*)(void* user, OF_Buffer** resource);
+
+  // Makes the variable if there is none.
+  Variable* FindVariable(std::string_view name);
+
+  // As OF_Host.find_resource and delete_resource.
+  Status Find(const std::shared_ptr<const Library>& library, std::string_view type,
+              std::string_view name, Create create, void* user, OF_Buffer** resource);
+  Status Delete(const std::shared_ptr<const Library>& library, std::string_view type,
+                std::string_view name);
+
+ private:
+  using Key = std::tuple<std::shared_ptr<const Library>, std::string, std::string>;
+
+  // A plugin's `create` runs under it, and may look for other resources.
+  std::recursive_mutex mutex_;
+  std::map<std::string, Variable, std::less<>> variables_;
+  std::map<Key, std::shared_ptr<OF_Buffer>, std::less<>> objects_;
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_RESOURCES_H_

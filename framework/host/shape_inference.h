@@ -1,0 +1,82 @@
+// ShapeInference: the shapes of a node's outputs, from the dimensions in its spec and from its
+// shape function, before anything runs.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_
+#define OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_
+
+#include <cstdint>
+#include <forward_list>
+#include <vector>
+
+#include "framework/host/bound_op.h"
+#include "opforge/base/span.h"
+#include "opforge/base/status.h"
+#include "opforge/base/tensor.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+// What is known of one input. Only `shape` is needed.
+struct KnownInput {
+  const PartialTensorShape* shape = nullptr;
+  const Tensor* value = nullptr;
+  const PartialTensorShape* spells = nullptr;  // If the value is a vector of some tensor's sizes.
+};
+
+// A size that knows how it came about, so that a framework can redo it with symbols of its own. An
+// unknown one is an input's, or an operation's result, or else depends on the data.
+struct SymbolicDim : OF_SymbolicDim {
+  int32_t input = -1;
+  int32_t axis = 0;
+  int32_t operation = 0;  // One of OF_DIM_*.
+  const SymbolicDim* operands[2] = {};
+};
+
+// Use an object once. It owns every size and shape that it hands out.
+class ShapeInference : public OF_ShapeFrame {
+ public:
+  ShapeInference(const BoundOp& bound, Span<KnownInput> known);
+  ShapeInference(const ShapeInference&) = delete;
+  ShapeInference& operator=(const ShapeInference&) = delete;
+
+  // A failure names the node, and gives the inputs' shapes.
+  Status Run();
+
+  const OF_SymbolicShape& output(int index) const { return *output_shapes_[index]; }
+  PartialTensorShape OutputShape(int index) const;
+
+  // OF_Host's functions for shape functions.
+  static ShapeInference& FromAbi(OF_ShapeFrame* frame) {
+    return *static_cast<ShapeInference*>(frame);
+  }
+  Status MakeDim(int64_t value, const OF_SymbolicDim** dim);
+  Status CombineDims(int32_t operation, const OF_SymbolicDim* a, const OF_SymbolicDim* b,
+                     const OF_SymbolicDim** dim);
+  Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims, const OF_SymbolicShape** shape);
+  Status InputValue(int32_t index, const OF_Tensor** value) const;
+  Status InputAsShape(int32_t index, const OF_SymbolicShape** shape);
+
+ private:
+  struct Shape : OF_SymbolicShape {
+    std::vector<const OF_SymbolicDim*> storage;
+  };
+  struct Algebra;
+
+  SymbolicDim* NewDim(int64_t value);
+  const OF_SymbolicShape* NewShape(int64_t rank, std::vector<const OF_SymbolicDim*> dims);
+  const OF_SymbolicShape* NewShape(const PartialTensorShape& sizes, int32_t input);
+  Status ApplySpec();
+  Status ApplyFunction();
+  Status Refine(int index, const OF_SymbolicShape* shape);
+
+  const BoundOp& bound_;
+  Span<KnownInput> known_;
+  std::forward_list<SymbolicDim> dims_;
+  std::forward_list<Shape> shapes_;
+  std::vector<const OF_SymbolicShape*> input_shapes_;
+  std::vector<const OF_SymbolicShape*> output_shapes_;
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_

@@ -1,0 +1,59 @@
+// ThreadPool: the host's own threads, for loops inside kernels and for branches of a graph.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_THREAD_POOL_H_
+#define OPFORGE_FRAMEWORK_HOST_THREAD_POOL_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+#include "opforge/base/status.h"
+
+namespace opforge::host {
+
+// The threads that a kernel call may use: a pool's, or a framework's.
+struct Threads {
+  using Task = void (*)(void* state, int32_t index);
+
+  int32_t count = 1;
+  // Calls `task` for index 0, and for those other indices below `tasks` that it finds threads for,
+  // and returns when all those calls have.
+  void (*run)(void* user, int32_t tasks, Task task, void* state) = nullptr;
+  void* user = nullptr;
+};
+
+// A pool is never destroyed. Its threads start when they are first needed, and again after a fork.
+class ThreadPool {
+ public:
+  static constexpr int kMaxThreads = 1024;
+
+  // The pool of this many threads, counting the caller's. 0 asks for OPFORGE_NUM_THREADS, or else
+  // for as many as the process may use CPUs.
+  static Status Get(int num_threads, ThreadPool** pool);
+
+  Threads threads() { return {size_, &RunTasks, this}; }
+
+  // Has `task(state, index)` called soon, by a worker or from Help(state).
+  void Schedule(Threads::Task task, void* state, int32_t index);
+
+  // Runs the tasks that were scheduled with `state`, and joins in other threads' loops, until
+  // Finish(done) is called or `patience` runs out. Returns `done`.
+  bool Help(void* state, const std::atomic<bool>& done, std::chrono::milliseconds patience);
+  // Does not touch `done` after setting it, so its owner may go at once.
+  void Finish(std::atomic<bool>* done);
+
+ private:
+  class Workers;
+
+  explicit ThreadPool(int size) : size_(size) {}
+
+  static void RunTasks(void* pool, int32_t tasks, Threads::Task task, void* state);
+  Workers& workers();
+
+  const int size_;
+  std::atomic<Workers*> workers_ = nullptr;
+};
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_THREAD_POOL_H_
