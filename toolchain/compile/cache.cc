@@ -142,18 +142,17 @@ Status CacheEntry::Unusable(const std::string& reason) const {
       " Make it writable, free some space, or set OPFORGE_CACHE_DIR to another folder.");
 }
 
-Status DefaultCacheFolder(std::string* folder) {
+Status ResolveCacheFolder(std::string* folder) {
   for (const auto& [variable, rest] : {std::pair("OPFORGE_CACHE_DIR", ""),
                                        {"XDG_CACHE_HOME", "/opforge/plugins"},
                                        {"HOME", "/.cache/opforge/plugins"}}) {
-    if (const std::string value = Environment(variable); !value.empty()) {
-      std::error_code error;
-      *folder = fs::absolute(value + rest, error);
-      if (!error) return Status();
-    }
+    if (folder->empty() && !Environment(variable).empty()) *folder = Environment(variable) + rest;
   }
+  std::error_code error;
+  *folder = fs::absolute(*folder, error);
+  if (!error) return Status();
   return errors::FailedPrecondition(
-      "There is no folder for the build cache, as HOME is not set. Set OPFORGE_CACHE_DIR.");
+      "There is no folder for the build cache. Set OPFORGE_CACHE_DIR to an absolute path.");
 }
 
 void TrimCache(const std::string& root, uint64_t max_bytes) try {

@@ -64,8 +64,9 @@ class CacheEntry {
   int lock_ = -1;
 };
 
-// $OPFORGE_CACHE_DIR, else opforge/plugins in the user's cache folder.
-Status DefaultCacheFolder(std::string* folder);
+// Makes `folder` absolute. If it is empty it becomes $OPFORGE_CACHE_DIR, or else opforge/plugins in
+// the user's cache folder.
+Status ResolveCacheFolder(std::string* folder);
 
 // Removes the least recently used entries beyond `max_bytes`, sparing those used in the last hour.
 // Does nothing if it ran in the last hour.

@@ -10,16 +10,20 @@ die() {
   exit 1
 }
 
-# Runs $BAZEL, or Debian's Bazel. Version 7 needs options that Debian's does not know, and keeps
-# its outputs apart so that switching between the two rebuilds nothing.
+# Runs $BAZEL, or Debian's Bazel. Version 7 needs options that Debian's does not know.
 bazel() {
-  local binary="${BAZEL:-/usr/bin/bazel}"
+  local binary startup=()
+  binary=$(type -P "${BAZEL:-/usr/bin/bazel}") || die "there is no Bazel at ${BAZEL:-/usr/bin/bazel}"
   if [[ "$("$binary" --version)" == "bazel 7."* ]]; then
-    "$binary" --nosystem_rc --bazelrc="$PWD/tools/dev/bazel7.bazelrc" \
-      --output_user_root="$CACHE/bazel7" "$@"
-  else
-    "$binary" "$@"
+    startup=(--nosystem_rc --bazelrc="$PWD/tools/dev/bazel7.bazelrc")
+    # conda-forge's launcher splits arguments at spaces, so it is bypassed. The real program needs
+    # the Java that came with it, and finds its libraries only from this output root.
+    if [[ -x "$binary-real" ]]; then
+      binary+=-real
+      startup+=(--server_javabase="${binary%/*/*}/lib/jvm" --output_user_root="${binary%/*/*}/share/bazel")
+    fi
   fi
+  "$binary" "${startup[@]}" "$@"
 }
 
 # Installs the Debian packages of the named lists in tools/dev/packages that are missing.
