@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 // An op's kernel object for one set of attr values and input types, on the CPU. Make it once and
-// call it often. Resources that it makes live as long as it does.
+// call it often. All such kernels share one set of resources, which lives as long as the process.
 typedef struct OF_Kernel OF_Kernel;
 
 // What one use of an op is given. Attrs that the inputs decide, or that have defaults, may be left

@@ -43,7 +43,7 @@ OF_EXPORT void OF_DeleteLibrary(OF_Library* library);
 
 // The address of a number that changes with every load, reload and unload. Read it atomically, to
 // learn at no cost whether an OF_Op that you keep may be out of date.
-OF_EXPORT const uint64_t* OF_RegistryGeneration(void);
+OF_EXPORT OF_Status* OF_RegistryGeneration(const uint64_t** generation);
 
 // A failure suggests near names.
 OF_EXPORT OF_Status* OF_FindOp(OF_String name, OF_Op** op);

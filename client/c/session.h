@@ -41,7 +41,7 @@ typedef struct OF_RunSpec {
 
 typedef struct OF_RunOptions {
   uint32_t struct_size;
-  // Called between nodes, on the thread that started the run, about once a millisecond if nodes
+  // Called between nodes, on the thread that started the run, every few milliseconds if nodes
   // are short. Anything but 0 ends the run with OF_CANCELLED.
   int32_t (*should_stop)(void* user);
   void* user;

@@ -21,6 +21,8 @@ bool CameFromHost(const Tensor& tensor) {
 
 }  // namespace
 
+__attribute__((tls_model("initial-exec"))) __thread Call* Call::current_ = nullptr;
+
 // ---- The course of a call -----------------------------------------------------------------------
 
 void Call::Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results, Done done,

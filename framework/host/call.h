@@ -25,6 +25,8 @@ class OutputProvider {
   // Sets `data`, and `buffer` if it is counted, in a tensor whose type and shape are set. May be
   // asked again for the same output. Leaves `data` null to let the host allocate.
   virtual Status Provide(int index, OF_Tensor* tensor) = 0;
+  // Whether `tensor` is in the memory that Provide gave for this output.
+  virtual bool Holds(int index, const OF_Tensor& tensor) const = 0;
 
  protected:
   ~OutputProvider() = default;
@@ -97,7 +99,7 @@ class Call : public OF_Frame {
   };
 
   // The call that this thread is working for.
-  __attribute__((tls_model("initial-exec"))) static inline thread_local Call* current_ = nullptr;
+  __attribute__((tls_model("initial-exec"))) static __thread Call* current_;
 
   const BoundOp& bound() const { return BoundOp::FromAbi(node); }
 

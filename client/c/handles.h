@@ -1,0 +1,106 @@
+// What the C API's handles are, and what its functions share. Not installed.
+
+#ifndef OPFORGE_CLIENT_C_HANDLES_H_
+#define OPFORGE_CLIENT_C_HANDLES_H_
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "client/c/descriptions.h"
+#include "framework/host/registry/registry.h"
+#include "framework/host/resources.h"
+#include "loader/loader.h"
+#include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
+#include "opforge/c_api.h"
+#include "runtime/graph/graph.h"
+#include "runtime/session/session.h"
+
+struct OF_Library {
+  explicit OF_Library(std::shared_ptr<const opforge::host::Library> loaded)
+      : library(std::move(loaded)), description(*library) {}
+
+  const std::shared_ptr<const opforge::host::Library> library;
+  const opforge::c_api::LibraryDescription description;
+};
+
+struct OF_Op {
+  explicit OF_Op(std::shared_ptr<const opforge::host::Op> found)
+      : op(std::move(found)), description(op->def()) {}
+
+  const std::shared_ptr<const opforge::host::Op> op;
+  const opforge::c_api::OpDescription description;
+};
+
+struct OF_Graph {
+  std::shared_ptr<opforge::runtime::Graph> graph;
+};
+
+struct OF_Session {
+  std::unique_ptr<opforge::runtime::Session> session;
+};
+
+namespace opforge::c_api {
+
+using detail::Guard;
+using detail::ToAbi;
+using detail::View;
+
+// The process's ops. Never destroyed, so that threads may go on using them during exit.
+struct Process {
+  // Loads the standard ops on first use. May throw.
+  static Process& Get();
+
+  host::Registry registry;
+  host::Loader loader{&registry};
+  std::shared_ptr<const host::Library> standard;
+  host::Resources eager_resources;
+};
+
+// OF_Operation and OF_Plan are the runtime's own objects.
+inline const runtime::Node* FromC(const OF_Operation* operation) {
+  return reinterpret_cast<const runtime::Node*>(operation);
+}
+inline const OF_Operation* ToC(const runtime::Node* node) {
+  return reinterpret_cast<const OF_Operation*>(node);
+}
+inline runtime::Output FromC(OF_Output output) { return {FromC(output.operation), output.index}; }
+inline OF_Output ToC(runtime::Output output) { return {ToC(output.node), output.index}; }
+
+// Throws if an argument is null.
+template <typename T>
+T& Required(T* argument, const char* name) {
+  if (OPFORGE_UNLIKELY(argument == nullptr))
+    throw Error(errors::InvalidArgument("`", name, "` must not be null"));
+  return *argument;
+}
+
+// Throws unless `items` can be an array of `count`.
+template <typename T>
+Span<T> Array(const T* items, int64_t count, const char* name) {
+  if (OPFORGE_UNLIKELY(count < 0))
+    throw Error(errors::InvalidArgument("the size of `", name, "` is negative"));
+  if (count != 0) Required(items, name);
+  return {items, static_cast<size_t>(count)};
+}
+
+// A caller's struct at this version's size: fields that it lacks, or all if it is null, are zero.
+template <typename Struct>
+Struct Whole(const Struct* given) {
+  Struct whole = {};
+  if (given == nullptr) return whole;
+  if (given->struct_size >= sizeof(Struct)) return *given;
+  if (given->struct_size == 0)
+    throw Error(errors::InvalidArgument("a struct's `struct_size` must be set"));
+  std::memcpy(&whole, given, given->struct_size);
+  return whole;
+}
+
+// Reads `argument_sizes`, where null means one tensor each. Gives the number of tensors.
+int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vector<int32_t>* out);
+
+}  // namespace opforge::c_api
+
+#endif  // OPFORGE_CLIENT_C_HANDLES_H_

@@ -1,0 +1,25 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+PUBLIC = ["client.h"]
+
+cc_library(
+    name = "parts",
+    hdrs = glob(
+        ["*.h"],
+        exclude = PUBLIC,
+    ),
+    include_prefix = "opforge/cc",
+    deps = [
+        "//client/c",
+        "//framework/base",
+        "//framework/sdk:parts",
+    ],
+)
+
+cc_library(
+    name = "client",
+    hdrs = ["client.h"],
+    include_prefix = "opforge",
+    visibility = ["//visibility:public"],
+    deps = [":parts"],
+)

@@ -1,0 +1,23 @@
+// Running one kernel on a caller's tensors, with no graph.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_EAGER_CALL_H_
+#define OPFORGE_FRAMEWORK_HOST_EAGER_CALL_H_
+
+#include "framework/host/call.h"
+#include "framework/host/kernel.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+// Fails for an op that only a graph can run.
+Status CheckEager(const BoundOp& node);
+
+// Checks and borrows the inputs, which never change. The outputs must be clear. They come back in
+// memory that nothing else shares, unless the environment's provider gave it.
+Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
+                   const OF_Tensor* inputs, OF_Tensor* outputs);
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_EAGER_CALL_H_

@@ -1,0 +1,12 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "standard",
+    srcs = glob(["*.cc"]),
+    visibility = ["//client/c:__pkg__"],
+    deps = [
+        "//framework/sdk",
+        "@eigen",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,94 @@
+// The ops that give a graph its structure: constants, placeholders, and nodes that do nothing.
+
+#include "opforge/op.h"
+
+namespace opforge::standard {
+namespace {
+
+REGISTER_OP("Const")
+    .Output("output: dtype")
+    .Attr("value: tensor")
+    .Attr("dtype: type")
+    .SetShapeFn([](InferenceContext* c) {
+      Tensor value;
+      OPFORGE_RETURN_IF_ERROR(c->GetAttr("value", &value));
+      if (value.dtype() != c->output_type(0)) {
+        return errors::InvalidArgument("attr 'dtype' is ", c->output_type(0),
+                                       ", but attr 'value' is ", value);
+      }
+      c->set_output(0, c->MakeShape(value.shape().dim_sizes()));
+      return OkStatus();
+    })
+    .Doc("A tensor that is part of the graph.");
+
+class ConstOp : public OpKernel {
+ public:
+  explicit ConstOp(OpKernelConstruction* context) : OpKernel(context) {
+    OP_REQUIRES_OK(context, context->GetAttr("value", &value_));
+  }
+
+  void Compute(OpKernelContext* context) override { context->set_output(0, value_); }
+
+ private:
+  Tensor value_;
+};
+
+REGISTER_KERNEL_BUILDER(Name("Const").Device(DEVICE_CPU), ConstOp);
+
+REGISTER_OP("Placeholder")
+    .Output("output: dtype")
+    .Attr("dtype: type")
+    .Attr("shape: shape = { unknown_rank: true }")
+    .SetShapeFn(shape_inference::ExplicitShape)
+    .Doc(R"doc(
+A tensor that each run feeds.
+
+shape: What is fed must fit this shape, in which -1 is any size.
+)doc");
+
+// Runs only when the placeholder is needed and was not fed.
+class PlaceholderOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* context) override {
+    PartialTensorShape shape;
+    OP_REQUIRES_OK(context, GetAttr("shape", &shape));
+    context->SetStatus(errors::InvalidArgument(
+        "this run needs a value for placeholder '", name(), "': feed it a tensor of type ",
+        output_type(0), " and ", shape.unknown_rank() ? "any shape" : StrCat("shape ", shape)));
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name("Placeholder").Device(DEVICE_DEFAULT), PlaceholderOp);
+
+REGISTER_OP("Identity")
+    .Input("input: T")
+    .Output("output: T")
+    .Attr("T: type")
+    .SetShapeFn(shape_inference::UnchangedShape)
+    .Doc("Gives its input, with no copy. Of a variable, it gives the value at that moment.");
+
+class IdentityOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* context) override { context->set_output(0, context->input(0)); }
+};
+
+REGISTER_KERNEL_BUILDER(Name("Identity").Device(DEVICE_DEFAULT), IdentityOp);
+
+REGISTER_OP("NoOp").Doc(
+    "Does nothing. With control inputs, it is one target that stands for many.");
+
+class NoOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* /*context*/) override {}
+};
+
+REGISTER_KERNEL_BUILDER(Name("NoOp").Device(DEVICE_DEFAULT), NoOp);
+
+}  // namespace
+}  // namespace opforge::standard

@@ -1,0 +1,73 @@
+#include "runtime/device/device_name.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "opforge/base/errors.h"
+
+namespace opforge::runtime {
+namespace {
+
+// Removes the text up to a separator, and the separator, and gives that text.
+std::string_view TakeUntil(char separator, std::string_view* text) {
+  const std::string_view taken = text->substr(0, text->find(separator));
+  text->remove_prefix(std::min(taken.size() + 1, text->size()));
+  return taken;
+}
+
+bool ParseWord(std::string_view text, std::string* word) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  const auto is_inner = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; };
+  const bool is_first = word->empty();
+  *word = text;
+  return is_first && !text.empty() && is_letter(text[0]) &&
+         std::all_of(text.begin(), text.end(), is_inner);
+}
+
+bool ParseIndex(std::string_view text, int* index) {
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), *index);
+  return text == "*" || (problem == std::errc() && end == text.end() && *index >= 0);
+}
+
+bool ParsePart(std::string_view part, DeviceName* name) {
+  std::string_view key = TakeUntil(':', &part);
+  if (key == "job") return ParseWord(part, &name->job);
+  if (key == "task") return name->task < 0 && ParseIndex(part, &name->task);
+  if (key == "replica") return part == "0";
+  if (key == "device") key = TakeUntil(':', &part);
+  if (!ParseWord(key, &name->type)) return false;
+  for (char& c : name->type) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return part.empty() || ParseIndex(part, &name->index);
+}
+
+}  // namespace
+
+Status DeviceName::Parse(std::string_view text, DeviceName* name) {
+  *name = {};
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view part = TakeUntil('/', &rest);
+    if (!part.empty() && !ParsePart(part, name)) {
+      return errors::InvalidArgument(
+          "cannot read '", part, "' in the device name '", text,
+          "'. A whole name looks like /job:localhost/task:0/device:CPU:0, and any part may be left "
+          "out");
+    }
+  }
+  return OkStatus();
+}
+
+bool DeviceName::Matches(const DeviceName& device) const {
+  return (job.empty() || job == device.job) && (task < 0 || task == device.task) &&
+         (type.empty() || type == device.type) && (index < 0 || index == device.index);
+}
+
+std::string DeviceName::DebugString() const {
+  std::string text;
+  if (!job.empty()) StrAppend(&text, "/job:", job);
+  if (task >= 0) StrAppend(&text, "/task:", task);
+  if (!type.empty()) StrAppend(&text, "/device:", type);
+  if (index >= 0) StrAppend(&text, ":", index);
+  return text;
+}
+
+}  // namespace opforge::runtime

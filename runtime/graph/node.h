@@ -1,0 +1,54 @@
+// Node: one op in a graph. Output: one of its tensors.
+
+#ifndef OPFORGE_RUNTIME_GRAPH_NODE_H_
+#define OPFORGE_RUNTIME_GRAPH_NODE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "framework/host/bound_op.h"
+#include "opforge/base/data_type.h"
+#include "opforge/base/tensor_shape.h"
+
+namespace opforge::runtime {
+
+class Graph;
+struct Node;
+
+struct Output {
+  DataType dtype() const;
+  const PartialTensorShape& shape() const;
+  bool is_ref() const;
+  std::string DebugString() const;  // As in "input/x:0".
+
+  friend bool operator==(Output a, Output b) { return a.node == b.node && a.index == b.index; }
+
+  const Node* node = nullptr;
+  int64_t index = 0;
+};
+
+// Immutable once it is in a graph.
+struct Node {
+  const std::string& name() const { return op->node_name(); }
+
+  const Graph* graph = nullptr;
+  uint32_t id = 0;  // Counts from 0 in the order of adding, so it is above those of its inputs.
+  std::shared_ptr<const host::BoundOp> op;
+  std::vector<Output> inputs;
+  std::vector<const Node*> control_inputs;
+  std::vector<PartialTensorShape> output_shapes;
+  std::string device;  // As requested; empty for any.
+};
+
+inline DataType Output::dtype() const { return node->op->output_type(static_cast<int>(index)); }
+inline const PartialTensorShape& Output::shape() const { return node->output_shapes[index]; }
+inline bool Output::is_ref() const {
+  return node->op->output_argument(static_cast<int>(index)).is_ref;
+}
+inline std::string Output::DebugString() const { return StrCat(node->name(), ":", index); }
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_GRAPH_NODE_H_

@@ -1,0 +1,21 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "session",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//client/c:__pkg__",
+        "//runtime:__subpackages__",
+    ],
+    deps = [
+        "//framework/host",
+        "//runtime:factory_registry",
+        "//runtime/device",
+        "//runtime/graph",
+    ],
+    alwayslink = True,  # For the registrars.
+)

@@ -1,0 +1,66 @@
+// The executor that runs each step in turn, on the calling thread.
+
+#include <memory>
+#include <utility>
+
+#include "runtime/session/executor.h"
+#include "runtime/session/slots.h"
+
+namespace opforge::runtime {
+namespace {
+
+class InlineExecutor final : public Plan {
+ public:
+  InlineExecutor(std::shared_ptr<const Program> program, const ExecutorEnvironment& environment)
+      : program_(std::move(program)), environment_(environment) {}
+
+  Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) override {
+    const StatePool<State>::Lease state(&states_, *program_, environment_.call);
+    OPFORGE_RETURN_IF_ERROR(state->slots.Feed(feeds));
+    const auto run = [&] { return RunSteps(&state->slots, &state->call, options); };
+    return state->slots.Finish(Status::Adopt(detail::Guard(run)), fetches);
+  }
+
+ private:
+  struct State {
+    State(const Program& program, const host::CallEnvironment& environment)
+        : slots(program), call(environment) {}
+
+    Slots slots;
+    host::Call call;
+    std::unique_ptr<State> next_spare;
+  };
+
+  Status RunSteps(Slots* slots, host::Call* call, const RunOptions& options) const {
+    StopCheck stop(options);
+    for (const Program::Step& step : program_->steps) {
+      if (OPFORGE_UNLIKELY(options.should_stop != nullptr)) OPFORGE_RETURN_IF_ERROR(stop.Poll());
+      const Span<Program::Input> inputs = program_->InputsOf(step);
+      OF_Tensor* const* tensors = slots->InputsOf(step);
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i].may_reuse) Slots::OfferForReuse(tensors[i]);
+      }
+      OPFORGE_RETURN_IF_ERROR(call->Run(*step.kernel, tensors, slots->OutputsOf(step)));
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i].is_last) host::ClearTensor(tensors[i]);
+      }
+      if (OPFORGE_UNLIKELY(step.has_unused_outputs)) slots->ClearUnusedOutputs(step);
+    }
+    return OkStatus();
+  }
+
+  const std::shared_ptr<const Program> program_;
+  const ExecutorEnvironment& environment_;
+  StatePool<State> states_;
+};
+
+const ExecutorFactory::Registrar kRegistrar("inline", &NewInlineExecutor);
+
+}  // namespace
+
+std::unique_ptr<Plan> NewInlineExecutor(std::shared_ptr<const Program> program,
+                                        const ExecutorEnvironment& environment) {
+  return std::make_unique<InlineExecutor>(std::move(program), environment);
+}
+
+}  // namespace opforge::runtime

@@ -1,0 +1,57 @@
+// Program: a run as flat arrays, in which nothing is left to look up.
+
+#ifndef OPFORGE_RUNTIME_SESSION_PROGRAM_H_
+#define OPFORGE_RUNTIME_SESSION_PROGRAM_H_
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "framework/host/call.h"
+#include "framework/host/kernel.h"
+#include "opforge/base/span.h"
+#include "opforge/base/status.h"
+#include "runtime/graph/prune.h"
+
+namespace opforge::runtime {
+
+// Each tensor of a run has a slot: first the feeds, then the outputs of each step.
+struct Program {
+  struct Step {
+    const host::Kernel* kernel;
+    uint32_t first_input;  // Into `inputs`.
+    uint32_t num_inputs;
+    uint32_t first_output;  // A slot.
+    bool has_unused_outputs;
+  };
+
+  // One step's reading of one slot. The flags hold when steps run in order.
+  struct Input {
+    uint32_t slot;
+    bool is_last;    // The slot can be cleared afterwards.
+    bool may_reuse;  // And the step does not read it twice.
+  };
+
+  using KernelOf = std::function<Status(const Node& node, const host::Kernel** kernel)>;
+
+  static Status Compile(const Graph& graph, const RunSpec& spec, const KernelOf& kernel_of,
+                        Program* program);
+
+  Span<Input> InputsOf(const Step& step) const {
+    return {inputs.data() + step.first_input, step.num_inputs};
+  }
+
+  std::vector<Output> feeds;
+  std::vector<Input> fetches;
+  std::vector<Step> steps;  // In an order to run them in.
+  std::vector<Input> inputs;
+  // For each slot, how many inputs and fetches read it. A feed has one more, as its caller does.
+  std::vector<uint32_t> readers;
+  // (earlier, later) for each pair of steps that must not overlap, in the order of the later.
+  std::vector<std::pair<uint32_t, uint32_t>> edges;
+};
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_SESSION_PROGRAM_H_

@@ -1,0 +1,16 @@
+#include "runtime/session/session.h"
+
+#include <utility>
+
+namespace opforge::runtime {
+
+Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& options,
+                  std::unique_ptr<Session>* session) {
+  const size_t end = options.target.find("://");
+  const std::string scheme = options.target.substr(0, end == std::string::npos ? end : end + 3);
+  SessionFactory::Factories::mapped_type factory = nullptr;
+  OPFORGE_RETURN_IF_ERROR(SessionFactory::Find("kind of session for the target", scheme, &factory));
+  return factory(std::move(graph), options, session);
+}
+
+}  // namespace opforge::runtime

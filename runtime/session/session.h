@@ -1,0 +1,59 @@
+// Session: runs a graph somewhere. SessionFactory: the registry of the places.
+
+#ifndef OPFORGE_RUNTIME_SESSION_SESSION_H_
+#define OPFORGE_RUNTIME_SESSION_SESSION_H_
+
+#include <memory>
+#include <string>
+
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+#include "runtime/factory_registry.h"
+#include "runtime/graph/graph.h"
+#include "runtime/graph/prune.h"
+
+namespace opforge::runtime {
+
+// As OF_SessionOptions.
+struct SessionOptions {
+  std::string target;
+  std::string executor;
+  int num_threads = 0;
+};
+
+// As OF_RunOptions.
+struct RunOptions {
+  int32_t (*should_stop)(void* user) = nullptr;
+  void* user = nullptr;
+};
+
+// One RunSpec, compiled. Safe to run from many threads.
+class Plan {
+ public:
+  virtual ~Plan() = default;
+
+  // Borrows a tensor for each feed, and writes one for each fetch that shares memory with nothing.
+  // Writes nothing that needs releasing if it fails.
+  virtual Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) = 0;
+};
+
+// Safe to use from many threads.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // The plan lives as long as the session.
+  virtual Status Prepare(const RunSpec& spec, Plan** plan) = 0;
+};
+
+// By the scheme of a target, as in "grpc://". The empty target is this process.
+using SessionFactory =
+    FactoryRegistry<Status (*)(std::shared_ptr<const Graph> graph, const SessionOptions& options,
+                               std::unique_ptr<Session>* session)>;
+
+Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& options,
+                  std::unique_ptr<Session>* session);
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_SESSION_SESSION_H_

@@ -1,0 +1,48 @@
+// Slots: the tensors of one run of a program, from its feeds to its fetches.
+
+#ifndef OPFORGE_RUNTIME_SESSION_SLOTS_H_
+#define OPFORGE_RUNTIME_SESSION_SLOTS_H_
+
+#include <vector>
+
+#include "framework/host/call.h"
+#include "framework/host/tensors.h"
+#include "opforge/base/status.h"
+#include "runtime/session/program.h"
+
+namespace opforge::runtime {
+
+// Used again and again: each run that has been fed must end with Finish.
+class Slots {
+ public:
+  explicit Slots(const Program& program);
+
+  // Checks the feeds against the graph, and borrows them.
+  Status Feed(const OF_Tensor* feeds);
+
+  // Gives the fetches if `status` is OK, and leaves every slot clear.
+  Status Finish(Status status, OF_Tensor* fetches) noexcept;
+
+  OF_Tensor* const* InputsOf(const Program::Step& step) {
+    return inputs_.data() + step.first_input;
+  }
+  OF_Tensor* OutputsOf(const Program::Step& step) { return tensors_.data() + step.first_output; }
+
+  // Lets the slot's last reader write to it, unless something else shares its memory.
+  static void OfferForReuse(OF_Tensor* slot) {
+    if (host::IsExclusive(slot->buffer)) slot->make_writable = nullptr;
+  }
+
+  void ClearUnusedOutputs(const Program::Step& step);
+
+ private:
+  Status Fetch(const Program::Input& fetch, Tensor* result);
+
+  const Program& program_;
+  std::vector<OF_Tensor> tensors_;
+  std::vector<OF_Tensor*> inputs_;  // For each of the program's.
+};
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_SESSION_SLOTS_H_
