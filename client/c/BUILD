@@ -30,8 +30,6 @@ cc_binary(
         exclude = ["*_test.cc"],
     ),
     linkopts = [
-        # gold, Bazel's choice, gives a file-local initial-exec thread_local the offset 0.
-        "-fuse-ld=bfd",
         "-Wl,-soname,libopforge.so",
         "-Wl,--version-script,$(location exports.lds)",
         "-Wl,--no-undefined",

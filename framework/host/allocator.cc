@@ -39,6 +39,8 @@ constexpr size_t kLargeBudget = size_t{256} << 20;
 constexpr size_t kHugePage = size_t{2} << 20;
 static_assert(Capacity(SizeClass(65)) == 80 && Capacity(SizeClass(kMaxSmall)) == kMaxSmall);
 
+}  // namespace
+
 // Small blocks wait with the thread that freed them.
 struct ThreadCache {
   void Clear() {
@@ -52,7 +54,10 @@ struct ThreadCache {
   Block* lists[SizeClass(kMaxSmall) + 1] = {};
 };
 
-__attribute__((tls_model("initial-exec"))) thread_local ThreadCache* thread_cache = nullptr;
+// Not local to this file: the gold linker gives such an initial-exec variable the wrong offset.
+__attribute__((tls_model("initial-exec"))) __thread ThreadCache* thread_cache = nullptr;
+
+namespace {
 
 // A key, as its destructor runs after those of thread_local objects, which may free tensors.
 ThreadCache* NewThreadCache() {
