@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//:version.bzl", "VERSION")
 
 PRIVATE = [
     "descriptions.h",
@@ -37,6 +38,7 @@ cc_binary(
         "-Wl,-z,nodelete",
     ],
     linkshared = True,
+    local_defines = ['OPFORGE_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
     deps = [
         "exports.lds",
@@ -46,6 +48,8 @@ cc_binary(
         "//plugins/standard",
         "//runtime/graph",
         "//runtime/session",
+        "//toolchain/compile",
+        "//toolchain/wrappers",
     ],
 )
 

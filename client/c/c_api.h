@@ -14,6 +14,7 @@
 #include "opforge/c/kernel.h"
 #include "opforge/c/library.h"
 #include "opforge/c/session.h"
+#include "opforge/c/toolchain.h"
 #include "opforge/c/values.h"
 
 #endif  // OPFORGE_C_API_H_

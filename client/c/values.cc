@@ -4,7 +4,7 @@
 using namespace opforge;
 using namespace opforge::c_api;
 
-const char* OF_Version() { return "0.1.0"; }
+const char* OF_Version() { return OPFORGE_VERSION; }
 
 OF_Status* OF_NewStatus(int32_t code, OF_String message) {
   return Status(static_cast<error::Code>(code), View(message)).Release();

@@ -149,7 +149,8 @@ Status BuildPlugin(const Arguments& arguments, const BuildEnvironment& environme
                    BuildResult* result) {
   BuildContext context;
   context.cache_folder = environment.cache_folder;
-  OPFORGE_RETURN_IF_ERROR(ParseBuildArguments(arguments, environment.include_folder, &context.request));
+  OPFORGE_RETURN_IF_ERROR(
+      ParseBuildArguments(arguments, environment.include_folder, &context.request));
   OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
 
   if (StampOf(environment.include_folder + "/opforge/plugin_abi.h").empty()) {

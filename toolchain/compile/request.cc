@@ -30,10 +30,10 @@ std::string ExtensionOf(const std::string& path) {
 Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
   const std::string& word = arguments[*position];
   const Words short_flags = {"-D", "-I", "-L", "-U", "-j", "-l", "-o"};
-  const Words long_flags = {"-Xclang",  "-Xlinker", "-Xpreprocessor", "-idirafter", "-imacros",
-                            "-include", "-iquote",  "-isysroot",      "-isystem",   "-mllvm",
-                            "-target",  "-u",       "-z",             "--param",    "--sysroot",
-                            "--output", "--jobs",   "--sanitize",     "--pch"};
+  const Words long_flags = {
+      "-Xclang",   "-Xlinker", "-Xpreprocessor", "-idirafter", "-imacros", "-include", "-iquote",
+      "-isysroot", "-isystem", "-mllvm",         "-target",    "-u",       "-z",       "--param",
+      "--sysroot", "--output", "--jobs",         "--sanitize", "--pch"};
   const size_t equals = word.find('=');
   if (IsOneOf(word, short_flags) || IsOneOf(word, long_flags)) {
     if (++*position == arguments.size()) return errors::InvalidArgument(word, " needs a value.");
@@ -68,9 +68,8 @@ void AddCompilerFlag(const Arguments& flag, BuildRequest* request) {
   request->has_debug_info |= StartsWithOneOf(name, {"-g"});
   request->sanitized |= StartsWithOneOf(name, {"-fsanitize="});
 
-  const bool link_only =
-      IsOneOf(name, {"-L", "-l", "-Xlinker", "-s", "-u", "-z", "-rdynamic"}) ||
-      StartsWithOneOf(name, {"-Wl,", "-fuse-ld=", "-shared", "-static-"});
+  const bool link_only = IsOneOf(name, {"-L", "-l", "-Xlinker", "-s", "-u", "-z", "-rdynamic"}) ||
+                         StartsWithOneOf(name, {"-Wl,", "-fuse-ld=", "-shared", "-static-"});
   const bool compile_only = StartsWithOneOf(name, {"-D", "-I", "-U", "-i", "-std=", "-Xclang"});
   const bool c_only = StartsWithOneOf(name, {"-std="}) && name.find("++") == name.npos;
   const bool cc_only = !c_only && StartsWithOneOf(name, {"-std=", "-stdlib="});
@@ -121,7 +120,7 @@ bool IsCSource(const std::string& path) { return ExtensionOf(path) == ".c"; }
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request) {
   *request = {};
-  request->c_flags = {"-O2",   "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
+  request->c_flags = {"-O2",   "-fPIC",          "-fvisibility=hidden", "-ffunction-sections",
                       "-pipe", "-fdata-sections"};
   request->cc_flags = request->c_flags;
   Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});

@@ -1,0 +1,148 @@
+// Emits a reference page. An op's doc is taken as Markdown, but whatever in it could reach beyond
+// its own paragraph or table cell (HTML, a heading, an open code fence) is made plain text.
+
+#include <algorithm>
+
+#include "framework/host/spec/attrs.h"
+#include "toolchain/wrappers/emitter.h"
+#include "toolchain/wrappers/naming.h"
+#include "toolchain/wrappers/text.h"
+
+namespace opforge::toolchain {
+namespace {
+
+size_t RunLength(std::string_view text, size_t begin) {
+  return std::min(text.find_first_not_of(text[begin], begin), text.size()) - begin;
+}
+
+std::string Code(std::string_view text) {
+  const std::string printable = StrJoin(Split(Printable(text), "\n"), "\\n");
+  std::string ticks = "`";
+  while (printable.find(ticks) != std::string::npos) ticks += '`';
+  const char* padding = ticks.size() > 1 ? " " : "";
+  return StrCat(ticks, padding, printable, padding, ticks);
+}
+
+// Where the code span that opens at `begin` ends, or npos.
+size_t EndOfCodeSpan(std::string_view line, size_t begin) {
+  const size_t length = RunLength(line, begin);
+  size_t next = line.find('`', begin + length);
+  while (next != line.npos && RunLength(line, next) != length) {
+    next = line.find('`', next + RunLength(line, next));
+  }
+  return next == line.npos ? next : next + length;
+}
+
+std::string Inline(std::string_view line) {
+  std::string result;
+  for (size_t i = 0; i < line.size();) {
+    if (const size_t end = line[i] == '`' ? EndOfCodeSpan(line, i) : line.npos; end != line.npos) {
+      result += line.substr(i, end - i);
+      i = end;
+    } else {
+      if (line[i] == '<' || line[i] == '`' || line[i] == '\\') result += '\\';
+      result += line[i++];
+    }
+  }
+  return result;
+}
+
+std::string Paragraphs(std::string_view text) {
+  const std::string printable = Printable(text);
+  std::string result, fence;
+  for (const std::string_view line : Split(printable, "\n")) {
+    const size_t indent = std::min(line.find_first_not_of(' '), line.size());
+    const std::string_view rest = line.substr(indent);
+    const bool is_fence = indent < 4 && (rest.rfind("```", 0) == 0 || rest.rfind("~~~", 0) == 0);
+    const std::string_view run = is_fence ? rest.substr(0, RunLength(rest, 0)) : "";
+    if (!fence.empty()) {
+      if (run == rest && run.rfind(fence, 0) == 0) fence.clear();
+      result += line;
+    } else if (is_fence && rest.find('`', run.size()) == rest.npos) {
+      fence = run;
+      result += line;
+    } else {
+      StrAppend(&result, line.substr(0, indent), rest.rfind('#', 0) == 0 ? "\\" : "", Inline(rest));
+    }
+    result += '\n';
+  }
+  if (!fence.empty()) result += fence + '\n';
+  return result.empty() ? "" : '\n' + result;
+}
+
+std::string OneLine(std::string_view text) {
+  return Inline(StrJoin(Split(Printable(text), "\n"), " "));
+}
+
+std::string Row(const std::vector<std::string>& cells) {
+  const auto escape = [](const std::string& cell) { return StrJoin(Split(cell, "|"), "\\|"); };
+  return StrCat("| ", StrJoin(cells, " | ", escape), " |\n");
+}
+
+std::string Header(const std::vector<std::string>& titles) {
+  return '\n' + Row(titles) + Row(std::vector<std::string>(titles.size(), "---"));
+}
+
+// What follows the name in a spec.
+std::string_view TypeOf(std::string_view spec) {
+  spec.remove_prefix(spec.find(':') + 1);
+  return spec.substr(std::min(spec.find_first_not_of(' '), spec.size()));
+}
+
+std::string ArgumentTable(const char* title, const std::vector<host::ArgDef>& arguments) {
+  std::string table = arguments.empty() ? "" : Header({title, "Type", "Description"});
+  for (const host::ArgDef& argument : arguments) {
+    table += Row({Code(argument.name), Code(TypeOf(argument.spec)), OneLine(argument.doc)});
+  }
+  return table;
+}
+
+std::string AttrTable(const std::vector<host::AttrDef>& attrs) {
+  std::string table = attrs.empty() ? "" : Header({"Attr", "Kind", "Default", "Description"});
+  for (const host::AttrDef& attr : attrs) {
+    std::string kind = Code(host::AttrKindName(attr.kind, attr.is_list));
+    if (attr.allowed.kind() != 0) kind += " from " + Code(host::AttrToString(attr.allowed));
+    if (attr.minimum)
+      StrAppend(&kind, attr.is_list ? ", length" : ",", " at least ", *attr.minimum);
+    const std::string value = attr.inferred      ? "from the inputs"
+                              : IsRequired(attr) ? "required"
+                                                 : Code(host::AttrToString(attr.default_value));
+    table += Row({Code(attr.name), kind, value, OneLine(attr.doc)});
+  }
+  return table;
+}
+
+std::string Section(const host::Library& library, const Wrapper& cc, const Wrapper& python) {
+  const host::OpDef& op = *cc.op;
+  std::string text = StrCat("\n## ", Code(op.name), "\n", Paragraphs(op.summary));
+  if (op.deprecation) StrAppend(&text, "\n**Deprecated.** ", OneLine(*op.deprecation), "\n");
+  StrAppend(&text, Paragraphs(op.description), ArgumentTable("Input", op.inputs),
+            ArgumentTable("Output", op.outputs), AttrTable(op.attrs), "\n");
+  if (op.is_stateful) text += "- Stateful.\n";
+  StrAppend(&text, "- C++: ", Code(cc.name), ". Python: ", Code(python.name), ".\n");
+
+  // Kernels register in the order of linking, which must not show.
+  std::set<std::string> kernels;
+  for (const host::KernelDef& kernel : library.kernels) {
+    if (kernel.op == op.name) kernels.insert(Code(kernel.DebugString()));
+  }
+  if (!kernels.empty()) StrAppend(&text, "- Kernels: ", StrJoin(kernels, "; "), ".\n");
+  return text;
+}
+
+}  // namespace
+
+Status EmitMarkdown(const host::Library& library, const EmitOptions& options,
+                    std::vector<GeneratedFile>* files) {
+  std::string page = StrCat("<!-- ", kGeneratedMark, " -->\n\n# ", Code(options.name), "\n");
+  page += Header({"Op", "Summary"});
+  for (const host::OpDef& op : library.ops) page += Row({Code(op.name), OneLine(op.summary)});
+
+  const std::vector<Wrapper> cc = NameWrappers(library, *FindLanguage("cc"));
+  const std::vector<Wrapper> python = NameWrappers(library, *FindLanguage("python"));
+  for (size_t i = 0; i < cc.size(); ++i) page += Section(library, cc[i], python[i]);
+  files->push_back({options.name + ".md", std::move(page)});
+  return Status();
+}
+
+}  // namespace opforge::toolchain

@@ -1,0 +1,57 @@
+// The names of wrappers, by one rule for every language.
+//
+// A name is spelt in the language's style. If that is a keyword, a name that the wrapper uses for
+// itself, or already taken, underscores are appended until it is free. Names that need no
+// underscore are given out first; then ops go in the order of their own names, and inputs before
+// attrs. So in Python, Conv2D is `conv2d`, Conv2d beside it is `conv2d_`, and an attr called `name`
+// is `name_`.
+
+#ifndef OPFORGE_TOOLCHAIN_WRAPPERS_NAMING_H_
+#define OPFORGE_TOOLCHAIN_WRAPPERS_NAMING_H_
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/host/registry/op.h"
+#include "toolchain/wrappers/language.h"
+
+namespace opforge::toolchain {
+
+// Names that must differ from each other.
+class NameScope {
+ public:
+  NameScope(const Language& language, const NameStyle& style);
+
+  // One name for each of `wanted`, which are spelt already.
+  std::vector<std::string> Claim(std::vector<std::string> wanted);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+// The vectors run parallel to the op's.
+struct Wrapper {
+  const host::OpDef* op = nullptr;
+  std::string name;
+  std::vector<std::string> inputs;
+  std::vector<std::string> attrs;
+  std::vector<std::string> outputs;
+};
+
+// One for each of the library's ops. The prefix that it was loaded under is not part of the names.
+std::vector<Wrapper> NameWrappers(const host::Library& library, const Language& language);
+
+// What a wrapper asks its caller for. It never asks for an attr that the inputs decide.
+inline bool IsRequired(const host::AttrDef& attr) {
+  return !attr.inferred && attr.default_value.kind() == 0;
+}
+inline bool IsOptional(const host::AttrDef& attr) { return !attr.inferred && !IsRequired(attr); }
+
+// Whether `word` is one of the language's keywords.
+bool IsKeyword(const Language& language, std::string_view word);
+
+}  // namespace opforge::toolchain
+
+#endif  // OPFORGE_TOOLCHAIN_WRAPPERS_NAMING_H_

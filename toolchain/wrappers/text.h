@@ -1,0 +1,24 @@
+// Putting an op's own text, which may be any bytes, into a source file.
+
+#ifndef OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_
+#define OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opforge::toolchain {
+
+// Empty text has no parts.
+std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
+
+// The text as valid UTF-8 that no compiler objects to in a comment. Tabs and newlines stay. Other
+// control characters, bidirectional overrides and stray bytes are spelt out, as in "\x00".
+std::string Printable(std::string_view text);
+
+// A C string literal of exactly these bytes, in ASCII.
+std::string CStringLiteral(std::string_view text);
+
+}  // namespace opforge::toolchain
+
+#endif  // OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_
