@@ -1,0 +1,47 @@
+#include "tools/cli/plugin.h"
+
+#include "opforge/cc/library.h"
+
+namespace opforge::cli {
+namespace {
+
+Option LazyBindingOption(bool* target) {
+  return {"--lazy-binding", target, "", "Load a plugin although some of its symbols are undefined"};
+}
+
+}  // namespace
+
+std::vector<Option> PluginList::OptionsAfter(std::vector<Option> others) {
+  others.push_back({"--plugin", &paths_, "LIB.so", "A plugin to load first; may be repeated"});
+  others.push_back(LazyBindingOption(&lazy_binding_));
+  return others;
+}
+
+Status PluginList::Load() const {
+  for (const std::string& path : paths_) {
+    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, {"", lazy_binding_}));
+  }
+  return Status();
+}
+
+std::vector<Option> LibraryCommand::OptionsAfter(std::vector<Option> others) {
+  others.push_back({"plugin", &path_, "LIB.so", "The plugin"});
+  others.push_back({"--standard", &standard_, "", "Take the built-in ops in place of a plugin"});
+  others.push_back(LazyBindingOption(&lazy_binding_));
+  return others;
+}
+
+Outcome LibraryCommand::Run(std::string* output) {
+  if (path_.empty() != standard_) return Outcome::WrongUsage("Give one plugin, or --standard.");
+  OpLibrary library;
+  if (standard_) {
+    OF_Library* handle = nullptr;
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_StandardLibrary(&handle)));
+    library = OpLibrary(handle);
+  } else {
+    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path_, {"", lazy_binding_}, &library));
+  }
+  return RunOn(library.handle(), output);
+}
+
+}  // namespace opforge::cli

@@ -1,0 +1,47 @@
+// Loading the plugins that a command line names.
+
+#ifndef OPFORGE_TOOLS_CLI_PLUGIN_H_
+#define OPFORGE_TOOLS_CLI_PLUGIN_H_
+
+#include <string>
+#include <vector>
+
+#include "opforge/c/library.h"
+#include "tools/cli/command.h"
+
+namespace opforge::cli {
+
+// The `--plugin` options of a command that runs ops.
+class PluginList {
+ public:
+  // `others`, and then the options that fill this object.
+  std::vector<Option> OptionsAfter(std::vector<Option> others);
+  const std::vector<std::string>& paths() const { return paths_; }
+  Status Load() const;
+
+ private:
+  std::vector<std::string> paths_;
+  bool lazy_binding_ = false;
+};
+
+// A command about one library: a plugin, or with `--standard` the built-in ops.
+class LibraryCommand : public Command {
+ public:
+  std::vector<std::string> plugins() const final { return {path_}; }
+  bool isolated() const final { return true; }
+  Outcome Run(std::string* output) final;
+
+ protected:
+  // `others`, and then the options that choose the library.
+  std::vector<Option> OptionsAfter(std::vector<Option> others);
+  virtual Outcome RunOn(const OF_Library* library, std::string* output) = 0;
+
+ private:
+  std::string path_;
+  bool standard_ = false;
+  bool lazy_binding_ = false;
+};
+
+}  // namespace opforge::cli
+
+#endif  // OPFORGE_TOOLS_CLI_PLUGIN_H_
