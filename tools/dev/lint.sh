@@ -55,12 +55,14 @@ else
 fi
 
 check '\.(h|c|cc|cu|cuh|proto)$' clang-format "${clang_format[@]}"
-check '\.pyi?$' ruff check --quiet "${ruff_check[@]}"
 check '\.pyi?$' ruff format --quiet "${ruff_format[@]}"
+check '\.pyi?$' ruff check --quiet "${ruff_check[@]}"
 check '^(?!(.*/)?tests/)(?!.*(_test|/test_[^/]*|/conftest)\.py$).*\.py$' mypy
 check '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
 if program=$(find_buildifier); then
-  check '(BUILD|WORKSPACE|\.bzl|\.bazel)$' "$program" "${buildifier[@]}"
+  # These warnings ask for loads from rule sets that are newer than Debian's.
+  unwanted=-native-cc-info,-native-cc-common,-native-sh-test,-native-sh-binary,-native-proto
+  check '(BUILD|WORKSPACE|\.bzl|\.bazel)$' "$program" "${buildifier[@]}" -warnings="$unwanted"
 else
   echo "Skipped buildifier: neither it nor a conda client to fetch it is installed." >&2
 fi

@@ -1,0 +1,36 @@
+load("//:version.bzl", "VERSION")
+load(":tree.bzl", "installer")
+
+[
+    genrule(
+        name = name + "_with_version",
+        srcs = [name + ".in"],
+        outs = [name],
+        cmd = "sed 's/@VERSION@/{}/' $< >$@".format(VERSION),
+    )
+    for name in [
+        "OpForgeConfigVersion.cmake",
+        "opforge.pc",
+    ]
+]
+
+installer(
+    name = "install",
+    files = {
+        "OpForgeConfig.cmake": "lib/cmake/OpForge",
+        ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
+        ":opforge.pc": "lib/pkgconfig",
+        "//client/c:libopforge.so": "lib",
+        "//tools/cli:opforge": "bin",
+        "@cli11//:COPYRIGHT": "share/licenses/cli11",
+        "@eigen//:licence": "share/licenses/eigen",
+        "@json//:COPYRIGHT": "share/licenses/nlohmann-json",
+        "@xxhash//:COPYRIGHT": "share/licenses/xxhash",
+    },
+    headers = [
+        "//client/cc:client",
+        "//client/cc/ops",
+        "//framework/sdk",
+        "//framework/sdk:eigen",
+    ],
+)
