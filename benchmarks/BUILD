@@ -1,0 +1,14 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+# ./dev bench builds these against the installed tree. This target keeps them compiling.
+cc_library(
+    name = "sources",
+    srcs = [
+        "double_op.cc",
+        "graph_costs.cc",
+    ],
+    deps = [
+        "//client/cc:client",
+        "//framework/sdk",
+    ],
+)

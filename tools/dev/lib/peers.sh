@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# The real frameworks, for ./dev interop and ./dev bench, in an environment of their own.
+
+# Exports PEERS_PYTHON, the interpreter that has them. PyTorch comes from conda-forge where a conda
+# client is installed, as its CPU build is far smaller than PyPI's, which brings CUDA along.
+need_peers() {
+  local requirements=tools/dev/peers.txt prefix client
+  prefix="$CACHE/peers/$(sha256sum <"$requirements" | cut -c1-16)"
+  mkdir -p "$CACHE/peers"
+  (
+    flock 9
+    [[ ! -e "$prefix/complete" ]] || exit 0
+    say "Installing the frameworks of $requirements in $prefix"
+    rm -rf "$prefix"
+    client=$(type -P micromamba mamba conda | head -n 1) || true
+    if [[ -n "$client" ]]; then
+      "$client" create -q -y -p "$prefix" --override-channels -c conda-forge python=3.11 pip \
+        "$(sed -n 's/^torch==/pytorch-cpu=/p' "$requirements")" "$(grep '^numpy==' "$requirements")" >&2
+    else
+      /usr/bin/python3 -m venv "$prefix"
+    fi
+    "$prefix/bin/python" -m pip install -q --disable-pip-version-check -r "$requirements"
+    touch "$prefix/complete"
+  ) 9>"$prefix.lock"
+  export PEERS_PYTHON="$prefix/bin/python"
+  export TF_CPP_MIN_LOG_LEVEL=2 ORT_DISABLE_TELEMETRY=1 JAX_PLATFORMS=cpu
+}
