@@ -10,6 +10,7 @@
 #ifndef OPFORGE_C_API_H_
 #define OPFORGE_C_API_H_
 
+#include "opforge/c/files.h"
 #include "opforge/c/graph.h"
 #include "opforge/c/kernel.h"
 #include "opforge/c/library.h"

@@ -111,6 +111,7 @@ class Graph {
     detail::ThrowIfFailed(OF_NewGraph(&made));
     handle_.reset(made, OF_DeleteGraph);
   }
+  explicit Graph(OF_Graph* adopted) : handle_(adopted, OF_DeleteGraph) {}
 
   OF_Graph* handle() const { return handle_.get(); }
 
