@@ -95,6 +95,13 @@ def test_a_change_to_an_included_header_rebuilds_even_at_the_same_size_and_time(
     assert project.value() == "two"
 
 
+def test_a_cache_in_a_folder_above_the_sources_follows_their_headers(project):
+    for value in ("one", "two"):
+        project.set_value(value)
+        project.build(source=project.folder / "op.cc", OPFORGE_CACHE_DIR=project.folder.parent)
+        assert project.value() == value
+
+
 def test_a_new_header_earlier_on_the_include_path_rebuilds(project):
     (project.folder / "value.h").unlink()
     project.set_value("late", "late/value.h")
@@ -121,6 +128,12 @@ def test_a_change_to_a_linked_library_relinks(project, run):
         run("sh", "-c", "cc -c -fPIC text.c && ar rcs libtext.a text.o", cwd=project.folder)
         project.build("-L", project.folder, "-ltext")
         assert project.value() == value
+
+
+def test_openmp_reaches_both_the_compiler_and_the_linker(project, run):
+    project.write("op.cc", "[[gnu::constructor]] void f() {\n#pragma omp barrier\n}")
+    project.build("-fopenmp")
+    assert "GOMP_barrier@GOMP" in run("nm", "-D", project.folder / "op.so").stdout
 
 
 def test_only_the_source_that_changed_is_compiled_again(project):

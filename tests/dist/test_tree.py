@@ -52,9 +52,13 @@ def test_the_tree_carries_eigen_with_its_licence_and_nothing_internal(dist):
 
 
 def test_the_library_exports_c_functions_only(dist, run):
-    symbols = run("nm", "-D", "--defined-only", "-j", dist / "lib/libopforge.so").stdout.split()
+    symbols = run("nm", "-D", "--defined-only", "-gj", dist / "lib/libopforge.so").stdout.split()
     assert any(name.startswith("OF_BuildPlugin") for name in symbols)
     assert [name for name in symbols if not name.startswith(("OF_", "OPFORGE"))] == []
+
+
+def test_the_command_looks_for_libraries_nowhere_outside_its_tree(dist, run):
+    assert "runpath: [$ORIGIN/../lib]" in run("readelf", "-d", dist / "bin/opforge").stdout
 
 
 def test_a_tree_without_its_headers_says_so(dist, root, run, tmp_path):

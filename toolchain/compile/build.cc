@@ -54,8 +54,10 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   const std::string header = request.pch == PchMode::kOff || IsCSource(source) || forced
                                  ? ""
                                  : LeadingHeader(source, request.include_folders);
+  std::string precompiled;
   if (auto found = header.empty() ? std::nullopt : FindPrecompiledHeader(context, header)) {
-    Append(&flags, found->flags);
+    precompiled = found->path;
+    Append(&flags, {"-include", precompiled});
     made.known_inputs = std::move(found->inputs);
   } else {
     object->missed_header = header;
@@ -63,10 +65,10 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   Append(&flags, {"-MD", "-MP", "-MF", DependencyFileOf(made)});
   OPFORGE_RETURN_IF_ERROR(RunCompiler(context, entry, "Compiling " + source, flags, &made));
 
-  // Of the cache's own files the compiler reports only the precompiled header, which may be newer
-  // than this step and may be trimmed before its result is.
+  // The precompiled header's own files are no inputs: they may be newer than this step, and may be
+  // trimmed before its result is.
   const auto is_precompiled = [&](const std::string& path) {
-    return path != source && path.rfind(context.cache_folder + "/", 0) == 0;
+    return !precompiled.empty() && FolderOf(path) == FolderOf(precompiled);
   };
   made.inputs.erase(std::remove_if(made.inputs.begin(), made.inputs.end(), is_precompiled),
                     made.inputs.end());

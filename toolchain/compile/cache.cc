@@ -22,6 +22,7 @@ namespace fs = std::filesystem;
 // Part of every key. Change it whenever an entry's format does.
 constexpr char kFormat[] = "1";
 constexpr char kEntries[] = "/steps";
+constexpr char kClaimed[] = "opforge-step";  // A file in every entry that has been claimed.
 
 // Longer than most compiles. A build that is suspended must not hold up the others for good.
 constexpr int64_t kLockPatience = 120'000'000'000;
@@ -103,7 +104,7 @@ std::optional<Artifact> CacheEntry::Find() const {
 
 Status CacheEntry::Claim() {
   // A write now finds a read-only or full cache before a compiler has spent its time.
-  if (Status written = WriteFile(PathOf("claimed"), "\n"); !written.ok()) {
+  if (Status written = WriteFile(PathOf(kClaimed), "\n"); !written.ok()) {
     return Unusable(std::string(written.message()));
   }
   lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -163,7 +164,8 @@ void TrimCache(const std::string& root, uint64_t max_bytes) try {
 
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
   for (const fs::directory_entry& entry : fs::directory_iterator(root + kEntries)) {
-    newest_first.emplace(entry.last_write_time(), entry.path());
+    // The user may have chosen a folder that holds other things too.
+    if (fs::exists(entry.path() / kClaimed)) newest_first.emplace(entry.last_write_time(), entry);
   }
   uint64_t total = 0;
   for (const auto& [used, folder] : newest_first) {

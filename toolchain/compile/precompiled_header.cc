@@ -91,7 +91,7 @@ std::optional<PrecompiledHeader> FindPrecompiledHeader(const BuildContext& conte
   std::optional<Artifact> artifact = FindOrMake(context, header);
   if (!artifact) return std::nullopt;
   const std::string path = FolderOf(artifact->file.path) + "/" + artifact->file.digest + ".h";
-  return PrecompiledHeader{{"-include", path}, std::move(artifact->inputs)};
+  return PrecompiledHeader{path, std::move(artifact->inputs)};
 }
 
 void RequestPrecompiledHeader(const BuildContext& context, const std::string& header) {

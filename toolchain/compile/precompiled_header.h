@@ -16,7 +16,7 @@
 namespace opforge::toolchain {
 
 struct PrecompiledHeader {
-  Arguments flags;                 // What makes the compiler use it.
+  std::string path;                // For -include.
   std::vector<Dependency> inputs;  // The files in it, which the compiler will no longer report.
 };
 

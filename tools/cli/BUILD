@@ -31,7 +31,6 @@ cc_binary(
             "json.*",
         ],
     ),
-    linkopts = ["-Wl,-rpath,$$ORIGIN/../lib"],
     visibility = ["//visibility:public"],
     deps = [
         ":command_line",

@@ -14,6 +14,14 @@ load(":tree.bzl", "installer")
     ]
 ]
 
+# The command, made to find its library in the installed tree and not in Bazel's folders.
+genrule(
+    name = "command",
+    srcs = ["//tools/cli:opforge"],
+    outs = ["opforge"],
+    cmd = "patchelf --set-rpath '$$ORIGIN/../lib' --output $@ $<",
+)
+
 installer(
     name = "install",
     files = {
@@ -21,7 +29,7 @@ installer(
         ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
         ":opforge.pc": "lib/pkgconfig",
         "//client/c:libopforge.so": "lib",
-        "//tools/cli:opforge": "bin",
+        ":opforge": "bin",
         "@cli11//:COPYRIGHT": "share/licenses/cli11",
         "@eigen//:licence": "share/licenses/eigen",
         "@json//:COPYRIGHT": "share/licenses/nlohmann-json",

@@ -11,10 +11,10 @@ mkdir -p "${manifest%/*}"
 files=$(find -L . -type f | LC_ALL=C sort)
 if [[ -f "$manifest" ]]; then
   LC_ALL=C comm -23 "$manifest" <(echo "$files") | (cd "$destination" && xargs -r -d '\n' rm -f)
-  # A changed file is removed and not overwritten, as a running process may have it mapped.
-  diff -rq . "$destination" | sed -n 's/^Files \(.*\) and .* differ$/\1/p' |
-    (cd "$destination" && xargs -r -d '\n' rm -f) || true
 fi
+# A changed file is removed and not overwritten, as a running process may have it mapped.
+diff -rq . "$destination" | sed -n 's/^Files \(.*\) and .* differ$/\1/p' |
+  (cd "$destination" && xargs -r -d '\n' rm -f) || true
 cp -RL --no-clobber --no-preserve=mode . "$destination"
 chmod +x "$destination"/bin/* "$destination"/lib/*.so
 echo "$files" >"$manifest"
