@@ -221,7 +221,9 @@ enum {
 typedef struct OF_Value {
   uint32_t struct_size;
   int32_t dtype;
-  const OF_Shape* shape;  // May be partial.
+  const OF_Shape* shape;      // May be partial.
+  const OF_Tensor* constant;  // The elements, if they are numbers known before the run; else NULL.
+  struct OF_GradientFrame* frame;
 } OF_Value;
 
 // One call of a gradient function. The host owns the values, until the function returns.
@@ -318,10 +320,12 @@ struct OF_Host {
 
   // Applies an op, which is looked for in the gradient's own library first. With `inherit_attrs`,
   // an attr that is neither given nor implied by the arguments takes the value that it has in the
-  // frame's node. `outputs` gets all output tensors, in order.
+  // frame's node. `outputs` gets all output tensors, in order. An op that no wanted gradient needs
+  // is never run.
   OF_Status* (*emit_op)(OF_GradientFrame* frame, OF_String op, const OF_Values* arguments,
                         int32_t num_arguments, const OF_Attr* attrs, int32_t num_attrs,
                         int32_t inherit_attrs, OF_Values* outputs);
+  // Copies the tensor.
   OF_Status* (*emit_constant)(OF_GradientFrame* frame, const OF_Tensor* tensor,
                               const OF_Value** value);
   // Gives the function's result: a value, or NULL for none, for each of the node's inputs.

@@ -136,6 +136,10 @@ constexpr bool DataTypeIsFloating(DataType dtype) {
 constexpr bool DataTypeIsComplex(DataType dtype) {
   return dtype == DT_COMPLEX64 || dtype == DT_COMPLEX128;
 }
+// Whether tensors of this type have gradients.
+constexpr bool DataTypeIsDifferentiable(DataType dtype) {
+  return DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype);
+}
 constexpr bool DataTypeIsUnsigned(DataType dtype) {
   return dtype == DT_UINT8 || dtype == DT_UINT16 || dtype == DT_UINT32 || dtype == DT_UINT64;
 }

@@ -1,4 +1,5 @@
-// All that a CPU op needs: REGISTER_OP, REGISTER_KERNEL_BUILDER, OpKernel, Tensor and Status.
+// All that a CPU op needs: REGISTER_OP, REGISTER_KERNEL_BUILDER, REGISTER_OP_GRADIENT, OpKernel,
+// Tensor and Status.
 //
 // The SDK is header-only, and a plugin links against nothing:
 //
@@ -22,6 +23,7 @@
 #include "opforge/sdk/common_shape_fns.h"
 #include "opforge/sdk/inference_context.h"
 #include "opforge/sdk/op_kernel.h"
+#include "opforge/sdk/register_gradient.h"
 #include "opforge/sdk/register_kernel.h"
 #include "opforge/sdk/register_op.h"
 #include "opforge/sdk/resource.h"
