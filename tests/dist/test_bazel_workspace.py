@@ -25,18 +25,19 @@ cc_binary(name = "linked_in", srcs = ["linked_in.cc"], deps = [":my_op", ":ops"]
 
 @pytest.mark.slow
 def test_another_workspace_builds_a_plugin_its_wrappers_and_programs(root, run, tmp_path):
-    workspace = shutil.copytree(root / "examples/demo", tmp_path / "workspace")
+    workspace = tmp_path / "workspace"
+    package = shutil.copytree(root / "examples/demo", workspace / "demo")
     (workspace / "WORKSPACE").write_text(WORKSPACE.format(root=root))
     (workspace / ".bazelrc").write_text(BAZELRC)
-    with (workspace / "BUILD").open("a") as build:
+    with (package / "BUILD").open("a") as build:
         build.write(LINKED_IN)
-    demo = (workspace / "demo.cc").read_text()
+    demo = (package / "demo.cc").read_text()
     assert "LoadOpLibrary(plugin)" in demo
-    (workspace / "linked_in.cc").write_text(demo.replace("LoadOpLibrary(plugin)", "OkStatus()"))
+    (package / "linked_in.cc").write_text(demo.replace("LoadOpLibrary(plugin)", "OkStatus()"))
 
     bazel = ["/usr/bin/bazel", "--batch", f"--output_base={tmp_path / 'output'}"]
-    run(*bazel, "build", ":demo", ":linked_in", ":my_op.md", cwd=workspace, timeout=1800)
-    built = workspace / "bazel-bin"
+    run(*bazel, "build", ":demo", ":linked_in", ":my_op.md", cwd=package, timeout=1800)
+    built = workspace / "bazel-bin/demo"
     assert run(built / "demo", built / "ops.so").stdout == "my op!\n6,4,\n"
     assert run(built / "linked_in").stdout == "my op!\n6,4,\n"
     assert "## `My`" in (built / "my_op.md").read_text()
