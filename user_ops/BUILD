@@ -1,5 +1,6 @@
 # Sample ops, one a file. Each is a plugin, NAME.so, and a library to link in, NAME.
 
+load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//tools/bazel:defs.bzl", "opforge_op_library")
 
 exports_files(["my_op.cc"])
@@ -15,3 +16,19 @@ exports_files(["my_op.cc"])
         exclude = ["*_test.cc"],
     )
 ]
+
+cc_test(
+    name = "user_ops_test",
+    srcs = ["user_ops_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":ackermann",
+        ":factorial",
+        ":my_op",
+        ":nearest_k",
+        ":repeat_rows",
+        ":zero_out",
+        "//client/cc:testing",
+        "@gtest//:main",
+    ],
+)

@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-PUBLIC = ["client.h"]
+PUBLIC = ["client.h", "testing.h"]
 
 cc_library(
     name = "parts",
@@ -22,4 +22,15 @@ cc_library(
     include_prefix = "opforge",
     visibility = ["//visibility:public"],
     deps = [":parts"],
+)
+
+cc_library(
+    name = "testing",
+    hdrs = ["testing.h"],
+    include_prefix = "opforge",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":client",
+        "@gtest",
+    ],
 )

@@ -9,6 +9,11 @@
 #ifndef OPFORGE_EIGEN_H_
 #define OPFORGE_EIGEN_H_
 
+#include "opforge/op.h"
+
+// Otherwise op.h has said what is wrong, and one error is enough.
+#ifdef OPFORGE_SDK_OP_KERNEL_H_
+
 #ifndef EIGEN_USE_THREADS
 #define EIGEN_USE_THREADS
 #endif
@@ -17,7 +22,6 @@
 #include <type_traits>
 
 #include "Eigen/Core"
-#include "opforge/op.h"
 #include "opforge/sdk/eigen_pool.h"
 #include "unsupported/Eigen/CXX11/Tensor"
 
@@ -85,4 +89,5 @@ class EigenDevice {
 
 }  // namespace opforge
 
+#endif
 #endif  // OPFORGE_EIGEN_H_

@@ -58,7 +58,7 @@ def test_a_plugin_imports_nothing_from_opforge(run, cpp_plugins, c_plugin):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-@pytest.mark.parametrize("header", ["opforge/op.h"])
+@pytest.mark.parametrize("header", ["opforge/op.h", "opforge/eigen.h", "opforge/client.h"])
 def test_an_old_standard_stops_with_one_error_that_names_the_flag(run, dist, compiler, header):
     command = [compiler, "-std=c++14", "-fsyntax-only", "-I", dist / "include", "-xc++", "-"]
     messages = run(*command, input=f'#include "{header}"\n', status=1).stderr

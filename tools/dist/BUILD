@@ -37,6 +37,7 @@ installer(
     },
     headers = [
         "//client/cc:client",
+        "//client/cc:testing",
         "//client/cc/ops",
         "//framework/sdk",
         "//framework/sdk:eigen",
