@@ -24,13 +24,21 @@ cc_library(
     deps = [":parts"],
 )
 
+# Apart from GoogleTest, which the installed tree does not carry.
 cc_library(
-    name = "testing",
+    name = "testing_header",
     hdrs = ["testing.h"],
     include_prefix = "opforge",
+    visibility = ["//tools/dist:__pkg__"],
+    deps = [":client"],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
     visibility = ["//visibility:public"],
     deps = [
-        ":client",
+        ":testing_header",
         "@gtest",
     ],
 )

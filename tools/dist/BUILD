@@ -37,7 +37,7 @@ installer(
     },
     headers = [
         "//client/cc:client",
-        "//client/cc:testing",
+        "//client/cc:testing_header",
         "//client/cc/ops",
         "//framework/sdk",
         "//framework/sdk:eigen",
