@@ -1,0 +1,24 @@
+# The SDK, the host and the runtime together, as a program with ops linked in sees them.
+
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//tools/bazel:defs.bzl", "opforge_op_library")
+
+# Optimised, as no check may depend on the build mode.
+opforge_op_library(
+    name = "test_ops",
+    testonly = True,
+    srcs = glob(["*_ops.cc"]),
+    deps = ["//framework/sdk:eigen"],
+)
+
+cc_test(
+    name = "core_test",
+    srcs = glob(["*_test.cc"]) + ["graph_fixture.h"],
+    copts = ["-O0"],
+    env = {"OPFORGE_NUM_THREADS": "4"},
+    deps = [
+        ":test_ops",
+        "//client/cc:testing",
+        "@gtest//:main",
+    ],
+)
