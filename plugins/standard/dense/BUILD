@@ -6,3 +6,23 @@ cc_library(
     visibility = ["//plugins/standard:__subpackages__"],
     deps = ["//framework/sdk"],
 )
+
+cc_library(
+    name = "dense",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["cpu.h"],
+    ),
+    # At -O2, g++ only vectorises loops whose length it knows.
+    copts = ["-ftree-vectorize"],
+    visibility = ["//plugins/standard:__pkg__"],
+    deps = [
+        ":cpu",
+        "//framework/sdk",
+        "//plugins/standard/dense/simd",
+    ],
+    alwayslink = True,
+)

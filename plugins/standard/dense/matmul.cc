@@ -1,0 +1,168 @@
+// MatMul: the product of two matrices.
+
+#include <algorithm>
+#include <cstring>
+
+#include "opforge/op.h"
+#include "plugins/standard/dense/product.h"
+#include "plugins/standard/dense/scratch.h"
+
+namespace opforge::standard {
+namespace {
+
+REGISTER_OP("MatMul")
+    .Input("a: T")
+    .Input("b: T")
+    .Output("product: T")
+    .Attr("transpose_a: bool = false")
+    .Attr("transpose_b: bool = false")
+    .Attr("T: {half, bfloat16, float, double, int32, int64, complex64, complex128}")
+    .Attr("grad_a: bool = false")
+    .Attr("grad_b: bool = false")
+    .SetShapeFn(shape_inference::MatMulShape)
+    .Doc(R"doc(
+Multiplies two matrices.
+
+Integers wrap on overflow. The 16-bit types are summed in float, and rounded once.
+
+a: A matrix of shape [m, k], or [k, m] if it is transposed.
+b: A matrix of shape [k, n], or [n, k] if it is transposed.
+product: A matrix of shape [m, n].
+transpose_a: Whether `a` is transposed first. Complex numbers are not conjugated.
+transpose_b: Whether `b` is transposed first. Complex numbers are not conjugated.
+grad_a: A hint in TensorFlow's graphs, which has no effect.
+grad_b: A hint in TensorFlow's graphs, which has no effect.
+)doc");
+
+// The product of [rows, depth] and [depth, columns], none of which is 0.
+struct Sizes {
+  int64_t rows, depth, columns;
+  bool transpose_a, transpose_b;
+};
+
+template <typename T>
+void MultiplyReal(OpKernelContext* context, const Sizes& s, const void* a, const void* b, void* c) {
+  Product<T> product = {static_cast<const T*>(a),
+                        Walk::Line(s.rows, s.transpose_a ? 1 : s.depth),
+                        Walk::Line(s.depth, s.transpose_a ? s.rows : 1),
+                        static_cast<const T*>(b),
+                        s.transpose_b ? s.depth : s.columns,
+                        s.transpose_b,
+                        s.columns,
+                        static_cast<T*>(c),
+                        s.columns};
+  // Walking down long columns misses the cache, so an `a` that is read many times is turned first.
+  Scratch<T> turned;
+  if (s.transpose_a && s.rows > 128 && s.columns > 128) {
+    int64_t stride = 0;
+    turned = Transposed(context, product.a, s.depth, s.rows, &stride);
+    product.a = turned.data();
+    product.rows = Walk::Line(s.rows, stride);
+    product.depth = Walk::Line(s.depth, 1);
+  }
+  Multiply(context, product);
+}
+
+template <typename T>
+void MultiplyInFloat(OpKernelContext* context, const Sizes& s, const void* a, const void* b,
+                     void* c) {
+  const auto widen = [&](const void* matrix, int64_t count) {
+    Scratch<float> wide(context, {count});
+    std::copy_n(static_cast<const T*>(matrix), count, wide.data());
+    return wide;
+  };
+  const Scratch<float> wide_a = widen(a, s.rows * s.depth), wide_b = widen(b, s.depth * s.columns);
+  const Scratch<float> wide_c(context, {s.rows, s.columns});
+  MultiplyReal<float>(context, s, wide_a.data(), wide_b.data(), wide_c.data());
+  std::copy_n(wide_c.data(), s.rows * s.columns, static_cast<T*>(c));
+}
+
+// As a real product: a number x + iy of `a` is the row (x, y), and one of `b` the matrix
+// ((x, y), (-y, x)). T is the type of a part.
+template <typename T>
+void MultiplyComplex(OpKernelContext* context, const Sizes& s, const void* a, const void* b,
+                     void* c) {
+  const int64_t width = 2 * s.columns;
+  const Scratch<T> real_b(context, {s.depth, 2, width});
+  for (int64_t k = 0; k < s.depth; ++k) {
+    T* block = real_b[k];
+    for (int64_t j = 0; j < s.columns; ++j, block += 2) {
+      const T* number =
+          static_cast<const T*>(b) + 2 * (s.transpose_b ? j * s.depth + k : k * s.columns + j);
+      block[0] = block[width + 1] = number[0];
+      block[1] = number[1];
+      block[width] = -number[1];
+    }
+  }
+  Multiply<T>(context, {static_cast<const T*>(a),
+                        Walk::Line(s.rows, s.transpose_a ? 2 : 2 * s.depth),
+                        {{1, s.depth, 2}, {0, s.transpose_a ? 2 * s.rows : 2, 1}},
+                        real_b.data(),
+                        width,
+                        false,
+                        width,
+                        static_cast<T*>(c),
+                        width});
+}
+
+// Signed integers are multiplied as unsigned ones, which have the same bits and may wrap.
+auto MultiplierFor(DataType dtype) {
+  switch (dtype) {
+    case DT_HALF:
+      return &MultiplyInFloat<half>;
+    case DT_BFLOAT16:
+      return &MultiplyInFloat<bfloat16>;
+    case DT_DOUBLE:
+      return &MultiplyReal<double>;
+    case DT_INT32:
+      return &MultiplyReal<uint32_t>;
+    case DT_INT64:
+      return &MultiplyReal<uint64_t>;
+    case DT_COMPLEX64:
+      return &MultiplyComplex<float>;
+    case DT_COMPLEX128:
+      return &MultiplyComplex<double>;
+    default:
+      return &MultiplyReal<float>;
+  }
+}
+
+class MatMulOp : public OpKernel {
+ public:
+  explicit MatMulOp(OpKernelConstruction* context) : OpKernel(context) {
+    OP_REQUIRES_OK(context, context->GetAttr("transpose_a", &transpose_a_));
+    OP_REQUIRES_OK(context, context->GetAttr("transpose_b", &transpose_b_));
+  }
+
+  void Compute(OpKernelContext* context) override {
+    const Tensor &a = context->input(0), &b = context->input(1);
+    OP_REQUIRES(context, a.dims() == 2 && b.dims() == 2,
+                errors::InvalidArgument("a and b must be matrices, but have shapes ", a.shape(),
+                                        " and ", b.shape()));
+    const Sizes sizes = {a.dim_size(transpose_a_ ? 1 : 0), a.dim_size(transpose_a_ ? 0 : 1),
+                         b.dim_size(transpose_b_ ? 0 : 1), transpose_a_, transpose_b_};
+    const int64_t b_depth = b.dim_size(transpose_b_ ? 1 : 0);
+    OP_REQUIRES(
+        context, sizes.depth == b_depth,
+        errors::InvalidArgument("the inner sizes must be equal, but are ", sizes.depth, " in a ",
+                                a.shape(), transpose_a_ ? " transposed" : "", " and ", b_depth,
+                                " in b ", b.shape(), transpose_b_ ? " transposed" : ""));
+    Tensor* product = nullptr;
+    OP_REQUIRES_OK(context, context->allocate_output(0, {sizes.rows, sizes.columns}, &product));
+    if (product->NumElements() == 0) return;
+    if (sizes.depth == 0) {
+      std::memset(product->data(), 0, product->TotalBytes());
+    } else {
+      MultiplierFor(a.dtype())(context, sizes, a.data(), b.data(), product->data());
+    }
+  }
+
+ private:
+  bool transpose_a_ = false;
+  bool transpose_b_ = false;
+};
+
+REGISTER_KERNEL_BUILDER(Name("MatMul").Device(DEVICE_CPU), MatMulOp);
+
+}  // namespace
+}  // namespace opforge::standard
