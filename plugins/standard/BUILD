@@ -6,6 +6,7 @@ cc_library(
     visibility = ["//client/c:__pkg__"],
     deps = [
         "//framework/sdk",
+        "//plugins/standard/dense",
         "@eigen",
     ],
     alwayslink = True,
