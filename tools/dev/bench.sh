@@ -6,5 +6,5 @@ source tools/dev/lib/peers.sh
 need_packages build develop
 need_python
 need_peers
-install_tree
+install_python
 python benchmarks/run.py "$@"

@@ -41,7 +41,7 @@ if $all && (($# == 0)); then
 fi
 
 say "Tests of the installed product"
-install_tree
+install_python
 $all || set -- -m 'not slow' "$@"
 pytest --junitxml="$reports/pytest.xml" "$@" || failed+=(pytest)
 

@@ -65,7 +65,15 @@ use_requirements() {
   export PATH="$venv/bin:$PATH"
 }
 
-need_python() { use_requirements tools/dev/requirements.txt; }
+# Bazel compiles the Python package for this environment, which it finds through the link when it
+# is run by hand.
+need_python() {
+  use_requirements tools/dev/requirements.txt
+  OPFORGE_PYTHON=$(type -P python)
+  export OPFORGE_PYTHON
+  mkdir -p .cache
+  ln -sfn "${OPFORGE_PYTHON%/bin/python}" .cache/venv
+}
 
 # Prints the path of a program that Debian lacks, given as NAME=VERSION, installing it from
 # conda-forge on first use. Fails when no conda client is installed.
@@ -84,3 +92,17 @@ conda_program() {
 find_buildifier() { conda_program buildifier=8.5.1 || type -P buildifier; }
 
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
+
+# Lays out the Python package in dist/python, as links to its sources and to dist/opforge, and lets
+# Python find it. Call need_python first.
+install_python() {
+  local package=dist/python/opforge part
+  install_tree
+  rm -rf dist/python
+  bazel build //client/python/native:_core.so
+  mkdir dist/python
+  cp -Rs "$PWD/client/python/opforge" dist/python
+  install -m 755 bazel-bin/client/python/native/_core.so "$package"
+  for part in bin include lib; do ln -s "../../opforge/$part" "$package/$part"; done
+  export PYTHONPATH="$PWD/dist/python"
+}

@@ -1,0 +1,187 @@
+#include "client/python/native/attrs.h"
+
+#include <cmath>
+
+#include "client/python/native/arrays.h"
+#include "client/python/native/numpy.h"
+#include "client/python/native/operand.h"
+
+namespace opforge::python {
+namespace {
+
+bool IsBool(nb::handle value) {
+  return PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool);
+}
+
+int64_t ReadInt(nb::handle value) {
+  const nb::object index = nb::steal(IsBool(value) ? nullptr : PyNumber_Index(value.ptr()));
+  if (!index.is_valid()) {
+    PyErr_Clear();
+    Refuse(kWrongType, "expected an int, but got ", Describe(value));
+  }
+  int overflow = 0;
+  const int64_t number = PyLong_AsLongLongAndOverflow(index.ptr(), &overflow);
+  if (overflow != 0) Refuse(kOverflow, Describe(value), " does not fit in int64");
+  return number;
+}
+
+float ReadFloat(nb::handle value) {
+  const bool is_real = !IsBool(value) && !PyArray_IsScalar(value.ptr(), ComplexFloating);
+  const double number = is_real ? PyFloat_AsDouble(value.ptr()) : 0;
+  const bool is_too_large = PyErr_ExceptionMatches(PyExc_OverflowError) != 0 ||
+                            (std::isfinite(number) && std::isinf(static_cast<float>(number)));
+  const bool failed = !is_real || PyErr_Occurred() != nullptr;
+  PyErr_Clear();
+  if (is_too_large) Refuse(kOverflow, Describe(value), " does not fit in float32");
+  if (failed) Refuse(kWrongType, "expected a float, but got ", Describe(value));
+  return static_cast<float>(number);
+}
+
+bool ReadBool(nb::handle value) {
+  if (!IsBool(value)) Refuse(kWrongType, "expected a bool, but got ", Describe(value));
+  return PyObject_IsTrue(value.ptr()) == 1;
+}
+
+nb::tuple ReadItems(nb::handle value, const char* expected) {
+  PyObject* object = value.ptr();
+  if (PySequence_Check(object) == 0 || PyUnicode_Check(object) || PyBytes_Check(object) ||
+      PyByteArray_Check(object) || PyArray_IsZeroDim(object)) {
+    Refuse(kWrongType, "expected ", expected, ", but got ", Describe(value));
+  }
+  return nb::tuple(value);
+}
+
+PartialTensorShape ReadShape(nb::handle value) {
+  if (value.is_none()) return {};
+  std::vector<int64_t> sizes;
+  for (const nb::handle item : ReadItems(value, "a shape, such as [None, 3]")) {
+    sizes.push_back(item.is_none() ? -1 : ReadInt(item));
+    if (sizes.back() < -1 || sizes.size() > OF_MAX_RANK) {
+      Refuse(kWrongValue, "a shape has up to ", OF_MAX_RANK,
+             " sizes, each None or at least 0, but got ", Describe(value));
+    }
+  }
+  return PartialTensorShape(Span<int64_t>(sizes));
+}
+
+template <typename Read>
+AttrValue ReadElements(nb::handle value, bool is_list, Read read) {
+  if (!is_list) return read(value);
+  const nb::tuple items = ReadItems(value, "a list");
+  std::vector<decltype(read(value))> elements;
+  elements.reserve(items.size());
+  for (const nb::handle item : items) elements.push_back(read(item));
+  return elements;
+}
+
+AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
+  const bool is_list = attr.is_list != 0;
+  switch (attr.kind) {
+    case OF_ATTR_INT:
+      return ReadElements(value, is_list, ReadInt);
+    case OF_ATTR_FLOAT:
+      return ReadElements(value, is_list, ReadFloat);
+    case OF_ATTR_BOOL:
+      return ReadElements(value, is_list, ReadBool);
+    case OF_ATTR_STRING:
+      return ReadElements(value, is_list, [](nb::handle text) { return View(TextOf(text)); });
+    case OF_ATTR_TYPE:
+      return ReadElements(value, is_list, ReadDataType);
+    case OF_ATTR_SHAPE:
+      return ReadElements(value, is_list, ReadShape);
+    default:
+      return ReadElements(value, is_list, [](nb::handle tensor) { return ReadTensor(tensor); });
+  }
+}
+
+template <typename T>
+void AppendArray(Span<T> items, std::string* key) {
+  if (items.empty()) return;
+  const size_t size = items.size();
+  key->append(reinterpret_cast<const char*>(&size), sizeof(size));
+  key->append(reinterpret_cast<const char*>(items.data()), size * sizeof(T));
+}
+
+void AppendNumber(int64_t number, std::string* key) {
+  key->append(reinterpret_cast<const char*>(&number), sizeof(number));
+}
+
+void AppendStrings(Span<OF_String> strings, std::string* key) {
+  for (const OF_String text : strings) {
+    AppendNumber(static_cast<int64_t>(text.size), key);
+    key->append(View(text));
+  }
+}
+
+void AppendShape(const TensorShape& shape, std::string* key) {
+  AppendNumber(shape.abi().rank, key);
+  AppendArray(shape.dim_sizes(), key);
+}
+
+nb::object FromElement(const OF_AttrValue& value, int64_t i) {
+  switch (value.kind) {
+    case OF_ATTR_INT:
+      return nb::int_(static_cast<const int64_t*>(value.values)[i]);
+    case OF_ATTR_FLOAT:
+      return nb::float_(static_cast<const float*>(value.values)[i]);
+    case OF_ATTR_BOOL:
+      return nb::bool_(static_cast<const uint8_t*>(value.values)[i] != 0);
+    case OF_ATTR_STRING: {
+      const OF_String text = static_cast<const OF_String*>(value.values)[i];
+      return nb::bytes(text.data, text.size);
+    }
+    case OF_ATTR_TYPE:
+      return ToDtype(static_cast<const DataType*>(value.values)[i]);
+    case OF_ATTR_SHAPE:
+      return FromShape(static_cast<const OF_Shape*>(value.values)[i]);
+    default:
+      return CopyToArray(static_cast<const OF_Tensor*>(value.values)[i]);
+  }
+}
+
+}  // namespace
+
+void Attrs::Add(const OF_AttrInfo& attr, nb::handle value) {
+  attrs_.push_back({attr.name, values_.emplace_back(ReadAttr(attr, value)).abi()});
+}
+
+void Attrs::AppendKey(std::string* key) const {
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const AttrValue& value = values_[i];
+    AppendStrings({&attrs_[i].name, 1}, key);
+    AppendNumber(value.size(), key);
+    AppendArray(value.ints(), key);
+    AppendArray(value.floats(), key);
+    AppendArray(value.bools(), key);
+    AppendArray(value.types(), key);
+    AppendStrings(value.strings(), key);
+    for (const PartialTensorShape& shape : value.shapes()) AppendShape(shape, key);
+    for (const Tensor& tensor : value.tensors()) {
+      AppendNumber(tensor.dtype(), key);
+      AppendShape(tensor.shape(), key);
+      if (detail::IsText(tensor.dtype())) {
+        AppendStrings(detail::AbiStrings(tensor), key);
+      } else {
+        key->append(tensor.tensor_data());
+      }
+    }
+  }
+}
+
+nb::object FromAttr(const OF_AttrValue& value) {
+  if (value.is_list == 0) return FromElement(value, 0);
+  nb::list elements;
+  for (int64_t i = 0; i < value.count; ++i) elements.append(FromElement(value, i));
+  return std::move(elements);
+}
+
+nb::object FromShape(const OF_Shape& shape) {
+  if (shape.rank < 0) return nb::none();
+  nb::list sizes;
+  for (const int64_t size : TensorShape::FromAbi(shape).dim_sizes()) {
+    sizes.append(size < 0 ? nb::object(nb::none()) : nb::int_(size));
+  }
+  return nb::tuple(sizes);
+}
+
+}  // namespace opforge::python

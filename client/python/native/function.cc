@@ -1,0 +1,223 @@
+// _core.Function: the callable for one op. It is a type of its own, and not one of nanobind's, as
+// that lets Python call it directly. All that need not be quick is left to its `wrapper`, an
+// opforge._wrapper.Wrapper.
+
+#include <Python.h>
+#include <cxxabi.h>
+#include <structmember.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "client/python/native/kernels.h"
+
+namespace opforge::python {
+namespace {
+
+const uint64_t* registry_generation = nullptr;
+// A context variable that is set within a `with` block of a graph, a scope or a device.
+PyObject* context = nullptr;
+
+// One version of an op. A call keeps it, in case another thread reloads the library meanwhile.
+struct Version {
+  explicit Version(nb::handle layout)
+      : signature(layout),
+        kernels(nb::cast<bool>(layout.attr("may_wait"))),
+        identity(layout.attr("identity")) {}
+
+  Signature signature;
+  KernelCache kernels;
+  nb::object identity;
+};
+
+struct Function {
+  PyObject head;
+  vectorcallfunc vectorcall;
+  PyObject* wrapper;
+  uint64_t generation;
+  std::shared_ptr<Version> version;
+};
+
+Function* AsFunction(PyObject* object) { return reinterpret_cast<Function*>(object); }
+
+// Kernels, and so their state, outlive the loading of libraries that do not touch their op.
+void Refresh(Function* self, uint64_t generation) {
+  const nb::object layout = nb::handle(self->wrapper).attr("layout")();
+  const nb::object identity = layout.attr("identity");
+  if (self->version == nullptr || !self->version->identity.equal(identity)) {
+    self->version = std::make_shared<Version>(layout);
+  }
+  self->generation = generation;
+}
+
+nb::object RunNow(Version* version, PyObject* const* values, Span<int32_t> argument_sizes,
+                  TensorArray* inputs) {
+  const Signature& signature = version->signature;
+  const std::shared_ptr<Kernel> kernel =
+      version->kernels.Find(signature, values, argument_sizes, inputs);
+  TensorArray outputs(kernel->node().num_outputs);
+  kernel->Call(inputs, &outputs);
+  if (signature.returns_one_tensor()) return ToArray(outputs.data());
+  nb::list arrays;
+  for (size_t i = 0; i < outputs.size(); ++i) arrays.append(ToArray(outputs.data() + i));
+  return signature.Pack(kernel->node(), arrays);
+}
+
+nb::object AddNode(nb::handle wrapper, const Signature& signature, PyObject* const* values,
+                   const Inputs& inputs) {
+  signature.CheckTypes(inputs.argument_sizes, inputs.types);
+  signature.ReadAttrs(values);  // Refuses bad ones by their Python names, before any node is added.
+  nb::list arguments;
+  for (size_t i = 0; i < signature.num_inputs(); ++i) arguments.append(nb::list());
+  signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t argument) {
+    nb::borrow<nb::list>(arguments[argument])
+        .append(nb::make_tuple(inputs.operands[i].ToObject(inputs.types[i]),
+                               DataTypeString(inputs.types[i]).c_str()));
+  });
+  nb::dict attrs;
+  PyObject* const* value = values + signature.num_inputs();
+  for (const OF_AttrInfo* attr : signature.attrs()) {
+    if (const nb::handle given = *value++) attrs[ToStr(attr->name)] = given;
+  }
+  nb::object operation =
+      wrapper.attr("add_node")(arguments, attrs, nb::handle(*value != nullptr ? *value : Py_None));
+  if (signature.info().num_outputs == 0) return operation;
+  const auto node = nb::cast<NodeHandle>(operation.attr("_handle"));
+  return signature.Pack(*OF_OperationNode(node.operation), nb::list(operation.attr("outputs")));
+}
+
+bool IsInGraphBlock(nb::handle wrapper) {
+  PyObject* current = nullptr;
+  if (PyContextVar_Get(context, nullptr, &current) < 0) throw nb::python_error();
+  return current != nullptr && nb::cast<bool>(wrapper.attr("builds_in")(nb::steal(current)));
+}
+
+[[gnu::noinline]] nb::object ConvertAndCall(nb::handle wrapper, Version* version,
+                                            PyObject* const* values, bool is_in_graph_block) {
+  const Signature& signature = version->signature;
+  const Inputs inputs = signature.ReadInputs(values);
+  if (is_in_graph_block || inputs.AnyIsInGraph())
+    return AddNode(wrapper, signature, values, inputs);
+  TensorArray tensors(inputs.operands.size());
+  signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t /*argument*/) {
+    tensors.Add(inputs.operands[i].ToTensor(inputs.types[i]));
+  });
+  return RunNow(version, values, inputs.argument_sizes, &tensors);
+}
+
+nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  const uint64_t generation = __atomic_load_n(registry_generation, __ATOMIC_ACQUIRE);
+  if (OPFORGE_UNLIKELY(generation != self->generation || self->version == nullptr)) {
+    Refresh(self, generation);
+  }
+  const std::shared_ptr<Version> version = self->version;
+  const Signature& signature = version->signature;
+  detail::ShortArray<PyObject*> values(signature.num_parameters());
+  signature.Match(arguments, count, keywords, values.data());
+
+  const bool is_in_graph_block = IsInGraphBlock(self->wrapper);
+  if (!is_in_graph_block && !signature.has_list_inputs()) {
+    TensorArray tensors(signature.num_inputs());
+    while (tensors.size() < signature.num_inputs() && tensors.TryBorrow(values[tensors.size()])) {
+    }
+    if (tensors.size() == signature.num_inputs()) {
+      return RunNow(version.get(), values.data(), {}, &tensors);
+    }
+  }
+  return ConvertAndCall(self->wrapper, version.get(), values.data(), is_in_graph_block);
+}
+
+PyObject* Vectorcall(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
+  try {
+    return Call(AsFunction(self), arguments, PyVectorcall_NARGS(count), keywords).release().ptr();
+  } catch (abi::__forced_unwind&) {
+    throw;  // Python ends a daemon thread so, when it asks for the GIL during shutdown.
+  } catch (...) {
+    SetPythonError();
+    return nullptr;
+  }
+}
+
+PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+  PyObject* wrapper = nullptr;
+  if (PyArg_ParseTuple(arguments, "O", &wrapper) == 0) return nullptr;
+  PyObject* object = type->tp_alloc(type, 0);
+  if (object == nullptr) return nullptr;
+  Function* self = AsFunction(object);
+  new (&self->version) std::shared_ptr<Version>();
+  self->vectorcall = Vectorcall;
+  self->wrapper = Py_NewRef(wrapper);
+  return object;
+}
+
+// There is no tp_clear: a cycle passes through the wrapper, and is broken there.
+int Traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(AsFunction(self)->wrapper);
+  return 0;
+}
+
+void Delete(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
+  std::destroy_at(&AsFunction(self)->version);
+  Py_DECREF(AsFunction(self)->wrapper);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+// Gets an attribute that the wrapper's method with this name computes.
+PyObject* AskWrapper(PyObject* self, void* method) {
+  return PyObject_CallMethod(AsFunction(self)->wrapper, static_cast<const char*>(method), nullptr);
+}
+
+PyGetSetDef Computed(const char* attribute, const char* method) {
+  return {attribute, AskWrapper, nullptr, nullptr, const_cast<char*>(method)};
+}
+
+PyObject* Repr(PyObject* self) { return PyObject_Repr(AsFunction(self)->wrapper); }
+
+PyObject* Reduce(PyObject* self, PyObject* /*unused*/) {
+  return PyObject_CallMethod(AsFunction(self)->wrapper, "reduce", nullptr);
+}
+
+// With __get__, help() and inspect take it for a function. Like a built-in one, it binds nothing.
+PyObject* Get(PyObject* self, PyObject* /*instance*/, PyObject* /*type*/) {
+  return Py_NewRef(self);
+}
+
+}  // namespace
+
+OPFORGE_BINDING(Function, m) {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, vectorcall), READONLY, nullptr},
+      {"_wrapper", T_OBJECT, offsetof(Function, wrapper), READONLY, nullptr},
+      {}};
+  static PyGetSetDef attributes[] = {Computed("__doc__", "doc"),
+                                     Computed("__name__", "name"),
+                                     Computed("__qualname__", "name"),
+                                     Computed("__signature__", "signature"),
+                                     {}};
+  static PyMethodDef methods[] = {{"__reduce__", Reduce, METH_NOARGS, nullptr}, {}};
+  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(New)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(Delete)},
+                         {Py_tp_traverse, reinterpret_cast<void*>(Traverse)},
+                         {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                         {Py_tp_repr, reinterpret_cast<void*>(Repr)},
+                         {Py_tp_descr_get, reinterpret_cast<void*>(Get)},
+                         {Py_tp_members, members},
+                         {Py_tp_getset, attributes},
+                         {Py_tp_methods, methods},
+                         {}};
+  PyType_Spec spec = {"opforge._core.Function", sizeof(Function), 0,
+                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                          Py_TPFLAGS_IMMUTABLETYPE,
+                      slots};
+  m.attr("Function") = Own(PyType_FromSpec(&spec));
+
+  Check(OF_RegistryGeneration(&registry_generation));
+  context = Own(PyContextVar_New("opforge.context", nullptr)).release().ptr();
+  m.attr("context") = nb::handle(context);
+}
+
+}  // namespace opforge::python

@@ -1,0 +1,74 @@
+// The kernel objects behind eager calls of one op, and when a call lets go of the GIL.
+
+#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_
+#define OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "client/python/native/arrays.h"
+#include "client/python/native/signature.h"
+
+namespace opforge::python {
+
+// Giving up the GIL costs as much as a small kernel does, and far more when another thread takes
+// it. So a kernel keeps it, but only for small inputs, and only while it keeps proving quick.
+class Kernel {
+ public:
+  // A kernel that `may_wait`, for another thread perhaps, never keeps the GIL.
+  Kernel(OF_Kernel* kernel, bool may_wait)
+      : kernel_(kernel), node_(OF_KernelNode(kernel)), may_wait_(may_wait) {}
+
+  const OF_Node& node() const { return *node_; }
+  void Call(TensorArray* inputs, TensorArray* outputs);
+
+ private:
+  Owned<OF_Kernel, OF_DeleteKernel> kernel_;
+  const OF_Node* node_;
+  bool may_wait_;
+  int quick_calls_ = 0;  // In a row.
+};
+
+// One kernel for each set of attr values and input types, up to a number. Beyond that, the one
+// that has been unused for longest goes.
+class KernelCache {
+ public:
+  explicit KernelCache(bool may_wait) : may_wait_(may_wait) {}
+
+  // `argument_sizes` is empty if each argument is one tensor.
+  std::shared_ptr<Kernel> Find(const Signature& signature, PyObject* const* values,
+                               Span<int32_t> argument_sizes, TensorArray* inputs) {
+    return IsLikeLast(values + signature.num_inputs(), argument_sizes, inputs)
+               ? last_.kernel
+               : FindByValue(signature, values, argument_sizes, inputs);
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<Kernel> kernel;
+    uint64_t last_use;
+  };
+
+  // The latest call whose attrs were immutable objects, which their addresses identify.
+  struct LastCall {
+    std::shared_ptr<Kernel> kernel;
+    std::vector<nb::object> attrs;
+    std::vector<int32_t> argument_sizes;
+  };
+
+  bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
+  std::shared_ptr<Kernel> FindByValue(const Signature& signature, PyObject* const* values,
+                                      Span<int32_t> argument_sizes, TensorArray* inputs);
+  void Keep(std::string key, Entry entry);
+
+  bool may_wait_;
+  LastCall last_;
+  std::unordered_map<std::string, Entry> entries_;
+  uint64_t uses_ = 0;
+};
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_

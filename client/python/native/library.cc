@@ -1,0 +1,150 @@
+// _core.Library: loading plugins, and reading what they define.
+
+#include <string>
+#include <vector>
+
+#include "client/python/native/attrs.h"
+#include "client/python/native/handles.h"
+
+namespace opforge::python {
+namespace {
+
+template <typename Load>
+LibraryHandle Open(Load load) {
+  OF_Library* library = nullptr;
+  CheckWithoutGil([&] { return load(&library); });
+  return {Owned<OF_Library, OF_DeleteLibrary>(library)};
+}
+
+const OF_LibraryInfo& InfoOf(const LibraryHandle& handle) {
+  return *OF_DescribeLibrary(handle.library.get());
+}
+
+template <typename Info, typename Convert>
+nb::list ListOf(const Info* const* items, int32_t count, Convert convert) {
+  nb::list list;
+  for (int32_t i = 0; i < count; ++i) list.append(convert(*items[i], i));
+  return list;
+}
+
+// An op's names in Python, which the C API gives for a whole library at once.
+struct Names {
+  std::string function;
+  std::vector<std::string> inputs, outputs, attrs;
+};
+
+// _core.Op.
+struct OpView {
+  const OF_OpInfo* info;
+  Names names;
+  nb::object library;  // Owns `info`.
+};
+
+std::vector<OpView> ViewOps(const LibraryHandle& handle) {
+  std::vector<OpView> ops;
+  for (int32_t i = 0; i < InfoOf(handle).num_ops; ++i)
+    ops.push_back({InfoOf(handle).ops[i], {}, {}});
+  const auto receive = [](void* user, int32_t index, const OF_WrapperNames* names) {
+    OpView& op = static_cast<OpView*>(user)[index];
+    const auto copy = [](const OF_String* texts, int32_t count) {
+      std::vector<std::string> copies(count);
+      for (int32_t i = 0; i < count; ++i) copies[i] = View(texts[i]);
+      return copies;
+    };
+    op.names = {std::string(View(names->function)), copy(names->inputs, op.info->num_inputs),
+                copy(names->outputs, op.info->num_outputs), copy(names->attrs, op.info->num_attrs)};
+  };
+  Check(OF_NameWrappers(handle.library.get(), OF_LITERAL("python"), receive, ops.data()));
+  return ops;
+}
+
+// Each is (name in Python, name, spec, doc, is_list).
+nb::list ListArguments(const OF_ArgInfo* const* arguments, const std::vector<std::string>& names) {
+  return ListOf(arguments, static_cast<int32_t>(names.size()), [&](const OF_ArgInfo& arg, int i) {
+    return nb::make_tuple(names[i].c_str(), ToStr(arg.name), ToStr(arg.spec), ToStr(arg.doc),
+                          IsList(arg));
+  });
+}
+
+// Each is (name in Python, name, spec, doc, is_list, kind, is_inferred, has_default).
+nb::list ListAttrs(const OpView& op) {
+  return ListOf(op.info->attrs, op.info->num_attrs, [&](const OF_AttrInfo& attr, int i) {
+    return nb::make_tuple(op.names.attrs[i].c_str(), ToStr(attr.name), ToStr(attr.spec),
+                          ToStr(attr.doc), attr.is_list != 0, attr.kind, attr.inferred != 0,
+                          attr.default_value != nullptr);
+  });
+}
+
+void BindOp(nb::module_& m) {
+  const auto text = [](OF_String OF_OpInfo::*field) {
+    return [field](const OpView& op) { return ToStr(op.info->*field); };
+  };
+  nb::class_<OpView>(m, "Op")
+      .def_prop_ro("function", [](const OpView& op) { return op.names.function.c_str(); })
+      .def_prop_ro("name", text(&OF_OpInfo::name))
+      .def_prop_ro("summary", text(&OF_OpInfo::summary))
+      .def_prop_ro("description", text(&OF_OpInfo::description))
+      .def_prop_ro("deprecation", text(&OF_OpInfo::deprecation))
+      .def_prop_ro("is_deprecated", [](const OpView& op) { return op.info->is_deprecated != 0; })
+      .def_prop_ro("is_stateful", [](const OpView& op) { return op.info->is_stateful != 0; })
+      .def("inputs",
+           [](const OpView& op) { return ListArguments(op.info->inputs, op.names.inputs); })
+      .def("outputs",
+           [](const OpView& op) { return ListArguments(op.info->outputs, op.names.outputs); })
+      .def("attrs", ListAttrs)
+      .def("default", [](const OpView& op, int32_t attr) {
+        detail::CheckIndex("attr", attr, op.info->num_attrs);
+        const OF_AttrValue* value = op.info->attrs[attr]->default_value;
+        return value != nullptr ? FromAttr(*value) : nb::none();
+      });
+}
+
+}  // namespace
+
+OPFORGE_BINDING(Library, m) {
+  BindOp(m);
+  nb::class_<LibraryHandle>(m, "Library")
+      .def_static("load",
+                  [](nb::handle path, nb::handle prefix, bool lazy_binding) {
+                    const OF_String file = TextOf(path);
+                    const OF_LoadOptions options = {sizeof(OF_LoadOptions), lazy_binding ? 1 : 0,
+                                                    TextOf(prefix)};
+                    return Open([&](auto** out) { return OF_LoadLibrary(file, &options, out); });
+                  })
+      .def_static("standard", [] { return Open(OF_StandardLibrary); })
+      .def("reload",
+           [](const LibraryHandle& self, nb::handle path) {
+             const OF_String file = TextOf(path);
+             return Open(
+                 [&](auto** out) { return OF_ReloadLibrary(self.library.get(), file, out); });
+           })
+      .def("unload",
+           [](const LibraryHandle& self) {
+             CheckWithoutGil([&] { return OF_UnloadLibrary(self.library.get()); });
+           })
+      .def("content",
+           [](const LibraryHandle& self) {
+             OF_String content = {};
+             Check(OF_LibraryContent(self.library.get(), &content));
+             return nb::bytes(content.data, content.size);
+           })
+      .def_prop_ro("digest", [](const LibraryHandle& self) { return ToStr(InfoOf(self).digest); })
+      .def("ops",
+           [](nb::pointer_and_handle<LibraryHandle> self) {
+             nb::list ops;
+             for (OpView& op : ViewOps(*self.p)) {
+               op.library = nb::borrow(self.h);
+               ops.append(std::move(op));
+             }
+             return ops;
+           })
+      .def("kernels", [](const LibraryHandle& self) {
+        return ListOf(InfoOf(self).kernels, InfoOf(self).num_kernels,
+                      [](const OF_KernelInfo& kernel, int /*index*/) {
+                        return nb::make_tuple(ToStr(kernel.op), kernel.is_async != 0);
+                      });
+      });
+  m.attr("version") = OF_Version();
+}
+
+}  // namespace opforge::python

@@ -1,0 +1,124 @@
+#include "client/python/native/operand.h"
+
+#include <nanobind/ndarray.h>
+
+#include <vector>
+
+#include "client/python/native/arrays.h"
+#include "client/python/native/handles.h"
+#include "client/python/native/numpy.h"
+
+namespace opforge::python {
+namespace {
+
+// NumPy's own from_dlpack refuses this type. Null if `value` has another.
+nb::object FromBfloat16Dlpack(nb::handle value) {
+  constexpr nb::dlpack::dtype kBfloat16 = {static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat), 16,
+                                           1};
+  using Imported = nb::ndarray<nb::ro, nb::device::cpu>;
+  auto imported = std::make_unique<Imported>();
+  if (!nb::try_cast(value, *imported, false) || imported->dtype() != kBfloat16) return {};
+  std::vector<npy_intp> strides;
+  for (size_t d = 0; d < imported->ndim(); ++d) strides.push_back(imported->stride(d) * 2);
+  nb::object array = Own(PyArray_NewFromDescr(
+      &PyArray_Type, NewDescr(DT_BFLOAT16), static_cast<int>(imported->ndim()),
+      imported->shape_ptr(), strides.data(), const_cast<void*>(imported->data()), 0, nullptr));
+  nb::capsule owner(imported.release(), [](void* p) noexcept { delete static_cast<Imported*>(p); });
+  if (PyArray_SetBaseObject(AsArray(array), owner.release().ptr()) < 0) throw nb::python_error();
+  return array;
+}
+
+nb::object FromDlpack(nb::handle value) {
+  try {
+    return nb::module_::import_("numpy").attr("from_dlpack")(value);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    if (nb::object array = FromBfloat16Dlpack(value); array.is_valid()) return array;
+    Refuse(kWrongType, "this ", nb::type_name(value.type()).c_str(),
+           " cannot be read as an array in the CPU's memory: ", nb::str(error.value()).c_str());
+  }
+}
+
+// An array or a literal.
+nb::object Normalize(nb::handle value) {
+  if (PyArray_Check(value.ptr()) || Literal::IsLiteral(value)) return nb::borrow(value);
+  if (PyArray_IsScalar(value.ptr(), Generic)) return Own(PyArray_FROM_O(value.ptr()));
+  if (PyRange_Check(value.ptr())) return nb::tuple(value);
+  if (nb::hasattr(value, "__dlpack__")) return FromDlpack(value);
+  if (PyObject_CheckBuffer(value.ptr()) != 0 || nb::hasattr(value, "__array__") ||
+      nb::hasattr(value, "__array_interface__")) {
+    return Own(PyArray_FROM_O(value.ptr()));
+  }
+  Refuse(kWrongType, "expected an array, a number, text or a nested list, but got ",
+         Describe(value));
+}
+
+}  // namespace
+
+Operand::Operand(nb::handle value) {
+  if (!PyArray_Check(value.ptr()) && nb::isinstance<OutputHandle>(value)) {
+    object_ = nb::borrow(value);
+    dtype_ = nb::cast<const OutputHandle&>(value).dtype();
+    is_in_graph_ = true;
+    return;
+  }
+  object_ = Normalize(value);
+  if (PyArray_Check(object_.ptr())) dtype_ = NumericTypeOf(PyArray_DESCR(AsArray(object_)));
+  if (dtype_ == DT_INVALID) dtype_ = literal_.emplace(object_).dtype();
+}
+
+Tensor Operand::ToTensor(DataType dtype) const {
+  if (is_in_graph_) {
+    Refuse(kWrongType,
+           "expected a value, but got a tensor of a graph, which has one only in a run");
+  }
+  return literal_ ? literal_->ToTensor(dtype_ != DT_INVALID ? dtype_ : dtype) : Borrow(object_);
+}
+
+nb::object Operand::ToObject(DataType dtype) const {
+  return literal_ ? ToArray(&ToTensor(dtype).abi()) : object_;
+}
+
+Tensor ReadTensor(nb::handle value, DataType dtype) {
+  const Operand operand(value);
+  if (dtype == DT_INVALID) return operand.ToTensor(operand.demands().Choose());
+  if (operand.dtype() != DT_INVALID && operand.dtype() != dtype) {
+    RefuseToCast(operand.dtype(), dtype);
+  }
+  return operand.ToTensor(dtype);
+}
+
+void RefuseToCast(DataType actual, DataType expected) {
+  const bool can_cast = !detail::IsText(actual) && !detail::IsText(expected);
+  Refuse(kWrongType, "expected ", NumpyName(expected), ", but got ", NumpyName(actual),
+         can_cast ? StrCat(". Arrays are never cast silently: use .astype('", NumpyName(expected),
+                           "'), or opforge.ops.cast")
+                  : "");
+}
+
+OPFORGE_BINDING(Operand, m) {
+  m.def(
+      "as_array",
+      [](nb::handle value, nb::handle dtype) {
+        return CopyToArray(
+            ReadTensor(value, dtype.is_none() ? DT_INVALID : ReadDataType(dtype)).abi());
+      },
+      nb::arg("value").none(), nb::arg("dtype").none());
+  m.def(
+      "constant_attrs",
+      [](nb::handle value, nb::handle dtype) {
+        Tensor tensor = ReadTensor(value, dtype.is_none() ? DT_INVALID : ReadDataType(dtype));
+        nb::dict attrs;
+        attrs["dtype"] = ToDtype(tensor.dtype());
+        attrs["value"] = ToArray(&tensor.abi());
+        return attrs;
+      },
+      nb::arg("value").none(), nb::arg("dtype").none());
+  m.def("type_name",
+        [](const OutputHandle& output) { return nb::str(NumpyName(output.dtype()).c_str()); });
+  m.def(
+      "as_dtype", [](nb::handle dtype) { return ToDtype(ReadDataType(dtype)); },
+      nb::arg("dtype").none());
+}
+
+}  // namespace opforge::python

@@ -1,0 +1,46 @@
+// Anything that Python code may pass for a tensor.
+
+#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_OPERAND_H_
+#define OPFORGE_CLIENT_PYTHON_NATIVE_OPERAND_H_
+
+#include <optional>
+
+#include "client/python/native/binding.h"
+#include "client/python/native/literal.h"
+#include "opforge/base/tensor.h"
+
+namespace opforge::python {
+
+class Operand {
+ public:
+  // Takes an array, a NumPy scalar, an object with DLPack or NumPy's protocols, a Python literal,
+  // or a tensor of a graph.
+  explicit Operand(nb::handle value);
+
+  bool is_in_graph() const { return is_in_graph_; }
+  // DT_INVALID for a literal, which has no type of its own.
+  DataType dtype() const { return dtype_; }
+  Demands demands() const { return literal_ ? literal_->demands() : Demands(); }
+
+  // A literal becomes `dtype`. Anything else keeps its own type, and its memory if it can.
+  Tensor ToTensor(DataType dtype) const;
+  // The same as an array, but that a tensor of a graph stays as it is.
+  nb::object ToObject(DataType dtype) const;
+
+ private:
+  nb::object object_;
+  std::optional<Literal> literal_;
+  DataType dtype_ = DT_INVALID;
+  bool is_in_graph_ = false;
+};
+
+// Refuses a value that has another type than `dtype`. With DT_INVALID, a literal gets the usual
+// type for its kind: bool, int32, float32, complex64 or string.
+Tensor ReadTensor(nb::handle value, DataType dtype = DT_INVALID);
+
+// Refuses an array of type `actual` where `expected` is needed.
+[[noreturn]] void RefuseToCast(DataType actual, DataType expected);
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_OPERAND_H_

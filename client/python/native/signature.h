@@ -1,0 +1,83 @@
+// An op as a Python function sees it: from a call's arguments to tensors and attrs, and from output
+// tensors to what the call returns.
+
+#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_
+#define OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_
+
+#include <vector>
+
+#include "client/python/native/attrs.h"
+#include "client/python/native/handles.h"
+#include "client/python/native/operand.h"
+
+namespace opforge::python {
+
+// A call's input tensors, with the types that they have or will get.
+struct Inputs {
+  bool AnyIsInGraph() const;
+
+  std::vector<Operand> operands;
+  std::vector<DataType> types;
+  std::vector<int32_t> argument_sizes;
+};
+
+// The parameters are the op's inputs, its required attrs, its optional attrs, and `name`. A call's
+// `values` has one object for each, or null where an optional one is left out or None.
+class Signature {
+ public:
+  // `layout` is an opforge._wrapper.Layout.
+  explicit Signature(nb::handle layout);
+
+  const OF_Op* op() const { return op_.get(); }
+  const OF_OpInfo& info() const { return *info_; }
+  size_t num_inputs() const { return info_->num_inputs; }
+  size_t num_parameters() const { return parameters_.size(); }
+  bool has_list_inputs() const { return has_list_inputs_; }
+  // For each parameter that follows the inputs, but for `name`.
+  const std::vector<const OF_AttrInfo*>& attrs() const { return attrs_; }
+
+  // Takes the arguments of a vectorcall.
+  void Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
+             PyObject** values) const;
+  Inputs ReadInputs(PyObject* const* values) const;
+  Attrs ReadAttrs(PyObject* const* values) const;
+
+  // Calls `convert(i)` for each input tensor, and names the tensor if that refuses it.
+  template <typename Convert>
+  void ForEachInput(Span<int32_t> argument_sizes, Convert convert) const {
+    size_t index = 0;
+    for (size_t argument = 0; argument < num_inputs(); ++argument) {
+      for (int32_t i = 0; i < argument_sizes[argument]; ++i) {
+        InContext([&] { return NameInput(argument, i); }, [&] { convert(index++, argument); });
+      }
+    }
+  }
+
+  // Refuses types that the op does not take, in Python's terms. The host would refuse them too.
+  void CheckTypes(Span<int32_t> argument_sizes, Span<DataType> types) const;
+
+  // Whether a call returns its one output tensor as it is.
+  bool returns_one_tensor() const { return returns_one_tensor_; }
+  // None, a tensor, a list of them, or a named tuple of those.
+  nb::object Pack(const OF_Node& node, const nb::list& tensors) const;
+
+ private:
+  size_t FindParameter(PyObject* keyword) const;
+  std::string NameInput(size_t argument, int32_t index) const;
+  DataType TypeOfLiteral(const Inputs& inputs, size_t index, const OF_ArgInfo& argument,
+                         int32_t position) const;
+
+  OpHandle op_;
+  const OF_OpInfo* info_;
+  std::string function_;
+  std::vector<nb::object> parameters_;  // Their names, interned.
+  std::vector<const OF_AttrInfo*> attrs_;
+  size_t num_required_ = 0;
+  nb::object tuple_type_;
+  bool has_list_inputs_ = false;
+  bool returns_one_tensor_ = false;
+};
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_

@@ -1,0 +1,59 @@
+"""OpForge: custom tensor ops, written once in C++, called on arrays or run in graphs.
+
+lib = opforge.load(sources=["my_op.cc"])
+lib.my("my op!", [3, 2])  # array([6, 4], dtype=int32)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from opforge import _core
+from opforge._build import load
+from opforge._context import control_dependencies, device, name_scope
+from opforge._graph import Graph, Operation, constant, placeholder
+from opforge._library import Library, load_op_library
+from opforge._session import Session
+from opforge._tensor import Tensor
+from opforge.errors import Error
+
+__version__: str = _core.version
+
+# These are imported on first use, to keep `import opforge` quick: submodules, and names by the
+# module that defines them. Type checkers see them through the imports below.
+_LAZY_MODULES = [
+    "ops",
+    "sysconfig",
+]
+_LAZY_NAMES: dict[str, str] = {}
+
+__all__ = [
+    "Error",
+    "Graph",
+    "Library",
+    "Operation",
+    "Session",
+    "Tensor",
+    "constant",
+    "control_dependencies",
+    "device",
+    "load",
+    "load_op_library",
+    "name_scope",
+    "placeholder",
+]
+
+if TYPE_CHECKING:
+    from opforge import ops as ops
+    from opforge import sysconfig as sysconfig
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in _LAZY_MODULES:
+            return importlib.import_module(f"opforge.{name}")
+        if name not in _LAZY_NAMES:
+            raise AttributeError(f"module 'opforge' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"opforge.{_LAZY_NAMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})

@@ -1,0 +1,105 @@
+"""From C++ sources to a loaded library, through the code and the cache of `opforge build`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from opforge import _core, _library, errors
+from opforge._library import Library, StrPath
+
+
+class Recipe(NamedTuple):
+    sources: tuple[str, ...]
+    source: str
+    flags: tuple[str, ...]
+    compiler: str
+    cache_folder: str
+
+    def build(self) -> str:
+        """Returns the path of the plugin, in the cache."""
+        arguments = tuple(map(os.fsencode, (*self.sources, *self.flags)))
+        try:
+            plugin, printed = _core.build(
+                arguments, self.source, os.fsencode(self.compiler), os.fsencode(self.cache_folder)
+            )
+        except errors.Error as error:
+            raise errors.BuildError(str(error)) from None
+        if printed:
+            warnings.warn(printed, errors.BuildWarning, stacklevel=3)
+        return os.fsdecode(plugin)
+
+
+# The libraries that load() has made, by their name or else their sources, and their prefix.
+_built: dict[tuple[object, str], Library] = {}
+
+
+def _listed(items: Iterable[StrPath], what: str) -> list[str]:
+    if isinstance(items, str | bytes | os.PathLike):
+        raise errors.ArgumentTypeError(f"`{what}` takes a list, as in {what}=[{items!r}].")
+    return [os.fsdecode(item) for item in items]
+
+
+def _paths(items: Iterable[StrPath], what: str) -> tuple[str, ...]:
+    """Absolute, so that a reload finds them whatever the working folder is by then."""
+    return tuple(os.path.join(os.getcwd(), path) for path in _listed(items, what))
+
+
+def load(
+    sources: Iterable[StrPath] = (),
+    *,
+    source: str = "",
+    name: str | None = None,
+    flags: Iterable[str] = (),
+    include_dirs: Iterable[StrPath] = (),
+    compiler: StrPath | None = None,
+    cache_dir: StrPath | None = None,
+    prefix: str = "",
+    lazy_binding: bool = False,
+) -> Library:
+    """Compiles C++ files, or the text `source`, or both, and loads the result.
+
+    Only what has changed is compiled again. `flags` are those of `opforge build`; `compiler` stands
+    in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR. `prefix` and `lazy_binding` are as for
+    `load_op_library`.
+
+    A later call with the same `name`, or with no name and the same files, reloads the library that
+    the first call returned. So a notebook's cell can be edited and run again.
+    """
+    recipe = Recipe(
+        _paths(sources, "sources"),
+        source,
+        (*(f"-I{path}" for path in _paths(include_dirs, "include_dirs")), *_listed(flags, "flags")),
+        os.fsdecode(compiler or ""),
+        os.path.abspath(os.fsdecode(cache_dir)) if cache_dir else "",
+    )
+    if not recipe.sources and not source:
+        raise errors.InvalidArgumentError(
+            "opforge.load needs files in `sources`, or `source` text."
+        )
+    plugin = recipe.build()
+    key = (name or recipe.sources or source, prefix)
+    with _library.lock:
+        library = _built.get(key)
+        if library is not None and library._is_loaded():
+            library._replace(plugin)
+        else:
+            library = _built[key] = _load_new(
+                plugin, prefix, lazy_binding, bool(source and not name)
+            )
+        library._recipe = recipe
+        return library
+
+
+def _load_new(plugin: str, prefix: str, lazy_binding: bool, is_unnamed_text: bool) -> Library:
+    try:
+        return _library.load_op_library(plugin, prefix=prefix, lazy_binding=lazy_binding)
+    except errors.LoadError as error:
+        if not (is_unnamed_text and isinstance(error.__context__, errors.AlreadyExistsError)):
+            raise
+        raise errors.LoadError(
+            f"{error}\nTo replace inline source, call lib.reload(source=...), or give each "
+            "opforge.load of it the same name=."
+        ) from None

@@ -1,0 +1,87 @@
+"""What `with` blocks set for the nodes that are added within them, in this thread or task."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from contextvars import Token
+from typing import TYPE_CHECKING, NamedTuple
+
+from opforge import _core, errors
+
+if TYPE_CHECKING:
+    from opforge._graph import Graph, Operation
+    from opforge._tensor import Tensor
+
+
+class NameScope:
+    """A scope gets its final name from each graph that it is used in."""
+
+    def __init__(self, parent: NameScope | None, name: str) -> None:
+        self._parent = parent
+        self._name = name
+        self._reserved: dict[Graph, str] = {}
+
+    def name_in(self, graph: Graph) -> str:
+        if graph not in self._reserved:
+            parent = self._parent.name_in(graph) if self._parent else ""
+            self._reserved[graph] = graph._handle.new_scope(parent, self._name)
+        return self._reserved[graph]
+
+
+class Context(NamedTuple):
+    graph: Graph | None = None
+    scope: NameScope | None = None
+    device: str = ""
+    control_inputs: tuple[Operation, ...] = ()
+    # For the block of each Graph that is open, what ends it.
+    exits: tuple[list[Token[Context]], ...] = ()
+
+
+def current() -> Context:
+    return _core.context.get(Context())
+
+
+@contextlib.contextmanager
+def entered(context: Context) -> Iterator[None]:
+    token = _core.context.set(context)
+    try:
+        yield
+    finally:
+        _core.context.reset(token)
+
+
+def current_graph(user: str) -> Graph:
+    graph = current().graph
+    if graph is None:
+        raise errors.FailedPreconditionError(
+            f"{user} needs a graph. Use it within `with opforge.Graph():`."
+        )
+    return graph
+
+
+@contextlib.contextmanager
+def name_scope(name: str) -> Iterator[None]:
+    """Puts `name/` before the names of nodes. A name that is taken gets a suffix: `name_1/`."""
+    context = current()
+    scope = NameScope(context.scope, name)
+    if context.graph is not None:
+        scope.name_in(context.graph)
+    with entered(context._replace(scope=scope)):
+        yield
+
+
+def device(name: str | None) -> contextlib.AbstractContextManager[None]:
+    """Asks for nodes to run on a device, such as "/device:CPU:0". None asks for nothing."""
+    return entered(current()._replace(device=name or ""))
+
+
+def control_dependencies(
+    inputs: Iterable[Operation | Tensor] | None,
+) -> contextlib.AbstractContextManager[None]:
+    """Makes nodes run only after `inputs` have. None drops those of the enclosing blocks."""
+    from opforge._graph import operation_of
+
+    context = current()
+    added = () if inputs is None else (*context.control_inputs, *map(operation_of, inputs))
+    return entered(context._replace(control_inputs=tuple(dict.fromkeys(added))))

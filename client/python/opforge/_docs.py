@@ -1,0 +1,63 @@
+"""The signature and the docstring of an op's function, made when somebody asks for them."""
+
+import inspect
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from opforge import _core, errors
+from opforge._wrapper import Argument, Attr, inputs_of, outputs_of, settable_attrs_of
+
+
+def _readable(default: Any) -> Any:
+    """The same value to the op, as a person would write it."""
+    if isinstance(default, list):
+        return [_readable(item) for item in default]
+    if isinstance(default, float):
+        return float(str(np.float32(default)))
+    if isinstance(default, bytes) and default.decode(errors="ignore").encode() == default:
+        return default.decode()
+    return default
+
+
+def _default(op: _core.Op, index: int, attr: Attr) -> Any:
+    try:
+        return _readable(op.default(index)) if attr.has_default else inspect.Parameter.empty
+    except errors.UnimplementedError:
+        return None  # It is a bfloat16, with no ml_dtypes installed. None means the default too.
+
+
+def signature(op: _core.Op) -> inspect.Signature:
+    defaults = {argument.python_name: inspect.Parameter.empty for argument in inputs_of(op)}
+    for index, attr in settable_attrs_of(op).items():
+        defaults[attr.python_name] = _default(op, index, attr)
+    return inspect.Signature(
+        [
+            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default)
+            for name, default in {**defaults, "name": None}.items()
+        ]
+    )
+
+
+def _entry(part: Argument | Attr) -> str:
+    spec = part.spec.partition(":")[2].strip()
+    first, _, rest = f"{part.python_name} ({spec}): {part.doc}".partition("\n")
+    return f"    {first.rstrip(': ')}\n{textwrap.indent(rest, ' ' * 8)}".rstrip()
+
+
+def docstring(op: _core.Op) -> str:
+    parameters: list[Argument | Attr] = [*inputs_of(op), *settable_attrs_of(op).values()]
+    attrs = [Attr(*fields) for fields in op.attrs()]
+    lists = {
+        "Args:": [*map(_entry, parameters), "    name: The name of the node, in a graph."],
+        "Inferred from the inputs:": [_entry(attr) for attr in attrs if attr.is_inferred],
+        "Returns:": [*map(_entry, outputs_of(op))],
+    }
+    paragraphs = [
+        op.summary or f"Runs the op {op.name}.",
+        f"Deprecated: {op.deprecation}" if op.is_deprecated else "",
+        op.description,
+        *("\n".join([title, *entries]) for title, entries in lists.items() if entries),
+    ]
+    return "\n\n".join(filter(None, paragraphs))

@@ -1,0 +1,145 @@
+"""Graphs and their nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextvars import Token
+from typing import TYPE_CHECKING, Any
+
+from opforge import _context, _core, errors
+from opforge._tensor import Tensor
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+class Operation:
+    """A node of a graph. It never changes."""
+
+    __slots__ = ("__weakref__", "_handle", "graph", "outputs")
+
+    def __init__(self, graph: Graph, handle: _core.Node) -> None:
+        self._handle = handle
+        self.graph = graph
+        self.outputs = tuple(Tensor(self, index) for index in range(handle.num_outputs))
+
+    @property
+    def name(self) -> str:
+        return self._handle.name
+
+    @property
+    def type(self) -> str:
+        """The name of its op, as in "MatMul"."""
+        return self._handle.op
+
+    @property
+    def device(self) -> str:
+        """The device that it asks for; empty if any will do."""
+        return self._handle.device
+
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        return tuple(map(self.graph._tensor, self._handle.inputs()))
+
+    @property
+    def control_inputs(self) -> tuple[Operation, ...]:
+        return tuple(map(self.graph._operation, self._handle.control_inputs()))
+
+    def get_attr(self, name: str) -> Any:
+        """The value of an attr, be it given, inferred or a default. Text comes as bytes."""
+        return self._handle.attr(name)
+
+    def __repr__(self) -> str:
+        return f"<opforge.Operation {self.name!r} type={self.type}>"
+
+
+class Graph:
+    """Nodes, and the tensors between them. Within `with graph:`, calling an op adds a node."""
+
+    def __init__(self) -> None:
+        self._handle = _core.Graph()
+        self._operations: dict[int, Operation] = {}
+
+    def __enter__(self) -> Graph:
+        outer = _context.current()
+        token: list[Token[_context.Context]] = []
+        inner = outer._replace(graph=self, exits=(*outer.exits, token))
+        if outer.graph not in (None, self):
+            inner = inner._replace(scope=None, control_inputs=())
+        token.append(_core.context.set(inner))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _core.context.reset(_context.current().exits[-1].pop())
+
+    def get_operations(self) -> list[Operation]:
+        """The nodes, in the order in which they were added."""
+        return [self._operation(node) for node in self._handle.nodes()]
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        return self._operation(self._handle.find_node(name))
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        """Finds "node:1", or "node" for its first output."""
+        return self._tensor(self._handle.find_output(name))
+
+    def _operation(self, node: _core.Node) -> Operation:
+        """The one Operation for a node of this graph, whoever added that."""
+        known = self._operations.get(node.address)
+        return known or self._operations.setdefault(node.address, Operation(self, node))
+
+    def _tensor(self, output: _core.Output) -> Tensor:
+        return self._operation(output._node).outputs[output.value_index]
+
+    def _check_member(self, member: Tensor | Operation) -> None:
+        if member.graph is not self:
+            raise errors.InvalidArgumentError(
+                f"{member!r} belongs to another graph than the one that it is used in."
+            )
+
+    def _add(
+        self,
+        op: str,
+        arguments: Sequence[Sequence[Tensor]],
+        attrs: Mapping[str, Any],
+        name: str | None = None,
+    ) -> Operation:
+        """Adds a node, given the tensors for each input argument, as the `with` blocks ask."""
+        context = _context.current()
+        for members in (*arguments, context.control_inputs):
+            for member in members:
+                self._check_member(member)
+        if not isinstance(name, str | None):
+            raise errors.ArgumentTypeError(f"The name of a node must be a str, but got {name!r}.")
+        scope = context.scope.name_in(self) if context.scope else ""
+        controls = [operation._handle for operation in context.control_inputs]
+        return self._operation(
+            self._handle.add(
+                op, arguments, dict(attrs), scope, name or "", context.device, controls
+            )
+        )
+
+    def _constant(self, value: Any, dtype: Any, name: str | None) -> Tensor:
+        return self._add("Const", [], _core.constant_attrs(value, dtype), name).outputs[0]
+
+
+def operation_of(member: Operation | Tensor) -> Operation:
+    if not isinstance(member, Operation | Tensor):
+        raise errors.ArgumentTypeError(f"Expected an Operation or a Tensor, but got {member!r}.")
+    return member.op if isinstance(member, Tensor) else member
+
+
+def placeholder(
+    dtype: DTypeLike, shape: Sequence[int | None] | None = None, name: str | None = None
+) -> Tensor:
+    """A tensor that each run feeds. In `shape`, None is any size; without one, any rank will do."""
+    graph = _context.current_graph("opforge.placeholder")
+    return graph._add("Placeholder", [], {"dtype": dtype, "shape": shape}, name).outputs[0]
+
+
+def constant(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """A tensor that holds a copy of `value`.
+
+    An array keeps its type. Python's values take `dtype`, or else int32, float32 and so on.
+    """
+    return _context.current_graph("opforge.constant")._constant(value, dtype, name)

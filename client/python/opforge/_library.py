@@ -1,0 +1,192 @@
+"""Library: a loaded plugin, with a function for each of its ops."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from opforge import _core, errors
+from opforge._wrapper import Wrapper
+
+if TYPE_CHECKING:
+    from opforge._build import Recipe
+
+StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+class Options(NamedTuple):
+    prefix: str = ""
+    lazy_binding: bool = False
+
+
+# What is loaded, by digest and prefix, and the lock for that and for each library's version.
+loaded: dict[tuple[str, str], Library] = {}
+lock = threading.RLock()
+os.register_at_fork(
+    before=lock.acquire, after_in_parent=lock.release, after_in_child=lock._at_fork_reinit
+)  # type: ignore[attr-defined]
+
+
+@contextlib.contextmanager
+def _loading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.Error as error:
+        kind = errors.LoadError if os.path.lexists(path) else errors.MissingLibraryError
+        raise kind(str(error)) from None
+
+
+class Library:
+    """A loaded plugin. Each op is a function of it, named in snake case: `lib.zero_out(x)`.
+
+    It has no other public names than `reload` and `unload`; `os.fspath(lib)` gives its path. It
+    pickles by content, as do its functions.
+    """
+
+    def __init__(self, handle: _core.Library, path: str, options: Options) -> None:
+        self._options = options
+        self._recipe: Recipe | None = None
+        self._ops: dict[str, _core.Op] = {}
+        # Tell a process that receives pickles which are of one library, and which is the newest.
+        self._lineage = os.urandom(16)
+        self._revision = 0
+        self._adopt(handle, path)
+
+    def reload(self, path: StrPath | None = None, *, source: str | None = None) -> None:
+        """Swaps in new code: from the same file, from `path`, or from the sources, rebuilt.
+
+        `source` replaces the text that was given to `opforge.load`. Functions that were taken from
+        the library get the new code too; sessions that exist keep the old. If this fails, the old
+        code goes on working. A library that was unloaded is loaded again.
+        """
+        recipe = self._recipe if path is None else None
+        if source is not None:
+            if recipe is None:
+                raise errors.InvalidArgumentError(
+                    "`source` is for a library that opforge.load built, and cannot go with `path`."
+                )
+            recipe = recipe._replace(source=source)
+        self._replace(recipe.build() if recipe else _absolute(self if path is None else path))
+        self._recipe = recipe
+
+    def unload(self) -> None:
+        """Retires the ops' names, so that another library may use them. Sessions keep working."""
+        with lock:
+            if self._is_loaded():
+                self._handle.unload()
+                self._forget()
+
+    def __getattr__(self, name: str) -> _core.Function:
+        if name.startswith("_"):
+            raise AttributeError(f"'Library' object has no attribute {name!r}")
+        with lock:
+            self._find_op(name)
+            function: _core.Function = vars(self).setdefault(
+                name, _core.Function(Wrapper(self, name))
+            )
+        return function
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._ops})
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from opforge import _pickling
+
+        return _pickling.reduce(self)
+
+    def __repr__(self) -> str:
+        return f"<opforge.Library {self._path!r}{'' if self._is_loaded() else ', unloaded'}>"
+
+    def _key(self) -> tuple[str, str]:
+        return self._handle.digest, self._options.prefix
+
+    def _is_loaded(self) -> bool:
+        return loaded.get(self._key()) is self
+
+    def _adopt(self, handle: _core.Library, path: str) -> None:
+        self._handle = handle
+        self._path = path
+        self._ops = {op.function: op for op in handle.ops()}
+        # For each op that it has kernels for, whether any is asynchronous.
+        self._kernels: dict[str, bool] = {}
+        for op, is_async in handle.kernels():
+            self._kernels[op] = self._kernels.get(op, False) or is_async
+        loaded[self._key()] = self
+
+    def _forget(self) -> None:
+        del loaded[self._key()]
+        for name in self._ops:
+            vars(self).pop(name, None)
+        self._ops = {}
+
+    def _replace(self, path: str) -> None:
+        with lock, _loading(path):
+            if self._is_loaded():
+                handle = self._handle.reload(os.fsencode(path))
+                if handle.digest == self._handle.digest:
+                    self._path = path
+                    return
+                self._forget()
+            else:
+                handle = _core.Library.load(os.fsencode(path), *self._options)
+                if other := loaded.get((handle.digest, self._options.prefix)):
+                    raise errors.LoadError(f"Cannot reload {path}: it is loaded as {other!r}.")
+            self._adopt(handle, path)
+            self._revision += 1
+
+    def _find_op(self, name: str) -> _core.Op:
+        with lock:
+            if name in self._ops:
+                return self._ops[name]
+            if not self._is_loaded():
+                raise errors.UnknownOpError(f"{self!r} has no ops. reload() loads it again.")
+            import difflib
+
+            near = [function for function, op in self._ops.items() if op.name == name]
+            near = near or difflib.get_close_matches(name, self._ops, n=1)
+            hint = f"Did you mean {near[0]!r}?" if near else f"Its ops are: {', '.join(self._ops)}."
+            raise errors.UnknownOpError(f"{self!r} has no op {name!r}. {hint}")
+
+    def _find_op_and_providers(self, name: str) -> tuple[_core.Op, dict[tuple[str, str], bool]]:
+        """With the libraries that have kernels for it, and whether any of each's is asynchronous."""
+        with lock:
+            op = self._find_op(name)
+            return op, {
+                key: library._kernels[op.name]
+                for key, library in loaded.items()
+                if op.name in library._kernels
+            }
+
+
+def _absolute(path: StrPath) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise errors.ArgumentTypeError(f"Expected the path of a library, but got {path!r}.")
+    name = os.fsdecode(path)
+    return name if os.path.isabs(name) or not name else os.path.join(os.getcwd(), name)
+
+
+def load_op_library(path: StrPath, *, prefix: str = "", lazy_binding: bool = False) -> Library:
+    """Loads a plugin: native code, with all the rights of this process.
+
+    The same bytes give the same library again, from whatever path. With `prefix`, its ops are
+    registered as "prefix>Op", so that it can be loaded beside another that uses the same names; its
+    functions' names stay the same. `lazy_binding` accepts calls to functions that nothing defines,
+    which end the process if they are reached.
+    """
+    file, options = _absolute(path), Options(prefix, bool(lazy_binding))
+    with lock, _loading(file):
+        handle = _core.Library.load(os.fsencode(file), *options)
+        return loaded.get((handle.digest, prefix)) or Library(handle, file, options)
+
+
+@functools.cache
+def standard_library() -> Library:
+    with lock:
+        return loaded.get(("", "")) or Library(_core.Library.standard(), "<standard>", Options())

@@ -1,0 +1,157 @@
+"""The side of an op's function that need not be quick: its parameters, docs and graph nodes."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import warnings
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from opforge import _context, _core, errors
+from opforge._tensor import Tensor
+
+if TYPE_CHECKING:
+    import inspect
+
+    from opforge._graph import Operation
+    from opforge._library import Library
+
+
+class Argument(NamedTuple):
+    python_name: str
+    name: str
+    spec: str
+    doc: str
+    is_list: bool
+
+
+class Attr(NamedTuple):
+    python_name: str
+    name: str
+    spec: str
+    doc: str
+    is_list: bool
+    kind: int
+    is_inferred: bool
+    has_default: bool
+
+
+class Layout(NamedTuple):
+    """What native code needs to call one version of an op."""
+
+    op: str
+    function: str
+    parameters: list[str]
+    attrs: list[int]  # For each parameter that is an attr, its index among the op's.
+    tuple_type: type | None
+    may_wait: bool
+    identity: object  # Changes when the op's kernels may have.
+
+
+def inputs_of(op: _core.Op) -> list[Argument]:
+    return [Argument(*fields) for fields in op.inputs()]
+
+
+def outputs_of(op: _core.Op) -> list[Argument]:
+    return [Argument(*fields) for fields in op.outputs()]
+
+
+def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
+    """By their index in the op. Those that are required come first."""
+    attrs = [(index, Attr(*fields)) for index, fields in enumerate(op.attrs())]
+    attrs.sort(key=lambda item: item[1].has_default)
+    return {index: attr for index, attr in attrs if not attr.is_inferred}
+
+
+@functools.cache
+def _tuple_type(name: str, fields: tuple[str, ...]) -> Any:
+    kind: Any = collections.namedtuple(name, fields, rename=True, module="opforge")  # type: ignore[misc]
+    kind.__reduce__ = lambda self: (_make_tuple, (name, fields, tuple(self)))
+    return kind
+
+
+def _make_tuple(name: str, fields: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    return _tuple_type(name, fields)._make(values)
+
+
+def _is_local_cpu(device: str) -> bool:
+    return device.upper().removeprefix("/").removeprefix("DEVICE:") in ("", "CPU", "CPU:0")
+
+
+class Wrapper:
+    """Stands for whichever op has this Python name in the library's current version."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self.library = library
+        self._name = name
+
+    @property
+    def op(self) -> _core.Op:
+        return self.library._find_op(self._name)
+
+    def layout(self) -> Layout:
+        op, providers = self.library._find_op_and_providers(self._name)
+        if op.is_deprecated:
+            warnings.warn(f"{op.name} is deprecated: {op.deprecation}", DeprecationWarning, 2)
+        attrs = settable_attrs_of(op)
+        parameters: list[Argument | Attr] = [*inputs_of(op), *attrs.values()]
+        outputs = tuple(output.python_name for output in outputs_of(op))
+        tuple_name = op.name.rpartition(">")[2] + "Outputs"
+        return Layout(
+            op=op.name,
+            function=self._name,
+            parameters=[*(parameter.python_name for parameter in parameters), "name"],
+            attrs=list(attrs),
+            tuple_type=_tuple_type(tuple_name, outputs) if len(outputs) > 1 else None,
+            may_wait=op.is_stateful or any(providers.values()),
+            identity=(op, providers),
+        )
+
+    def builds_in(self, context: _context.Context) -> bool:
+        """Whether a call in this context adds a node, whatever its arguments are."""
+        return context.graph is not None or not _is_local_cpu(context.device)
+
+    def add_node(
+        self, arguments: list[list[tuple[Any, str]]], attrs: dict[str, Any], name: str | None
+    ) -> Operation:
+        """Takes the values of each input argument, each with the name of its type."""
+        op, context = self.op, _context.current()
+        tensors = (
+            value for values in arguments for value, _ in values if isinstance(value, Tensor)
+        )
+        graph = context.graph or next((tensor.graph for tensor in tensors), None)
+        if graph is None:
+            raise errors.UnimplementedError(
+                f"{self._name}() was called on arrays within opforge.device({context.device!r}), "
+                "but such a call runs on this process's CPU. Use a Graph for any other device."
+            )
+        stem = name or op.name.rpartition(">")[2]
+        inputs = [
+            [
+                value
+                if isinstance(value, Tensor)
+                else graph._constant(value, dtype, f"{stem}/{argument.name}")
+                for value, dtype in values
+            ]
+            for argument, values in zip(inputs_of(op), arguments, strict=True)
+        ]
+        return graph._add(op.name, inputs, attrs, name)
+
+    def name(self) -> str:
+        return self._name
+
+    def signature(self) -> inspect.Signature:
+        from opforge import _docs
+
+        return _docs.signature(self.op)
+
+    def doc(self) -> str:
+        from opforge import _docs
+
+        return _docs.docstring(self.op)
+
+    def reduce(self) -> tuple[Any, ...]:
+        return getattr, (self.library, self._name)
+
+    def __repr__(self) -> str:
+        return f"<op {self._name} of {self.library!r}>"
