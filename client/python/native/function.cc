@@ -83,7 +83,8 @@ nb::object AddNode(nb::handle wrapper, const Signature& signature, PyObject* con
       wrapper.attr("add_node")(arguments, attrs, nb::handle(*value != nullptr ? *value : Py_None));
   if (signature.info().num_outputs == 0) return operation;
   const auto node = nb::cast<NodeHandle>(operation.attr("_handle"));
-  return signature.Pack(*OF_OperationNode(node.operation), nb::list(operation.attr("outputs")));
+  const nb::object outputs = operation.attr("outputs");
+  return signature.Pack(*OF_OperationNode(node.operation), nb::list(outputs));
 }
 
 bool IsInGraphBlock(nb::handle wrapper) {

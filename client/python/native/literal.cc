@@ -191,7 +191,8 @@ void Literal::ReadNumpy(nb::handle value, int depth) {
   }
   const DataType dtype = NumericTypeOf(PyArray_DESCR(array));
   if (dtype == DT_INVALID) {
-    Refuse(kWrongType, "OpForge has no element type for ", nb::str(value.attr("dtype")).c_str());
+    const nb::object descr = value.attr("dtype");
+    Refuse(kWrongType, "OpForge has no element type for ", nb::str(descr).c_str());
   }
   if (dtype_ != DT_INVALID && dtype_ != dtype) {
     Refuse(kWrongType, "the list holds both ", NumpyName(dtype_), " and ", NumpyName(dtype),

@@ -22,6 +22,13 @@ class NameScope:
         self._name = name
         self._reserved: dict[Graph, str] = {}
 
+    @classmethod
+    def reserved(cls, graph: Graph, name: str) -> NameScope:
+        """The scope with exactly this name, which the graph has given out already."""
+        scope = cls(None, name)
+        scope._reserved[graph] = name
+        return scope
+
     def name_in(self, graph: Graph) -> str:
         if graph not in self._reserved:
             parent = self._parent.name_in(graph) if self._parent else ""
