@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "base",
@@ -6,4 +6,14 @@ cc_library(
     include_prefix = "opforge/base",
     visibility = ["//:__subpackages__"],
     deps = ["//framework/abi"],
+)
+
+cc_test(
+    name = "base_test",
+    srcs = ["base_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":base",
+        "@gtest//:main",
+    ],
 )

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "host",
@@ -16,5 +16,15 @@ cc_library(
         "//framework/base",
         "//framework/host/registry",
         "//framework/host/spec",
+    ],
+)
+
+cc_test(
+    name = "host_test",
+    srcs = ["host_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":host",
+        "@gtest//:main",
     ],
 )
