@@ -15,71 +15,54 @@ extern "C" __attribute__((weak)) int __asan_address_is_poisoned(const volatile v
 namespace opforge::host {
 namespace {
 
-struct Block : OF_Buffer {
-  size_t capacity;
-  int size_class;
-  Block* next;
-};
-static_assert(sizeof(Block) <= detail::kBufferAlignment);
-
-// Sizes are rounded up to one of four steps between powers of two, from 64 bytes on.
-constexpr int SizeClass(size_t bytes) {
-  if (bytes <= 64) return 0;
-  const int power = 63 - __builtin_clzll(bytes - 1);
-  return (power - 6) * 4 + static_cast<int>((bytes - 1) >> (power - 2) & 3) + 1;
-}
+using namespace allocator;
 
 constexpr size_t Capacity(int size_class) {
   return static_cast<size_t>(4 + size_class % 4) << (4 + size_class / 4);
 }
 
-constexpr size_t kMaxSmall = size_t{16} << 10;
 constexpr size_t kSmallBudget = size_t{2} << 20;
 constexpr size_t kLargeBudget = size_t{256} << 20;
 constexpr size_t kHugePage = size_t{2} << 20;
 static_assert(Capacity(SizeClass(65)) == 80 && Capacity(SizeClass(kMaxSmall)) == kMaxSmall);
 
-}  // namespace
-
-// Small blocks wait with the thread that freed them.
-struct ThreadCache {
-  void Clear() {
-    for (Block*& list : lists) {
-      while (list != nullptr) std::free(std::exchange(list, list->next));
-    }
-    room = kSmallBudget;
+// Gives all of this thread's small blocks back to the system.
+void Empty(ThreadCache* cache) {
+  for (Block*& list : cache->lists) {
+    while (list != nullptr) std::free(std::exchange(list, list->next));
   }
-
-  size_t room = kSmallBudget;
-  Block* lists[SizeClass(kMaxSmall) + 1] = {};
-};
-
-// Not local to this file: the gold linker gives such an initial-exec variable the wrong offset.
-__attribute__((tls_model("initial-exec"))) __thread ThreadCache* thread_cache = nullptr;
-
-namespace {
+  cache->room = kSmallBudget;
+}
 
 // A key, as its destructor runs after those of thread_local objects, which may free tensors.
 ThreadCache* NewThreadCache() {
   static pthread_key_t key;
   static const bool kHasKey = pthread_key_create(&key, [](void*) {
-                                thread_cache->Clear();
+                                Empty(thread_cache);
                                 delete std::exchange(thread_cache, nullptr);
                               }) == 0;
-  if (kHasKey) thread_cache = new (std::nothrow) ThreadCache;
+  if (kHasKey) thread_cache = new (std::nothrow) ThreadCache{};
   if (thread_cache != nullptr) pthread_setspecific(key, thread_cache);
   return thread_cache;
+}
+
+void Put(ThreadCache* cache, Block* block) {
+  cache->room -= block->capacity;
+  block->next = std::exchange(cache->lists[block->size_class], block);
+}
+
+OPFORGE_COLD void MakeRoomAndPut(Block* block) {
+  if (thread_cache == nullptr && NewThreadCache() == nullptr) return std::free(block);
+  Empty(thread_cache);
+  Put(thread_cache, block);
 }
 
 void ReleaseSmall(OF_Buffer* buffer) {
   auto* block = static_cast<Block*>(buffer);
   ThreadCache* cache = thread_cache;
-  if (OPFORGE_UNLIKELY(cache == nullptr || cache->room < block->capacity)) {
-    if (cache == nullptr && (cache = NewThreadCache()) == nullptr) return std::free(block);
-    cache->Clear();
-  }
-  cache->room -= block->capacity;
-  block->next = std::exchange(cache->lists[block->size_class], block);
+  if (OPFORGE_UNLIKELY(cache == nullptr || cache->room < block->capacity))
+    return MakeRoomAndPut(block);
+  Put(cache, block);
 }
 
 // Large blocks wait where any thread finds them, as one often frees what another has made.
@@ -128,7 +111,7 @@ SharedCache shared_cache;
 void ReleaseLarge(OF_Buffer* buffer) { shared_cache.Put(static_cast<Block*>(buffer)); }
 void ReleaseAtOnce(OF_Buffer* buffer) { std::free(buffer); }
 
-__attribute__((noinline)) Block* NewBlock(size_t bytes) {
+Block* NewBlock(size_t bytes) {
   // AddressSanitizer can only find a kernel's overruns in blocks of the exact size.
   const bool keep = bytes <= kLargeBudget && __asan_address_is_poisoned == nullptr;
   const int size_class = SizeClass(bytes);
@@ -153,17 +136,13 @@ __attribute__((noinline)) Block* NewBlock(size_t bytes) {
 
 }  // namespace
 
+__attribute__((tls_model("initial-exec"))) __thread ThreadCache* allocator::thread_cache = nullptr;
+
 OF_Buffer* AllocateBuffer(size_t bytes) noexcept {
-  ThreadCache* cache = thread_cache;
-  Block* block = cache != nullptr && bytes <= kMaxSmall ? cache->lists[SizeClass(bytes)] : nullptr;
-  if (block != nullptr) {
-    cache->lists[block->size_class] = block->next;
-    cache->room += block->capacity;
-  } else if ((block = NewBlock(bytes)) == nullptr) {
-    return nullptr;
-  }
-  block->references = 1;
-  return block;
+  OF_Buffer* buffer = bytes <= kMaxSmall ? TakeSmall(bytes) : nullptr;
+  if (buffer == nullptr) buffer = NewBlock(bytes);
+  if (buffer != nullptr) buffer->references = 1;
+  return buffer;
 }
 
 }  // namespace opforge::host

@@ -1,5 +1,6 @@
 #include "framework/host/call.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstring>
 #include <optional>
@@ -34,8 +35,12 @@ void Call::Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* r
   if (failure != nullptr) Finish(failure);
 }
 
-Status Call::RunAndWait(const Kernel& kernel, OF_Tensor* const* arguments,
-                        OF_Tensor* results) noexcept {
+Status Call::RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
+                          OF_Tensor* results) noexcept {
+  if (!kernel.is_async()) {
+    OF_Status* failure = Begin(kernel, arguments, results);
+    return End(failure == nullptr ? Compute() : failure);
+  }
   struct Waiter {
     std::mutex mutex;
     std::condition_variable finished;
@@ -53,14 +58,21 @@ Status Call::RunAndWait(const Kernel& kernel, OF_Tensor* const* arguments,
   return std::move(*waiter.status);
 }
 
-OF_Status* Call::CheckInputs(bool has_variables) noexcept {
+OF_Status* Call::Begin(const Kernel& kernel, OF_Tensor* const* arguments,
+                       OF_Tensor* results) noexcept {
+  Point(kernel, arguments, results, /*is_plain=*/false);
   return detail::Guard([&] {
-    if (has_variables) OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(bound()));
-    return kernel_->has_dims_ ? dims_.Bind(bound(), inputs) : OkStatus();
+    const auto is_variable = [](const OF_Tensor* input) {
+      return input->maker_bits == kStandsForVariable;
+    };
+    if (std::any_of(inputs, inputs + node->num_inputs, is_variable)) {
+      OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(bound()));
+    }
+    return kernel.has_dims_ ? dims_.Bind(bound(), inputs) : OkStatus();
   });
 }
 
-Status Call::EndUnusually(OF_Status* failure) noexcept {
+Status Call::End(OF_Status* failure) noexcept {
   for (int i = 0; i < node->num_outputs && failure == nullptr; ++i) {
     failure = detail::Guard([&] { return SettleOutput(i); });
   }
@@ -124,7 +136,7 @@ Status Call::ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor)
   return status.ok() ? OkStatus() : BlameOutput(index, status);
 }
 
-Status Call::AllocateUnusualOutput(int32_t index, const OF_Shape* shape) {
+Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
   detail::CheckIndex("output", index, node->num_outputs);
   if (outputs[index].dtype != DT_INVALID) {
     return errors::Internal("the kernel allocated output '", bound().OutputName(index), "' twice");

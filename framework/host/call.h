@@ -59,9 +59,29 @@ class Call : public OF_Frame {
 
   // Waits for an asynchronous kernel.
   Status Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept {
-    if (OPFORGE_UNLIKELY(kernel.is_async_)) return RunAndWait(kernel, arguments, results);
-    OF_Status* failure = Begin(kernel, arguments, results);
-    return End(failure == nullptr ? Compute() : failure);
+    uint32_t marks = 0;
+    for (int i = 0; i < kernel.node_->num_inputs; ++i) marks |= arguments[i]->maker_bits;
+    return marks == 0 ? RunOnValues(kernel, arguments, results)
+                      : RunUnusually(kernel, arguments, results);
+  }
+
+  // The same for a caller who knows that no input stands for a variable.
+  Status RunOnValues(const Kernel& kernel, OF_Tensor* const* arguments,
+                     OF_Tensor* results) noexcept {
+    if (OPFORGE_UNLIKELY(!kernel.is_plain_ || environment_.provider != nullptr)) {
+      return RunUnusually(kernel, arguments, results);
+    }
+    Point(kernel, arguments, results, /*is_plain=*/true);
+    OF_Status* failure = Compute();
+    if (OPFORGE_UNLIKELY(failure != nullptr || is_substituting_)) return End(failure);
+    const int32_t* type = node->output_types;
+    for (OF_Tensor *output = results, *end = results + node->num_outputs; output != end;
+         ++output, ++type) {
+      if (OPFORGE_UNLIKELY(output->dtype != *type || !IsHostMade(output->buffer)))
+        return End(nullptr);
+      MarkReadOnly(output);
+    }
+    return OkStatus();
   }
 
   // For an asynchronous kernel. `done` is called once, on any thread, maybe before this returns.
@@ -70,13 +90,12 @@ class Call : public OF_Frame {
 
   // OF_Host's functions for kernels. They may throw.
   static Call& FromAbi(OF_Frame* frame) { return *static_cast<Call*>(frame); }
-  Status AllocateOutput(int32_t index, const OF_Shape* shape) {
-    if (OPFORGE_UNLIKELY(!is_plain_ || shape == nullptr || index < 0 ||
-                         index >= node->num_outputs || outputs[index].dtype != DT_INVALID)) {
-      return AllocateUnusualOutput(index, shape);
-    }
-    Status status = AllocateTensor(node->output_types[index], *shape, &outputs[index]);
-    return OPFORGE_UNLIKELY(!status.ok()) ? BlameOutput(index, status) : std::move(status);
+  Status AllocateOutput(int32_t index, const OF_Shape* shape);
+  bool TryAllocateSmallOutput(int32_t index, const OF_Shape* shape) noexcept {
+    return is_plain_ && shape != nullptr &&
+           static_cast<uint32_t>(index) < static_cast<uint32_t>(node->num_outputs) &&
+           outputs[index].dtype == DT_INVALID &&
+           TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
   }
   Status SetOutput(int32_t index, const Tensor& tensor);
   Status ForwardInput(int32_t input, int32_t output, const TensorShape& shape, int32_t* forwarded);
@@ -103,16 +122,14 @@ class Call : public OF_Frame {
 
   const BoundOp& bound() const { return BoundOp::FromAbi(node); }
 
-  // The usual call is inline, and all else is behind these flags.
-  OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept {
+  // A plain call has none of the features that Begin and End are there for, and is all inline.
+  void Point(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
+             bool is_plain) noexcept {
     kernel_ = &kernel;
     node = kernel.node_.get();
     inputs = arguments;
     outputs = results;
-    is_plain_ = !kernel.has_dims_ && environment_.provider == nullptr;
-    uint32_t marks = 0;
-    for (int i = 0; i < node->num_inputs; ++i) marks |= arguments[i]->maker_bits;
-    return OPFORGE_UNLIKELY(marks != 0 || kernel.has_dims_) ? CheckInputs(marks != 0) : nullptr;
+    is_plain_ = is_plain;
   }
 
   OF_Status* Compute() noexcept {
@@ -122,23 +139,10 @@ class Call : public OF_Frame {
     return failure;
   }
 
-  Status End(OF_Status* failure) noexcept {
-    if (OPFORGE_UNLIKELY(failure != nullptr || !is_plain_ || is_substituting_))
-      return EndUnusually(failure);
-    for (int i = 0; i < node->num_outputs; ++i) {
-      OF_Tensor& output = outputs[i];
-      if (OPFORGE_UNLIKELY(output.dtype != node->output_types[i] || !IsHostMade(output.buffer))) {
-        return EndUnusually(nullptr);
-      }
-      MarkReadOnly(&output);
-    }
-    return OkStatus();
-  }
-
-  Status RunAndWait(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
-  OF_Status* CheckInputs(bool has_variables) noexcept;
-  Status EndUnusually(OF_Status* failure) noexcept;
-  Status AllocateUnusualOutput(int32_t index, const OF_Shape* shape);
+  OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
+  Status End(OF_Status* failure) noexcept;
+  Status RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
+                      OF_Tensor* results) noexcept;
   Status ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor);
   Status SettleOutput(int32_t index);
   Status SetVariableOutput(int32_t output, Variable* variable);

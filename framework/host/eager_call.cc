@@ -39,7 +39,7 @@ Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
     pointers[i] = &(borrowed[i] = inputs[i]);
     MarkReadOnly(pointers[i]);
   }
-  OPFORGE_RETURN_IF_ERROR(Call(environment).Run(kernel, pointers.data(), outputs));
+  OPFORGE_RETURN_IF_ERROR(Call(environment).RunOnValues(kernel, pointers.data(), outputs));
 
   Status status = Status::Adopt(detail::Guard([&] {
     for (int i = 0; i < node.num_outputs; ++i) {

@@ -13,6 +13,12 @@ namespace {
 using detail::Guard;
 using detail::View;
 
+// Apart, so that the usual case needs no stack frame.
+__attribute__((noinline)) OF_Status* AllocateAnyOutput(OF_Frame* frame, int32_t index,
+                                                       const OF_Shape* shape) {
+  return Guard([&] { return Call::FromAbi(frame).AllocateOutput(index, shape); });
+}
+
 constexpr OF_Host MakeTable() {
   OF_Host table = {};
   table.struct_size = sizeof(OF_Host);
@@ -37,7 +43,9 @@ constexpr OF_Host MakeTable() {
   };
 
   table.allocate_output = [](OF_Frame* frame, int32_t index, const OF_Shape* shape) {
-    return Guard([&] { return Call::FromAbi(frame).AllocateOutput(index, shape); });
+    return Call::FromAbi(frame).TryAllocateSmallOutput(index, shape)
+               ? nullptr
+               : AllocateAnyOutput(frame, index, shape);
   };
   table.set_output = [](OF_Frame* frame, int32_t index, const OF_Tensor* tensor) {
     return Guard([&] { return Call::FromAbi(frame).SetOutput(index, Tensor::FromAbi(*tensor)); });

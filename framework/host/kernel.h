@@ -46,6 +46,7 @@ class Kernel {
   void* object_;
   bool has_dims_;
   bool is_async_;
+  bool is_plain_;  // Neither of those, and no output is text or a Ref.
   bool is_created_ = false;
   std::shared_ptr<const BoundOp> node_;
   const Registered<KernelDef>* registered_;

@@ -1,6 +1,7 @@
 #include "framework/host/tensors.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,21 @@ Status AllocationFailure(int32_t dtype, const OF_Shape& shape) {
   if (bytes < 0) return Status::Adopt(detail::BadShape(shape));
   return errors::ResourceExhausted("out of memory: ", static_cast<DataType>(dtype),
                                    TensorShape::FromAbi(shape), " needs ", bytes, " bytes");
+}
+
+Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor) {
+  const int64_t element_size = detail::RowOf(dtype).size;
+  const int64_t bytes = shape.rank > OF_MAX_RANK ? -1 : detail::ByteSize(shape, element_size);
+  if (OPFORGE_UNLIKELY(bytes < 0 || element_size == 0)) return AllocationFailure(dtype, shape);
+  detail::CopyShape(shape, &tensor->shape);
+  OF_Buffer* buffer = AllocateBuffer(bytes);
+  if (OPFORGE_UNLIKELY(buffer == nullptr)) {
+    Tensor::FromAbi(*tensor) = Tensor();
+    return AllocationFailure(dtype, shape);
+  }
+  *tensor = {dtype, 0, detail::Payload(buffer), buffer, nullptr, tensor->shape};
+  if (OPFORGE_UNLIKELY(detail::IsText(dtype))) std::memset(tensor->data, 0, bytes);
+  return OkStatus();
 }
 
 Status CopyTensor(const Tensor& from, Tensor* to) {

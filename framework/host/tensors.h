@@ -5,7 +5,6 @@
 #define OPFORGE_FRAMEWORK_HOST_TENSORS_H_
 
 #include <cstdint>
-#include <cstring>
 
 #include "framework/host/allocator.h"
 #include "opforge/base/attr_value.h"
@@ -18,23 +17,21 @@ namespace opforge::host {
 OPFORGE_COLD Status AllocationFailure(int32_t dtype, const OF_Shape& shape);
 
 // Fills `tensor`, which must own nothing, and leaves it so after a failure. Strings start empty.
-inline Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor) {
-  const int64_t element_size = detail::RowOf(dtype).size;
-  const int64_t bytes = shape.rank > OF_MAX_RANK ? -1 : detail::ByteSize(shape, element_size);
-  if (OPFORGE_UNLIKELY(bytes < 0 || element_size == 0)) return AllocationFailure(dtype, shape);
-  detail::CopyShape(shape, &tensor->shape);
-  OF_Buffer* buffer = AllocateBuffer(bytes);
-  if (OPFORGE_UNLIKELY(buffer == nullptr)) {
-    Tensor::FromAbi(*tensor) = Tensor();
-    return AllocationFailure(dtype, shape);
+Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor);
+
+// The same for a valid type that is not text, if the tensor is small and a block is at hand.
+inline bool TryAllocateSmallTensor(int32_t dtype, const OF_Shape& shape,
+                                   OF_Tensor* tensor) noexcept {
+  if (static_cast<uint64_t>(shape.rank) > OF_INLINE_RANK) return false;
+  uint64_t bytes = detail::kDataTypes[dtype].size;
+  for (int64_t d = 0; d < shape.rank; ++d) {
+    const auto size = static_cast<uint64_t>(shape.inline_dims[d]);
+    if (size > allocator::kMaxSmall || (bytes *= size) > allocator::kMaxSmall) return false;
   }
-  tensor->dtype = dtype;
-  tensor->maker_bits = 0;
-  tensor->data = detail::Payload(buffer);
-  tensor->buffer = buffer;
-  tensor->make_writable = nullptr;
-  if (OPFORGE_UNLIKELY(detail::IsText(dtype))) std::memset(tensor->data, 0, bytes);
-  return OkStatus();
+  OF_Buffer* buffer = allocator::TakeSmall(bytes);
+  if (buffer == nullptr) return false;
+  *tensor = {dtype, 0, detail::Payload(buffer), buffer, nullptr, shape};
+  return true;
 }
 
 // Drops what `tensor` owns, and marks it as not set.
@@ -47,6 +44,7 @@ inline void ClearTensor(OF_Tensor* tensor) {
   tensor->maker_bits = 0;
   tensor->data = nullptr;
   tensor->buffer = nullptr;
+  tensor->make_writable = nullptr;
   tensor->shape.rank = 0;
 }
 

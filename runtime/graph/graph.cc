@@ -94,14 +94,9 @@ Status Graph::AddNode(NodeSpec spec, const Node** node) {
   OPFORGE_RETURN_IF_ERROR(InferShapes(&made));
 
   made.id = static_cast<uint32_t>(nodes_.size());
-  const Node& added = nodes_.emplace_back(std::move(made));
-  try {
-    by_name_.emplace(added.name(), &added);
-  } catch (...) {
-    nodes_.pop_back();
-    throw;
-  }
-  *node = &added;
+  by_name_.Reserve(nodes_.size() + 1);
+  *node = &nodes_.emplace_back(std::move(made));
+  by_name_.Add(*node);
   return OkStatus();
 }
 
@@ -137,10 +132,8 @@ const Node* Graph::node(int64_t id) const {
 
 Status Graph::FindNode(std::string_view name, const Node** node) const {
   const std::shared_lock lock(mutex_);
-  if (const auto found = by_name_.find(name); found != by_name_.end()) {
-    *node = found->second;
-    return OkStatus();
-  }
+  *node = by_name_.Find(name);
+  if (*node != nullptr) return OkStatus();
   std::vector<std::string_view> names;
   for (const Node& other : nodes_) names.emplace_back(other.name());
   return errors::NotFound("the graph has no node named '", name, "'.", host::Suggest(name, names));

@@ -16,6 +16,7 @@
 #include "framework/host/registry/registry.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
+#include "runtime/graph/name_index.h"
 #include "runtime/graph/node.h"
 
 namespace opforge::runtime {
@@ -67,7 +68,7 @@ class Graph {
   const host::Registry* registry_;
   mutable std::shared_mutex mutex_;
   std::deque<Node> nodes_;
-  std::unordered_map<std::string_view, const Node*> by_name_;
+  NameIndex by_name_;
   std::unordered_set<std::string> scopes_;
   Suffixes node_suffixes_;
   Suffixes scope_suffixes_;
