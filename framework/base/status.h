@@ -81,7 +81,7 @@ OPFORGE_COLD inline OF_Status* NewStatus(int32_t code, OF_String message) noexce
 
 }  // namespace detail
 
-// One pointer, which is null for success. No method but ToString() throws.
+// One pointer, which is null for success. Only the methods that return a string throw.
 class Status {
  public:
   Status() = default;
@@ -114,6 +114,9 @@ class Status {
   bool ok() const { return failure_ == nullptr; }
   error::Code code() const { return ok() ? error::OK : static_cast<error::Code>(failure_->code); }
   std::string_view message() const { return ok() ? "" : detail::View(failure_->message); }
+  // Older spellings of those two.
+  int raw_code() const { return code(); }
+  std::string error_message() const { return std::string(message()); }
 
   // "OK", or as in "INVALID_ARGUMENT: k must be positive".
   std::string ToString() const {

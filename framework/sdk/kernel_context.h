@@ -202,6 +202,9 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return OPFORGE_UNLIKELY(text_ != nullptr) ? text_->Finish(TakeFailure()) : TakeFailure();
   }
 
+  // For a class that is laid over this one, and so can have no member of its own.
+  void* overlay_state_ = nullptr;
+
  private:
   // Sets `tensor` even if it fails, so that a kernel which drops the Status gets an error next.
   Status Allocate(int index, const OF_Shape* shape, Tensor** tensor) {

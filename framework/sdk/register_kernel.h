@@ -132,11 +132,12 @@ using Name = KernelDefBuilder;
 
 }  // namespace opforge
 
+// The semicolon after it is optional, so that a macro for each type can expand to several in a row.
 #define REGISTER_KERNEL_BUILDER(builder, ...)                 \
   OPFORGE_AT_LOAD[] {                                         \
     using ::opforge::Name;                                    \
     return builder.Register<__VA_ARGS__>(__FILE__, __LINE__); \
   }                                                           \
-  ()
+  ();
 
 #endif  // OPFORGE_SDK_REGISTER_KERNEL_H_
