@@ -39,6 +39,7 @@ installer(
         "//client/cc:client",
         "//client/cc:testing_header",
         "//client/cc/ops",
+        "//framework/compat",
         "//framework/sdk",
         "//framework/sdk:eigen",
     ],

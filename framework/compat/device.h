@@ -1,0 +1,78 @@
+// What `context->device()` gives: the threads of one call, as a pool and as an Eigen device.
+
+#ifndef OPFORGE_COMPAT_DEVICE_H_
+#define OPFORGE_COMPAT_DEVICE_H_
+
+#include <mutex>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "opforge/compat/allocator.h"
+#include "opforge/compat/env.h"
+#include "opforge/compat/thread_pool.h"
+#include "opforge/compat/types.h"
+
+namespace tensorflow {
+
+class DeviceType {
+ public:
+  DeviceType(const char* type) : type_(type) {}
+  explicit DeviceType(std::string_view type) : type_(type) {}
+
+  const char* type() const { return type_.c_str(); }
+  const std::string& type_string() const { return type_; }
+
+  friend bool operator==(const DeviceType& a, const DeviceType& b) { return a.type_ == b.type_; }
+  friend bool operator!=(const DeviceType& a, const DeviceType& b) { return !(a == b); }
+  friend std::ostream& operator<<(std::ostream& out, const DeviceType& d) { return out << d.type_; }
+
+ private:
+  std::string type_;
+};
+
+// Good until the call ends. The one that a kernel's constructor sees lasts, and has one thread.
+class DeviceBase {
+ public:
+  struct CpuWorkerThreads {
+    int num_threads = 0;
+    thread::ThreadPool* workers = nullptr;
+  };
+
+  explicit DeviceBase(const opforge::OpKernelContext* context)
+      : context_(context), pool_(context), threads_{pool_.NumThreads(), &pool_} {}
+
+  const CpuWorkerThreads* tensorflow_cpu_worker_threads() const { return &threads_; }
+  Env* env() const { return Env::Default(); }
+  Allocator* GetAllocator(AllocatorAttributes /*attributes*/) const { return cpu_allocator(); }
+  std::string name() const {
+    return std::string(opforge::detail::View(context().abi_frame()->device));
+  }
+
+  // A template, so that only a plugin that asks for the device compiles it.
+  template <typename Holder = opforge::EigenDevice>
+  const Eigen::ThreadPoolDevice* eigen_cpu_device() const {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (eigen_ == nullptr) eigen_ = &**new (eigen_storage_) Holder(&context());
+    return eigen_;
+  }
+
+ private:
+  const opforge::OpKernelContext& context() const {
+    if (context_ != nullptr) return *context_;
+    throw opforge::Error(errors::Unimplemented("a kernel has no device until Compute is called"));
+  }
+
+  const opforge::OpKernelContext* context_;
+  thread::ThreadPool pool_;
+  CpuWorkerThreads threads_;
+  mutable std::mutex mutex_;
+  mutable const Eigen::ThreadPoolDevice* eigen_ = nullptr;
+  // An EigenDevice owns nothing, so it is never destroyed.
+  alignas(opforge::EigenDevice) mutable char eigen_storage_[sizeof(opforge::EigenDevice)];
+};
+
+}  // namespace tensorflow
+
+#endif  // OPFORGE_COMPAT_DEVICE_H_

@@ -1,0 +1,90 @@
+"""The include paths of TensorFlow and Abseil, and where each leads."""
+
+def _in(folder, names):
+    return [folder + "/" + name + ".h" for name in names.split(" ")]
+
+def _core(folder, names):
+    return _in("tensorflow/core/" + folder, names)
+
+# These lead to opforge/tensorflow.h. So do some whose names are unsupported, since sources often
+# include a header that they do not use: there it is the name that stops the compile.
+TENSORFLOW = (
+    _core("framework", "allocator attr_value.pb attr_value_util bfloat16 bounds_check") +
+    _core("framework", "common_shape_fns device_base graph.pb kernel_def_builder node_def.pb") +
+    _core("framework", "node_def_builder node_def_util numeric_op numeric_types op op_def.pb") +
+    _core("framework", "op_def_builder op_kernel op_requires partial_tensor_shape register_types") +
+    _core("framework", "register_types_traits resource_base resource_handle resource_mgr") +
+    _core("framework", "resource_op_kernel resource_var shape_inference tensor tensor.pb") +
+    _core("framework", "tensor_reference tensor_shape tensor_shape.pb tensor_slice tensor_types") +
+    _core("framework", "tensor_util type_traits types types.pb") +
+    _core("kernels", "bounds_check fill_functor ops_util") +
+    _core("lib/bfloat16", "bfloat16") +
+    _core("lib/core", "blocking_counter errors notification refcount status stringpiece") +
+    _core("lib/core", "threadpool") +
+    _core("lib/gtl", "array_slice flatmap flatset inlined_vector map_util") +
+    _core("lib/hash", "hash") +
+    _core("lib/random", "philox_random random random_distributions simple_philox") +
+    _core("lib/strings", "numbers str_util strcat stringprintf") +
+    _core("platform", "bfloat16 blocking_counter byte_order cpu_info env errors file_system hash") +
+    _core("platform", "logging macros mem mutex notification numbers platform prefetch protobuf") +
+    _core("platform", "random refcount status statusor str_util strcat stream_executor") +
+    _core("platform", "stringpiece stringprintf thread_annotations threadpool tstring types") +
+    _core("platform/default", "integral_types logging mutex") +
+    _core("public", "version") +
+    _core("util", "cuda_device_functions cuda_kernel_helper cuda_launch_config") +
+    _core("util", "gpu_device_functions gpu_kernel_helper gpu_launch_config") +
+    _core("util", "guarded_philox_random padding tensor_format util work_sharder") +
+    _core("util/sparse", "sparse_tensor") +
+    _in("tsl/platform", "errors logging macros mutex status statusor threadpool types")
+)
+
+# Under third_party/eigen3/.
+EIGEN = [
+    "Eigen/" + module
+    for module in "Cholesky Core Dense Eigenvalues Geometry LU QR SVD SparseCore".split(" ")
+] + [
+    "unsupported/Eigen/" + module
+    for module in "CXX11/Tensor CXX11/ThreadPool MatrixFunctions SpecialFunctions".split(" ")
+]
+
+# Headers whose only use is something that is not supported, by what that is.
+UNSUPPORTED = {
+    "Dataset ops": (
+        _core("framework", "dataset dataset_stateful_op_allowlist") +
+        _core("kernels/data", "dataset")
+    ),
+    "TensorFlow's graphs and sessions": (
+        _in("tensorflow/cc", "client/client_session framework/scope ops/standard_ops") +
+        _core("public", "session session_options")
+    ),
+    "TensorFlow's protobuf messages": _core("example", "example.pb feature.pb feature_util"),
+    "Variant tensors": (
+        _core("framework", "variant variant_encode_decode variant_op_registry variant_tensor_data")
+    ),
+    "XLA kernels": _in("tensorflow/compiler/tf2xla", "xla_op_kernel xla_op_registry"),
+    "function attrs": _core("framework", "function") + _core("common_runtime", "function"),
+}
+
+# By the header in this folder that stands in for them.
+ABSEIL = {
+    "abseil.h": (
+        _in("absl/base", "attributes macros optimization thread_annotations") +
+        _in("absl/container", "flat_hash_map flat_hash_set inlined_vector") +
+        _in("absl/container", "node_hash_map node_hash_set") +
+        _in("absl/hash", "hash") +
+        _in("absl/memory", "memory") +
+        _in("absl/status", "status statusor") +
+        _in("absl/strings", "ascii escaping match numbers str_cat str_join str_split") +
+        _in("absl/strings", "string_view strip") +
+        _in("absl/types", "optional span") +
+        _in("absl/base", "config")
+    ),
+    "abseil_endian.h": _in("absl/base/internal", "endian"),
+    "abseil_format.h": _in("absl/strings", "str_format substitute"),
+    "abseil_mutex.h": (
+        _in("absl/base", "call_once") +
+        _in("absl/synchronization", "blocking_counter mutex notification")
+    ),
+    "abseil_time.h": _in("absl/time", "clock time"),
+    "logging.h": _in("absl/log", "check log"),
+}

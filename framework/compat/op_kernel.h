@@ -1,0 +1,77 @@
+// OpKernel and AsyncOpKernel, whose methods take TensorFlow's contexts.
+
+#ifndef OPFORGE_COMPAT_OP_KERNEL_H_
+#define OPFORGE_COMPAT_OP_KERNEL_H_
+
+#include <functional>
+#include <memory>
+
+#include "opforge/compat/kernel_context.h"
+#include "opforge/compat/node_def.h"
+
+namespace tensorflow {
+
+using ::opforge::KernelDefBuilder;
+using ::opforge::OpDefBuilder;
+
+class OpKernelConstruction
+    : public opforge::compat::ContextSpellings<opforge::OpKernelConstruction> {
+ public:
+  const NodeDef& def() const { return NodeDef::Of(*this); }
+  DeviceBase* device() const {
+    static DeviceBase device(nullptr);
+    return &device;
+  }
+  DeviceType device_type() const { return DEVICE_CPU; }
+
+  Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
+                       AllocatorAttributes /*attributes*/ = {}) {
+    return Tensor::BuildTensor(dtype, shape, tensor);
+  }
+};
+
+class OpKernel : public opforge::OpKernel {
+ public:
+  using Construction = OpKernelConstruction;
+
+  explicit OpKernel(OpKernelConstruction* construction) : opforge::OpKernel(construction) {}
+
+  virtual void Compute(OpKernelContext* context) = 0;
+  // Never asked: the executor times a kernel to learn that.
+  virtual bool IsExpensive() { return true; }
+
+  const NodeDef& def() const { return NodeDef::Of(*this); }
+
+ private:
+  void Compute(opforge::OpKernelContext* context) final {
+    DeviceBase device(context);
+    Compute(OpKernelContext::Over(context, &device));
+  }
+};
+
+inline const OpKernel& OpKernelContext::op_kernel() const {
+  return static_cast<const OpKernel&>(Base::op_kernel());
+}
+
+class AsyncOpKernel : public OpKernel, public opforge::detail::AsyncKernelBase {
+ public:
+  using DoneCallback = std::function<void()>;
+  using OpKernel::OpKernel;
+
+  virtual void ComputeAsync(OpKernelContext* context, DoneCallback done) = 0;
+
+ private:
+  void StartCall(opforge::OpKernelContext* context,
+                 const AsyncKernelBase::DoneCallback& done) final {
+    // The device must outlast ComputeAsync and every copy of the callback.
+    const auto device = std::make_shared<DeviceBase>(context);
+    ComputeAsync(OpKernelContext::Over(context, device.get()), [device, done] { done(); });
+  }
+  void Compute(OpKernelContext* context) final {
+    context->SetStatus(errors::Internal("an asynchronous kernel has no Compute"));
+  }
+};
+
+}  // namespace tensorflow
+
+#endif  // OPFORGE_COMPAT_OP_KERNEL_H_

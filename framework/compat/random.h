@@ -1,0 +1,143 @@
+// Philox 4x32-10 (Salmon and others, 2011), seeded so that an op draws what it drew in TensorFlow.
+
+#ifndef OPFORGE_COMPAT_RANDOM_H_
+#define OPFORGE_COMPAT_RANDOM_H_
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <random>
+
+#include "opforge/compat/op_kernel.h"
+
+namespace tensorflow {
+namespace random {
+
+inline uint64_t New64() {
+  std::random_device device;
+  return uint64_t{device()} << 32 | device();
+}
+
+// Each call gives four numbers.
+class PhiloxRandom {
+ public:
+  using ResultElementType = uint32_t;
+  using ResultType = std::array<uint32_t, 4>;
+  static constexpr int kResultElementCount = 4;
+  static constexpr int kElementCost = 10;
+
+  PhiloxRandom() = default;
+  explicit PhiloxRandom(uint64_t seed, uint64_t stream = 0) : key_(seed), high_(stream) {}
+
+  void Skip(uint64_t calls) { high_ += __builtin_add_overflow(low_, calls, &low_); }
+
+  ResultType operator()() {
+    ResultType x = {Low(low_), High(low_), Low(high_), High(high_)};
+    uint32_t key0 = Low(key_), key1 = High(key_);
+    for (int round = 0; round < 10; ++round, key0 += 0x9E3779B9, key1 += 0xBB67AE85) {
+      const uint64_t a = uint64_t{0xD2511F53} * x[0], b = uint64_t{0xCD9E8D57} * x[2];
+      x = {High(b) ^ x[1] ^ key0, Low(b), High(a) ^ x[3] ^ key1, Low(a)};
+    }
+    Skip(1);
+    return x;
+  }
+
+ private:
+  static uint32_t Low(uint64_t bits) { return static_cast<uint32_t>(bits); }
+  static uint32_t High(uint64_t bits) { return Low(bits >> 32); }
+
+  uint64_t key_ = 0;
+  uint64_t low_ = 0;  // With high_, the counter.
+  uint64_t high_ = 0;
+};
+
+// In [0, 1), from the low bits.
+inline float Uint32ToFloat(uint32_t bits) { return static_cast<float>(bits & 0x7fffff) * 0x1p-23f; }
+inline double Uint64ToDouble(uint32_t high, uint32_t low) {
+  return static_cast<double>(uint64_t{high & 0xfffff} << 32 | low) * 0x1p-52;
+}
+
+// Draws one number at a time from a generator that it borrows.
+class SimplePhilox {
+ public:
+  explicit SimplePhilox(PhiloxRandom* generator) : generator_(generator) {}
+
+  uint32_t Rand32() {
+    if (used_ % 4 == 0) drawn_ = (*generator_)();
+    return drawn_[used_++ % 4];
+  }
+  uint64_t Rand64() {
+    const uint32_t low = Rand32();
+    return uint64_t{Rand32()} << 32 | low;
+  }
+  float RandFloat() { return Uint32ToFloat(Rand32()); }
+  double RandDouble() {
+    const uint32_t high = Rand32();
+    return Uint64ToDouble(high, Rand32());
+  }
+
+  // In [0, n), with no bias.
+  uint32_t Uniform(uint32_t n) { return Below(n, &SimplePhilox::Rand32); }
+  uint64_t Uniform64(uint64_t n) { return Below(n, &SimplePhilox::Rand64); }
+  bool OneIn(uint32_t n) { return Uniform(n) == 0; }
+  // Of a number of bits that is uniform in [0, max_bits].
+  uint32_t Skewed(int max_bits) {
+    const uint32_t bits = Rand32() % (max_bits + 1);
+    return Rand32() & static_cast<uint32_t>((uint64_t{1} << bits) - 1);
+  }
+
+ private:
+  template <typename Unsigned>
+  Unsigned Below(Unsigned n, Unsigned (SimplePhilox::*draw)()) {
+    Unsigned bits = (this->*draw)();
+    if (n == 0) return 0;
+    const Unsigned surplus = (Unsigned{0} - n) % n;  // Of all values, over a multiple of n.
+    while (bits < surplus) bits = (this->*draw)();
+    return bits % n;
+  }
+
+  PhiloxRandom* generator_;
+  PhiloxRandom::ResultType drawn_ = {};
+  uint32_t used_ = 0;
+};
+
+}  // namespace random
+
+// A kernel's generator, of which each call takes a stretch for itself.
+class GuardedPhiloxRandom {
+ public:
+  // From the attrs "seed" and "seed2".
+  Status Init(OpKernelConstruction* context) {
+    int64_t seed = 0, seed2 = 0;
+    TF_RETURN_IF_ERROR(context->GetAttr("seed", &seed));
+    TF_RETURN_IF_ERROR(context->GetAttr("seed2", &seed2));
+    Init(seed, seed2);
+    return OkStatus();
+  }
+  // Two zeros ask for random seeds.
+  void Init(int64_t seed, int64_t seed2) {
+    generator_ = seed == 0 && seed2 == 0 ? random::PhiloxRandom(random::New64(), random::New64())
+                                         : random::PhiloxRandom(seed, seed2);
+  }
+
+  random::PhiloxRandom ReserveSamples128(int64_t count) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const random::PhiloxRandom start = generator_;
+    generator_.Skip(count);
+    return start;
+  }
+  random::PhiloxRandom ReserveSamples32(int64_t count) {
+    return ReserveSamples128((count + 3) / 4);
+  }
+  random::PhiloxRandom ReserveRandomOutputs(int64_t count, int draws_for_each) {
+    return ReserveSamples128(count * draws_for_each);
+  }
+
+ private:
+  std::mutex mutex_;
+  random::PhiloxRandom generator_;
+};
+
+}  // namespace tensorflow
+
+#endif  // OPFORGE_COMPAT_RANDOM_H_

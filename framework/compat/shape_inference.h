@@ -1,0 +1,74 @@
+// InferenceContext and the common shape functions.
+
+#ifndef OPFORGE_COMPAT_SHAPE_INFERENCE_H_
+#define OPFORGE_COMPAT_SHAPE_INFERENCE_H_
+
+#include <functional>
+#include <vector>
+
+#include "opforge/compat/node_def.h"
+#include "opforge/compat/tensor.h"
+
+namespace tensorflow {
+namespace shape_inference {
+
+using ::opforge::shape_inference::BroadcastBinaryOpShapeFn;
+using ::opforge::shape_inference::DimensionHandle;
+using ::opforge::shape_inference::DimensionOrConstant;
+using ::opforge::shape_inference::ExplicitShape;
+using ::opforge::shape_inference::MatMulShape;
+using ::opforge::shape_inference::MergeBothInputsShapeFn;
+using ::opforge::shape_inference::NoOutputs;
+using ::opforge::shape_inference::RandomShape;
+using ::opforge::shape_inference::ScalarShape;
+using ::opforge::shape_inference::ShapeHandle;
+using ::opforge::shape_inference::UnchangedShape;
+using ::opforge::shape_inference::UnchangedShapeWithRank;
+using ::opforge::shape_inference::UnchangedShapeWithRankAtLeast;
+using ::opforge::shape_inference::UnchangedShapeWithRankAtMost;
+using ::opforge::shape_inference::UnknownShape;
+
+// What TensorFlow knows of the tensor behind a resource handle.
+struct ShapeAndType {
+  ShapeAndType() = default;
+  ShapeAndType(ShapeHandle shape, DataType dtype) : shape(shape), dtype(dtype) {}
+
+  ShapeHandle shape;
+  DataType dtype = DT_INVALID;
+};
+
+class InferenceContext : public opforge::InferenceContext {
+ public:
+  const Tensor* input_tensor(int index) {
+    return static_cast<const Tensor*>(opforge::InferenceContext::input_tensor(index));
+  }
+  const AttrSlice& attrs() const { return NodeDef::Of(*this); }
+
+  // Nothing about a resource travels with its handle, which is always a valid answer.
+  const std::vector<ShapeAndType>* input_handle_shapes_and_types(int /*index*/) { return nullptr; }
+  void set_output_handle_shapes_and_types(int /*index*/, opforge::Span<ShapeAndType> /*data*/) {}
+};
+
+// For a handle of which nothing is known: any shape, and the type in the attr "dtype".
+template <typename Vector>
+Status ValidateVariableResourceHandle(InferenceContext* c, Vector* data) {
+  data->emplace_back(c->UnknownShape(), DT_INVALID);
+  return c->GetAttr("dtype", &data->back().dtype);
+}
+
+inline Status BroadcastBinaryOpOutputShapeFnHelper(InferenceContext* c, ShapeHandle a,
+                                                   ShapeHandle b, bool must_be_compatible,
+                                                   ShapeHandle* out) {
+  const Status status = ::opforge::shape_inference::BroadcastShapes(c, a, b, out);
+  if (status.ok() || must_be_compatible) return status;
+  *out = c->UnknownShape();
+  return OkStatus();
+}
+
+}  // namespace shape_inference
+
+using OpShapeInferenceFn = std::function<Status(shape_inference::InferenceContext*)>;
+
+}  // namespace tensorflow
+
+#endif  // OPFORGE_COMPAT_SHAPE_INFERENCE_H_

@@ -1,0 +1,57 @@
+// TensorFlow's API for custom ops, as spellings over OpForge's SDK. Every TensorFlow include path
+// leads here, so an op's source compiles as it is. docs/porting.md says what is supported.
+
+#ifndef OPFORGE_TENSORFLOW_H_
+#define OPFORGE_TENSORFLOW_H_
+
+#include "opforge/op.h"
+
+// op.h has said what is wrong if it is left empty, and more errors would bury that.
+#ifdef REGISTER_OP
+
+// Op sources rely on TensorFlow's headers for these.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <complex>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <set>
+#include <sstream>
+#include <string>
+#include <type_traits>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "opforge/compat/bounds_check.h"
+#include "opforge/compat/hash_table.h"
+#include "opforge/compat/logging.h"
+#include "opforge/compat/macros.h"
+#include "opforge/compat/op_kernel.h"
+#include "opforge/compat/random.h"
+#include "opforge/compat/register_types.h"
+#include "opforge/compat/resource_kernels.h"
+#include "opforge/compat/shape_inference.h"
+#include "opforge/compat/strings.h"
+#include "opforge/compat/tensor_format.h"
+#include "opforge/compat/tensor_util.h"
+#include "opforge/compat/unsupported.h"
+
+#if !defined(OPFORGE_SYSTEM_ABSEIL) && !defined(ABSL_BASE_CONFIG_H_)
+#include "opforge/compat/abseil.h"
+#endif
+
+#endif
+#endif  // OPFORGE_TENSORFLOW_H_
