@@ -78,6 +78,15 @@ class IdentityOp : public OpKernel {
 
 REGISTER_KERNEL_BUILDER(Name("Identity").Device(DEVICE_DEFAULT), IdentityOp);
 
+REGISTER_OP("StopGradient")
+    .Input("input: T")
+    .Output("output: T")
+    .Attr("T: type")
+    .SetShapeFn(shape_inference::UnchangedShape)
+    .Doc("Gives its input, with no copy. To gradients, the output is a constant.");
+
+REGISTER_KERNEL_BUILDER(Name("StopGradient").Device(DEVICE_DEFAULT), IdentityOp);
+
 REGISTER_OP("NoOp").Doc(
     "Does nothing. With control inputs, it is one target that stands for many.");
 

@@ -1,0 +1,60 @@
+// Reading and checking the arguments that hold sizes, axes and indices. Kernels and shape functions
+// share these, so both refuse the same calls in the same words. Each `name` is the argument's.
+
+#ifndef OPFORGE_PLUGINS_STANDARD_ARGUMENTS_H_
+#define OPFORGE_PLUGINS_STANDARD_ARGUMENTS_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opforge/op.h"
+
+namespace opforge::standard {
+
+using Integers = std::vector<int64_t>;
+using Dimensions = std::vector<DimensionHandle>;
+
+// As in "[2,-1]".
+std::string ListText(Span<int64_t> values);
+
+// The elements of an integer tensor of any shape.
+Integers ReadIntegers(const Tensor& tensor);
+
+Status CheckRank(std::string_view name, const TensorShape& shape, int rank);
+Status ReadScalar(std::string_view name, const Tensor& tensor, int64_t* value);
+Status ReadVector(std::string_view name, const Tensor& tensor, Integers* values);
+// The vector must have one value for each of `rank` dimensions.
+Status ReadPerAxis(std::string_view name, const Tensor& tensor, int rank, Integers* values);
+Status ReadShape(std::string_view name, const Tensor& tensor, TensorShape* shape);
+
+// Checks that `axis` is in [-rank, rank), and makes it count from the front.
+Status ResolveAxis(std::string_view name, int rank, int64_t* axis);
+// The tensor has one element, which is an axis.
+Status ReadAxis(std::string_view name, const Tensor& tensor, int rank, int64_t* axis);
+
+// Sets an int32 or int64 output, if the values fit in it.
+Status SetIntegerOutput(OpKernelContext* context, int index, const TensorShape& shape,
+                        Span<int64_t> values);
+
+// The sizes [begin, end) of a shape, and their product.
+TensorShape Subshape(const TensorShape& shape, int64_t begin, int64_t end);
+int64_t Product(const TensorShape& shape, int64_t begin, int64_t end);
+
+// Of a shape whose rank is known.
+Dimensions DimensionsOf(ShapeHandle shape);
+
+// The input with this index must be a vector with one value for each axis of `shape`, which gains a
+// rank if it had none.
+Status WithOneAxisForEach(InferenceContext* c, int index, ShapeHandle* shape);
+
+// Ends a shape function by giving output 0 this shape.
+inline Status SetOutputShape(InferenceContext* c, ShapeHandle shape) {
+  c->set_output(0, shape);
+  return OkStatus();
+}
+
+}  // namespace opforge::standard
+
+#endif  // OPFORGE_PLUGINS_STANDARD_ARGUMENTS_H_

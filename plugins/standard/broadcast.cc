@@ -1,0 +1,69 @@
+#include "plugins/standard/broadcast.h"
+
+#include "plugins/standard/copy.h"
+
+namespace opforge::standard {
+
+bool BroadcastWith(const TensorShape& other, TensorShape* shape) {
+  while (shape->dims() < other.dims()) shape->InsertDim(0, 1);
+  int d = shape->dims() - other.dims();
+  for (int64_t size : other.dim_sizes()) {
+    if (shape->dim_size(d) == 1) shape->set_dim(d, size);
+    if (shape->dim_size(d++) != size && size != 1) return false;
+  }
+  return true;
+}
+
+Status BroadcastInputShapes(OpKernelContext* context, TensorShape* shape) {
+  *shape = context->input(0).shape();
+  for (int i = 1; i < context->num_inputs(); ++i) {
+    if (BroadcastWith(context->input(i).shape(), shape)) continue;
+    std::string shapes = context->input(0).shape().DebugString();
+    for (int j = 1; j <= i; ++j) StrAppend(&shapes, " and ", context->input(j).shape());
+    return errors::InvalidArgument(
+        "the shapes ", shapes,
+        " do not broadcast: counting from the last, their sizes must be equal or 1");
+  }
+  return OkStatus();
+}
+
+void MapElements(OpKernelContext* context, TileLoop loop, Span<const Tensor*> inputs,
+                 Tensor* output) {
+  if (output->NumElements() == 0) return;
+  std::array<const void*, kMaxOperands> data = {output->data()};
+  Span<int64_t> sizes[kMaxOperands] = {output->shape().dim_sizes()};
+  Steps dense = {ElementBytes(*output)};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    data[i + 1] = inputs[i]->data();
+    sizes[i + 1] = inputs[i]->shape().dim_sizes();
+    dense[i + 1] = ElementBytes(*inputs[i]);
+  }
+
+  Walk walk(data);
+  for (size_t back = 1; back <= sizes[0].size(); ++back) {
+    Steps steps = {};
+    for (size_t i = 0; i <= inputs.size(); ++i) {
+      const int64_t size = back <= sizes[i].size() ? *(sizes[i].end() - back) : 1;
+      if (size != 1) steps[i] = dense[i];
+      dense[i] *= size;
+    }
+    walk.AddAxis(*(sizes[0].end() - back), steps);
+  }
+  walk.Run(context, loop);
+}
+
+Status MapInputs(OpKernelContext* context, TileLoop loop) {
+  static constexpr int kCandidates[kMaxOperands - 1] = {0, 1, 2};
+  const size_t count = context->num_inputs();
+  TensorShape shape;
+  OPFORGE_RETURN_IF_ERROR(BroadcastInputShapes(context, &shape));
+  Tensor* output = nullptr;
+  OPFORGE_RETURN_IF_ERROR(
+      context->forward_input_or_allocate_output({kCandidates, count}, 0, shape, &output));
+  const Tensor* inputs[kMaxOperands - 1];
+  for (size_t i = 0; i < count; ++i) inputs[i] = &context->input(i);
+  MapElements(context, loop, {inputs, count}, output);
+  return OkStatus();
+}
+
+}  // namespace opforge::standard

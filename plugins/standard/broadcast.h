@@ -1,0 +1,27 @@
+// Broadcasting, by NumPy's rules, when a kernel runs.
+
+#ifndef OPFORGE_PLUGINS_STANDARD_BROADCAST_H_
+#define OPFORGE_PLUGINS_STANDARD_BROADCAST_H_
+
+#include "opforge/op.h"
+#include "plugins/standard/walk.h"
+
+namespace opforge::standard {
+
+// Widens `shape` to what it and `other` broadcast to. Returns whether they do.
+bool BroadcastWith(const TensorShape& other, TensorShape* shape);
+
+// The shape that all of a kernel's inputs broadcast to.
+Status BroadcastInputShapes(OpKernelContext* context, TensorShape* shape);
+
+// Runs `loop` over `output` and `inputs`, each of which must broadcast to the output's shape. An
+// input may share the output's memory.
+void MapElements(OpKernelContext* context, TileLoop loop, Span<const Tensor*> inputs,
+                 Tensor* output);
+
+// Sets output 0 to `loop` over all the inputs, in the memory of one of them if that is free.
+Status MapInputs(OpKernelContext* context, TileLoop loop);
+
+}  // namespace opforge::standard
+
+#endif  // OPFORGE_PLUGINS_STANDARD_BROADCAST_H_
