@@ -12,6 +12,7 @@
 
 #include "opforge/c/files.h"
 #include "opforge/c/graph.h"
+#include "opforge/c/inference.h"
 #include "opforge/c/kernel.h"
 #include "opforge/c/library.h"
 #include "opforge/c/session.h"

@@ -1,5 +1,7 @@
 #include "client/c/handles.h"
 
+#include "framework/host/tensors.h"
+
 namespace opforge::c_api {
 
 Process& Process::Get() {
@@ -24,6 +26,18 @@ int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vect
       throw Error(errors::InvalidArgument("the size of argument ", i, " is negative"));
   }
   return total;
+}
+
+Status Bind(const OF_Op* op, const OF_Signature* signature,
+            std::shared_ptr<const host::BoundOp>* node) {
+  const OF_Signature given = Whole(signature);
+  host::Signature read;
+  const int64_t count =
+      ReadArgumentSizes(given.argument_sizes, given.num_arguments, &read.argument_sizes);
+  for (int32_t dtype : Array(given.input_types, count, "input_types"))
+    read.input_types.push_back(static_cast<DataType>(dtype));
+  OPFORGE_RETURN_IF_ERROR(host::ImportAttrs(given.attrs, given.num_attrs, &read.attrs));
+  return host::BoundOp::Bind(Required(op, "op").op, "", std::move(read), node);
 }
 
 }  // namespace opforge::c_api

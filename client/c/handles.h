@@ -101,6 +101,10 @@ Struct Whole(const Struct* given) {
 // Reads `argument_sizes`, where null means one tensor each. Gives the number of tensors.
 int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vector<int32_t>* out);
 
+// Binds an op for a use with no graph. May throw.
+Status Bind(const OF_Op* op, const OF_Signature* signature,
+            std::shared_ptr<const host::BoundOp>* node);
+
 }  // namespace opforge::c_api
 
 #endif  // OPFORGE_CLIENT_C_HANDLES_H_

@@ -1,10 +1,11 @@
 #include "framework/host/kernel.h"
 
 #include <memory>
-#include <vector>
+#include <utility>
 
 #include "client/c/handles.h"
 #include "framework/host/eager_call.h"
+#include "opforge/base/short_array.h"
 
 using namespace opforge;
 using namespace opforge::c_api;
@@ -16,50 +17,74 @@ struct OF_Kernel {
 
 namespace {
 
-// Output memory as OF_CallOptions describes it. The caller is asked once for each output and shape.
+// Output memory as OF_CallOptions describes it, and the results until the call has succeeded. The
+// caller is asked once for each output and shape. Allocates nothing for a few outputs.
 class CallersOutputs final : public host::OutputProvider {
  public:
-  CallersOutputs(const OF_CallOptions& options, Span<OF_Tensor> given)
-      : options_(options), tensors_(given.size()) {
-    for (size_t i = 0; options.has_outputs != 0 && i < given.size(); ++i) {
-      if (given[i].dtype == DT_INVALID) continue;
-      detail::ThrowIfFailed(host::ValidateTensor(given[i]).Release());
-      if (detail::IsText(given[i].dtype))
-        throw Error(errors::InvalidArgument("a string output cannot be allocated beforehand"));
-      tensors_[i] = {Tensor::FromAbi(given[i]), true};
+  CallersOutputs(const OF_CallOptions& options, OF_Tensor* outputs, int count)
+      : options_(options), outputs_(outputs), count_(count), provided_(count), results_(count) {
+    for (int i = 0; i < count; ++i) provided_[i] = results_[i] = {};
+  }
+  CallersOutputs(const CallersOutputs&) = delete;
+  CallersOutputs& operator=(const CallersOutputs&) = delete;
+  ~CallersOutputs() {
+    for (int i = 0; i < count_; ++i) {
+      host::ClearTensor(&provided_[i]);
+      host::ClearTensor(&results_[i]);
     }
   }
 
+  Status CheckGiven() const {
+    for (int i = 0; i < count_; ++i) {
+      if (!IsGiven(i)) continue;
+      OPFORGE_RETURN_IF_ERROR(host::ValidateTensor(outputs_[i]));
+      if (detail::IsText(outputs_[i].dtype))
+        return errors::InvalidArgument("a string output cannot be allocated beforehand");
+    }
+    return OkStatus();
+  }
+
   Status Provide(int index, OF_Tensor* abi) override {
-    auto& [tensor, is_given] = tensors_[index];
+    Tensor& memory = Tensor::FromAbi(MemoryOf(index));
     Tensor& wanted = Tensor::FromAbi(*abi);
-    if (tensor.dtype() == wanted.dtype() && tensor.IsSameSize(wanted)) {
-      wanted = tensor;
-    } else if (is_given) {
-      return errors::InvalidArgument("it was allocated as ", tensor, ", but the kernel makes ",
+    if (memory.dtype() == wanted.dtype() && memory.IsSameSize(wanted)) {
+      wanted = memory;
+    } else if (IsGiven(index)) {
+      return errors::InvalidArgument("it was allocated as ", memory, ", but the kernel makes ",
                                      wanted);
     } else if (options_.allocate_output != nullptr) {
       OPFORGE_RETURN_IF_ERROR(Status::Adopt(options_.allocate_output(options_.user, index, abi)));
-      tensor = wanted;
+      memory = wanted;
     }
     abi->make_writable = nullptr;
     return OkStatus();
   }
 
   bool Holds(int index, const OF_Tensor& tensor) const override {
-    return tensor.data != nullptr && tensor.data == tensors_[index].tensor.data();
+    return tensor.data != nullptr && tensor.data == MemoryOf(index).data;
   }
 
-  bool IsGiven(int index) const { return tensors_[index].is_given; }
+  OF_Tensor* results() { return results_.data(); }
+
+  void HandOverResults() {
+    for (int i = 0; i < count_; ++i) {
+      if (!IsGiven(i)) outputs_[i] = std::exchange(results_[i], {});
+    }
+  }
 
  private:
-  struct Entry {
-    Tensor tensor;
-    bool is_given = false;
-  };
+  bool IsGiven(int index) const {
+    return options_.has_outputs != 0 && outputs_[index].dtype != DT_INVALID;
+  }
+  OF_Tensor& MemoryOf(int index) const {
+    return IsGiven(index) ? outputs_[index] : provided_[index];
+  }
 
   const OF_CallOptions& options_;
-  std::vector<Entry> tensors_;
+  OF_Tensor* const outputs_;
+  const int count_;
+  mutable detail::ShortArray<OF_Tensor> provided_;
+  detail::ShortArray<OF_Tensor> results_;
 };
 
 Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tensor* outputs,
@@ -74,16 +99,13 @@ Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tens
     environment.threads = pool->threads();
   }
 
-  const int count = kernel.kernel->node().num_outputs;
-  CallersOutputs provider(options, {outputs, static_cast<size_t>(count)});
+  CallersOutputs provider(options, outputs, kernel.kernel->node().num_outputs);
+  OPFORGE_RETURN_IF_ERROR(provider.CheckGiven());
   if (options.has_outputs != 0 || options.allocate_output != nullptr)
     environment.provider = &provider;
-  std::vector<Tensor> results(count);
-  OPFORGE_RETURN_IF_ERROR(host::CallEagerly(*kernel.kernel, environment, inputs,
-                                            reinterpret_cast<OF_Tensor*>(results.data())));
-  for (int i = 0; i < count; ++i) {
-    if (!provider.IsGiven(i)) new (&outputs[i]) Tensor(std::move(results[i]));
-  }
+  OPFORGE_RETURN_IF_ERROR(
+      host::CallEagerly(*kernel.kernel, environment, inputs, provider.results()));
+  provider.HandOverResults();
   return OkStatus();
 }
 
@@ -92,16 +114,8 @@ Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tens
 OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kernel** kernel) {
   return Guard([&] {
     Required(kernel, "kernel") = nullptr;
-    const OF_Signature given = Whole(signature);
-    host::Signature read;
-    const int64_t count =
-        ReadArgumentSizes(given.argument_sizes, given.num_arguments, &read.argument_sizes);
-    for (int32_t dtype : Array(given.input_types, count, "input_types"))
-      read.input_types.push_back(static_cast<DataType>(dtype));
-    OPFORGE_RETURN_IF_ERROR(host::ImportAttrs(given.attrs, given.num_attrs, &read.attrs));
-
     std::shared_ptr<const host::BoundOp> node;
-    OPFORGE_RETURN_IF_ERROR(host::BoundOp::Bind(Required(op, "op").op, "", std::move(read), &node));
+    OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
     OPFORGE_RETURN_IF_ERROR(host::CheckEager(*node));
     host::ThreadPool* pool = nullptr;
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(0, &pool));
