@@ -76,6 +76,8 @@ OF_Status* OF_FindOp(OF_String name, OF_Op** op) {
   });
 }
 
+uint64_t OF_OpGeneration(const OF_Op* op) { return op == nullptr ? 0 : op->op->generation; }
+
 void OF_DeleteOp(OF_Op* op) { delete op; }
 
 const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library) {

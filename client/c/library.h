@@ -47,6 +47,9 @@ OF_EXPORT OF_Status* OF_RegistryGeneration(const uint64_t** generation);
 
 // A failure suggests near names.
 OF_EXPORT OF_Status* OF_FindOp(OF_String name, OF_Op** op);
+// Tells versions of an op apart: it is the same for two handles on one name only if nothing that is
+// registered under that name has changed between them.
+OF_EXPORT uint64_t OF_OpGeneration(const OF_Op* op);
 OF_EXPORT void OF_DeleteOp(OF_Op* op);
 
 // Descriptions. Each lives as long as the handle that it came from.

@@ -58,8 +58,7 @@ TEST(InferShapes, MarksASizeThatDependsOnTheDataAndRefusesShapesThatCannotFit) {
   const OF_KnownInput inputs[] = {{&a.abi(), nullptr}, {&b.abi(), nullptr}};
   EXPECT_EQ(Infer("SameLead", {}, {DT_FLOAT, DT_FLOAT}, inputs), "float 5;float data 2;");
   a = {5, 3};
-  EXPECT_NE(Infer("SameLead", {}, {DT_FLOAT, DT_FLOAT}, inputs).find("[5,3]"),
-            std::string::npos);
+  EXPECT_NE(Infer("SameLead", {}, {DT_FLOAT, DT_FLOAT}, inputs).find("[5,3]"), std::string::npos);
 }
 
 TEST(InferShapes, UsesAKnownValueAfterCheckingIt) {
