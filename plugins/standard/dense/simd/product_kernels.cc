@@ -103,7 +103,7 @@ V Interleave(V a, V b, std::integer_sequence<int, kLane...>) {
 
 // A perfect shuffle of the rows, repeated log2(n) times, transposes a square of side n.
 template <typename T>
-__attribute__((always_inline)) inline void TransposeSquare(Vector<T>* rows) {
+OPFORGE_INLINE inline void TransposeSquare(Vector<T>* rows) {
   constexpr int kSide = kLanes<T>, kHalf = kSide / 2;
   constexpr std::make_integer_sequence<int, kSide> kEachLane;
 #pragma GCC unroll 4

@@ -14,6 +14,9 @@
 #include <immintrin.h>
 #endif
 
+// For all that an inner loop calls, lambdas included: one call would cost more than its work.
+#define OPFORGE_INLINE __attribute__((always_inline))
+
 namespace opforge::standard {
 namespace {
 
@@ -33,12 +36,14 @@ constexpr int kLanes = kBytes / sizeof(T);
 // Moves whole vectors, with any alignment.
 template <typename T, int kBytes = kVectorBytes>
 struct AllLanes {
-  static Vector<T, kBytes> Load(const T* from) {
+  OPFORGE_INLINE static Vector<T, kBytes> Load(const T* from) {
     Vector<T, kBytes> vector;
     std::memcpy(&vector, from, kBytes);
     return vector;
   }
-  static void Store(T* to, Vector<T, kBytes> vector) { std::memcpy(to, &vector, kBytes); }
+  OPFORGE_INLINE static void Store(T* to, Vector<T, kBytes> vector) {
+    std::memcpy(to, &vector, kBytes);
+  }
 };
 
 // Moves the first `count` lanes, which is at least one, and touches no memory past them. The other
@@ -51,14 +56,14 @@ class FirstLanes {
   explicit FirstLanes(int64_t count) : words_(static_cast<int>(count * sizeof(T) / 4)) {}
 
 #if OPFORGE_VECTOR_BYTES == 64
-  V Load(const T* from) const {
+  OPFORGE_INLINE V Load(const T* from) const {
     if constexpr (kBytes == 64) {
       return reinterpret_cast<V>(_mm512_maskz_loadu_epi32(mask_, from));
     } else {
       return reinterpret_cast<V>(_mm256_maskz_loadu_epi32(mask_, from));
     }
   }
-  void Store(T* to, V vector) const {
+  OPFORGE_INLINE void Store(T* to, V vector) const {
     if constexpr (kBytes == 64) {
       _mm512_mask_storeu_epi32(to, mask_, reinterpret_cast<__m512i>(vector));
     } else {
@@ -70,7 +75,7 @@ class FirstLanes {
   int words_;
   __mmask16 mask_ = static_cast<__mmask16>((1 << words_) - 1);
 #else
-  V Load(const T* from) const {
+  OPFORGE_INLINE V Load(const T* from) const {
 #if OPFORGE_VECTOR_BYTES == 32
     const auto mask = reinterpret_cast<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} < words_);
     return reinterpret_cast<V>(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), mask));
@@ -83,7 +88,7 @@ class FirstLanes {
   }
 
   // In pieces, as AVX2's masked store takes dozens of cycles on AMD's CPUs.
-  void Store(T* to, V vector) const {
+  OPFORGE_INLINE void Store(T* to, V vector) const {
     if (words_ * 4 == kBytes) return AllLanes<T, kBytes>::Store(to, vector);
     auto* next = reinterpret_cast<Word*>(to);
     const auto all = reinterpret_cast<Words>(vector);
@@ -113,7 +118,7 @@ class FirstLanes {
 
 // Calls `body(lanes, first)` for vectors that cover `count` elements, the last of which may be cut.
 template <typename T, int kBytes = kVectorBytes, typename Body>
-__attribute__((always_inline)) inline void ForEachVector(int64_t count, Body body) {
+OPFORGE_INLINE inline void ForEachVector(int64_t count, Body body) {
   int64_t first = 0;
   for (; first + kLanes<T, kBytes> <= count; first += kLanes<T, kBytes>) {
     body(AllLanes<T, kBytes>(), first);

@@ -13,7 +13,7 @@ constexpr int kBytes = kVectorBytes < 32 ? kVectorBytes : 32;
 template <int kSide>
 struct Window {
   template <typename Body>
-  void ForEachTap(Body body) const {
+  OPFORGE_INLINE void ForEachTap(Body body) const {
     if constexpr (kSide == 0) {
       for (int64_t i = 0; i < rows; ++i) {
         for (int64_t j = 0; j < columns; ++j) body(first + i * row_step + j * column_step);
@@ -31,9 +31,9 @@ struct Window {
 
 // Calls `body(lanes, window, pixel)` for each vector of channels of each pixel.
 template <typename T, typename Body>
-__attribute__((flatten)) void ForEachWindow(const WindowRow& windows, Body body) {
+OPFORGE_INLINE inline void ForEachWindow(const WindowRow& windows, Body body) {
   const WindowRow w = windows;
-  ForEachVector<T, kBytes>(w.channels, [=](auto lanes, int64_t channel) {
+  ForEachVector<T, kBytes>(w.channels, [=](auto lanes, int64_t channel) OPFORGE_INLINE {
     for (int64_t x = 0; x < w.pixels; ++x) {
       const int64_t rows = w.rows.count, columns = w.columns[x].count;
       const int64_t first = w.rows.first + w.columns[x].first + channel;
@@ -51,18 +51,18 @@ __attribute__((flatten)) void ForEachWindow(const WindowRow& windows, Body body)
 }
 
 template <typename T, typename Lanes, int kSide>
-Vector<T, kBytes> SumOf(Lanes lanes, Window<kSide> window, const T* image) {
+OPFORGE_INLINE inline Vector<T, kBytes> SumOf(Lanes lanes, Window<kSide> window, const T* image) {
   Vector<T, kBytes> sum = {};
-  window.ForEachTap([&](int64_t tap) { sum += lanes.Load(image + tap); });
+  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { sum += lanes.Load(image + tap); });
   return sum;
 }
 
 template <typename T, typename Lanes, int kSide>
-Vector<T, kBytes> MaxOf(Lanes lanes, Window<kSide> window, const T* image) {
+OPFORGE_INLINE inline Vector<T, kBytes> MaxOf(Lanes lanes, Window<kSide> window, const T* image) {
   using V = Vector<T, kBytes>;
   V max = V{} - static_cast<T>(__builtin_inf());
   decltype(max != max) is_nan = {};
-  window.ForEachTap([&](int64_t tap) {
+  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
     const V value = lanes.Load(image + tap);
     max = max > value ? max : value;
     is_nan |= value != value;
@@ -73,10 +73,10 @@ Vector<T, kBytes> MaxOf(Lanes lanes, Window<kSide> window, const T* image) {
 
 // Calls `body(tap, chosen)` for each tap, where `chosen` has the lanes whose maximum is there.
 template <typename T, typename Lanes, int kSide, typename Body>
-void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
+OPFORGE_INLINE inline void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
   const auto max = MaxOf(lanes, window, image);
   decltype(max != max) found = {};
-  window.ForEachTap([&](int64_t tap) {
+  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
     const auto value = lanes.Load(image + tap);
     const auto is_max = (value == max) | (value != value);
     body(tap, is_max & ~found);
@@ -86,13 +86,13 @@ void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
 
 // `values` in the lanes where `mask` is true, and zero in the others.
 template <typename V, typename Mask>
-V Where(Mask mask, V values) {
+OPFORGE_INLINE inline V Where(Mask mask, V values) {
   return reinterpret_cast<V>(reinterpret_cast<Mask>(values) & mask);
 }
 
 template <typename T, bool kAdd>
 void Sum(const WindowRow& windows, const T* image, T* row) {
-  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) {
+  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) OPFORGE_INLINE {
     const auto sum = SumOf(lanes, window, image);
     lanes.Store(row + pixel, kAdd ? lanes.Load(row + pixel) + sum : sum);
   });
@@ -100,7 +100,7 @@ void Sum(const WindowRow& windows, const T* image, T* row) {
 
 template <typename T>
 void Mean(const WindowRow& windows, const T* image, T* row) {
-  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) {
+  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) OPFORGE_INLINE {
     const auto taps = static_cast<T>(window.rows * window.columns);
     lanes.Store(row + pixel, SumOf(lanes, window, image) / taps);
   });
@@ -108,16 +108,16 @@ void Mean(const WindowRow& windows, const T* image, T* row) {
 
 template <typename T>
 void Max(const WindowRow& windows, const T* image, T* row) {
-  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) {
+  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) OPFORGE_INLINE {
     lanes.Store(row + pixel, MaxOf(lanes, window, image));
   });
 }
 
 template <typename T, bool kAdd>
 void PutAtMax(const WindowRow& windows, const T* image, const T* from, T* to) {
-  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) {
+  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) OPFORGE_INLINE {
     const auto values = lanes.Load(from + pixel);
-    FindMax(lanes, window, image, [&](int64_t tap, auto chosen) {
+    FindMax(lanes, window, image, [&](int64_t tap, auto chosen) OPFORGE_INLINE {
       const auto share = Where(chosen, values);
       lanes.Store(to + tap, kAdd ? lanes.Load(to + tap) + share : share);
     });
@@ -126,10 +126,11 @@ void PutAtMax(const WindowRow& windows, const T* image, const T* from, T* to) {
 
 template <typename T>
 void TakeAtMax(const WindowRow& windows, const T* image, const T* from, T* to) {
-  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) {
+  ForEachWindow<T>(windows, [=](auto lanes, auto window, int64_t pixel) OPFORGE_INLINE {
     Vector<T, kBytes> taken = {};
-    FindMax(lanes, window, image,
-            [&](int64_t tap, auto chosen) { taken += Where(chosen, lanes.Load(from + tap)); });
+    FindMax(lanes, window, image, [&](int64_t tap, auto chosen) OPFORGE_INLINE {
+      taken += Where(chosen, lanes.Load(from + tap));
+    });
     lanes.Store(to + pixel, taken);
   });
 }
