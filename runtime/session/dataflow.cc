@@ -55,6 +55,8 @@ Dataflow::Dataflow(const Program& program, const Dependencies& dependencies,
 Status Dataflow::Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) {
   OPFORGE_RETURN_IF_ERROR(slots_.Feed(feeds));
   Reset();
+  trace_ = environment_.trace->IfOn();
+  const Trace::Interval run(trace_, nullptr);
   Backlog backlog;
   for (auto step = static_cast<uint32_t>(steps_.size()); step-- > 0;) {
     if (dependencies_.predecessor_counts()[step] == 0) Ready(step, &backlog);
@@ -132,18 +134,24 @@ void Dataflow::RunStep(uint32_t index, host::Call* call, Backlog* backlog) {
   if (step.kernel->is_async()) {
     const auto done = [](void* user, Status status) {
       const auto& async = *static_cast<AsyncCall*>(user);
+      if (Trace* trace = async.run->trace_) {
+        trace->Record(&async.run->program_.steps[async.step].kernel->node(), async.start,
+                      /*is_async=*/true);
+      }
       async.run->Complete(async.step, std::move(status), 0, nullptr);
       async.run->EndTask();
     };
     ++tasks_;
     dependencies_.set_cost(index, 0);
     AsyncCall* async = async_calls_.at(index).get();
+    if (trace_ != nullptr) async->start = Clock::now();
     return async->call.Start(*step.kernel, inputs, slots_.OutputsOf(step), done, async);
   }
 
   const Clock::time_point start = Clock::now();
   Status status = call->Run(*step.kernel, inputs, slots_.OutputsOf(step));
   const int64_t time = std::chrono::nanoseconds(Clock::now() - start).count();
+  if (trace_ != nullptr) trace_->Record(&step.kernel->node(), start);
   dependencies_.set_cost(index, static_cast<uint32_t>(std::min<int64_t>(time, UINT32_MAX)));
   // Cheap steps stay on one thread however many there are, so they count for nothing here.
   Complete(index, std::move(status), time < Dependencies::kWorthAThread ? 0 : time, backlog);

@@ -76,6 +76,7 @@ class Dataflow {
     Dataflow* run;
     uint32_t step;
     host::Call call;
+    Trace::Clock::time_point start = {};  // While there is a trace.
   };
 
   void Reset();
@@ -90,6 +91,7 @@ class Dataflow {
   const Program& program_;
   const Dependencies& dependencies_;
   const ExecutorEnvironment& environment_;
+  Trace* trace_ = nullptr;  // Null unless this run is traced.
   Slots slots_;
   std::vector<StepState> steps_;
   std::vector<std::atomic<uint32_t>> readers_;  // Those that each slot has left.

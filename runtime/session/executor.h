@@ -22,6 +22,7 @@ namespace opforge::runtime {
 struct ExecutorEnvironment {
   host::CallEnvironment call;
   host::ThreadPool* pool = nullptr;
+  Trace* trace = nullptr;
 };
 
 // By name.

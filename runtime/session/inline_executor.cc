@@ -17,7 +17,11 @@ class InlineExecutor final : public Plan {
   Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) override {
     const StatePool<State>::Lease state(&states_, *program_, environment_.call);
     OPFORGE_RETURN_IF_ERROR(state->slots.Feed(feeds));
-    const auto run = [&] { return RunSteps(&state->slots, &state->call, options); };
+    const auto run = [&] {
+      if (OPFORGE_UNLIKELY(environment_.trace->IfOn() != nullptr))
+        return RunSteps<true>(&state->slots, &state->call, options);
+      return RunSteps<false>(&state->slots, &state->call, options);
+    };
     return state->slots.Finish(Status::Adopt(detail::Guard(run)), fetches);
   }
 
@@ -31,10 +35,14 @@ class InlineExecutor final : public Plan {
     std::unique_ptr<State> next_spare;
   };
 
+  template <bool kTraced>
   Status RunSteps(Slots* slots, host::Call* call, const RunOptions& options) const {
+    Trace* const trace = kTraced ? environment_.trace : nullptr;
+    const Trace::Interval run(trace, nullptr);
     StopCheck stop(options);
     for (const Program::Step& step : program_->steps) {
       if (OPFORGE_UNLIKELY(options.should_stop != nullptr)) OPFORGE_RETURN_IF_ERROR(stop.Poll());
+      const Trace::Interval interval(trace, kTraced ? &step.kernel->node() : nullptr);
       const Span<Program::Input> inputs = program_->InputsOf(step);
       OF_Tensor* const* tensors = slots->InputsOf(step);
       for (size_t i = 0; i < inputs.size(); ++i) {

@@ -67,6 +67,7 @@ class LocalSession final : public Session {
     OPFORGE_RETURN_IF_ERROR(FindDevices({"localhost", 0, "", -1}, &made->devices_));
     environment.call = {environment.pool->threads(), &made->resources_,
                         made->devices_.front()->full_name()};
+    environment.trace = &made->trace_;
     *session = std::move(made);
     return OkStatus();
   }
@@ -93,7 +94,34 @@ class LocalSession final : public Session {
     return OkStatus();
   }
 
+  Status Assign(std::vector<Assignment> assignments) override {
+    std::map<host::Variable*, Tensor> values;  // By address, which is the order to lock them in.
+    for (Assignment& assignment : assignments) {
+      host::Variable* variable = nullptr;
+      OPFORGE_RETURN_IF_ERROR(VariableOf(*assignment.variable, &variable));
+      values[variable] = std::move(assignment.value);
+    }
+    std::vector<std::unique_lock<std::mutex>> locks;
+    for (const auto& [variable, value] : values) locks.emplace_back(variable->mutex);
+    for (auto& [variable, value] : values) std::swap(variable->value, value);
+    return OkStatus();
+  }
+
+  const Graph& graph() const override { return *graph_; }
+  Trace& trace() override { return trace_; }
+
  private:
+  // Only the node's kernel knows which variable it stands for.
+  Status VariableOf(const Node& node, host::Variable** variable) {
+    const std::lock_guard compiling(compile_mutex_);
+    const host::Kernel* kernel = nullptr;
+    OPFORGE_RETURN_IF_ERROR(KernelOf(node, &kernel));
+    OF_Tensor reference = {};
+    OPFORGE_RETURN_IF_ERROR(host::Call(environment_.call).Run(*kernel, nullptr, &reference));
+    *variable = static_cast<host::Variable*>(reference.data);
+    return OkStatus();
+  }
+
   bool FindPlan(const RunSpec& spec, Plan** plan) {
     const std::shared_lock lock(plans_mutex_);
     const auto found = plans_.find(spec);
@@ -137,6 +165,7 @@ class LocalSession final : public Session {
   ExecutorFactory::Factories::mapped_type new_executor_ = nullptr;
   Devices devices_;
   host::Resources resources_;
+  Trace trace_;
   ExecutorEnvironment environment_;
 
   std::mutex compile_mutex_;

@@ -5,12 +5,14 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
 #include "runtime/factory_registry.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/prune.h"
+#include "runtime/session/trace.h"
 
 namespace opforge::runtime {
 
@@ -37,6 +39,12 @@ class Plan {
   virtual Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) = 0;
 };
 
+// A new value for the variable that a node with no inputs gives as its one output.
+struct Assignment {
+  const Node* variable;
+  Tensor value;  // Of the variable's type, in the host's memory, and shared with nothing.
+};
+
 // Safe to use from many threads.
 class Session {
  public:
@@ -44,6 +52,12 @@ class Session {
 
   // The plan lives as long as the session.
   virtual Status Prepare(const RunSpec& spec, Plan** plan) = 0;
+
+  // Changes all of the variables at one moment, or fails and changes none.
+  virtual Status Assign(std::vector<Assignment> assignments) = 0;
+
+  virtual const Graph& graph() const = 0;
+  virtual Trace& trace() = 0;
 };
 
 // By the scheme of a target, as in "grpc://". The empty target is this process.
