@@ -6,6 +6,11 @@ PRIVATE = [
     "handles.h",
 ]
 
+GRAPH_LIBRARIES = {
+    "libopforge_graphs.so": "//runtime/files/protobuf:libcodec.so",
+    "libprotobuf-of.so": "@protobuf//:libprotobuf.so",
+}
+
 cc_library(
     name = "parts",
     hdrs = glob(
@@ -46,16 +51,40 @@ cc_binary(
         "//framework/host",
         "//loader",
         "//plugins/standard",
+        "//runtime/files",
+        "//runtime/files/protobuf:header",
         "//runtime/graph",
         "//runtime/session",
         "//toolchain/compile",
+        "//toolchain/compile:files",
         "//toolchain/wrappers",
     ],
+)
+
+# What libopforge.so opens for graph files, and so must find beside itself.
+[
+    genrule(
+        name = "rename_" + renamed,
+        srcs = [
+            "//runtime/files/protobuf:rename.sed",
+            original,
+        ],
+        outs = [renamed],
+        cmd = "LC_ALL=C sed -f $(SRCS) >$@",
+    )
+    for renamed, original in GRAPH_LIBRARIES.items()
+]
+
+filegroup(
+    name = "graph_libraries",
+    srcs = GRAPH_LIBRARIES.keys(),
+    visibility = ["//visibility:public"],
 )
 
 cc_library(
     name = "c",
     srcs = [":libopforge.so"],
+    data = [":graph_libraries"],
     visibility = ["//visibility:public"],
     deps = [":headers"],
 )

@@ -1,4 +1,4 @@
-// The C API: graphs, variables and tensors in files.
+// The C API: graphs, variables, tensors and traces in files.
 //
 // A save replaces its file in one step, so that no reader and no crash sees half of one. A load
 // that fails changes nothing.
@@ -46,6 +46,12 @@ OF_EXPORT OF_Status* OF_RestoreVariables(OF_Session* session, OF_String path);
 // NumPy's .npy files.
 OF_EXPORT OF_Status* OF_SaveTensor(const OF_Tensor* tensor, OF_String path);
 OF_EXPORT OF_Status* OF_LoadTensor(OF_String path, OF_Tensor* tensor);
+
+// Between these two, the session notes when each node runs and on which thread. Stopping writes
+// that timeline in Chrome's JSON trace format, which Perfetto opens; with an empty `path`, or if
+// the write fails, it is dropped.
+OF_EXPORT OF_Status* OF_StartTrace(OF_Session* session);
+OF_EXPORT OF_Status* OF_StopTrace(OF_Session* session, OF_String path);
 
 #ifdef __cplusplus
 }  // extern "C"

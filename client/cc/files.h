@@ -1,4 +1,4 @@
-// Graphs, variables and tensors in files. opforge/c/files.h has each function's contract.
+// Graphs, variables, tensors and traces in files. opforge/c/files.h has each function's contract.
 
 #ifndef OPFORGE_CC_FILES_H_
 #define OPFORGE_CC_FILES_H_
@@ -55,6 +55,14 @@ inline Status LoadTensor(std::string_view path, Tensor* tensor) {
   OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_LoadTensor(detail::ToAbi(path), &loaded.abi())));
   *tensor = detail::ToCppForm(loaded);
   return OkStatus();
+}
+
+// A timeline of the nodes that the session runs between these two, for Perfetto.
+inline Status StartTrace(Session* session) {
+  return Status::Adopt(OF_StartTrace(session->handle()));
+}
+inline Status StopTrace(Session* session, std::string_view path) {
+  return Status::Adopt(OF_StopTrace(session->handle(), detail::ToAbi(path)));
 }
 
 }  // namespace opforge

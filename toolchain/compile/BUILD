@@ -4,7 +4,10 @@ cc_library(
     name = "files",
     srcs = ["files.cc"],
     hdrs = ["files.h"],
-    visibility = ["//toolchain:__subpackages__"],
+    visibility = [
+        "//client/c:__pkg__",
+        "//toolchain:__subpackages__",
+    ],
     deps = [
         "//framework/base",
         "@xxhash",

@@ -8,14 +8,16 @@
 #include <atomic>
 #include <cerrno>
 #include <cinttypes>
+#include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
 
 namespace opforge::toolchain {
 namespace {
 
-// These two return 0 or an errno.
+// These three return 0 or an errno.
 int MakeFolder(const std::string& path) {
   if (access(path.c_str(), F_OK) == 0) return 0;
   if (errno != ENOENT || FolderOf(path) == path) return errno;
@@ -23,16 +25,44 @@ int MakeFolder(const std::string& path) {
   return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? 0 : errno;
 }
 
-int WriteNewFile(const std::string& path, std::string_view content, int mode) {
-  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (fd < 0) return errno;
-  int error = 0;
-  while (!content.empty() && error == 0) {
+int WriteAll(int fd, std::string_view content) {
+  while (!content.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(fd, content.data(), content.size()));
-    if (count < 0) error = errno;
-    if (count > 0) content.remove_prefix(count);
+    if (count < 0) return errno;
+    content.remove_prefix(count);
   }
+  return 0;
+}
+
+struct NewFile {
+  Span<std::string_view> pieces;
+  mode_t mode;
+  bool ignores_umask = false;
+  bool is_durable = false;
+};
+
+int WriteNewFile(const std::string& path, const NewFile& file) {
+  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file.mode);
+  if (fd < 0) return errno;
+  if (file.ignores_umask) fchmod(fd, file.mode);  // Some file systems have no modes.
+  int error = 0;
+  for (size_t i = 0; i < file.pieces.size() && error == 0; ++i)
+    error = WriteAll(fd, file.pieces[i]);
+  if (error == 0 && file.is_durable && fsync(fd) != 0 && errno != EINVAL) error = errno;
   return close(fd) != 0 && error == 0 ? errno : error;
+}
+
+Status Replace(const std::string& path, const NewFile& file) {
+  if (struct stat info; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    return errors::InvalidArgument("Cannot write ", path, ": it is not a regular file.");
+  }
+  const std::string temporary = TemporaryPath(path);
+  int error = MakeFolder(FolderOf(path));
+  if (error == 0) error = WriteNewFile(temporary, file);
+  if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
+  if (error == 0) return Status();
+  unlink(temporary.c_str());
+  return errors::FailedPrecondition("Cannot write ", path, ": ", std::strerror(error), ".");
 }
 
 }  // namespace
@@ -54,16 +84,15 @@ std::optional<std::string> ReadFile(const std::string& path) {
 }
 
 Status WriteFile(const std::string& path, std::string_view content, int mode) {
-  if (struct stat info; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
-    return errors::InvalidArgument("Cannot write ", path, ": it is not a regular file.");
-  }
-  const std::string temporary = TemporaryPath(path);
-  int error = MakeFolder(FolderOf(path));
-  if (error == 0) error = WriteNewFile(temporary, content, mode);
-  if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
-  if (error == 0) return Status();
-  unlink(temporary.c_str());
-  return errors::FailedPrecondition("Cannot write ", path, ": ", std::strerror(error), ".");
+  return Replace(path, {{&content, 1}, static_cast<mode_t>(mode)});
+}
+
+Status SaveFile(const std::string& path, Span<std::string_view> pieces) {
+  char target[PATH_MAX];
+  struct stat old = {};
+  const bool exists = realpath(path.c_str(), target) != nullptr && stat(target, &old) == 0;
+  return Replace(exists ? target : path, {pieces, exists ? old.st_mode & 0777 : 0666,
+                                          /*ignores_umask=*/exists, /*is_durable=*/true});
 }
 
 std::string TemporaryPath(const std::string& path) {

@@ -17,6 +17,10 @@ std::optional<std::string> ReadFile(const std::string& path);
 // only, never a device or a folder.
 Status WriteFile(const std::string& path, std::string_view content, int mode = 0666);
 
+// The same for a user's file, which is the pieces in turn. It is on the disk before it replaces the
+// old one, whose permissions it keeps, and a symbolic link stays and leads to it.
+Status SaveFile(const std::string& path, Span<std::string_view> pieces);
+
 // A name beside `path` that no other thread or process will choose.
 std::string TemporaryPath(const std::string& path);
 

@@ -28,11 +28,13 @@ installer(
         "OpForgeConfig.cmake": "lib/cmake/OpForge",
         ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
         ":opforge.pc": "lib/pkgconfig",
+        "//client/c:graph_libraries": "lib",
         "//client/c:libopforge.so": "lib",
         ":opforge": "bin",
         "@cli11//:COPYRIGHT": "share/licenses/cli11",
         "@eigen//:licence": "share/licenses/eigen",
         "@json//:COPYRIGHT": "share/licenses/nlohmann-json",
+        "@protobuf//:COPYRIGHT": "share/licenses/protobuf",
         "@xxhash//:COPYRIGHT": "share/licenses/xxhash",
     },
     headers = [

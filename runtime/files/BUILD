@@ -1,0 +1,42 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+# What protobuf/ shares with the rest.
+COMMON = [
+    "content.cc",
+    "content.h",
+    "elements.h",
+    "graph_file.h",
+]
+
+cc_library(
+    name = "common",
+    srcs = [name for name in COMMON if name.endswith(".cc")],
+    hdrs = [name for name in COMMON if name.endswith(".h")],
+    visibility = [":__subpackages__"],
+    deps = ["//framework/base"],
+)
+
+cc_library(
+    name = "files",
+    srcs = glob(
+        ["*.cc"],
+        exclude = COMMON + ["*_test.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = COMMON,
+    ),
+    copts = ["-O1"],
+    visibility = [
+        "//client/c:__pkg__",
+        "//runtime:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":common",
+        "//framework/host",
+        "//runtime/graph",
+        "//runtime/session",
+        "@json",
+    ],
+)

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "framework/host/spec/attrs.h"
+#include "framework/host/tensors.h"
+#include "opforge/base/errors.h"
+#include "runtime/files/content.h"
+#include "runtime/files/node_order.h"
+#include "runtime/files/saved_graph.h"
+
+namespace opforge::runtime {
+namespace {
+
+// More than any op has. Attrs are looked up by name, one by one, so this keeps an import linear.
+constexpr size_t kMaxAttrs = 1024;
+
+// Holds nothing if there is none.
+AttrValue FindAttr(const AttrList& attrs, std::string_view name) {
+  for (const auto& [key, value] : attrs) {
+    if (key == name) return value;
+  }
+  return {};
+}
+
+std::string_view LibraryOf(const GraphFile::Node& node) {
+  const Span<OF_String> note = FindAttr(node.attrs, kLibraryNote).strings();
+  return note.empty() ? "" : detail::View(note[0]);
+}
+
+Status CheckFormat(const GraphFile& file) {
+  for (const GraphFile::Node& node : file.nodes) {
+    const AttrValue format = FindAttr(node.attrs, kFormatNote);
+    if (format.ints().empty()) continue;
+    if (format.ints()[0] > kGraphFormat) {
+      return errors::Unimplemented("it is in graph format ", format.ints()[0],
+                                   ", but this OpForge ", "reads formats up to ", kGraphFormat,
+                                   ": use a newer one");
+    }
+    // A protobuf that is cut between two nodes is still a protobuf.
+    if (!file.producer.has_value()) {
+      return errors::DataLoss("it is cut short after node ", Quote(file.nodes.back().name),
+                              ": it lacks the `versions` that OpForge writes last");
+    }
+  }
+  return OkStatus();
+}
+
+std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops) {
+  if (const std::string_view library = LibraryOf(node); StartsWith(library, "<")) {
+    return "it was linked into the program that saved the graph. Load a plugin that defines it.";
+  } else if (!library.empty()) {
+    const size_t end = node.op.rfind('>');
+    return StrCat("load the plugin ", Quote(library),
+                  end == node.op.npos ? "" : " under the prefix " + Quote(node.op.substr(0, end)),
+                  " first.");
+  }
+  for (const char* op : {"VarHandleOp", "ReadVariableOp", "StatefulPartitionedCall",
+                         "PartitionedCall", "RestoreV2", "SaveV2"}) {
+    if (node.op == op) return "freeze the graph in TensorFlow, so that it holds plain ops only.";
+  }
+  std::shared_ptr<const host::Op> none;
+  return std::string(ops.Find(node.op.substr(0, 200), &none).message());
+}
+
+// Names all that are missing at once, so that one round of loading plugins is enough.
+Status CheckOps(const GraphFile& file, const host::Snapshot& ops) {
+  constexpr size_t kMostShown = 20;
+  std::set<std::string_view> missing;
+  std::string lines;
+  for (const GraphFile::Node& node : file.nodes) {
+    if (ops.ops.count(node.op) != 0 || !missing.insert(node.op).second) continue;
+    if (missing.size() > kMostShown) continue;
+    StrAppend(&lines, "\n  ", Quote(node.op), " (node ", Quote(node.name),
+              "): ", HowToGetOp(node, ops));
+  }
+  if (missing.empty()) return OkStatus();
+  return errors::NotFound("it needs ", missing.size(), missing.size() == 1 ? " op" : " ops",
+                          " that no loaded library defines:", lines,
+                          missing.size() > kMostShown ? "\n  ..." : "");
+}
+
+Status ReadAttrs(const GraphFile::Node& node, NodeSpec* spec) {
+  if (node.attrs.size() > kMaxAttrs)
+    return errors::ResourceExhausted("it has more than ", kMaxAttrs, " attrs");
+  const Span<OF_String> defaults = FindAttr(node.attrs, kDefaultsNote).strings();
+  for (const auto& attr : node.attrs) {
+    const auto& [name, value] = attr;
+    if (StartsWith(name, "_opforge_")) continue;
+    if (!StartsWith(name, "_") && spec->op->def().FindAttr(name) < 0) {
+      const auto is_it = [&](OF_String other) { return detail::View(other) == attr.first; };
+      if (std::any_of(defaults.begin(), defaults.end(), is_it)) continue;
+      return errors::InvalidArgument(
+          "the graph sets attr ", Quote(name), " to ", host::AttrToString(value).substr(0, 200),
+          ", but the op in ", spec->op->definition.library->path,
+          " has no such attr. It may be older than the one that the graph was saved with");
+    }
+    // This checks the value, and moves tensors to the host's memory, which kernels can share.
+    OPFORGE_RETURN_IF_ERROR(errors::InContext(
+        host::ImportAttr(value.abi(), &spec->attrs.emplace_back(name, AttrValue()).second), "attr ",
+        Quote(name)));
+  }
+  return OkStatus();
+}
+
+// A file lists inputs flat, and attrs say how many each argument takes. If one does not say, it
+// takes what the others leave.
+Status SplitInputs(NodeSpec* spec) {
+  const host::OpDef& def = spec->op->def();
+  auto left = static_cast<int64_t>(spec->inputs.size());
+  std::vector<size_t> open;
+  for (const host::ArgDef& arg : def.inputs) {
+    int64_t size = 1;
+    if (arg.is_list()) {
+      const AttrValue given =
+          FindAttr(spec->attrs, def.attrs[std::max(arg.length_attr, arg.type_list_attr)].name);
+      if (given.kind() == 0) open.push_back(spec->argument_sizes.size());
+      size = arg.length_attr < 0 ? given.size() : given.ints().empty() ? 0 : given.ints()[0];
+    }
+    left -= spec->argument_sizes.emplace_back(std::clamp<int64_t>(size, 0, INT32_MAX));
+  }
+  if (left == 0) return OkStatus();
+  if (left > 0 && open.size() == 1) {
+    spec->argument_sizes[open[0]] = static_cast<int32_t>(left);
+    return OkStatus();
+  }
+  return errors::InvalidArgument(
+      "it has ", spec->inputs.size(), " input tensors, which with its attrs do not fit the op's (",
+      StrJoin(def.inputs, "; ", [](const host::ArgDef& arg) { return arg.spec; }), ")");
+}
+
+Status ReadNode(const GraphFile::Node& node, const Graph& graph, NodeSpec* spec) {
+  spec->name = node.name;
+  spec->exact_name = true;
+  spec->device = node.device;
+  for (const std::string_view input : node.inputs) {
+    OPFORGE_RETURN_IF_ERROR(
+        StartsWith(input, "^")
+            ? graph.FindNode(input.substr(1), &spec->control_inputs.emplace_back())
+            : graph.FindOutput(input, &spec->inputs.emplace_back()));
+  }
+  OPFORGE_RETURN_IF_ERROR(ReadAttrs(node, spec));
+  return SplitInputs(spec);
+}
+
+void UpgradePlaceholder(GraphFile::Node* node) {
+  for (auto& [name, value] : node->attrs) {
+    if (name == "shape" && value.shapes().size() == 1 && value.shapes()[0].dims() == 0)
+      value = PartialTensorShape();
+  }
+}
+
+}  // namespace
+
+Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_ptr<Graph>* graph) {
+  const std::shared_ptr<const host::Snapshot> ops = registry->snapshot();
+  std::vector<size_t> order;
+  OPFORGE_RETURN_IF_ERROR(CheckFormat(file));
+  OPFORGE_RETURN_IF_ERROR(CheckOps(file, *ops));
+  OPFORGE_RETURN_IF_ERROR(OrderNodes(file, &order));
+
+  auto made = std::make_shared<Graph>(registry);
+  int64_t outputs = 0;
+  for (const size_t index : order) {
+    GraphFile::Node node = std::move(file.nodes[index]);  // Frees its tensors once they are copied.
+    OPFORGE_RETURN_IF_ERROR(node.unsupported);
+    if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
+      UpgradePlaceholder(&node);
+    NodeSpec spec;
+    spec.op = ops->ops.at(node.op);
+    if (const Status status = ReadNode(node, *made, &spec); !status.ok())
+      return errors::InContext(status, node.op, " (node ", Quote(node.name), ")");
+    const Node* added = nullptr;
+    OPFORGE_RETURN_IF_ERROR(made->AddNode(std::move(spec), &added));
+    if ((outputs += added->op->num_outputs) > GraphFile::kMaxOutputs)
+      return errors::ResourceExhausted("its nodes have over ", GraphFile::kMaxOutputs, " outputs");
+  }
+  *graph = std::move(made);
+  return OkStatus();
+}
+
+}  // namespace opforge::runtime

@@ -1,0 +1,168 @@
+#include "runtime/files/protobuf/codec.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+
+#include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
+#include "runtime/files/content.h"
+#include "runtime/files/protobuf/graph_def.pb.h"
+#include "runtime/files/protobuf/values.h"
+
+namespace opforge::runtime {
+namespace {
+
+namespace protobuf = google::protobuf;
+
+constexpr int kMaxTextNesting = 100;
+
+Status TooLarge(size_t size) {
+  return errors::ResourceExhausted("it takes ", size, " bytes, but a graph's file must be under ",
+                                   "2 GiB. Keep large tensors in variables");
+}
+
+Status AddNode(const graph_def::Node& message, ValueReader* reader, GraphFile* file) {
+  if (message.name().empty() || message.op().empty()) {
+    return errors::InvalidArgument("its node number ", file->nodes.size() + 1, " has no ",
+                                   message.name().empty() ? "name" : "op");
+  }
+  if (file->nodes.size() == GraphFile::kMaxNodes)
+    return errors::ResourceExhausted("it has more than ", GraphFile::kMaxNodes, " nodes");
+  GraphFile::Node& node = file->nodes.emplace_back();
+  node.name = message.name();
+  node.op = message.op();
+  node.device = message.device();
+  node.inputs.assign(message.input().begin(), message.input().end());
+  for (const graph_def::Node::Attr& attr : message.attr()) {
+    try {
+      node.attrs.emplace_back(attr.key(), reader->Read(attr.value()));
+    } catch (const Error& error) {
+      Status status = errors::InContext(error.status(), "node ", Quote(node.name), ", attr ",
+                                        Quote(attr.key()));
+      if (!errors::IsUnimplemented(status)) return status;
+      if (!StartsWith(attr.key(), "_")) node.unsupported.Update(std::move(status));
+    }
+  }
+  return OkStatus();
+}
+
+// Takes one node at a time, so that a large graph is not held twice and damage is met early.
+Status DecodeBinary(std::string_view bytes, GraphFile* file) {
+  constexpr uint32_t kVarint = 0, kLengthAndBytes = 2;  // A tag's low three bits.
+  protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                        static_cast<int>(bytes.size()));
+  ValueReader reader;
+  graph_def::Node node;
+  graph_def::Versions versions;
+  for (size_t start = 0; start < bytes.size(); start = stream.CurrentPosition()) {
+    const auto damaged = [&](const char* how) {
+      return errors::DataLoss(
+          file->nodes.empty()
+              ? StrCat("it is not a graph, or is ", how, " in its first node")
+              : StrCat("it is ", how, " after node ", Quote(file->nodes.back().name)),
+          " (at byte ", start, " of ", bytes.size(), ")");
+    };
+    const uint32_t tag = stream.ReadTag(), field = tag >> 3;
+    uint64_t size = 0;
+    if (field == 0 || (tag % 8 != kVarint && tag % 8 != kLengthAndBytes)) return damaged("damaged");
+    if (!stream.ReadVarint64(&size)) return damaged("cut short");
+    if (tag % 8 == kVarint) continue;
+    const std::string_view rest = bytes.substr(stream.CurrentPosition());
+    if (size > rest.size()) return damaged("cut short");
+    stream.Skip(static_cast<int>(size));
+
+    if (field == graph_def::Graph::kNodeFieldNumber) {
+      if (!node.ParseFromArray(rest.data(), static_cast<int>(size))) return damaged("damaged");
+      OPFORGE_RETURN_IF_ERROR(AddNode(node, &reader, file));
+    } else if (field == graph_def::Graph::kVersionsFieldNumber) {
+      if (!versions.ParseFromArray(rest.data(), static_cast<int>(size))) return damaged("damaged");
+      file->producer = versions.producer();
+    }
+  }
+  return OkStatus();
+}
+
+// Keeps the first complaint. An unknown field counts as one, except in a part that is ignored.
+class TextErrors : public protobuf::io::ErrorCollector {
+ public:
+  void AddError(int line, int column, const std::string& message) override {
+    if (!first.ok()) return;
+    first = errors::InvalidArgument("it is not a graph in protobuf's text format: line ", line + 1,
+                                    ", column ", column + 1, ": ", message.substr(0, 300));
+  }
+  void AddWarning(int line, int column, const std::string& message) override {
+    if (message.find(graph_def::Ignored::descriptor()->full_name()) == std::string::npos)
+      AddError(line, column, message);
+  }
+
+  Status first;
+};
+
+Status DecodeText(std::string_view text, GraphFile* file) {
+  if (StartsWith(text, "\xef\xbb\xbf")) text.remove_prefix(3);
+  protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+  TextErrors complaints;
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&complaints);
+  parser.AllowUnknownField(true);
+  parser.SetRecursionLimit(kMaxTextNesting);
+  graph_def::Graph graph;
+  if (!parser.Parse(&stream, &graph)) complaints.AddError(0, 0, "it cannot be parsed");
+  OPFORGE_RETURN_IF_ERROR(complaints.first);
+
+  ValueReader reader;
+  for (const graph_def::Node& node : graph.node())
+    OPFORGE_RETURN_IF_ERROR(AddNode(node, &reader, file));
+  if (graph.has_versions()) file->producer = graph.versions().producer();
+  return OkStatus();
+}
+
+// A binary graph has a control character, the tag of `op`, right after its first node's name.
+bool IsText(std::string_view bytes) {
+  return std::none_of(bytes.begin(), bytes.end(),
+                      [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); });
+}
+
+}  // namespace
+
+Status DecodeGraph(std::string_view bytes, GraphFile* file) {
+  *file = {};
+  if (const std::string_view content = RecognizeContent(bytes); !content.empty())
+    return errors::InvalidArgument("it is not a graph: it is ", content);
+  if (bytes.size() > GraphFile::kMaxBytes) return TooLarge(bytes.size());
+  OPFORGE_RETURN_IF_ERROR(IsText(bytes) ? DecodeText(bytes, file) : DecodeBinary(bytes, file));
+  if (file->nodes.empty() && !file->producer.has_value())
+    return errors::InvalidArgument("it is not a graph: it has neither nodes nor a version");
+  return OkStatus();
+}
+
+Status EncodeGraph(const GraphFile& file, bool as_text, std::string* bytes) {
+  graph_def::Graph graph;
+  for (const GraphFile::Node& node : file.nodes) {
+    graph_def::Node* message = graph.add_node();
+    message->set_name(node.name);
+    message->set_op(node.op);
+    message->set_device(node.device);
+    for (const std::string& input : node.inputs) message->add_input(input);
+    for (const auto& [name, value] : node.attrs) {
+      graph_def::Node::Attr* attr = message->add_attr();
+      attr->set_key(name);
+      WriteValue(value, attr->mutable_value());
+    }
+  }
+  if (file.producer.has_value()) graph.mutable_versions()->set_producer(*file.producer);
+
+  if (const size_t size = graph.ByteSizeLong(); size > GraphFile::kMaxBytes) return TooLarge(size);
+  const bool written =
+      as_text ? protobuf::TextFormat::PrintToString(graph, bytes) : graph.SerializeToString(bytes);
+  if (bytes->size() > GraphFile::kMaxBytes) return TooLarge(bytes->size());
+  return written ? OkStatus() : errors::Internal("protobuf could not write it");
+}
+
+const GraphCodec opforge_graph_codec = {OPFORGE_VERSION, &DecodeGraph, &EncodeGraph};
+
+}  // namespace opforge::runtime

@@ -1,0 +1,34 @@
+// A GraphFile to and from bytes. This folder is all of OpForge that needs protobuf. It is installed
+// as a library of its own, which libopforge.so opens on first use, so that a process that touches
+// no graph file does not pay for loading protobuf.
+
+#ifndef OPFORGE_RUNTIME_FILES_PROTOBUF_CODEC_H_
+#define OPFORGE_RUNTIME_FILES_PROTOBUF_CODEC_H_
+
+#include <string>
+#include <string_view>
+
+#include "opforge/base/status.h"
+#include "runtime/files/graph_file.h"
+
+namespace opforge::runtime {
+
+// Takes any bytes, and tells binary from text by itself.
+Status DecodeGraph(std::string_view bytes, GraphFile* file);
+
+// The same file always gives the same bytes.
+Status EncodeGraph(const GraphFile& file, bool as_text, std::string* bytes);
+
+// C++ types cross here, so both libraries must be of one release.
+struct GraphCodec {
+  const char* release;
+  decltype(&DecodeGraph) decode;
+  decltype(&EncodeGraph) encode;
+};
+
+// The library's one symbol.
+extern "C" const GraphCodec opforge_graph_codec;
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_FILES_PROTOBUF_CODEC_H_

@@ -1,0 +1,4 @@
+{
+  global: opforge_graph_codec;
+  local: *;
+};
