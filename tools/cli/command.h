@@ -51,11 +51,14 @@ class Command {
   virtual Outcome Run(std::string* output) = 0;
 };
 
+std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeBuildCommand();
 std::unique_ptr<Command> MakeCallCommand();
 std::unique_ptr<Command> MakeFlagsCommand();
 std::unique_ptr<Command> MakeGenCommand();
+std::unique_ptr<Command> MakeGraphCommand();
 std::unique_ptr<Command> MakeInspectCommand();
+std::unique_ptr<Command> MakeRunCommand();
 
 }  // namespace opforge::cli
 

@@ -3,12 +3,17 @@
 #ifndef OPFORGE_TOOLS_CLI_JSON_H_
 #define OPFORGE_TOOLS_CLI_JSON_H_
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "opforge/base/errors.h"
+
+namespace opforge {
+class Tensor;
+}
 
 namespace opforge::cli {
 
@@ -40,6 +45,8 @@ struct Json {
   std::string text;  // Of a bool, a number or a string.
   std::vector<Json> items;
   std::vector<std::string> keys;  // Parallel to `items`, in an object.
+  // What a string such as "@x.npy" stands for; see tensor_source.h.
+  std::shared_ptr<const Tensor> tensor = nullptr;
 };
 
 // Beyond standard JSON, reads NaN, Infinity and -Infinity as strings, and skips a byte-order mark.

@@ -27,6 +27,7 @@ Status Flatten(const Json& json, int depth, Literal* literal) {
     return errors::InvalidArgument("the list is ragged: its first items give it the shape ",
                                    literal->shape, ", which ", json, " does not fit");
   }
+  if (json.tensor) return errors::InvalidArgument(json, " is a whole tensor, not an element");
   if (!wants_list) {
     literal->elements.push_back(&json);
     return Status();
@@ -47,6 +48,10 @@ Status ReadLists(const Json& json, Literal* literal) {
 }
 
 Status ReadLiteral(const Json& json, Literal* literal) {
+  if (json.tensor) {
+    literal->dtype = json.tensor->dtype();
+    return Status();
+  }
   const Json* values = json.Find("values");
   if (values == nullptr) return ReadLists(json, literal);
   OPFORGE_RETURN_IF_ERROR(ReadLists(*values, literal));
@@ -96,7 +101,7 @@ Status TensorFromJson(const Json& json, DataType dtype, Tensor* tensor) {
   if (literal.dtype != DT_INVALID && literal.dtype != dtype) {
     return errors::InvalidArgument("it is given as ", literal.dtype, ", but must be ", dtype);
   }
-  *tensor = Tensor(dtype, literal.shape);
+  *tensor = json.tensor ? *json.tensor : Tensor(dtype, literal.shape);
   for (size_t i = 0; i < literal.elements.size(); ++i) {
     OPFORGE_RETURN_IF_ERROR(ElementFromJson(*literal.elements[i], i, tensor));
   }

@@ -58,6 +58,9 @@ int Main(int argc, char** argv) {
       MakeInspectCommand(),  //
       MakeGenCommand(),      //
       MakeCallCommand(),     //
+      MakeBenchCommand(),    //
+      MakeRunCommand(),      //
+      MakeGraphCommand(),    //
   };
   std::vector<Syntax> syntaxes;
   for (const auto& command : commands) syntaxes.push_back(command->syntax());

@@ -2,6 +2,7 @@
 
 #include "tools/cli/json_attr.h"
 #include "tools/cli/json_tensor.h"
+#include "tools/cli/tensor_source.h"
 
 namespace opforge::cli {
 namespace {
@@ -128,8 +129,10 @@ Status ParseAssignments(const std::vector<std::string>& assignments, Json* value
     const std::string text = assignment.substr(equals + 1);
     if (values->Find(name)) return errors::InvalidArgument("'", name, "' is given twice.");
     Json value;
-    if (const Status parsed = ParseJson(text, &value); !parsed.ok()) {
-      if (text.find_first_of("[{\"") != std::string::npos || text[0] == '@') {
+    if (IsTensorSource(text)) {
+      OPFORGE_RETURN_IF_ERROR(errors::InContext(ReadTensorSource(text, &value), name));
+    } else if (const Status parsed = ParseJson(text, &value); !parsed.ok()) {
+      if (text.find_first_of("[{\"") != std::string::npos) {
         return errors::InContext(parsed, "The value of '", name, "' is not JSON");
       }
       value = Json::String(text);

@@ -13,7 +13,8 @@
 namespace opforge::cli {
 
 // Reads each NAME=VALUE into an object. A value is JSON; one that is not, and does not look as if
-// it was meant to be, is a string, so that `T=float` and `padding=SAME` need no quotes.
+// it was meant to be, is a string, so that `T=float` and `padding=SAME` need no quotes. It may
+// also be one of the forms in tensor_source.h.
 Status ParseAssignments(const std::vector<std::string>& assignments, Json* values);
 
 inline bool IsList(const OF_ArgInfo& argument) {

@@ -1,0 +1,28 @@
+// Options whose values are numbers.
+
+#ifndef OPFORGE_TOOLS_CLI_NUMBER_H_
+#define OPFORGE_TOOLS_CLI_NUMBER_H_
+
+#include <charconv>
+#include <string>
+#include <string_view>
+
+#include "opforge/base/errors.h"
+
+namespace opforge::cli {
+
+// Leaves `number` as it is if `text` is empty.
+template <typename Number>
+Status ParsePositive(std::string_view option, const std::string& text, Number* number) {
+  constexpr int kMost = 1'000'000'000;
+  if (text.empty()) return Status();
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), *number);
+  if (problem == std::errc() && end == text.data() + text.size() && *number > 0 && *number <= kMost)
+    return Status();
+  return errors::InvalidArgument(option, " takes a ", std::is_integral_v<Number> ? "whole " : "",
+                                 "number above 0 and up to ", kMost, ", but got '", text, "'.");
+}
+
+}  // namespace opforge::cli
+
+#endif  // OPFORGE_TOOLS_CLI_NUMBER_H_
