@@ -2,6 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//:version.bzl", "VERSION")
 
 PRIVATE = [
+    "callbacks.h",
     "descriptions.h",
     "handles.h",
 ]
@@ -54,6 +55,7 @@ cc_binary(
         "//runtime/files",
         "//runtime/files/protobuf:header",
         "//runtime/graph",
+        "//runtime/nn",
         "//runtime/session",
         "//toolchain/compile",
         "//toolchain/compile:files",

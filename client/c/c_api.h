@@ -11,10 +11,12 @@
 #define OPFORGE_C_API_H_
 
 #include "opforge/c/files.h"
+#include "opforge/c/gradients.h"
 #include "opforge/c/graph.h"
 #include "opforge/c/inference.h"
 #include "opforge/c/kernel.h"
 #include "opforge/c/library.h"
+#include "opforge/c/nn.h"
 #include "opforge/c/session.h"
 #include "opforge/c/toolchain.h"
 #include "opforge/c/values.h"

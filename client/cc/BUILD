@@ -1,6 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-PUBLIC = ["client.h", "testing.h"]
+PUBLIC = [
+    "client.h",
+    "nn.h",
+    "testing.h",
+]
 
 cc_library(
     name = "parts",
@@ -18,7 +22,10 @@ cc_library(
 
 cc_library(
     name = "client",
-    hdrs = ["client.h"],
+    hdrs = [
+        "client.h",
+        "nn.h",
+    ],
     include_prefix = "opforge",
     visibility = ["//visibility:public"],
     deps = [":parts"],

@@ -13,6 +13,7 @@
 #include "opforge/base/errors.h"
 #include "opforge/cc/call.h"
 #include "opforge/cc/files.h"
+#include "opforge/cc/gradients.h"
 #include "opforge/cc/graph.h"
 #include "opforge/cc/graph_def_builder.h"
 #include "opforge/cc/library.h"

@@ -15,6 +15,9 @@
 #include "opforge/cc/library.h"
 
 namespace opforge {
+namespace nn {
+class Layer;
+}  // namespace nn
 
 // Each With... gives a changed copy. All scopes from one root share a graph and a status: after the
 // first failure nothing more is added, so build the whole graph and check status() once.
@@ -65,6 +68,8 @@ class Scope {
   }
 
   const Graph& graph() const { return shared_->graph; }
+  // What goes before the names of its nodes, without the last "/".
+  std::string_view prefix() const { return prefix_; }
 
   bool ok() const { return status().ok(); }
   Status status() const {
@@ -79,6 +84,7 @@ class Scope {
 
  private:
   friend class NodeBuilder;
+  friend class nn::Layer;
 
   struct Shared {
     explicit Shared(Graph shared_graph) : graph(std::move(shared_graph)) {}

@@ -37,6 +37,14 @@ const OF_SymbolicDim* Unchanged(int32_t operation, const OF_SymbolicDim* a,
 
 }  // namespace
 
+KnownInput KnownOutput(const BoundOp& op, const PartialTensorShape& shape,
+                       const PartialTensorShape* first_input) {
+  KnownInput known = {&shape};
+  if (op.def().name == "Const") known.value = op.FindAttr("value")->tensors().data();
+  if (op.def().name == "Shape") known.spells = first_input;
+  return known;
+}
+
 // Arithmetic on symbolic sizes, for SpecDims.
 struct ShapeInference::Algebra {
   using Size = const OF_SymbolicDim*;

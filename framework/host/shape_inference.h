@@ -23,6 +23,11 @@ struct KnownInput {
   const PartialTensorShape* spells = nullptr;  // If the value is a vector of some tensor's sizes.
 };
 
+// What is known of an output of `op`. Shape functions can see through the two standard ops whose
+// values need no run. `first_input` is null if the op has no input.
+KnownInput KnownOutput(const BoundOp& op, const PartialTensorShape& shape,
+                       const PartialTensorShape* first_input);
+
 // A size that knows how it came about, so that a framework can redo it with symbols of its own. An
 // unknown one is an input's, or an operation's result, or else depends on the data.
 struct SymbolicDim : OF_SymbolicDim {

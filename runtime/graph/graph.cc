@@ -5,7 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include "framework/host/shape_inference.h"
 #include "framework/host/spec/suggest.h"
 #include "opforge/base/errors.h"
 #include "runtime/device/device_name.h"
@@ -36,15 +35,6 @@ std::string UniqueName(const std::string& base, const Names& taken,
   }
 }
 
-// Shape functions can see through the two standard ops whose values need no run.
-host::KnownInput WhatIsKnown(Output output) {
-  host::KnownInput known = {&output.shape()};
-  const host::BoundOp& op = *output.node->op;
-  if (op.def().name == "Const") known.value = op.FindAttr("value")->tensors().data();
-  if (op.def().name == "Shape") known.spells = &output.node->inputs[0].shape();
-  return known;
-}
-
 Status InferShapes(Node* node) {
   std::vector<host::KnownInput> known(node->inputs.size());
   for (int i = 0; i < node->op->num_inputs; ++i) {
@@ -64,6 +54,12 @@ Status InferShapes(Node* node) {
 }
 
 }  // namespace
+
+host::KnownInput WhatIsKnown(Output output) {
+  const std::vector<Output>& inputs = output.node->inputs;
+  return host::KnownOutput(*output.node->op, output.shape(),
+                           inputs.empty() ? nullptr : &inputs[0].shape());
+}
 
 Status Graph::AddNode(NodeSpec spec, const Node** node) {
   const std::string& op_name = spec.op->def().name;

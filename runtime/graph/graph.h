@@ -14,12 +14,16 @@
 #include <vector>
 
 #include "framework/host/registry/registry.h"
+#include "framework/host/shape_inference.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
 #include "runtime/graph/name_index.h"
 #include "runtime/graph/node.h"
 
 namespace opforge::runtime {
+
+// What shape functions and gradient functions may know of a tensor.
+host::KnownInput WhatIsKnown(Output output);
 
 struct NodeSpec {
   std::shared_ptr<const host::Op> op;

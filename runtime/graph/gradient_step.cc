@@ -1,0 +1,50 @@
+#include "runtime/graph/gradient_step.h"
+
+#include <utility>
+
+#include "framework/host/gradient_trace.h"
+#include "runtime/graph/node_writer.h"
+
+namespace opforge::runtime {
+
+std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, const Node& node) {
+  const auto found = ops.ops.find(node.op->def().name);
+  std::shared_ptr<const host::BoundOp> newest;
+  const bool fits = found != ops.ops.end() && found->second != node.op->registered() &&
+                    node.op->Rebind(found->second, &newest).ok() &&
+                    newest->num_outputs == node.op->num_outputs;
+  return fits ? newest : node.op;
+}
+
+std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops,
+                                  const BackwardStep& step) {
+  std::vector<host::KnownInput> known;
+  for (Output input : step.inputs) known.push_back(WhatIsKnown(input));
+  std::vector<uint8_t> has_gradient;
+  for (Output gradient : step.output_gradients) has_gradient.push_back(gradient.node != nullptr);
+  host::GradientTrace trace;
+  ThrowIfError(host::TraceGradient(
+      ops, *NewestVersion(ops, *step.node),
+      {known, step.node->output_shapes, has_gradient, step.needs_gradient}, &trace));
+
+  std::vector<Output> tensors;
+  for (Span<Output> part : {step.inputs, step.outputs, step.output_gradients}) {
+    tensors.insert(tensors.end(), part.begin(), part.end());
+  }
+  const auto look_up = [&](const std::vector<int32_t>& numbers) {
+    std::vector<Output> found;
+    found.reserve(numbers.size());
+    for (int32_t number : numbers) {
+      found.push_back(number == host::GradientTrace::kNone ? Output() : tensors[number]);
+    }
+    return found;
+  };
+  const NodeWriter writer = NodeWriter(graph, step.scope).On(step.node->device);
+  for (const host::GradientTrace::Step& traced : trace.steps) {
+    const Node* added = writer.Like(*traced.op, look_up(traced.inputs));
+    for (int i = 0; i < added->op->num_outputs; ++i) tensors.push_back({added, i});
+  }
+  return look_up(trace.gradients);
+}
+
+}  // namespace opforge::runtime

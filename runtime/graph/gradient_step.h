@@ -1,0 +1,24 @@
+// One step backwards through a node, by the gradient function of its op.
+
+#ifndef OPFORGE_RUNTIME_GRAPH_GRADIENT_STEP_H_
+#define OPFORGE_RUNTIME_GRAPH_GRADIENT_STEP_H_
+
+#include <memory>
+#include <vector>
+
+#include "framework/host/registry/registry.h"
+#include "runtime/graph/gradients.h"
+
+namespace opforge::runtime {
+
+// The node's op as `ops` has it, since a later load may have brought its gradient. It is the op
+// that the node was made with if there is no such op now, or none with the same arguments.
+std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, const Node& node);
+
+// An output gradient of the step may be missing. Throws an Error.
+std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops,
+                                  const BackwardStep& step);
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_GRAPH_GRADIENT_STEP_H_

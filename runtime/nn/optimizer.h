@@ -1,0 +1,45 @@
+// Optimizer: writes the nodes that move parameters against their gradients.
+
+#ifndef OPFORGE_RUNTIME_NN_OPTIMIZER_H_
+#define OPFORGE_RUNTIME_NN_OPTIMIZER_H_
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "runtime/nn/layer.h"
+#include "runtime/nn/settings.h"
+
+namespace opforge::runtime::nn {
+
+// Its methods throw Errors.
+class Optimizer {
+ public:
+  // Checks the kind and the attrs, and adds no node.
+  Optimizer(Graph* graph, std::string_view kind, AttrList attrs);
+
+  // Gives the node that updates `param`. It changes nothing before `ready` has run.
+  const Node* Update(const Blob& param, const Node* ready);
+
+  // The nodes that reset its variables.
+  const std::vector<const Node*>& initializers() const { return initializers_; }
+
+ private:
+  // Each of these is made once for each type of parameter.
+  Output Setting(const std::string& name, DataType dtype);
+  Output PowerOf(const std::string& name, DataType dtype, const Node* ready);
+
+  Output NewVariable(const std::string& name, Output initial_value);
+
+  NodeWriter root_;
+  std::string kind_;
+  Settings settings_;
+  std::map<std::pair<std::string, DataType>, Output> shared_;
+  std::vector<const Node*> initializers_;
+};
+
+}  // namespace opforge::runtime::nn
+
+#endif  // OPFORGE_RUNTIME_NN_OPTIMIZER_H_
