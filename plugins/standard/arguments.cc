@@ -4,8 +4,6 @@
 
 namespace opforge::standard {
 
-std::string ListText(Span<int64_t> values) { return StrCat("[", StrJoin(values, ","), "]"); }
-
 Integers ReadIntegers(const Tensor& tensor) {
   Integers values;
   TypeSet<int32, int64, int16>::Visit(tensor.dtype(), [&](auto zero) {
@@ -46,6 +44,20 @@ Status ReadShape(std::string_view name, const Tensor& tensor, TensorShape* shape
   OPFORGE_RETURN_IF_ERROR(ReadVector(name, tensor, &sizes));
   const Status status = TensorShapeUtils::MakeShape(sizes, shape);
   return status.ok() ? OkStatus() : errors::InContext(status, "input '", name, "'");
+}
+
+Status ReadIndices(std::string_view name, const Tensor& tensor, int64_t count, Integers* indices) {
+  *indices = ReadIntegers(tensor);
+  for (size_t i = 0; i < indices->size(); ++i) {
+    const int64_t index = (*indices)[i];
+    if (index < 0 || index >= count) return BadIndex(name, i, index, count);
+  }
+  return OkStatus();
+}
+
+Status BadIndex(std::string_view name, size_t position, int64_t index, int64_t count) {
+  return errors::InvalidArgument("element ", position, " of ", name, " is ", index,
+                                 ", which is not in [0, ", count, ")");
 }
 
 Status ResolveAxis(std::string_view name, int rank, int64_t* axis) {

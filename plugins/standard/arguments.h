@@ -5,7 +5,6 @@
 #define OPFORGE_PLUGINS_STANDARD_ARGUMENTS_H_
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,9 +15,6 @@ namespace opforge::standard {
 using Integers = std::vector<int64_t>;
 using Dimensions = std::vector<DimensionHandle>;
 
-// As in "[2,-1]".
-std::string ListText(Span<int64_t> values);
-
 // The elements of an integer tensor of any shape.
 Integers ReadIntegers(const Tensor& tensor);
 
@@ -28,6 +24,11 @@ Status ReadVector(std::string_view name, const Tensor& tensor, Integers* values)
 // The vector must have one value for each of `rank` dimensions.
 Status ReadPerAxis(std::string_view name, const Tensor& tensor, int rank, Integers* values);
 Status ReadShape(std::string_view name, const Tensor& tensor, TensorShape* shape);
+
+// The tensor has any shape, and its elements must be in [0, count).
+Status ReadIndices(std::string_view name, const Tensor& tensor, int64_t count, Integers* indices);
+// The failure of one that is not.
+Status BadIndex(std::string_view name, size_t position, int64_t index, int64_t count);
 
 // Checks that `axis` is in [-rank, rank), and makes it count from the front.
 Status ResolveAxis(std::string_view name, int rank, int64_t* axis);

@@ -52,6 +52,14 @@ void MapElements(OpKernelContext* context, TileLoop loop, Span<const Tensor*> in
   walk.Run(context, loop);
 }
 
+Status Expand(OpKernelContext* context, const Tensor& input, const TensorShape& shape,
+              Tensor* expanded) {
+  if (expanded->CopyFrom(input, shape)) return OkStatus();
+  OPFORGE_RETURN_IF_ERROR(context->allocate_temp(input.dtype(), shape, expanded));
+  MapElements(context, CopyLoop(ElementBytes(input)), {&input}, expanded);
+  return OkStatus();
+}
+
 Status MapInputs(OpKernelContext* context, TileLoop loop) {
   static constexpr int kCandidates[kMaxOperands - 1] = {0, 1, 2};
   const size_t count = context->num_inputs();

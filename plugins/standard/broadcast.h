@@ -19,6 +19,11 @@ Status BroadcastInputShapes(OpKernelContext* context, TensorShape* shape);
 void MapElements(OpKernelContext* context, TileLoop loop, Span<const Tensor*> inputs,
                  Tensor* output);
 
+// Gives `input`, which holds no strings, under a shape that it broadcasts to. Copies only to
+// repeat.
+Status Expand(OpKernelContext* context, const Tensor& input, const TensorShape& shape,
+              Tensor* expanded);
+
 // Sets output 0 to `loop` over all the inputs, in the memory of one of them if that is free.
 Status MapInputs(OpKernelContext* context, TileLoop loop);
 

@@ -80,8 +80,9 @@ Status FillOutput(OpKernelContext* context, const TensorShape& shape, const void
   return FinishOutput(context, 0);
 }
 
-Status FillOutputWithZeros(OpKernelContext* context, const TensorShape& shape) {
+Status AllocateZeros(OpKernelContext* context, const TensorShape& shape, Tensor** output) {
   static constexpr char kZero[kLargestElement] = {};
+  *output = context->mutable_output(0);
   return FillOutput(context, shape, kZero);
 }
 

@@ -56,7 +56,7 @@ Status CopyToOutput(OpKernelContext* context, int index, const TensorShape& shap
 // Allocates output 0 and gives each element the value at `element`.
 Status FillOutput(OpKernelContext* context, const TensorShape& shape, const void* element);
 // The same with zero, false or the empty string.
-Status FillOutputWithZeros(OpKernelContext* context, const TensorShape& shape);
+Status AllocateZeros(OpKernelContext* context, const TensorShape& shape, Tensor** output);
 
 // Call this when an output is complete. Strings that were copied into it point at the inputs' text
 // until then.

@@ -38,7 +38,8 @@ REGISTER_OP("ZerosLike")
     .Doc("Makes a tensor of x's type and shape that holds zero, false or the empty string.");
 
 Status ZerosLike(OpKernelContext* context) {
-  return FillOutputWithZeros(context, context->input(0).shape());
+  Tensor* output = nullptr;
+  return AllocateZeros(context, context->input(0).shape(), &output);
 }
 
 OPFORGE_REGISTER_CPU_FUNCTION("ZerosLike", ZerosLike);
