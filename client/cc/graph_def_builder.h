@@ -7,6 +7,7 @@
 #ifndef OPFORGE_CC_GRAPH_DEF_BUILDER_H_
 #define OPFORGE_CC_GRAPH_DEF_BUILDER_H_
 
+#include <algorithm>
 #include <deque>
 #include <string_view>
 #include <utility>
@@ -32,7 +33,10 @@ class GraphDefBuilder {
     }
     Options WithAttr(std::string_view name, AttrValue value) const {
       Options options = *this;
-      options.attrs_.emplace_back(name, std::move(value));
+      AttrList& attrs = options.attrs_;
+      const auto is_same = [&](const auto& attr) { return attr.first == name; };
+      attrs.erase(std::remove_if(attrs.begin(), attrs.end(), is_same), attrs.end());
+      attrs.emplace_back(name, std::move(value));
       return options;
     }
 

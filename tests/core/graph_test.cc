@@ -88,6 +88,16 @@ TEST_F(GraphTest, AScopeKeepsItsFirstFailureAndASessionReportsIt) {
   EXPECT_TRUE(FailsWith(NewSession()->Create(root_), "Nonesuch"));
 }
 
+TEST(GraphDefBuilderTest, KeepsNamesAndTheLastValueOfAnAttr) {
+  GraphDefBuilder b;
+  EXPECT_EQ(ops::Const({3, 2}, b.opts().WithName("a"))->name(), "a");
+  const AttrList attrs = b.opts().WithAttr("k", 1).WithAttr("k", 2).attrs();
+  ASSERT_EQ(attrs.size(), 1);
+  EXPECT_EQ(attrs[0].second.ints()[0], 2);
+  EXPECT_EQ(ops::Const(1, b.opts().WithName("a")), nullptr);
+  EXPECT_TRUE(FailsWith(b.scope().status(), "Duplicate node name in graph: 'a'"));
+}
+
 TEST_F(GraphTest, ANodeTellsItsTypesShapesAndAttrs) {
   const Output x = Placeholder(DT_DOUBLE, {-1, 3});
   const Output product =
