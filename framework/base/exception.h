@@ -18,6 +18,7 @@ namespace opforge {
 class Error : public std::exception {
  public:
   explicit Error(const Status& status) : status_(status) {}
+  explicit Error(OF_Status* adopted) : status_(Status::Adopt(adopted)) {}
 
   const Status& status() const { return status_; }
   const char* what() const noexcept override { return status_.message().data(); }
@@ -30,7 +31,7 @@ namespace detail {
 
 // The headers that every op includes word their failures with printf, which costs the compiler
 // far less than StrCat does.
-__attribute__((format(printf, 2, 3))) OPFORGE_COLD inline OF_Status* Failure(int32_t code,
+__attribute__((format(printf, 2, 3))) OPFORGE_RARE inline OF_Status* Failure(int32_t code,
                                                                              const char* format,
                                                                              ...) noexcept {
   char text[2048];
@@ -38,19 +39,17 @@ __attribute__((format(printf, 2, 3))) OPFORGE_COLD inline OF_Status* Failure(int
   va_start(arguments, format);
   std::vsnprintf(text, sizeof(text), format, arguments);
   va_end(arguments);
-  return NewStatus(code, ToAbi(text));
+  return NewStatus(code, {text, __builtin_strlen(text)});
 }
 
 // Takes ownership of `failure`.
-[[noreturn]] OPFORGE_COLD inline void Throw(OF_Status* failure) {
-  throw Error(Status::Adopt(failure));
-}
+[[noreturn]] OPFORGE_RARE inline void Throw(OF_Status* failure) { throw Error(failure); }
 
 inline void ThrowIfFailed(OF_Status* failure) {
   if (OPFORGE_UNLIKELY(failure != nullptr)) Throw(failure);
 }
 
-[[noreturn]] OPFORGE_COLD inline void ThrowBadIndex(const char* what, int64_t index,
+[[noreturn]] OPFORGE_RARE inline void ThrowBadIndex(const char* what, int64_t index,
                                                     int64_t count) {
   Throw(Failure(OF_INVALID_ARGUMENT, "%s %lld was asked for, but there %s %lld", what,
                 static_cast<long long>(index), count == 1 ? "is only" : "are",
@@ -62,7 +61,7 @@ inline void CheckIndex(const char* what, int64_t index, int64_t count) {
 }
 
 // The exception that is being handled, as a failure.
-OPFORGE_COLD inline OF_Status* CurrentException() noexcept {
+OPFORGE_RARE inline OF_Status* CurrentException() noexcept {
   try {
     throw;
   } catch (const Error& error) {

@@ -9,6 +9,14 @@
 // run and to compile.
 #define OPFORGE_COLD __attribute__((cold, noinline))
 
+// The same for a function that every plugin has, and that runs once or only to fail. Optimising
+// those took g++ a tenth of a small op's compile time. Nothing is inlined into one.
+#if defined(__clang__) || defined(__CUDACC__)
+#define OPFORGE_RARE OPFORGE_COLD
+#else
+#define OPFORGE_RARE OPFORGE_COLD __attribute__((optimize("O0")))
+#endif
+
 // Keeps a symbol private to the binary that it is linked into, whatever the compiler's flags.
 #define OPFORGE_HIDDEN __attribute__((visibility("hidden")))
 

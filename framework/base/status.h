@@ -70,7 +70,7 @@ inline OF_Status* OutOfMemory() noexcept {
 }
 
 // The message is followed by a zero byte, so that it can serve as an exception's what().
-OPFORGE_COLD inline OF_Status* NewStatus(int32_t code, OF_String message) noexcept {
+OPFORGE_RARE inline OF_Status* NewStatus(int32_t code, OF_String message) noexcept {
   auto* status = static_cast<OF_Status*>(std::calloc(1, sizeof(OF_Status) + message.size + 1));
   if (status == nullptr) return OutOfMemory();
   char* text = reinterpret_cast<char*>(status + 1);
@@ -141,7 +141,7 @@ class Status {
   }
 
  private:
-  OPFORGE_COLD static void Drop(OF_Status* failure) noexcept {
+  OPFORGE_RARE static void Drop(OF_Status* failure) noexcept {
     if (failure->release != nullptr) failure->release(failure);
   }
 

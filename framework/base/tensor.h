@@ -227,7 +227,7 @@ class OPFORGE_OVERLAY Tensor {
     return static_cast<T*>(data());
   }
 
-  OPFORGE_COLD void CheckElements(DataType wanted) const {
+  OPFORGE_RARE void CheckElements(DataType wanted) const {
     const char* problem = !IsInitialized()     ? "is not initialised"
                           : dtype() != wanted  ? "has another type"
                           : NumElements() != 0 ? "holds its strings as OF_String"

@@ -27,7 +27,7 @@ struct Size {
 
 // Text for messages, as in "[2,?,3]", cut short if it is very long.
 struct ShapeText {
-  OPFORGE_COLD explicit ShapeText(const OF_Shape& shape, const char* unknown = "-1") {
+  OPFORGE_RARE explicit ShapeText(const OF_Shape& shape, const char* unknown = "-1") {
     char* end = text + std::snprintf(text, sizeof(text), shape.rank < 0 ? "<unknown>" : "[");
     for (int64_t i = 0; i < shape.rank && end < text + sizeof(text) - 32; ++i) {
       const long long size = OF_ShapeDims(&shape)[i];

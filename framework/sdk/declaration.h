@@ -17,21 +17,20 @@ namespace opforge::detail {
 
 // Declarations are written before main() or inside dlopen(), where nothing may be thrown. They are
 // never freed. When memory runs out, these give null and the manifest says so.
-OPFORGE_HIDDEN OPFORGE_COLD inline void* Keep(void* memory, size_t bytes) noexcept {
+OPFORGE_HIDDEN OPFORGE_RARE inline void* Keep(void* memory, size_t bytes) noexcept {
   void* kept = std::realloc(memory, bytes);
   if (kept == nullptr) manifest.failure = OutOfMemory();
   return kept;
 }
 
-OPFORGE_HIDDEN OPFORGE_COLD inline OF_String KeepText(std::string_view text) noexcept {
-  auto* kept = static_cast<char*>(Keep(nullptr, text.size() + 1));
-  if (kept == nullptr || text.empty()) return {kept, 0};
-  return {static_cast<char*>(std::memcpy(kept, text.data(), text.size())), text.size()};
+OPFORGE_HIDDEN OPFORGE_RARE inline OF_String KeepText(OF_String text) noexcept {
+  auto* kept = static_cast<char*>(Keep(nullptr, text.size + 1));
+  if (kept == nullptr || text.size == 0) return {kept, 0};
+  return {static_cast<char*>(std::memcpy(kept, text.data, text.size)), text.size};
 }
 
-OPFORGE_HIDDEN OPFORGE_COLD inline void AddClause(OF_Statement* statement, int32_t kind, int line,
-                                                  std::string_view text,
-                                                  int64_t number = 0) noexcept {
+OPFORGE_HIDDEN OPFORGE_RARE inline void AddClause(OF_Statement* statement, int32_t kind, int line,
+                                                  OF_String text, int64_t number = 0) noexcept {
   auto* clauses = static_cast<OF_Clause*>(Keep(const_cast<OF_Clause*>(statement->clauses),
                                                (statement->num_clauses + 1) * sizeof(OF_Clause)));
   if (clauses == nullptr) return;
@@ -41,11 +40,11 @@ OPFORGE_HIDDEN OPFORGE_COLD inline void AddClause(OF_Statement* statement, int32
 
 // Puts a copy of `decl` on one of the manifest's lists.
 template <typename Decl>
-OPFORGE_HIDDEN OPFORGE_COLD bool Declare(const Decl*& list, Decl decl) noexcept {
+OPFORGE_HIDDEN OPFORGE_RARE bool Declare(const Decl*& list, Decl decl) noexcept {
   decl.struct_size = sizeof(Decl);
   decl.next = list;
   void* kept = Keep(nullptr, sizeof(Decl));
-  if (kept != nullptr) list = new (kept) Decl(decl);
+  if (kept != nullptr) list = static_cast<Decl*>(std::memcpy(kept, &decl, sizeof(Decl)));
   return true;
 }
 

@@ -21,7 +21,7 @@ class OpKernel : public NodeInfo {
  public:
   using Construction = OpKernelConstruction;
 
-  OPFORGE_HIDDEN OPFORGE_COLD explicit OpKernel(OpKernelConstruction* construction)
+  OPFORGE_HIDDEN OPFORGE_RARE explicit OpKernel(OpKernelConstruction* construction)
       : NodeInfo(construction->abi_node()) {
     const OF_Node& node = *abi_node();
     bool has_text = false;

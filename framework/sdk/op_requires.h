@@ -25,7 +25,7 @@ class FirstFailure {
   }
 
   // For the SDK's own use. Fail takes ownership; the context's maker must end with TakeFailure.
-  OPFORGE_COLD void Fail(OF_Status* failure) noexcept {
+  OPFORGE_RARE void Fail(OF_Status* failure) noexcept {
     OF_Status* none = nullptr;
     if (!__atomic_compare_exchange_n(&failure_, &none, failure, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE)) {

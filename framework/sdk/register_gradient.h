@@ -121,7 +121,7 @@ OPFORGE_HIDDEN OPFORGE_COLD OF_Status* Differentiate(void* function, OF_Gradient
 
 OPFORGE_HIDDEN OPFORGE_COLD inline bool DeclareGradient(std::string_view op, const char* file,
                                                         int line, OF_GradientDecl decl = {}) {
-  decl.statement = {KeepText(op), ToAbi(file), line, 0, nullptr};
+  decl.statement = {KeepText(ToAbi(op)), ToAbi(file), line, 0, nullptr};
   return Declare(manifest.gradients, decl);
 }
 

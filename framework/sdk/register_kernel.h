@@ -25,7 +25,7 @@ inline constexpr const char* DEVICE_DEFAULT = "DEFAULT";
 class KernelDefBuilder {
  public:
   OPFORGE_HIDDEN OPFORGE_COLD explicit KernelDefBuilder(std::string_view op) {
-    decl_.statement.op = detail::KeepText(op);
+    decl_.statement.op = detail::KeepText(detail::ToAbi(op));
   }
 
   OPFORGE_HIDDEN KernelDefBuilder& Device(std::string_view type) {
@@ -77,11 +77,11 @@ class KernelDefBuilder {
   using Factory = OpKernel* (*)(OpKernelConstruction*);
 
   OPFORGE_HIDDEN KernelDefBuilder& Add(int32_t kind, std::string_view text, int64_t number = 0) {
-    detail::AddClause(&decl_.statement, kind, 0, text, number);
+    detail::AddClause(&decl_.statement, kind, 0, detail::ToAbi(text), number);
     return *this;
   }
 
-  OPFORGE_HIDDEN OPFORGE_COLD bool Register(Factory factory, const char* file, int line) {
+  OPFORGE_HIDDEN OPFORGE_RARE bool Register(Factory factory, const char* file, int line) {
     decl_.statement.file = detail::ToAbi(file);
     decl_.statement.line = line;
     decl_.user = reinterpret_cast<void*>(factory);
@@ -95,7 +95,7 @@ class KernelDefBuilder {
     return new Kernel(static_cast<typename Kernel::Construction*>(construction));
   }
 
-  OPFORGE_HIDDEN OPFORGE_COLD static OF_Status* Create(void* factory, const OF_Node* node,
+  OPFORGE_HIDDEN OPFORGE_RARE static OF_Status* Create(void* factory, const OF_Node* node,
                                                        void** kernel) noexcept {
     OpKernelConstruction construction(node);
     OpKernel* made = nullptr;

@@ -26,7 +26,8 @@ namespace opforge {
 class OpDefBuilder {
  public:
   OPFORGE_HIDDEN OPFORGE_COLD OpDefBuilder(std::string_view name, const char* file, int line) {
-    decl_.statement = {detail::KeepText(name), detail::ToAbi(file), line, 0, nullptr};
+    decl_.statement = {detail::KeepText(detail::ToAbi(name)), detail::ToAbi(file), line, 0,
+                       nullptr};
   }
 
   OPFORGE_HIDDEN OpDefBuilder& Input(std::string_view spec, int line = __builtin_LINE()) {
@@ -72,7 +73,7 @@ class OpDefBuilder {
  private:
   OPFORGE_HIDDEN OpDefBuilder& Add(int32_t kind, int line, std::string_view text,
                                    int64_t number = 0) {
-    detail::AddClause(&decl_.statement, kind, line, text, number);
+    detail::AddClause(&decl_.statement, kind, line, detail::ToAbi(text), number);
     return *this;
   }
 
