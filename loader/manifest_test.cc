@@ -24,7 +24,7 @@ class ManifestTest : public testing::Test {
   OF_OpDecl op_ = Declaration<OF_OpDecl>("B", {});
   OF_KernelDecl kernel_ = Declaration<OF_KernelDecl>("B", clauses_);
   OF_GradientDecl gradient_ = Declaration<OF_GradientDecl>("Foreign", {});
-  OF_Manifest manifest_ = {sizeof(OF_Manifest), 1, &op_, &kernel_, &gradient_, nullptr};
+  OF_Manifest manifest_ = {sizeof(OF_Manifest), 1, &op_, &kernel_, &gradient_, nullptr, nullptr};
   Library library_;
 };
 

@@ -76,8 +76,13 @@ TEST(AbiTest, EveryFieldIsWhereItWasPromised) {
          AT(create, 64), AT(compute, 72), AT(destroy, 80), AT(user, 88));
   LAYOUT(OF_GradientDecl, 80, AT(struct_size, 0), AT(next, 8), AT(statement, 16),
          AT(differentiate, 64), AT(user, 72));
-  LAYOUT(OF_Manifest, 40, AT(struct_size, 0), AT(abi_level, 4), AT(ops, 8), AT(kernels, 16),
-         AT(gradients, 24), AT(failure, 32));
+  LAYOUT(OF_DeviceDecl, 192, AT(struct_size, 0), AT(next, 8), AT(statement, 16), AT(user, 64),
+         AT(count, 72), AT(open, 80), AT(allocate, 88), AT(deallocate, 96), AT(create_stream, 104),
+         AT(synchronize, 112), AT(copy_to_device, 120), AT(copy_to_host, 128),
+         AT(copy_between, 136), AT(record_event, 144), AT(wait_for_event, 152),
+         AT(query_event, 160), AT(destroy_event, 168), AT(begin_kernel, 176), AT(end_kernel, 184));
+  LAYOUT(OF_Manifest, 48, AT(struct_size, 0), AT(abi_level, 4), AT(ops, 8), AT(kernels, 16),
+         AT(gradients, 24), AT(failure, 32), AT(devices, 40));
 }
 // NOLINTEND(bugprone-sizeof-expression)
 

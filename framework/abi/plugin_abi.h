@@ -403,6 +403,50 @@ typedef struct OF_GradientDecl {
   void* user;
 } OF_GradientDecl;
 
+// A type of device, whose name, as in "GPU", is the statement's `op`. Every function is required,
+// and may be called from any thread. A device and its streams last as long as the process.
+//
+// A stream is a queue: what is put on it runs in order, at some time after the call has returned.
+// An event stands for all that was on a stream when it was recorded. No size is zero.
+typedef struct OF_DeviceDecl {
+  uint32_t struct_size;
+  const struct OF_DeviceDecl* next;
+  OF_Statement statement;
+  void* user;
+  // A failure means that there are no such devices, and says why.
+  OF_Status* (*count)(void* user, int32_t* count);
+  OF_Status* (*open)(void* user, int32_t index, void** device, OF_String* description);
+
+  // Memory is aligned to 64 bytes or more. With none left, the code is OF_RESOURCE_EXHAUSTED.
+  OF_Status* (*allocate)(void* device, uint64_t bytes, void** memory);
+  OF_Status* (*deallocate)(void* device, void* memory);
+
+  OF_Status* (*create_stream)(void* device, void** stream);
+  // Waits for all that is on a stream, or with NULL for all work on the device.
+  OF_Status* (*synchronize)(void* device, void* stream);
+
+  // Has read the CPU's memory by the time that it returns.
+  OF_Status* (*copy_to_device)(void* device, void* stream, void* to, const void* from,
+                               uint64_t bytes);
+  // Has written the CPU's memory by the time that it returns.
+  OF_Status* (*copy_to_host)(void* device, void* stream, void* to, const void* from,
+                             uint64_t bytes);
+  // `source` is `device` itself, or another of its type.
+  OF_Status* (*copy_between)(void* device, void* stream, void* to, void* source, const void* from,
+                             uint64_t bytes);
+
+  OF_Status* (*record_event)(void* device, void* stream, void** event);
+  // Holds a stream back until an event, which may be another device's, has happened.
+  OF_Status* (*wait_for_event)(void* device, void* stream, void* event);
+  OF_Status* (*query_event)(void* device, void* event, int32_t* has_happened);
+  // May come before the event has happened, and while streams wait for it.
+  OF_Status* (*destroy_event)(void* device, void* event);
+
+  // Called on a kernel's thread before and after it. The second reports a launch that failed.
+  OF_Status* (*begin_kernel)(void* device);
+  OF_Status* (*end_kernel)(void* device);
+} OF_DeviceDecl;
+
 // All that a plugin offers. Neither it nor anything that it points to changes once it is returned.
 typedef struct OF_Manifest {
   uint32_t struct_size;
@@ -412,6 +456,7 @@ typedef struct OF_Manifest {
   const OF_GradientDecl* gradients;
   // Why the plugin could not put its declarations together; NULL if it could. Never released.
   const OF_Status* failure;
+  const OF_DeviceDecl* devices;
 } OF_Manifest;
 
 // The one function that a plugin exports.

@@ -189,6 +189,9 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     detail::ThrowIfFailed(host().parallel_for(frame_, total, unit_cost, run, &body));
   }
 
+  // The queue on which a device's kernel puts its work; null on the CPU. See opforge/cuda.h.
+  void* stream() const { return frame_->stream; }
+
   OpKernel& op_kernel() const { return *kernel_; }
   OF_Frame* abi_frame() const { return frame_; }
 

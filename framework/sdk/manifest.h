@@ -11,7 +11,7 @@ namespace opforge::detail {
 // Each plugin, and each program with ops linked in, has its own. Every function that touches it is
 // hidden too: otherwise the dynamic linker could put another binary's copy in its place.
 OPFORGE_HIDDEN inline OF_Manifest manifest = {
-    sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr};
+    sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
 
 }  // namespace opforge::detail
 
