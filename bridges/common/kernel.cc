@@ -1,0 +1,129 @@
+#include "bridges/common/kernel.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "opforge/base/short_array.h"
+#include "opforge/base/str_cat.h"
+
+namespace opforge::bridges {
+namespace {
+
+// A call's inputs or outputs, zeroed to begin with.
+class Tensors {
+ public:
+  explicit Tensors(int count) : count_(count), abi_(count) {
+    std::fill_n(abi_.data(), count, OF_Tensor{});
+  }
+  Tensors(const Tensors&) = delete;
+  Tensors& operator=(const Tensors&) = delete;
+  ~Tensors() {
+    for (int i = 0; i < count_; ++i) (*this)[i].~Tensor();
+  }
+
+  Tensor& operator[](int index) { return Tensor::FromAbi(abi_[index]); }
+  OF_Tensor* abi() { return abi_.data(); }
+
+ private:
+  const int count_;
+  detail::ShortArray<OF_Tensor> abi_;
+};
+
+// What OF_CallOptions' callbacks get.
+struct Call {
+  static OF_Status* AllocateOutput(void* user, int32_t index, OF_Tensor* abi) {
+    return Guard([&] {
+      Call& call = *static_cast<Call*>(user);
+      const Tensor& tensor = Tensor::FromAbi(*abi);
+      if (std::exchange(call.is_allocated[index], true)) {
+        return errors::Unimplemented("the kernel changed its shape to ", tensor.shape(),
+                                     " after allocating it, which a framework does not allow. ",
+                                     "Allocate it with its final shape");
+      }
+      abi->data = call.frame->AllocateOutput(index, tensor.dtype(), tensor.shape());
+      return OkStatus();
+    });
+  }
+
+  static void RunTasks(void* user, int32_t count, void (*task)(void*, int32_t), void* state) {
+    static_cast<Call*>(user)->frame->RunTasks(count, task, state);
+  }
+
+  Frame* frame;
+  detail::ShortArray<bool> is_allocated;
+};
+
+}  // namespace
+
+Tensor CopyOf(const Tensor& tensor) {
+  Tensor copy;
+  ThrowIfFailed(OF_CopyTensor(&tensor.abi(), &copy.abi()));
+  return copy;
+}
+
+Kernel::Kernel(const Op& op, const Use& use)
+    : kernel_(nullptr, OF_DeleteKernel),
+      generation_(OF_OpGeneration(op.handle())),
+      is_stateful_(op.info().is_stateful != 0) {
+  OF_Kernel* made = nullptr;
+  use.Apply(
+      [&](const OF_Signature* signature) { return OF_NewKernel(op.handle(), signature, &made); });
+  kernel_.reset(made);
+  node_ = OF_KernelNode(made);
+
+  const auto* types = reinterpret_cast<const DataType*>(node_->output_types);
+  const std::vector<DataType> output_types(types, types + node_->num_outputs);
+  if (output_types != use.output_types) {
+    Refuse(op.name(), ": the op's outputs are (", StrJoin(output_types, ", "),
+           "), but this use of it expects (", StrJoin(use.output_types, ", "), ")");
+  }
+}
+
+void Kernel::Run(Frame* frame) const {
+  Tensors inputs(node_->num_inputs);
+  for (int i = 0; i < node_->num_inputs; ++i) {
+    inputs[i].abi().dtype = node_->input_types[i];
+    frame->ReadInput(i, &inputs[i]);
+    if (is_stateful_) inputs[i] = CopyOf(inputs[i]);
+  }
+
+  Call call = {frame, detail::ShortArray<bool>(node_->num_outputs)};
+  std::fill_n(call.is_allocated.data(), node_->num_outputs, false);
+  OF_CallOptions options = {};
+  options.struct_size = sizeof(options);
+  options.user = &call;
+  options.allocate_output = is_stateful_ ? nullptr : Call::AllocateOutput;
+  options.run_tasks = frame->num_threads > 0 ? Call::RunTasks : nullptr;
+  options.num_threads = frame->num_threads;
+  Tensors outputs(node_->num_outputs);
+  ThrowIfFailed(OF_CallKernel(kernel_.get(), inputs.abi(), outputs.abi(), &options));
+
+  for (int i = 0; i < node_->num_outputs; ++i) {
+    if (call.is_allocated[i]) continue;
+    const Tensor& output = outputs[i];
+    if (output.dtype() == DT_STRING) {
+      frame->WriteStrings(i, output);
+    } else {
+      void* memory = frame->AllocateOutput(i, output.dtype(), output.shape());
+      if (output.TotalBytes() != 0) std::memcpy(memory, output.data(), output.TotalBytes());
+    }
+  }
+}
+
+LiveKernel::LiveKernel(std::string_view op_name, Use use)
+    : op_name_(op_name), use_(std::move(use)) {
+  ThrowIfFailed(OF_RegistryGeneration(&registry_generation_));
+  Refresh();
+}
+
+void LiveKernel::Refresh() {
+  const std::lock_guard lock(mutex_);
+  const uint64_t generation = __atomic_load_n(registry_generation_, __ATOMIC_ACQUIRE);
+  const Op op(op_name_);
+  if (versions_.empty() || versions_.front().generation() != OF_OpGeneration(op.handle()))
+    current_.store(&versions_.emplace_front(op, use_), std::memory_order_release);
+  checked_generation_.store(generation, std::memory_order_release);
+}
+
+}  // namespace opforge::bridges

@@ -1,0 +1,131 @@
+// Running an op's kernel on a framework's tensors.
+
+#ifndef OPFORGE_BRIDGES_COMMON_KERNEL_H_
+#define OPFORGE_BRIDGES_COMMON_KERNEL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <forward_list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "bridges/common/ops.h"
+#include "opforge/base/attr_value.h"
+#include "opforge/base/tensor.h"
+
+namespace opforge::bridges {
+
+// One use of an op: a node of a framework's graph, or one set of attr values in eager calls.
+struct Use {
+  // Calls a function of the C API that takes an OF_Signature.
+  template <typename Function>
+  void Apply(Function function) const {
+    std::vector<OF_Attr> abi;
+    for (const auto& [name, value] : attrs) abi.push_back({ToAbi(name), value.abi()});
+    const OF_Signature signature = {sizeof(signature),
+                                    static_cast<int32_t>(abi.size()),
+                                    abi.data(),
+                                    argument_sizes.data(),
+                                    reinterpret_cast<const int32_t*>(input_types.data()),
+                                    static_cast<int32_t>(argument_sizes.size())};
+    ThrowIfFailed(function(&signature));
+  }
+
+  AttrList attrs;
+  std::vector<int32_t> argument_sizes;
+  std::vector<DataType> input_types;
+  std::vector<DataType> output_types;  // As the framework expects them.
+};
+
+// Gives a tensor that has no shape yet this rank. Returns where its sizes are to be written.
+inline int64_t* SetRank(size_t rank, Tensor* tensor) {
+  OF_Shape& shape = tensor->abi().shape;
+  shape.rank = static_cast<int64_t>(rank);
+  if (rank <= OF_INLINE_RANK) return shape.inline_dims;
+  shape.long_dims_owner = detail::NewBuffer(rank * sizeof(int64_t));
+  auto* sizes = static_cast<int64_t*>(detail::Payload(shape.long_dims_owner));
+  shape.long_dims = sizes;
+  return sizes;
+}
+
+// Gives a tensor that has no memory yet some of its own.
+inline void* OwnMemory(size_t bytes, Tensor* tensor) {
+  tensor->abi().buffer = detail::NewBuffer(bytes);
+  return tensor->abi().data = detail::Payload(tensor->abi().buffer);
+}
+
+// A copy in OpForge's memory of a tensor in the ABI's form.
+Tensor CopyOf(const Tensor& tensor);
+
+// A framework's side of one call. An index counts tensors.
+class Frame {
+ public:
+  // Sets the shape and `data` of `tensor`, which has its type. What they point to must last for
+  // the call, or else `tensor` must own it.
+  virtual void ReadInput(int index, Tensor* tensor) = 0;
+  // The memory of an output that is not of strings. Called once for each.
+  virtual void* AllocateOutput(int index, DataType type, const TensorShape& shape) = 0;
+  // Makes an output of strings from a tensor in the ABI's form.
+  virtual void WriteStrings(int index, const Tensor& strings) = 0;
+  // As OF_CallOptions.run_tasks. Called only if `num_threads` is set.
+  virtual void RunTasks(int32_t count, void (*task)(void* state, int32_t index), void* state) {
+    for (int32_t i = 0; i < count; ++i) task(state, i);
+  }
+
+  int32_t num_threads = 0;  // 0 leaves parallel loops to OpForge's own threads.
+
+ protected:
+  ~Frame() = default;
+};
+
+// The kernel object of one version of an op, for one use.
+class Kernel {
+ public:
+  // Fails if the op's outputs are not those that the framework expects.
+  Kernel(const Op& op, const Use& use);
+
+  uint64_t generation() const { return generation_; }
+
+  // The kernel reads and writes the framework's memory, unless the op is stateful. Such a kernel
+  // may keep its tensors, which a framework only lends, so it works on copies.
+  void Run(Frame* frame) const;
+
+ private:
+  std::unique_ptr<OF_Kernel, void (*)(OF_Kernel*)> kernel_;
+  const OF_Node* node_;
+  uint64_t generation_;
+  bool is_stateful_;
+};
+
+// For a framework that keeps its kernels for good, and so must be told of reloads.
+class LiveKernel {
+ public:
+  LiveKernel(std::string_view op_name, Use use);
+
+  // The kernel of the op's latest version: the same object until that op itself changes. Fails
+  // while the op is unloaded. Safe to call from many threads.
+  const Kernel& Current() {
+    if (OPFORGE_UNLIKELY(__atomic_load_n(registry_generation_, __ATOMIC_ACQUIRE) !=
+                         checked_generation_.load(std::memory_order_acquire))) {
+      Refresh();
+    }
+    return *current_.load(std::memory_order_acquire);
+  }
+
+ private:
+  void Refresh();
+
+  const uint64_t* registry_generation_ = nullptr;
+  std::atomic<uint64_t> checked_generation_ = 0;
+  std::atomic<const Kernel*> current_ = nullptr;
+  const std::string op_name_;
+  const Use use_;
+  std::mutex mutex_;
+  std::forward_list<Kernel> versions_;  // The newest first. A call may still be in an older one.
+};
+
+}  // namespace opforge::bridges
+
+#endif  // OPFORGE_BRIDGES_COMMON_KERNEL_H_
