@@ -24,7 +24,14 @@ _LAZY_MODULES = [
     "ops",
     "sysconfig",
 ]
-_LAZY_NAMES: dict[str, str] = {}
+_LAZY_NAMES: dict[str, str] = {
+    "draw_graph": "_files",
+    "load_graph": "_files",
+    "restore_variables": "_files",
+    "save_graph": "_files",
+    "save_variables": "_files",
+    "trace": "_files",
+}
 
 __all__ = [
     "Error",
@@ -45,6 +52,12 @@ __all__ = [
 if TYPE_CHECKING:
     from opforge import ops as ops
     from opforge import sysconfig as sysconfig
+    from opforge._files import draw_graph as draw_graph
+    from opforge._files import load_graph as load_graph
+    from opforge._files import restore_variables as restore_variables
+    from opforge._files import save_graph as save_graph
+    from opforge._files import save_variables as save_variables
+    from opforge._files import trace as trace
 else:
 
     def __getattr__(name: str) -> Any:
