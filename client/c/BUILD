@@ -52,6 +52,7 @@ cc_binary(
         "//framework/host",
         "//loader",
         "//plugins/standard",
+        "//runtime/device",
         "//runtime/files",
         "//runtime/files/protobuf:header",
         "//runtime/graph",

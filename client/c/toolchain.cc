@@ -10,6 +10,7 @@
 #include "toolchain/compile/installation.h"
 #include "toolchain/wrappers/generate.h"
 #include "toolchain/wrappers/naming.h"
+#include "toolchain/wrappers/python_doc.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -111,8 +112,9 @@ OF_Status* OF_NameWrappers(const OF_Library* library, OF_String language,
       const std::vector<OF_String> inputs = Borrow(wrapper.inputs);
       const std::vector<OF_String> outputs = Borrow(wrapper.outputs);
       const std::vector<OF_String> attrs = Borrow(wrapper.attrs);
+      const std::string doc = found->name == "python" ? PythonDoc(wrapper) : "";
       const OF_WrapperNames names = {sizeof(OF_WrapperNames), ToAbi(wrapper.name), inputs.data(),
-                                     outputs.data(), attrs.data()};
+                                     outputs.data(),          attrs.data(),        ToAbi(doc)};
       Required(receive, "receive")(user, index++, &names);
     }
     return Status();

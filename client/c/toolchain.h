@@ -51,6 +51,7 @@ typedef struct OF_WrapperNames {
   const OF_String* inputs;
   const OF_String* outputs;
   const OF_String* attrs;
+  OF_String doc;  // For Python, the function's docstring; else empty.
 } OF_WrapperNames;
 
 // For bindings that make wrappers as they run. Calls `receive` for each op, with its index in

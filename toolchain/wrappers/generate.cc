@@ -16,6 +16,7 @@ struct NamedEmitter {
 constexpr NamedEmitter kEmitters[] = {
     {"cc", EmitCc},
     {"markdown", EmitMarkdown},
+    {"python", EmitPython},
 };
 
 Status FindEmitter(const std::string& language, Emitter** emit) {
@@ -51,6 +52,7 @@ Status WriteWrappers(const host::Library& library, const GenerateOptions& option
     OPFORGE_RETURN_IF_ERROR(Skip(name, &wrapped.ops));
   }
   EmitOptions emit_options = options.emit;
+  emit_options.folder = options.folder.empty() ? "." : options.folder;
   if (emit_options.name.empty()) {
     const std::string file = NameOf(library.path);
     const bool linked_in = library.digest.empty();
@@ -61,7 +63,7 @@ Status WriteWrappers(const host::Library& library, const GenerateOptions& option
 
   std::vector<GeneratedFile> changed;
   for (GeneratedFile& file : files) {
-    file.path = (options.folder.empty() ? "." : options.folder) + "/" + file.path;
+    file.path = emit_options.folder + "/" + file.path;
     const std::string old = ReadFile(file.path).value_or("");
     if (!old.empty() && old.substr(0, old.find('\n')).find(kGeneratedMark) == std::string::npos) {
       return errors::AlreadyExists(file.path, " was not generated, so it will not be overwritten. ",

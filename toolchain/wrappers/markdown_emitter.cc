@@ -83,12 +83,6 @@ std::string Header(const std::vector<std::string>& titles) {
   return '\n' + Row(titles) + Row(std::vector<std::string>(titles.size(), "---"));
 }
 
-// What follows the name in a spec.
-std::string_view TypeOf(std::string_view spec) {
-  spec.remove_prefix(spec.find(':') + 1);
-  return spec.substr(std::min(spec.find_first_not_of(' '), spec.size()));
-}
-
 std::string ArgumentTable(const char* title, const std::vector<host::ArgDef>& arguments) {
   std::string table = arguments.empty() ? "" : Header({title, "Type", "Description"});
   for (const host::ArgDef& argument : arguments) {

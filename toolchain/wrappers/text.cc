@@ -1,5 +1,6 @@
 #include "toolchain/wrappers/text.h"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace opforge::toolchain {
@@ -56,6 +57,11 @@ std::string CStringLiteral(std::string_view text) {
     result += c >= ' ' && c <= '~' ? std::string(1, c) : Escape("\\%03o", c);
   }
   return result + '"';
+}
+
+std::string_view TypeOf(std::string_view spec) {
+  spec.remove_prefix(spec.find(':') + 1);
+  return spec.substr(std::min(spec.find_first_not_of(' '), spec.size()));
 }
 
 }  // namespace opforge::toolchain

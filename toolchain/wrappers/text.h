@@ -19,6 +19,9 @@ std::string Printable(std::string_view text);
 // A C string literal of exactly these bytes, in ASCII.
 std::string CStringLiteral(std::string_view text);
 
+// What follows the name in a spec.
+std::string_view TypeOf(std::string_view spec);
+
 }  // namespace opforge::toolchain
 
 #endif  // OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_

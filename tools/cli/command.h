@@ -54,10 +54,12 @@ class Command {
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeBuildCommand();
 std::unique_ptr<Command> MakeCallCommand();
+std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeFlagsCommand();
 std::unique_ptr<Command> MakeGenCommand();
 std::unique_ptr<Command> MakeGraphCommand();
 std::unique_ptr<Command> MakeInspectCommand();
+std::unique_ptr<Command> MakeNewCommand();
 std::unique_ptr<Command> MakeRunCommand();
 
 }  // namespace opforge::cli

@@ -11,7 +11,7 @@ class GenCommand : public LibraryCommand {
   Syntax syntax() override {
     return {"gen", "Generate wrappers or a reference page for a plugin's ops",
             OptionsAfter({
-                {"--lang", &language_, "LANGUAGE", "cc or markdown", /*required=*/true},
+                {"--lang", &language_, "LANGUAGE", "cc, python or markdown", /*required=*/true},
                 {"-o,--output", &folder_, "DIR", "The folder to write to (default: .)"},
                 {"--name", &name_, "NAME", "The file's name (default: the plugin's)"},
                 {"--namespace", &name_space_, "NAME", "For C++ (default: opforge::ops)"},

@@ -53,6 +53,8 @@ ExitCode Report(const std::string& name, const Outcome& outcome) {
 
 int Main(int argc, char** argv) {
   const std::unique_ptr<Command> commands[] = {
+      MakeNewCommand(),      //
+      MakeDoctorCommand(),   //
       MakeBuildCommand(),    //
       MakeFlagsCommand(),    //
       MakeInspectCommand(),  //

@@ -31,6 +31,7 @@ installer(
         "//client/c:graph_libraries": "lib",
         "//client/c:libopforge.so": "lib",
         ":opforge": "bin",
+        "//tools/cli/project": "share/opforge/project",
         "@cli11//:COPYRIGHT": "share/licenses/cli11",
         "@eigen//:licence": "share/licenses/eigen",
         "@json//:COPYRIGHT": "share/licenses/nlohmann-json",

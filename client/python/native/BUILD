@@ -1,8 +1,27 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
 # opforge._core. In the package, libopforge.so is in the folder lib beside it.
+genrule(
+    name = "native",
+    srcs = [":module.so"],
+    outs = ["_core.so"],
+    cmd = "patchelf --set-rpath '$$ORIGIN/lib' --output $@ $<",
+)
+
+# Of what is linked into it. robin_map, a part of nanobind, has its own at the top of its header.
+genrule(
+    name = "licence",
+    srcs = [
+        "@python//:LICENSE",
+        "@python//:robin_map_header",
+    ],
+    outs = ["LICENSE"],
+    cmd = "(cat $(location @python//:LICENSE); " +
+          "sed '/\\*\\//q' $(location @python//:robin_map_header)) >$@",
+)
+
 cc_binary(
-    name = "_core.so",
+    name = "module.so",
     srcs = glob([
         "*.cc",
         "*.h",
@@ -11,10 +30,7 @@ cc_binary(
         "-fno-plt",
         "-fvisibility=hidden",
     ],
-    linkopts = [
-        "-Wl,-rpath,$$ORIGIN/lib",
-        "-Wl,--version-script,$(location exports.lds)",
-    ],
+    linkopts = ["-Wl,--version-script,$(location exports.lds)"],
     linkshared = True,
     deps = [
         "exports.lds",

@@ -29,7 +29,7 @@ nb::list ListOf(const Info* const* items, int32_t count, Convert convert) {
 
 // An op's names in Python, which the C API gives for a whole library at once.
 struct Names {
-  std::string function;
+  std::string function, doc;
   std::vector<std::string> inputs, outputs, attrs;
 };
 
@@ -51,7 +51,8 @@ std::vector<OpView> ViewOps(const LibraryHandle& handle) {
       for (int32_t i = 0; i < count; ++i) copies[i] = View(texts[i]);
       return copies;
     };
-    op.names = {std::string(View(names->function)), copy(names->inputs, op.info->num_inputs),
+    op.names = {std::string(View(names->function)), std::string(View(names->doc)),
+                copy(names->inputs, op.info->num_inputs),
                 copy(names->outputs, op.info->num_outputs), copy(names->attrs, op.info->num_attrs)};
   };
   Check(OF_NameWrappers(handle.library.get(), OF_LITERAL("python"), receive, ops.data()));
@@ -82,8 +83,7 @@ void BindOp(nb::module_& m) {
   nb::class_<OpView>(m, "Op")
       .def_prop_ro("function", [](const OpView& op) { return op.names.function.c_str(); })
       .def_prop_ro("name", text(&OF_OpInfo::name))
-      .def_prop_ro("summary", text(&OF_OpInfo::summary))
-      .def_prop_ro("description", text(&OF_OpInfo::description))
+      .def_prop_ro("doc", [](const OpView& op) { return ToStr(ToAbi(op.names.doc)); })
       .def_prop_ro("deprecation", text(&OF_OpInfo::deprecation))
       .def_prop_ro("is_deprecated", [](const OpView& op) { return op.info->is_deprecated != 0; })
       .def_prop_ro("is_stateful", [](const OpView& op) { return op.info->is_stateful != 0; })

@@ -39,8 +39,7 @@ class Function:
 class Op:
     function: str
     name: str
-    summary: str
-    description: str
+    doc: str
     deprecation: str
     is_deprecated: bool
     is_stateful: bool

@@ -141,14 +141,12 @@ class Wrapper:
         return self._name
 
     def signature(self) -> inspect.Signature:
-        from opforge import _docs
+        from opforge import _signature
 
-        return _docs.signature(self.op)
+        return _signature.signature(self.op)
 
     def doc(self) -> str:
-        from opforge import _docs
-
-        return _docs.docstring(self.op)
+        return self.op.doc
 
     def reduce(self) -> tuple[Any, ...]:
         return getattr, (self.library, self._name)

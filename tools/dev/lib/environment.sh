@@ -10,7 +10,8 @@ die() {
   exit 1
 }
 
-# Runs $BAZEL, or Debian's Bazel. Version 7 needs options that Debian's does not know.
+# Runs $BAZEL, or Debian's Bazel, in $BAZEL_OUTPUT_BASE if that is set.
+# Version 7 needs options that Debian's does not know.
 bazel() {
   local binary startup=()
   binary=$(type -P "${BAZEL:-/usr/bin/bazel}") || die "there is no Bazel at ${BAZEL:-/usr/bin/bazel}"
@@ -23,6 +24,7 @@ bazel() {
       startup+=(--server_javabase="${binary%/*/*}/lib/jvm" --output_user_root="${binary%/*/*}/share/bazel")
     fi
   fi
+  [[ -z "${BAZEL_OUTPUT_BASE:-}" ]] || startup+=(--output_base="$BAZEL_OUTPUT_BASE")
   "$binary" "${startup[@]}" "$@"
 }
 
@@ -68,6 +70,7 @@ use_requirements() {
 # Bazel compiles the Python package for this environment, which it finds through the link when it
 # is run by hand.
 need_python() {
+  need_packages python
   use_requirements tools/dev/requirements.txt
   OPFORGE_PYTHON=$(type -P python)
   export OPFORGE_PYTHON
@@ -93,16 +96,26 @@ find_buildifier() { conda_program buildifier=8.5.1 || type -P buildifier; }
 
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
-# Lays out the Python package in dist/python, as links to its sources and to dist/opforge, and lets
-# Python find it. Call need_python first.
-install_python() {
-  local package=dist/python/opforge part
-  install_tree
-  rm -rf dist/python
-  bazel build //client/python/native:_core.so
-  mkdir dist/python
-  cp -Rs "$PWD/client/python/opforge" dist/python
+# Lays out the Python package for $OPFORGE_PYTHON in $1/python, mostly as links to its sources and
+# to the tree $1/opforge, which it installs first.
+lay_out_python() {
+  local package=$1/python/opforge part
+  bazel run //tools/dist:install -- "$1/opforge"
+  bazel build //client/python/native:all
+  rm -rf "$1/python"
+  mkdir "$1/python"
+  cp -Rs "$PWD"/client/python/{opforge,_opforge_command.py} "$1/python"
+  for part in bin include lib share; do ln -s "../../opforge/$part" "$package/$part"; done
   install -m 755 bazel-bin/client/python/native/_core.so "$package"
-  for part in bin include lib; do ln -s "../../opforge/$part" "$package/$part"; done
+  install -D -m 644 bazel-bin/client/python/native/LICENSE "$1/opforge/share/licenses/nanobind/LICENSE"
+  "$package/bin/opforge" gen --lang python --standard --name standard -o "$1/python"
+  mv "$1/python/standard/__init__.py" "$package/ops.pyi"
+  rmdir "$1/python/standard"
+}
+
+# Installs dist/opforge and dist/python, and lets Python find the latter. Call need_python first.
+install_python() {
+  unset PYTHONPATH
+  lay_out_python "$PWD/dist"
   export PYTHONPATH="$PWD/dist/python"
 }

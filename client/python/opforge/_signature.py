@@ -1,13 +1,12 @@
-"""The signature and the docstring of an op's function, made when somebody asks for them."""
+"""The signature of an op's function, made when somebody asks for it."""
 
 import inspect
-import textwrap
 from typing import Any
 
 import numpy as np
 
 from opforge import _core, errors
-from opforge._wrapper import Argument, Attr, inputs_of, outputs_of, settable_attrs_of
+from opforge._wrapper import Attr, inputs_of, settable_attrs_of
 
 
 def _readable(default: Any) -> Any:
@@ -38,26 +37,3 @@ def signature(op: _core.Op) -> inspect.Signature:
             for name, default in {**defaults, "name": None}.items()
         ]
     )
-
-
-def _entry(part: Argument | Attr) -> str:
-    spec = part.spec.partition(":")[2].strip()
-    first, _, rest = f"{part.python_name} ({spec}): {part.doc}".partition("\n")
-    return f"    {first.rstrip(': ')}\n{textwrap.indent(rest, ' ' * 8)}".rstrip()
-
-
-def docstring(op: _core.Op) -> str:
-    parameters: list[Argument | Attr] = [*inputs_of(op), *settable_attrs_of(op).values()]
-    attrs = [Attr(*fields) for fields in op.attrs()]
-    lists = {
-        "Args:": [*map(_entry, parameters), "    name: The name of the node, in a graph."],
-        "Inferred from the inputs:": [_entry(attr) for attr in attrs if attr.is_inferred],
-        "Returns:": [*map(_entry, outputs_of(op))],
-    }
-    paragraphs = [
-        op.summary or f"Runs the op {op.name}.",
-        f"Deprecated: {op.deprecation}" if op.is_deprecated else "",
-        op.description,
-        *("\n".join([title, *entries]) for title, entries in lists.items() if entries),
-    ]
-    return "\n\n".join(filter(None, paragraphs))

@@ -1,0 +1,13 @@
+"""Starts the `opforge` command. It is outside the package, as importing that imports NumPy."""
+
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    program = os.path.join(os.path.dirname(__file__), "opforge", "bin", "opforge")
+    # Python ignores these, and the program would inherit that.
+    for number in signal.SIGPIPE, signal.SIGXFSZ:
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program, [program, *sys.argv[1:]])

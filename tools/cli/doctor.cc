@@ -1,0 +1,152 @@
+// opforge doctor: whether this machine can build and run ops, and why a plugin will not load.
+
+#include <gnu/libc-version.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "opforge/cc/library.h"
+#include "tools/cli/command.h"
+#include "tools/cli/isolation.h"
+
+namespace opforge::cli {
+namespace {
+
+using detail::View;
+
+// Building and loading this tries the compiler, the headers, the cache and the loader.
+constexpr char kProbe[] = R"(#include "opforge/op.h"
+#ifdef __clang__
+REGISTER_OP("Probe").Doc(__VERSION__);
+#else
+REGISTER_OP("Probe").Doc("GCC " __VERSION__);
+#endif
+)";
+
+Status TryCompiler(std::string* report) {
+  OF_BuildOptions options = {};
+  options.struct_size = sizeof(options);
+  options.source_text = detail::ToAbi(kProbe);
+  OF_BuildResult* result = nullptr;
+  OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_BuildPlugin(nullptr, 0, &options, &result)));
+  const std::string plugin(View(result->plugin));
+  OF_DeleteBuildResult(result);
+  OpLibrary probe;
+  OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(plugin, {"doctor"}, &probe));
+  const char* cxx = std::getenv("CXX");
+  *report = StrCat(View(probe.info()->ops[0]->summary),
+                   cxx != nullptr && *cxx != '\0' ? StrCat(" (CXX=", cxx, ")") : "",
+                   "; an op builds and loads");
+  return probe.Unload();
+}
+
+std::string DescribeCpus() {
+  cpu_set_t cpus;
+  std::string text =
+      StrCat(sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1, " usable");
+  if (const char* threads = std::getenv("OPFORGE_NUM_THREADS")) {
+    StrAppend(&text, " (OPFORGE_NUM_THREADS=", threads, ")");
+  }
+#ifdef __x86_64__
+  text += "; sse2";
+#define OPFORGE_FEATURE(name) text += __builtin_cpu_supports(name) ? " " name : ""
+  OPFORGE_FEATURE("sse4.2");
+  OPFORGE_FEATURE("avx");
+  OPFORGE_FEATURE("avx2");
+  OPFORGE_FEATURE("fma");
+  OPFORGE_FEATURE("avx512f");
+#undef OPFORGE_FEATURE
+#endif
+  return text;
+}
+
+Status ListDevices(std::vector<std::string>* names) {
+  const auto receive = [](void* user, OF_String name) {
+    static_cast<std::vector<std::string>*>(user)->emplace_back(View(name));
+  };
+  return Status::Adopt(OF_ListDevices(receive, names));
+}
+
+bool CanRun(const OF_LibraryInfo& library, OF_String op, const std::vector<std::string>& devices) {
+  return std::any_of(
+      library.kernels, library.kernels + library.num_kernels, [&](const OF_KernelInfo* kernel) {
+        const std::string type = StrCat("/device:", View(kernel->device), ":");
+        return View(kernel->op) == View(op) &&
+               std::any_of(devices.begin(), devices.end(), [&](const std::string& device) {
+                 return View(kernel->device) == "DEFAULT" || device.find(type) != std::string::npos;
+               });
+      });
+}
+
+Status TryPlugin(const std::string& path, const std::vector<std::string>& devices,
+                 std::string* report) {
+  OpLibrary library;
+  OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, &library));
+  const OF_LibraryInfo& info = *library.info();
+  *report = StrCat(path, " loads; ABI level ", info.abi_level, ", ops: ", info.num_ops,
+                   ", kernels: ", info.num_kernels, ", gradients: ", info.num_gradients);
+  for (int32_t i = 0; i < info.num_ops; ++i) {
+    if (CanRun(info, info.ops[i]->name, devices)) continue;
+    StrAppend(report, "\n  It has no kernel for ", View(info.ops[i]->name), " on these devices.");
+  }
+  return Status();
+}
+
+// In a child process, which must start before this one has any thread.
+Status SurvivesLoading(const std::string& path) {
+  ExitCode ignored = kDone;
+  return RunIsolated([&] { return LoadOpLibrary(path).ok() ? kDone : kFailed; }, &ignored);
+}
+
+class DoctorCommand : public Command {
+ public:
+  Syntax syntax() override {
+    return {"doctor",
+            "Check the compiler, the CPU and the devices, and why a plugin will not load",
+            {{"plugin", &path_, "LIB.so", "A plugin to try"}},
+            "The exit status is 1 if anything is marked PROBLEM."};
+  }
+
+  Outcome Run(std::string* output) override {
+    Status plugin = path_.empty() ? Status() : errors::InContext(SurvivesLoading(path_), path_);
+    int problems = 0;
+    const auto add = [&](const char* title, const std::string& report, const Status& status = {}) {
+      problems += status.ok() ? 0 : 1;
+      StrAppend(output, title, status.ok() ? report : StrCat("PROBLEM: ", status.message()), "\n");
+    };
+
+    const OF_Installation* paths = nullptr;
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_DescribeInstallation(&paths)));
+    add("OpForge:  ",
+        StrCat(OF_Version(), ", ABI level ", OF_ABI_LEVEL, ", in ", View(paths->library_folder)));
+    utsname system = {};
+    uname(&system);
+    add("System:   ",
+        StrCat(system.sysname, " ", system.machine, ", glibc ", gnu_get_libc_version()));
+    std::string report;
+    const Status compiler = TryCompiler(&report);
+    add("Compiler: ", report, compiler);
+    add("CPUs:     ", DescribeCpus());
+    std::vector<std::string> devices;
+    const Status listed = ListDevices(&devices);
+    add("Devices:  ", StrJoin(devices, ", "), listed);
+    if (!path_.empty()) {
+      if (plugin.ok()) plugin = TryPlugin(path_, devices, &report);
+      add("Plugin:   ", report, plugin);
+    }
+    if (problems == 0) return {};
+    return errors::FailedPrecondition("Found ", problems,
+                                      problems == 1 ? " problem." : " problems.");
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDoctorCommand() { return std::make_unique<DoctorCommand>(); }
+
+}  // namespace opforge::cli
