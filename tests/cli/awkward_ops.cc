@@ -25,8 +25,8 @@ count: The number of hands.
 mode: How | to deal.
 )doc");
 
-REGISTER_OP("Conv2D").Input("values: N * float").Output("list: N * float").Attr("N: int");
-REGISTER_OP("Conv2d").Input("values: Types").Attr("Types: list(type)").SetIsStateful();
+REGISTER_OP("Conv1D").Input("values: N * float").Output("list: N * float").Attr("N: int");
+REGISTER_OP("Conv1d").Input("values: Types").Attr("Types: list(type)").SetIsStateful();
 REGISTER_OP("Old").Output("value: int32").Deprecated(3, "Use \"New\"\n*/ \\");
 REGISTER_OP("ReservedAttrs");
 REGISTER_OP("Output").Input("Input: int32").Output("Output: int32").Output("OutputOutputs: int32");

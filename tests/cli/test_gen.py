@@ -35,7 +35,7 @@ def test_options_choose_the_name_the_namespace_and_the_ops(opforge, plugin, tmp_
     opforge("gen", "--lang", "cc", *options, plugin, cwd=tmp_path)
     header = (tmp_path / "mine.h").read_text()
     assert "namespace a::b {" in header
-    assert [op for op in ("Conv2D", "Kinds", "Old") if f" {op}(" in header] == ["Conv2D"]
+    assert [op for op in ("Conv1D", "Kinds", "Old") if f" {op}(" in header] == ["Conv1D"]
 
 
 def test_only_a_generated_file_is_overwritten(opforge, plugin, tmp_path):

@@ -41,8 +41,8 @@ TEST_F(WrappersTest, SeveralOutputsAreNamedAndAListHasItsLength) {
   ASSERT_EQ(split.parts.size(), 3);
   EXPECT_EQ(split.parts[2].type(), DT_FLOAT);
   EXPECT_EQ(split.total.index(), 3);
-  EXPECT_EQ(awkward::Conv2D(scope_, split.parts).size(), 3);
-  EXPECT_EQ(awkward::Conv2d(scope_, {split.total, split.parts[0]}).type(), "Conv2d");
+  EXPECT_EQ(awkward::Conv1D(scope_, split.parts).size(), 3);
+  EXPECT_EQ(awkward::Conv1d(scope_, {split.total, split.parts[0]}).type(), "Conv1d");
 }
 
 TEST_F(WrappersTest, AttrsOfEveryKindCanBeSet) {

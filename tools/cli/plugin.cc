@@ -27,6 +27,7 @@ Status PluginList::Load() const {
 std::vector<Option> LibraryCommand::OptionsAfter(std::vector<Option> others) {
   others.push_back({"plugin", &path_, "LIB.so", "The plugin"});
   others.push_back({"--standard", &standard_, "", "Take the built-in ops in place of a plugin"});
+  others.push_back({"--prefix", &prefix_, "NAME", "Load the plugin's ops as NAME>Op"});
   others.push_back(LazyBindingOption(&lazy_binding_));
   return others;
 }
@@ -39,7 +40,7 @@ Outcome LibraryCommand::Run(std::string* output) {
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_StandardLibrary(&handle)));
     library = OpLibrary(handle);
   } else {
-    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path_, {"", lazy_binding_}, &library));
+    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path_, {prefix_, lazy_binding_}, &library));
   }
   return RunOn(library.handle(), output);
 }

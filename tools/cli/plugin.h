@@ -38,6 +38,7 @@ class LibraryCommand : public Command {
 
  private:
   std::string path_;
+  std::string prefix_;
   bool standard_ = false;
   bool lazy_binding_ = false;
 };
