@@ -1,0 +1,75 @@
+"""Sum, Mean, Max, ArgMax and UnsortedSegmentSum."""
+
+import math
+
+import numpy as np
+
+from .table import (
+    INTEGERS,
+    NUMBERS,
+    REALS,
+    Case,
+    cases,
+    cast,
+    coin,
+    index_type,
+    indices,
+    some_axis,
+    tensors,
+    wide,
+)
+
+
+def reduce(op, x, axes, keep_dims):
+    options = {"axis": tuple(axes), "keepdims": keep_dims}
+    is_integer = x.dtype in INTEGERS
+    if op == "Max":
+        return wide(x).max(initial=np.iinfo(x.dtype).min if is_integer else -np.inf, **options)
+    total, count = wide(x).sum(**options), math.prod(x.shape[axis] for axis in axes)
+    if op == "Sum":
+        return total
+    return np.sign(total) * (abs(total) // max(count, 1)) if is_integer else total / count
+
+
+@cases("Sum", "Mean", "Max")
+def reductions(rng, op):
+    def case(x, axes, keep_dims=False, **options):
+        expected = cast(reduce(op, x, np.ravel(axes).astype(int), keep_dims), x.dtype)
+        ulps = 0 if op == "Max" else 8 if x.itemsize > 2 else 1
+        inputs = [x, indices(rng, axes)]
+        return Case(inputs, expected, {"keep_dims": keep_dims}, ulps_of_largest=ulps, **options)
+
+    for x in tensors(rng, REALS):
+        if op == "Mean" and x.dtype in INTEGERS:
+            x = cast(x >> (8 * x.itemsize - 4), x.dtype)
+        for _ in range(2):
+            axes = rng.permutation(x.ndim)[: rng.integers(x.ndim + 1)]
+            yield case(x, axes - x.ndim * rng.integers(2, size=len(axes)), coin(rng))
+    for shape in [(70001,), (3, 9000), (17000, 3), (130, 2100), (0, 3)]:
+        x = np.float32(rng.uniform(1, 2, shape))
+        yield case(x, 0)
+        yield case(x, -1)
+    yield case(np.zeros((0, 3), np.int32), 0)
+    yield case(np.where(np.eye(70, 69), np.nan, np.float32(1)), 1)
+    yield case(np.full(9, 2**31 - 1, np.int32), 0, differs="its sum wraps" * (op == "Mean"))
+
+
+@cases("ArgMax")
+def arg_max(rng):
+    for x in tensors(rng, [*REALS, np.bool_], min_rank=1):
+        axis, dtype = some_axis(rng, x.ndim) if x.size else 0, index_type(rng)
+        expected = cast(wide(x).argmax(axis), dtype)
+        yield Case([x, indices(rng, axis)], expected, {"output_type": dtype})
+    x = np.float32([[1, 3, 3], [np.nan, 2, 1], [1, np.nan, 0], [-np.inf] * 3])
+    yield Case([x, np.int32(1)], np.int64([1, 1, 0, 0]))
+    attrs = {"output_type": np.uint16}
+    yield Case([x[0], np.int16(0)], np.uint16(1), attrs, differs="it misreads an int16 axis")
+
+
+@cases("UnsortedSegmentSum")
+def segment_sums(rng):
+    for x in tensors(rng, NUMBERS, min_rank=1):
+        rank, segments = 1 if x.size > 5000 else rng.integers(1, x.ndim + 1), rng.integers(1, 9)
+        ids = indices(rng, rng.integers(-1, segments, x.shape[:rank]))
+        sums = [wide(x)[ids == segment].sum(0) for segment in range(segments)]
+        yield Case([x, ids, indices(rng, segments)], cast(sums, x.dtype), ulps_of_largest=8)
