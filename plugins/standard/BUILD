@@ -18,6 +18,7 @@ cc_library(
         "//framework/sdk",
         "//plugins/standard/dense",
         "//plugins/standard/dense:cpu",
+        "//plugins/standard/gradients",
     ],
     alwayslink = True,
 )

@@ -1,0 +1,111 @@
+// The gradients of the ops that move elements about.
+
+#include "opforge/op.h"
+#include "plugins/standard/gradients/shapes.h"
+
+namespace opforge::standard {
+namespace {
+
+// For an op whose other inputs are integers.
+Gradients ForFirstInput(const GradientContext& c, Value gradient) {
+  Gradients gradients(c.num_inputs());
+  gradients[0] = gradient;
+  return gradients;
+}
+
+Gradients ReshapeGradient(GradientContext* c) {
+  return ForFirstInput(*c, ReshapeLike(*c, c->grad(), c->input(0)));
+}
+
+REGISTER_OP_GRADIENT("Reshape", ReshapeGradient);
+REGISTER_OP_GRADIENT("ExpandDims", ReshapeGradient);
+REGISTER_OP_GRADIENT("Squeeze", ReshapeGradient);
+
+REGISTER_OP_GRADIENT("BroadcastTo", [](GradientContext* c) {
+  return ForFirstInput(*c, Unbroadcast(*c, c->grad(), c->input(0), c->output(0)));
+});
+REGISTER_OP_GRADIENT("Fill", [](GradientContext* c) -> Gradients {
+  return {{}, Unbroadcast(*c, c->grad(), c->input(1), c->output(0))};
+});
+
+Value InverseOf(const GradientContext& c, Value permutation) {
+  const std::optional<std::vector<int64_t>> axes = KnownIntegers(permutation);
+  if (!axes) return c.Op("InvertPermutation", {permutation});
+  const auto rank = static_cast<int64_t>(axes->size());
+  std::vector<int64_t> inverse(rank);
+  for (int64_t i = 0; i < rank; ++i) inverse.at(((*axes)[i] + rank) % rank) = i;
+  return Integers(c, inverse);
+}
+
+REGISTER_OP_GRADIENT("Transpose", [](GradientContext* c) {
+  return ForFirstInput(*c, c->Op("Transpose", {c->grad(), InverseOf(*c, c->input(1))}));
+});
+
+REGISTER_OP_GRADIENT("ConcatV2", [](GradientContext* c) {
+  const int count = c->num_inputs() - 1;
+  std::vector<Value> shapes(count);
+  for (int i = 0; i < count; ++i) shapes[i] = ShapeOf(*c, c->input(i));
+  const Values offsets = c->Op("ConcatOffset", {AsInt32(*c, c->input(count)), shapes});
+  Gradients gradients(c->num_inputs());
+  for (int i = 0; i < count; ++i) gradients[i] = c->Op("Slice", {c->grad(), offsets[i], shapes[i]});
+  return gradients;
+});
+
+REGISTER_OP_GRADIENT("Pack", [](GradientContext* c) {
+  return c->CompanionOp("Unpack", {c->grad()}, {{"num", c->num_inputs()}});
+});
+REGISTER_OP_GRADIENT("Unpack", GradientOp("Pack", "grad(output)"));
+
+REGISTER_OP_GRADIENT("StridedSlice", [](GradientContext* c) {
+  const Value begin = c->input(1), end = c->input(2), strides = c->input(3);
+  const Value shape = begin.dtype() == DT_INT32
+                          ? ShapeOf(*c, c->input(0))
+                          : c->Op("Shape", {c->input(0)}, {{"out_type", begin.dtype()}});
+  return ForFirstInput(*c,
+                       c->CompanionOp("StridedSliceGrad", {shape, begin, end, strides, c->grad()}));
+});
+REGISTER_OP_GRADIENT("StridedSliceGrad",
+                     GradientOp("StridedSlice", "grad(output), begin, end, strides"));
+
+REGISTER_OP_GRADIENT("Slice", [](GradientContext* c) {
+  const Value before = AsInt32(*c, c->input(1));
+  const Value after = ShapeOf(*c, c->input(0)) - ShapeOf(*c, c->output(0)) - before;
+  const Value paddings = c->Op("Pack", {std::vector{before, after}}, {{"axis", 1}});
+  return ForFirstInput(*c, c->Op("Pad", {c->grad(), paddings}));
+});
+
+REGISTER_OP_GRADIENT("Pad", [](GradientContext* c) {
+  const Value before =
+      c->Op("GatherV2", {AsInt32(*c, c->input(1)), Integer(*c, 0), Integer(*c, 1)});
+  return ForFirstInput(*c, c->Op("Slice", {c->grad(), before, ShapeOf(*c, c->input(0))}));
+});
+
+REGISTER_OP_GRADIENT("GatherV2", [](GradientContext* c) {
+  const Value params = c->input(0), indices = c->input(1), axis = c->input(2);
+  const Value zero = Integer(*c, 0);
+  if (KnownIntegers(axis) == std::vector<int64_t>{0} && c->attr<int64>("batch_dims") == 0) {
+    const int64_t known = params.shape().unknown_rank() ? -1 : params.shape().dim_size(0);
+    const Value rows = known >= 0 && known <= INT32_MAX
+                           ? Integer(*c, known)
+                           : c->Op("GatherV2", {ShapeOf(*c, params), zero, zero});
+    return ForFirstInput(*c, c->Op("UnsortedSegmentSum", {c->grad(), indices, rows}));
+  }
+  // The same gather, of the elements' positions, says where each gradient belongs.
+  const Value size = c->Op("Size", {params});
+  const Value positions = ReshapeLike(*c, c->Op("Range", {zero, size, Integer(*c, 1)}), params);
+  const Value sources = c->CompanionOp("GatherV2", {positions, indices, axis});
+  const Value sums = c->Op("UnsortedSegmentSum", {c->grad(), sources, size});
+  return ForFirstInput(*c, ReshapeLike(*c, sums, params));
+});
+
+// A row with a negative id was dropped, so it is sent to a row of zeros that is put first.
+REGISTER_OP_GRADIENT("UnsortedSegmentSum", [](GradientContext* c) {
+  const Value ids = c->input(1), zero = Integer(*c, 0);
+  const Value zeros = c->Op("Sum", {c->Op("ZerosLike", {c->grad()}), zero}, {{"keep_dims", true}});
+  const Value rows = c->Op("ConcatV2", {std::vector{zeros, c->grad()}, zero});
+  const Value shifted = c->Op("Maximum", {ids, c->Scalar(-1, ids.dtype())}) + 1;
+  return ForFirstInput(*c, c->Op("GatherV2", {rows, shifted, zero}));
+});
+
+}  // namespace
+}  // namespace opforge::standard

@@ -1,0 +1,117 @@
+// The gradients of reductions, and of the softmax family.
+
+#include <algorithm>
+
+#include "opforge/op.h"
+#include "plugins/standard/gradients/shapes.h"
+
+namespace opforge::standard {
+namespace {
+
+// The axes that the node reduces, in order, if they are known.
+std::optional<std::vector<int64_t>> ReducedAxes(const GradientContext& c) {
+  std::optional<std::vector<int64_t>> axes = KnownIntegers(c.input(1));
+  if (!axes || c.input(0).shape().unknown_rank()) return std::nullopt;
+  for (int64_t& axis : *axes) axis += axis < 0 ? c.input(0).shape().dims() : 0;
+  std::sort(axes->begin(), axes->end());
+  axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
+  return axes;
+}
+
+// Makes a tensor of the output's shape broadcast against the input.
+Value Align(const GradientContext& c, Value reduced) {
+  if (c.attr<bool>("keep_dims") || reduced.shape().dims() == 0) return reduced;
+  const std::optional<std::vector<int64_t>> axes = ReducedAxes(c);
+  if (!axes) {
+    return ReshapeLike(c, reduced, c.Op("Sum", {c.input(0), c.input(1)}, {{"keep_dims", true}}));
+  }
+  int64_t leading = 0;  // Axes that broadcasting puts back by itself.
+  for (int64_t axis : *axes) {
+    if (axis == leading) {
+      ++leading;
+    } else {
+      reduced = c.Op("ExpandDims", {reduced, Integer(c, axis - leading)});
+    }
+  }
+  return reduced;
+}
+
+Gradients Spread(const GradientContext& c, Value gradient) {
+  return {c.Op("BroadcastTo", {Align(c, gradient), ShapeOf(c, c.input(0))}), {}};
+}
+
+// How many elements went into each of the output's.
+Value Count(const GradientContext& c) {
+  const Value x = c.input(0);
+  if (const std::optional<std::vector<int64_t>> axes = ReducedAxes(c)) {
+    PartialTensorShape sizes = TensorShape();
+    for (int64_t axis : *axes) sizes.AddDim(x.shape().dim_size(axis));
+    if (sizes.IsFullyDefined()) {
+      return c.Scalar(static_cast<double>(sizes.num_elements()), x.dtype());
+    }
+  }
+  Value count = c.Op("Size", {x}, {{"out_type", DT_INT64}});
+  if (c.output(0).shape().dims() != 0) {
+    const Value results = c.Op("Size", {c.output(0)}, {{"out_type", DT_INT64}});
+    count = count / c.Op("Maximum", {results, c.Scalar(1, DT_INT64)});
+  }
+  return c.Op("Cast", {count}, {{"DstT", x.dtype()}});
+}
+
+REGISTER_OP_GRADIENT("Sum", [](GradientContext* c) { return Spread(*c, c->grad()); });
+REGISTER_OP_GRADIENT("Mean", [](GradientContext* c) { return Spread(*c, c->grad() / Count(*c)); });
+
+// Elements that tie share the gradient equally.
+REGISTER_OP_GRADIENT("Max", [](GradientContext* c) -> Gradients {
+  const Value x = c->input(0);
+  const Value is_max =
+      c->Op("Cast", {c->Op("Equal", {x, Align(*c, c->output(0))})}, {{"DstT", x.dtype()}});
+  const Value ties = c->CompanionOp("Sum", {is_max, c->input(1)});
+  return {is_max * Align(*c, c->grad() / ties), {}};
+});
+
+Value SumOfRows(const GradientContext& c, Value x) {
+  return c.Op("Sum", {x, Integer(c, -1)}, {{"keep_dims", true}});
+}
+
+Value ThroughSoftmax(const GradientContext& c, Value softmax, Value gradient) {
+  return softmax * (gradient - SumOfRows(c, gradient * softmax));
+}
+
+REGISTER_OP_GRADIENT("Softmax", [](GradientContext* c) {
+  return ThroughSoftmax(*c, c->output(0), c->grad());
+});
+REGISTER_OP_GRADIENT("LogSoftmax", [](GradientContext* c) {
+  return c->grad() - SumOfRows(*c, c->grad()) * c->Op("Exp", {c->output(0)});
+});
+
+Value LossGradientAsColumn(const GradientContext& c) {
+  return c.Op("ExpandDims", {c.grad(0), Integer(c, 1)});
+}
+
+// The op's second output is the gradient of its first, so only a second derivative reaches that.
+Value ForLogits(const GradientContext& c, Value logits) {
+  const Value through_loss = c.output(1) * LossGradientAsColumn(c);
+  if (!c.has_grad(1)) return through_loss;
+  return through_loss + ThroughSoftmax(c, c.Op("Softmax", {logits}), c.grad(1));
+}
+
+Gradients SparseCrossEntropyGradient(GradientContext* c) {
+  return {ForLogits(*c, c->input(0)), {}};
+}
+
+// As the op does, this takes each row of labels to add up to 1.
+Gradients DenseCrossEntropyGradient(GradientContext* c) {
+  const Value features = c->input(0), labels = c->input(1);
+  const Value logits = c->Op("BroadcastTo", {features, ShapeOf(*c, c->output(1))});
+  Value for_labels = c->Op("LogSoftmax", {logits}) * -LossGradientAsColumn(*c);
+  if (c->has_grad(1)) for_labels = for_labels - c->grad(1);
+  return {Unbroadcast(*c, ForLogits(*c, logits), features, labels),
+          Unbroadcast(*c, for_labels, labels, features)};
+}
+
+REGISTER_OP_GRADIENT("SparseSoftmaxCrossEntropyWithLogits", SparseCrossEntropyGradient);
+REGISTER_OP_GRADIENT("SoftmaxCrossEntropyWithLogits", DenseCrossEntropyGradient);
+
+}  // namespace
+}  // namespace opforge::standard
