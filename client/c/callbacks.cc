@@ -37,6 +37,7 @@ runtime::BackwardFunction FromC(OF_BackwardFn backward, void* user) {
                                    static_cast<int32_t>(outputs.size()),
                                    ToC(step.node),
                                    ToAbi(step.scope),
+                                   ToAbi(step.device),
                                    inputs.data(),
                                    outputs.data(),
                                    output_gradients.data(),

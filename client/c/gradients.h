@@ -22,7 +22,9 @@ typedef struct OF_BackwardStep {
   int32_t num_inputs;
   int32_t num_outputs;
   const OF_Operation* operation;  // NULL for a layer.
-  OF_String scope;                // For the nodes that the step adds.
+  // For the nodes that the step adds.
+  OF_String scope;
+  OF_String device;
   const OF_Output* inputs;
   const OF_Output* outputs;
   // Zeros for a floating-point output that the result does not use; none for other types.

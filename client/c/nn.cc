@@ -42,8 +42,9 @@ nn::ForwardFunction CallersForward(OF_ForwardFn forward, void* user) {
              Span<runtime::Output> bottoms) {
     std::vector<runtime::Output> tops;
     OF_Results results = {&tops};
-    runtime::ThrowIfError(FromCallback(forward(user, ToAbi(writer.scope()), ToC(bottoms).data(),
-                                               static_cast<int32_t>(bottoms.size()), &results)));
+    runtime::ThrowIfError(
+        FromCallback(forward(user, ToAbi(writer.scope()), ToAbi(writer.device()),
+                             ToC(bottoms).data(), static_cast<int32_t>(bottoms.size()), &results)));
     return tops;
   };
 }
@@ -93,20 +94,22 @@ OF_Status* OF_NetAddInput(OF_Net* net, OF_String name, int32_t dtype, const OF_S
 }
 
 OF_Status* OF_NetAddLayer(OF_Net* net, OF_Layer* layer, const OF_String* needs, int32_t num_needs,
-                          const OF_String* provides, int32_t num_provides) {
+                          const OF_String* provides, int32_t num_provides, OF_String device) {
   return Guard([&] {
     Required(net, "net")
         .net.AddLayer(&LayerOf(layer), Names(Array(needs, num_needs, "needs")),
-                      Names(Array(provides, num_provides, "provides")));
+                      Names(Array(provides, num_provides, "provides")), std::string(View(device)));
     return OkStatus();
   });
 }
 
 OF_Status* OF_NetApplyLayer(OF_Net* net, OF_Layer* layer, const OF_Output* bottoms,
-                            int32_t num_bottoms, const OF_Output** tops, int32_t* num_tops) {
+                            int32_t num_bottoms, OF_String device, const OF_Output** tops,
+                            int32_t* num_tops) {
   return Guard([&] {
     Required(net, "net").net.CheckApplicable(&LayerOf(layer));
-    net->tops = ToC(LayerOf(layer).Apply(FromC(Array(bottoms, num_bottoms, "bottoms"))));
+    net->tops =
+        ToC(LayerOf(layer).Apply(FromC(Array(bottoms, num_bottoms, "bottoms")), View(device)));
     Required(tops, "tops") = net->tops.data();
     Required(num_tops, "num_tops") = static_cast<int32_t>(net->tops.size());
     return OkStatus();
@@ -114,10 +117,10 @@ OF_Status* OF_NetApplyLayer(OF_Net* net, OF_Layer* layer, const OF_Output* botto
 }
 
 OF_Status* OF_LayerAddParam(OF_Layer* layer, OF_String name, OF_Output initial_value,
-                            OF_Output* value) {
+                            OF_String device, OF_Output* value) {
   return Guard([&] {
     Required(value, "value") =
-        ToC(LayerOf(layer).Param(View(name), [&] { return FromC(initial_value); }));
+        ToC(LayerOf(layer).Param(View(name), View(device), [&] { return FromC(initial_value); }));
     return OkStatus();
   });
 }

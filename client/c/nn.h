@@ -22,16 +22,16 @@ typedef struct OF_Layer OF_Layer;
 OF_EXPORT OF_Status* OF_NewNet(OF_Graph* graph, int64_t seed, OF_Net** net);
 OF_EXPORT void OF_DeleteNet(OF_Net* net);
 
-// Adds nodes to the graph, within `scope`, and appends the tops.
-typedef OF_Status* (*OF_ForwardFn)(void* user, OF_String scope, const OF_Output* bottoms,
-                                   int32_t num_bottoms, OF_Results* tops);
+// Adds nodes to the graph, within `scope` and on `device`, and appends the tops.
+typedef OF_Status* (*OF_ForwardFn)(void* user, OF_String scope, OF_String device,
+                                   const OF_Output* bottoms, int32_t num_bottoms, OF_Results* tops);
 
 // A layer is an op if `op` is set, or else the caller's own if `forward` is, or else built in:
 //
-//   Linear        in_features, out_features, bias = true
-//   Conv2d        in_channels, out_channels, kernel_size, stride = 1, padding = "VALID", bias =
-//   true MaxPool2d     kernel_size, stride = 0 (as kernel_size), padding = "VALID" Flatten,
-//   SquaredError, CrossEntropy
+//   Linear      in_features, out_features, bias = true
+//   Conv2d      in_channels, out_channels, kernel_size, stride = 1, padding = "VALID", bias = true
+//   MaxPool2d   kernel_size, stride = 0 (as kernel_size), padding = "VALID"
+//   Flatten, SquaredError, CrossEntropy
 typedef struct OF_LayerSpec {
   uint32_t struct_size;
   int32_t num_attrs;
@@ -53,18 +53,19 @@ OF_EXPORT OF_Status* OF_NetNewLayer(OF_Net* net, const OF_LayerSpec* spec, OF_La
 OF_EXPORT OF_Status* OF_NetAddInput(OF_Net* net, OF_String name, int32_t dtype,
                                     const OF_Shape* shape, int32_t needs_gradient);
 // Layers may come in any order. One that is added twice shares its parameters between the uses.
+// Its nodes, parameters, gradients and updates ask for `device`, which may be empty.
 OF_EXPORT OF_Status* OF_NetAddLayer(OF_Net* net, OF_Layer* layer, const OF_String* needs,
                                     int32_t num_needs, const OF_String* provides,
-                                    int32_t num_provides);
+                                    int32_t num_provides, OF_String device);
 
 // For a forward function: applies another layer. The tops last until the next such call.
 OF_EXPORT OF_Status* OF_NetApplyLayer(OF_Net* net, OF_Layer* layer, const OF_Output* bottoms,
-                                      int32_t num_bottoms, const OF_Output** tops,
+                                      int32_t num_bottoms, OF_String device, const OF_Output** tops,
                                       int32_t* num_tops);
-// For a layer's forward function: gives the value of its parameter with this name, which is made,
-// to start as `initial_value`, if the layer has none yet.
+// For a layer's forward function: gives the value of its parameter with this name, which is made on
+// `device`, to start as `initial_value`, if the layer has none yet.
 OF_EXPORT OF_Status* OF_LayerAddParam(OF_Layer* layer, OF_String name, OF_Output initial_value,
-                                      OF_Output* value);
+                                      OF_String device, OF_Output* value);
 
 // The optimizers, with their attrs:
 //

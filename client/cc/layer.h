@@ -52,8 +52,11 @@ class Layer {
   Layer& operator=(const Layer&) = delete;
   virtual ~Layer() = default;
 
-  // For another layer's Forward: applies this one, which must last until Compile returns. A failure
-  // goes to the scope's status.
+  // Before its first use.
+  void set_name(std::string name) { name_ = std::move(name); }
+
+  // For another layer's Forward: applies this one on the scope's device. It must last until Compile
+  // returns. A failure goes to the scope's status.
   OutputList Apply(const Scope& scope, const OutputList& bottoms) {
     const std::vector<OF_Output> abi = detail::ToAbi(bottoms);
     const OF_Output* tops = nullptr;
@@ -65,9 +68,9 @@ class Layer {
               : Join(running_->net_));
     }
     if (scope.ok()) {
-      scope.UpdateStatus(
-          Status::Adopt(OF_NetApplyLayer(net_->handle.get(), handle_, abi.data(),
-                                         static_cast<int32_t>(abi.size()), &tops, &count)));
+      scope.UpdateStatus(Status::Adopt(OF_NetApplyLayer(net_->handle.get(), handle_, abi.data(),
+                                                        static_cast<int32_t>(abi.size()),
+                                                        DeviceOf(scope), &tops, &count)));
     }
     return detail::FromAbi(tops, count);
   }
@@ -93,21 +96,22 @@ class Layer {
   // Adds the nodes that compute the tops. Net::Compile calls it, once for each use of the layer.
   virtual OutputList Forward(const Scope& scope, const OutputList& bottoms) = 0;
 
-  // For Forward: the value of the parameter with this name, which is made if there is none yet.
+  // For Forward: the value of the parameter with this name, which is made on the scope's device if
+  // there is none yet.
   Output AddParam(const Scope& scope, std::string_view name, Output initial_value) {
     OF_Output value = {};
     if (!scope.ok()) return Output();
-    scope.UpdateStatus(Status::Adopt(
-        OF_LayerAddParam(handle_, detail::ToAbi(name), initial_value.handle(), &value)));
+    scope.UpdateStatus(Status::Adopt(OF_LayerAddParam(
+        handle_, detail::ToAbi(name), initial_value.handle(), DeviceOf(scope), &value)));
     return Output(value);
   }
 
   // Makes a callback of `body`, which takes a Scope and gives tensors.
   template <typename Body>
-  OF_Status* Callback(OF_String prefix, OF_Results* results, Body body) {
+  OF_Status* Callback(OF_String prefix, OF_String device, OF_Results* results, Body body) {
     Layer* const outer = std::exchange(running_, this);
     OF_Status* failure = detail::Guard([&] {
-      Scope scope(net_->graph);
+      Scope scope = Scope(net_->graph).WithDevice(detail::View(device));
       scope.prefix_ = detail::View(prefix);
       for (Output tensor : body(scope)) {
         scope.UpdateStatus(Status::Adopt(OF_AppendResult(results, tensor.handle())));
@@ -120,10 +124,10 @@ class Layer {
 
   // Says what kind of layer this is, to the C API.
   virtual void Describe(OF_LayerSpec* spec) const {
-    spec->forward = [](void* user, OF_String prefix, const OF_Output* bottoms, int32_t count,
-                       OF_Results* tops) {
+    spec->forward = [](void* user, OF_String prefix, OF_String device, const OF_Output* bottoms,
+                       int32_t count, OF_Results* tops) {
       auto* layer = static_cast<Layer*>(user);
-      return layer->Callback(prefix, tops, [&](const Scope& scope) {
+      return layer->Callback(prefix, device, tops, [&](const Scope& scope) {
         return layer->Forward(scope, detail::FromAbi(bottoms, count));
       });
     };
@@ -131,6 +135,8 @@ class Layer {
 
  private:
   friend class Net;
+
+  static OF_String DeviceOf(const Scope& scope) { return detail::ToAbi(scope.device_); }
 
   Status Join(const std::shared_ptr<detail::NetCore>& net) {
     if (net_ == net) return OkStatus();
@@ -170,7 +176,7 @@ class LayerWithBackward : public Layer {
     Layer::Describe(spec);
     spec->backward = [](void* user, const OF_BackwardStep* step, OF_Results* gradients) {
       auto* layer = static_cast<LayerWithBackward*>(static_cast<Layer*>(user));
-      return layer->Callback(step->scope, gradients, [&](const Scope& scope) {
+      return layer->Callback(step->scope, step->device, gradients, [&](const Scope& scope) {
         return layer->Backward(scope, detail::FromAbi(step->inputs, step->num_inputs),
                                detail::FromAbi(step->outputs, step->num_outputs),
                                detail::FromAbi(step->output_gradients, step->num_outputs));

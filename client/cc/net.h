@@ -61,6 +61,12 @@ class Net {
   // In any order. A layer that is added twice shares its parameters between the uses.
   void AddLayer(std::shared_ptr<Layer> layer, Span<std::string_view> needs,
                 Span<std::string_view> provides) {
+    AddLayer(scope(), std::move(layer), needs, provides);
+  }
+  // The same, on the device that `where` asks for, as `net.scope().WithDevice("GPU:0")` does. Its
+  // parameters, gradients and updates go there too.
+  void AddLayer(const Scope& where, std::shared_ptr<Layer> layer, Span<std::string_view> needs,
+                Span<std::string_view> provides) {
     status_.Update(layer == nullptr ? errors::InvalidArgument("a layer is null")
                                     : layer->Join(core_));
     if (!status_.ok()) return;
@@ -69,7 +75,8 @@ class Net {
     for (std::string_view name : provides) names.push_back(detail::ToAbi(name));
     status_ = Status::Adopt(
         OF_NetAddLayer(handle(), layer->handle_, names.data(), static_cast<int32_t>(needs.size()),
-                       names.data() + needs.size(), static_cast<int32_t>(provides.size())));
+                       names.data() + needs.size(), static_cast<int32_t>(provides.size()),
+                       Layer::DeviceOf(where)));
     layers_.push_back(std::move(layer));
   }
 
@@ -101,15 +108,19 @@ class Net {
   // The forward and the backward pass. It keeps the gradients for Update.
   Status Execute(const Feeds& feeds, double* loss) {
     OPFORGE_RETURN_IF_ERROR(Require(!results_.empty(), "a loss"));
-    OPFORGE_RETURN_IF_ERROR(session_.Run(feeds, results_, {}, &executed_));
+    executed_.clear();
+    std::vector<Tensor> values;
+    OPFORGE_RETURN_IF_ERROR(session_.Run(feeds, results_, {}, &values));
+    executed_ = std::move(values);
     return ReadLoss(executed_[0], loss);
   }
 
   // Applies the gradients of the last Execute, once. `settings` may feed "learning_rate".
   Status Update(const Feeds& settings = {}) {
     OPFORGE_RETURN_IF_ERROR(Require(update_.valid(), "an optimizer"));
-    if (executed_.empty())
+    if (executed_.empty()) {
       return errors::FailedPrecondition("there are no gradients: call Execute first");
+    }
     std::vector<Feed> feeds(settings.begin(), settings.end());
     for (size_t i = 0; i < results_.size(); ++i) feeds.emplace_back(results_[i], executed_[i]);
     OPFORGE_RETURN_IF_ERROR(session_.Run(feeds, {}, {update_}, nullptr));
@@ -171,6 +182,7 @@ class Net {
   }
 
   const Graph& graph() const { return core_->graph; }
+  Scope scope() const { return Scope(graph()); }
   Session& session() { return session_; }
 
  private:

@@ -39,7 +39,7 @@ std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops,
     }
     return found;
   };
-  const NodeWriter writer = NodeWriter(graph, step.scope).On(step.node->device);
+  const NodeWriter writer = NodeWriter(graph, step.scope).On(step.device);
   for (const host::GradientTrace::Step& traced : trace.steps) {
     const Node* added = writer.Like(*traced.op, look_up(traced.inputs));
     for (int i = 0; i < added->op->num_outputs; ++i) tensors.push_back({added, i});

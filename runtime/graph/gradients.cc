@@ -173,8 +173,13 @@ class Backpropagation {
     needs.reserve(inputs.size());
     for (Output input : inputs) needs.push_back(varies_.count(input));
     const NodeWriter writer = writer_.SubScope(region != nullptr ? region->name : node->name());
-    const BackwardStep step = {
-        region != nullptr ? nullptr : node, writer.scope(), inputs, outputs, arriving, needs};
+    const BackwardStep step = {region != nullptr ? nullptr : node,
+                               writer.scope(),
+                               node->device,
+                               inputs,
+                               outputs,
+                               arriving,
+                               needs};
     std::vector<Output> gradients;
     if (const BackwardFunction* function = OverrideOf(node); function != nullptr) {
       for (size_t i = 0; i < outputs.size(); ++i) {

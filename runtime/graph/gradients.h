@@ -20,8 +20,10 @@ namespace opforge::runtime {
 
 // One step backwards: through a node, or through a Region.
 struct BackwardStep {
-  const Node* node;        // Null for a Region.
-  std::string_view scope;  // For the nodes that the step adds.
+  const Node* node;  // Null for a Region.
+  // For the nodes that the step adds.
+  std::string_view scope;
+  std::string_view device;
   Span<Output> inputs;
   Span<Output> outputs;
   Span<Output> output_gradients;  // Zeros for a floating-point output that the result does not use.

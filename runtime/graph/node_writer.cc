@@ -70,7 +70,7 @@ Output NodeWriter::Scalar(float value, DataType dtype) const {
   Tensor scalar(DT_FLOAT, {});
   scalar.scalar<float>()() = value;
   if (dtype == DT_FLOAT) return Constant(scalar);
-  return Op("Cast", {NodeWriter(graph_, scope()).Constant(scalar)}, {{"DstT", dtype}});
+  return Op("Cast", {NodeWriter(graph_, scope()).On(device()).Constant(scalar)}, {{"DstT", dtype}});
 }
 
 Output NodeWriter::Integers(Span<int64_t> values) const {

@@ -27,6 +27,7 @@ class NodeWriter {
 
   Graph& graph() const { return *graph_; }
   std::string_view scope() const { return spec_.scope; }
+  std::string_view device() const { return spec_.device; }
 
   NodeWriter SubScope(std::string_view name) const;
   NodeWriter Named(std::string_view name) const;  // Exactly: a name that is taken is an error.

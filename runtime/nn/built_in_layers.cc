@@ -11,6 +11,11 @@ namespace opforge::runtime::nn {
 namespace {
 
 struct Use {
+  // Of the type of the first bottom.
+  Output Param(std::string_view name, Span<int64_t> shape, float bound) const {
+    return layer.RandomParam(name, writer.device(), bottoms[0].dtype(), shape, bound);
+  }
+
   Layer& layer;
   const NodeWriter& writer;
   const Settings& settings;
@@ -28,7 +33,7 @@ float InitialBound(double fan_in) { return static_cast<float>(1 / std::sqrt(fan_
 
 Output AddBias(const Use& use, Output x, int64_t size, float bound) {
   if (!use.settings.Bool("bias")) return x;
-  return use.writer.Op("BiasAdd", {x, use.layer.RandomParam("bias", x.dtype(), {size}, bound)});
+  return use.writer.Op("BiasAdd", {x, use.Param("bias", {size}, bound)});
 }
 
 std::vector<int64_t> Window(int64_t size) { return {1, size, size, 1}; }
@@ -38,7 +43,7 @@ Output Linear(const Use& use) {
   const int64_t in = use.settings.Int("in_features"), out = use.settings.Int("out_features");
   ExpectShape(x, {-1, in}, "[batch, in_features]");
   const float bound = InitialBound(static_cast<double>(in));
-  const Output weight = use.layer.RandomParam("weight", x.dtype(), {in, out}, bound);
+  const Output weight = use.Param("weight", {in, out}, bound);
   return AddBias(use, use.writer.Op("MatMul", {x, weight}), out, bound);
 }
 
@@ -48,7 +53,7 @@ Output Conv2d(const Use& use) {
   const int64_t size = use.settings.Int("kernel_size");
   ExpectShape(x, {-1, -1, -1, in}, "[batch, height, width, in_channels]");
   const float bound = InitialBound(std::pow(size, 2) * static_cast<double>(in));
-  const Output weight = use.layer.RandomParam("weight", x.dtype(), {size, size, in, out}, bound);
+  const Output weight = use.Param("weight", {size, size, in, out}, bound);
   const Output y = use.writer.Op(
       "Conv2D", {x, weight},
       {{"strides", Window(use.settings.Int("stride"))}, {"padding", use.settings["padding"]}});

@@ -15,7 +15,8 @@ Layer::Layer(Workshop* workshop, std::string name, std::string kind, ForwardFunc
       forward_(std::move(forward)),
       backward_(std::move(backward)) {}
 
-std::vector<Output> Layer::Apply(Span<Output> bottoms, std::string_view default_name) {
+std::vector<Output> Layer::Apply(Span<Output> bottoms, std::string_view device,
+                                 std::string_view default_name) {
   std::vector<Layer*>& active = workshop_->active;
   if (std::count(active.begin(), active.end(), this) != 0) {
     throw Error(errors::InvalidArgument("the layer applies itself"));
@@ -29,7 +30,7 @@ std::vector<Output> Layer::Apply(Span<Output> bottoms, std::string_view default_
   std::vector<Output> tops;
   active.push_back(this);
   const Status status = Status::Adopt(detail::Guard([&] {
-    tops = Forward(NodeWriter(workshop_->graph, scope_), bottoms);
+    tops = Forward(NodeWriter(workshop_->graph, scope_).On(device), bottoms);
     return OkStatus();
   }));
   active.pop_back();
@@ -50,7 +51,8 @@ std::vector<Output> Layer::Forward(const NodeWriter& writer, Span<Output> bottom
   return tops;
 }
 
-Output Layer::Param(std::string_view name, const std::function<Output()>& initial_value) {
+Output Layer::Param(std::string_view name, std::string_view device,
+                    const std::function<Output()>& initial_value) {
   if (workshop_->active.empty() || workshop_->active.back() != this) {
     throw Error(errors::FailedPrecondition("parameter '", name,
                                            "' can be added only in its layer's forward function"));
@@ -58,7 +60,7 @@ Output Layer::Param(std::string_view name, const std::function<Output()>& initia
   const std::string full = StrCat(scope_, "/", name);
   const auto known = std::find_if(params_.begin(), params_.end(),
                                   [&](const Blob* param) { return param->name == full; });
-  const Blob* param = known != params_.end() ? *known : &NewParam(name, initial_value());
+  const Blob* param = known != params_.end() ? *known : &NewParam(name, device, initial_value());
   for (Layer* layer : workshop_->active) {
     std::vector<const Blob*>& params = layer->params_;
     if (std::count(params.begin(), params.end(), param) == 0) params.push_back(param);
@@ -66,8 +68,9 @@ Output Layer::Param(std::string_view name, const std::function<Output()>& initia
   return param->value;
 }
 
-Output Layer::RandomParam(std::string_view name, DataType dtype, Span<int64_t> shape, float bound) {
-  return Param(name, [&] {
+Output Layer::RandomParam(std::string_view name, std::string_view device, DataType dtype,
+                          Span<int64_t> shape, float bound) {
+  return Param(name, device, [&] {
     const NodeWriter writer = NodeWriter(workshop_->graph, scope_).SubScope(name);
     // The second seed is never 0, as two seeds of 0 ask for other numbers in each session.
     const Output unit = writer.Op(
@@ -80,7 +83,7 @@ Output Layer::RandomParam(std::string_view name, DataType dtype, Span<int64_t> s
 
 // Layers read the variable through one Identity node. So all of a run sees one value, even a part
 // that an update does not wait for.
-Blob& Layer::NewParam(std::string_view name, Output initial_value) const {
+Blob& Layer::NewParam(std::string_view name, std::string_view device, Output initial_value) const {
   ThrowIfError(workshop_->graph->Check(initial_value));
   if (!DataTypeIsFloating(initial_value.dtype()) || !initial_value.shape().IsFullyDefined()) {
     throw Error(errors::InvalidArgument(
@@ -90,10 +93,11 @@ Blob& Layer::NewParam(std::string_view name, Output initial_value) const {
   Blob param;
   param.variable = NodeWriter(workshop_->graph, scope_)
                        .Named(name)
+                       .On(device)
                        .Op("VariableV2", {},
                            {{"dtype", initial_value.dtype()}, {"shape", initial_value.shape()}});
   param.name = param.variable.node->name();
-  const NodeWriter writer(workshop_->graph, param.name);
+  const NodeWriter writer = NodeWriter(workshop_->graph, param.name).On(device);
   // A node of its own, which can be fed to set the parameter.
   const Output first = writer.Named("initial_value").Op("Identity", {initial_value});
   param.initializer = writer.Named("init").Op("Assign", {param.variable, first}).node;

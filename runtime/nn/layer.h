@@ -50,19 +50,23 @@ class Layer {
 
   // Gives the tops. Every use of a layer has the same parameters. Its first use decides its scope:
   // its name, or else `default_name`, or else its kind, within that of the layer that applies it.
-  std::vector<Output> Apply(Span<Output> bottoms, std::string_view default_name = {});
+  std::vector<Output> Apply(Span<Output> bottoms, std::string_view device,
+                            std::string_view default_name = {});
 
-  // The value of the parameter with this name, which is made if the layer has none yet.
-  Output Param(std::string_view name, const std::function<Output()>& initial_value);
-  // The same, starting uniform in [-bound, bound) by the net's seed.
-  Output RandomParam(std::string_view name, DataType dtype, Span<int64_t> shape, float bound);
+  // The value of the parameter with this name, which is made on `device` if the layer has none yet.
+  Output Param(std::string_view name, std::string_view device,
+               const std::function<Output()>& initial_value);
+  // The same, starting uniform in [-bound, bound) by the net's seed. The nodes that draw the
+  // numbers ask for no device, so a device needs no kernels for them.
+  Output RandomParam(std::string_view name, std::string_view device, DataType dtype,
+                     Span<int64_t> shape, float bound);
 
   // Its own and those of the layers that it applies, in the order of their first use.
   const std::vector<const Blob*>& params() const { return params_; }
 
  private:
   std::vector<Output> Forward(const NodeWriter& writer, Span<Output> bottoms);
-  Blob& NewParam(std::string_view name, Output initial_value) const;
+  Blob& NewParam(std::string_view name, std::string_view device, Output initial_value) const;
 
   Workshop* workshop_;
   std::string name_;

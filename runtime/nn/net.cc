@@ -38,8 +38,8 @@ void Net::AddInput(std::string_view name, DataType dtype, const PartialTensorSha
   workshop_.blobs.push_back(std::move(input));
 }
 
-void Net::AddLayer(Layer* layer, std::vector<std::string> needs,
-                   std::vector<std::string> provides) {
+void Net::AddLayer(Layer* layer, std::vector<std::string> needs, std::vector<std::string> provides,
+                   std::string device) {
   CheckOpen();
   CheckOwn(layer);
   if (provides.empty()) throw Error(errors::InvalidArgument("a layer must provide a blob"));
@@ -50,7 +50,7 @@ void Net::AddLayer(Layer* layer, std::vector<std::string> needs,
     }
   }
   provided_.insert(provides.begin(), provides.end());
-  uses_.push_back({layer, std::move(needs), std::move(provides)});
+  uses_.push_back({layer, std::move(needs), std::move(provides), std::move(device)});
 }
 
 Program Net::Compile(std::string_view loss, Optimizer* optimizer, GradientOverrides overrides) {
@@ -144,7 +144,7 @@ void Net::Forward(const Use& use) {
   std::vector<Output> bottoms;
   bottoms.reserve(use.needs.size());
   for (const std::string& name : use.needs) bottoms.push_back(FindBlob(name).value);
-  const std::vector<Output> tops = use.layer->Apply(bottoms, use.provides[0]);
+  const std::vector<Output> tops = use.layer->Apply(bottoms, use.device, use.provides[0]);
   if (tops.size() != use.provides.size()) {
     throw Error(errors::InvalidArgument("a layer is to provide ", use.provides.size(), " ('",
                                         StrJoin(use.provides, "', '"), "') as its tops, but gave ",
@@ -153,7 +153,10 @@ void Net::Forward(const Use& use) {
   for (size_t i = 0; i < tops.size(); ++i) {
     Blob blob;
     blob.name = use.provides[i];
-    blob.value = NodeWriter(graph_.get()).Named(blob.name).Op("Identity", {tops[i]});
+    blob.value = NodeWriter(graph_.get())
+                     .Named(blob.name)
+                     .On(tops[i].node->device)
+                     .Op("Identity", {tops[i]});
     workshop_.blobs.push_back(std::move(blob));
   }
 }
@@ -182,8 +185,10 @@ void Net::Backward(const Blob& loss, GradientOverrides overrides, Program* progr
     blob.gradient = *gradient++;
     if (blob.gradient.node == nullptr) continue;
     // A node of its own has a name to fetch it by, and can be fed whatever else its source gives.
-    blob.gradient =
-        NodeWriter(graph_.get(), blob.name).Named("gradient").Op("Identity", {blob.gradient});
+    blob.gradient = NodeWriter(graph_.get(), blob.name)
+                        .Named("gradient")
+                        .On(blob.value.node->device)
+                        .Op("Identity", {blob.gradient});
     if (blob.initializer != nullptr) program->results.push_back(blob.gradient);
   }
 }

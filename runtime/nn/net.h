@@ -41,7 +41,8 @@ class Net {
 
   void AddInput(std::string_view name, DataType dtype, const PartialTensorShape& shape,
                 bool needs_gradient);
-  void AddLayer(Layer* layer, std::vector<std::string> needs, std::vector<std::string> provides);
+  void AddLayer(Layer* layer, std::vector<std::string> needs, std::vector<std::string> provides,
+                std::string device);
 
   // `loss` names a blob; if it is empty, the blob "loss" is the loss if there is one. `optimizer`
   // may be null. Once the layers have been found to fit together, there is no second call.
@@ -56,6 +57,7 @@ class Net {
     Layer* layer;
     std::vector<std::string> needs;
     std::vector<std::string> provides;
+    std::string device;
   };
 
   void CheckOpen() const;

@@ -42,19 +42,20 @@ Optimizer::Optimizer(Graph* graph, std::string_view kind, AttrList attrs)
 
 const Node* Optimizer::Update(const Blob& param, const Node* ready) {
   const DataType dtype = param.value.dtype();
+  const std::string_view device = param.variable.node->device;
   const NodeWriter writer(&root_.graph(), param.name);
-  const NodeWriter update = writer.Named("update").After({ready});
+  const NodeWriter update = writer.Named("update").On(device).After({ready});
   const auto state = [&](std::string_view name) {
     const Output shape = writer.Integers(param.value.shape().dim_sizes());
-    return NewVariable(StrCat(param.name, "/", name),
+    return NewVariable(StrCat(param.name, "/", name), device,
                        writer.Op("Fill", {shape, writer.Scalar(0, dtype)}));
   };
   const Output rate = Setting("learning_rate", dtype);
   if (kind_ == "Adam") {
     return update
         .Op("ApplyAdam",
-            {param.variable, state("adam_m"), state("adam_v"), PowerOf("beta1", dtype, ready),
-             PowerOf("beta2", dtype, ready), rate, Setting("beta1", dtype), Setting("beta2", dtype),
+            {param.variable, state("adam_m"), state("adam_v"), PowerOf("beta1", param, ready),
+             PowerOf("beta2", param, ready), rate, Setting("beta1", dtype), Setting("beta2", dtype),
              Setting("epsilon", dtype), param.gradient})
         .node;
   }
@@ -79,22 +80,29 @@ Output Optimizer::Setting(const std::string& name, DataType dtype) {
   return typed;
 }
 
-// A variable that starts at 1, and is multiplied by the setting before each update reads it.
-Output Optimizer::PowerOf(const std::string& name, DataType dtype, const Node* ready) {
+// A variable that starts at 1, and is multiplied by the setting before each update reads it. It is
+// on the device of the first parameter that needs it.
+Output Optimizer::PowerOf(const std::string& name, const Blob& param, const Node* ready) {
+  const DataType dtype = param.value.dtype();
   const std::string variable_name = StrCat(name, "/power_", dtype);
   Output& power = shared_[{variable_name, dtype}];
   if (power.node != nullptr) return power;
-  const NodeWriter writer(&root_.graph(), variable_name);
-  const Output variable = NewVariable(variable_name, writer.Scalar(1, dtype));
+  const NodeWriter writer =
+      NodeWriter(&root_.graph(), variable_name).On(param.variable.node->device);
+  const Output variable = NewVariable(variable_name, writer.device(), writer.Scalar(1, dtype));
   const Output next = writer.Op("Mul", {variable, Setting(name, dtype)});
   return power = writer.After({ready}).Op("Assign", {variable, next});
 }
 
-Output Optimizer::NewVariable(const std::string& name, Output initial_value) {
-  const Output variable = root_.Named(name).Op(
+Output Optimizer::NewVariable(const std::string& name, std::string_view device,
+                              Output initial_value) {
+  const Output variable = root_.Named(name).On(device).Op(
       "VariableV2", {}, {{"dtype", initial_value.dtype()}, {"shape", initial_value.shape()}});
-  initializers_.push_back(
-      NodeWriter(&root_.graph(), name).Named("init").Op("Assign", {variable, initial_value}).node);
+  initializers_.push_back(NodeWriter(&root_.graph(), name)
+                              .Named("init")
+                              .On(device)
+                              .Op("Assign", {variable, initial_value})
+                              .node);
   return variable;
 }
 

@@ -20,7 +20,7 @@ class Optimizer {
   // Checks the kind and the attrs, and adds no node.
   Optimizer(Graph* graph, std::string_view kind, AttrList attrs);
 
-  // Gives the node that updates `param`. It changes nothing before `ready` has run.
+  // Gives the node that updates `param`, on its device. It changes nothing before `ready` has run.
   const Node* Update(const Blob& param, const Node* ready);
 
   // The nodes that reset its variables.
@@ -29,9 +29,9 @@ class Optimizer {
  private:
   // Each of these is made once for each type of parameter.
   Output Setting(const std::string& name, DataType dtype);
-  Output PowerOf(const std::string& name, DataType dtype, const Node* ready);
+  Output PowerOf(const std::string& name, const Blob& param, const Node* ready);
 
-  Output NewVariable(const std::string& name, Output initial_value);
+  Output NewVariable(const std::string& name, std::string_view device, Output initial_value);
 
   NodeWriter root_;
   std::string kind_;
