@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from opforge import _core
 from opforge._build import load
 from opforge._context import control_dependencies, device, name_scope
+from opforge._gradients import gradients, register_gradient
 from opforge._graph import Graph, Operation, constant, placeholder
 from opforge._library import Library, load_op_library
 from opforge._session import Session
@@ -21,6 +22,7 @@ __version__: str = _core.version
 # These are imported on first use, to keep `import opforge` quick: submodules, and names by the
 # module that defines them. Type checkers see them through the imports below.
 _LAZY_MODULES = [
+    "nn",
     "ops",
     "sysconfig",
 ]
@@ -43,13 +45,16 @@ __all__ = [
     "constant",
     "control_dependencies",
     "device",
+    "gradients",
     "load",
     "load_op_library",
     "name_scope",
     "placeholder",
+    "register_gradient",
 ]
 
 if TYPE_CHECKING:
+    from opforge import nn as nn
     from opforge import ops as ops
     from opforge import sysconfig as sysconfig
     from opforge._files import draw_graph as draw_graph
