@@ -7,6 +7,7 @@
 #define OPFORGE_CLIENT_PYTHON_NATIVE_BINDING_H_
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <memory>
 #include <string>
@@ -40,10 +41,24 @@ struct Binding {
 // Raises the class of opforge.errors that fits a failure's code. It does not need the GIL.
 inline void Check(OF_Status* failure) { detail::ThrowIfFailed(failure); }
 
+// Calls `acquire`, which takes the GIL. During shutdown Python ends a daemon thread there, by
+// unwinding frames that would then use its objects without the GIL. Such a thread sleeps instead.
+template <typename Acquire>
+auto TakeGilOrSleep(Acquire acquire) noexcept {
+  try {
+    return acquire();
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
 // Checks what `call` returns, and lets other Python threads run meanwhile.
 template <typename Call>
 void CheckWithoutGil(Call&& call) {
-  const nb::gil_scoped_release released;
+  const auto restore = [](PyThreadState* state) {
+    TakeGilOrSleep([state] { PyEval_RestoreThread(state); });
+  };
+  const std::unique_ptr<PyThreadState, decltype(restore)> released(PyEval_SaveThread(), restore);
   Check(call());
 }
 

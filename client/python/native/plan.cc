@@ -19,8 +19,9 @@ class SignalWatch {
     if (self->next_check_ == decltype(now)()) self->next_check_ = now + kInterval;
     if (now < self->next_check_ || Py_IsInitialized() == 0) return 0;
     self->next_check_ = now + kInterval;
-    const nb::gil_scoped_acquire acquired;
+    const PyGILState_STATE state = TakeGilOrSleep(PyGILState_Ensure);
     if (PyErr_CheckSignals() != 0) self->raised_.emplace();
+    PyGILState_Release(state);
     return self->raised_ ? 1 : 0;
   }
 

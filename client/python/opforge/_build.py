@@ -44,7 +44,10 @@ def _listed(items: Iterable[StrPath], what: str) -> list[str]:
 
 def _paths(items: Iterable[StrPath], what: str) -> tuple[str, ...]:
     """Absolute, so that a reload finds them whatever the working folder is by then."""
-    return tuple(os.path.join(os.getcwd(), path) for path in _listed(items, what))
+    paths = _listed(items, what)
+    if any("\n" in path for path in paths):
+        raise errors.InvalidArgumentError(f"`{what}` takes paths. Give C++ text as source=...")
+    return tuple(map(_library.absolute, paths))
 
 
 def load(
@@ -68,6 +71,10 @@ def load(
     A later call with the same `name`, or with no name and the same files, reloads the library that
     the first call returned. So a notebook's cell can be edited and run again.
     """
+    if not isinstance(source, str):
+        raise errors.ArgumentTypeError(
+            f"`source` takes C++ text, but got {source!r}. Give a file as sources=[...]."
+        )
     recipe = Recipe(
         _paths(sources, "sources"),
         source,

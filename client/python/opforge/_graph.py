@@ -106,9 +106,11 @@ class Graph:
     ) -> Operation:
         """Adds a node, given the tensors for each input argument, as the `with` blocks ask."""
         context = _context.current()
-        for members in (*arguments, context.control_inputs):
-            for member in members:
-                self._check_member(member)
+        for tensors in arguments:
+            for tensor in tensors:
+                self._check_member(tensor)
+        for operation in context.control_inputs:
+            self._check_member(operation)
         if not isinstance(name, str | None):
             raise errors.ArgumentTypeError(f"The name of a node must be a str, but got {name!r}.")
         scope = context.scope.name_in(self) if context.scope else ""

@@ -26,9 +26,7 @@ class Options(NamedTuple):
 # What is loaded, by digest and prefix, and the lock for that and for each library's version.
 loaded: dict[tuple[str, str], Library] = {}
 lock = threading.RLock()
-os.register_at_fork(
-    before=lock.acquire, after_in_parent=lock.release, after_in_child=lock._at_fork_reinit
-)  # type: ignore[attr-defined]
+os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 @contextlib.contextmanager
@@ -70,7 +68,7 @@ class Library:
                     "`source` is for a library that opforge.load built, and cannot go with `path`."
                 )
             recipe = recipe._replace(source=source)
-        self._replace(recipe.build() if recipe else _absolute(self if path is None else path))
+        self._replace(recipe.build() if recipe else absolute(self if path is None else path))
         self._recipe = recipe
 
     def unload(self) -> None:
@@ -155,7 +153,7 @@ class Library:
             raise errors.UnknownOpError(f"{self!r} has no op {name!r}. {hint}")
 
     def _find_op_and_providers(self, name: str) -> tuple[_core.Op, dict[tuple[str, str], bool]]:
-        """With the libraries that have kernels for it, and whether any of each's is asynchronous."""
+        """With each library that has kernels for it, and whether any of those is asynchronous."""
         with lock:
             op = self._find_op(name)
             return op, {
@@ -165,7 +163,7 @@ class Library:
             }
 
 
-def _absolute(path: StrPath) -> str:
+def absolute(path: StrPath) -> str:
     if not isinstance(path, str | bytes | os.PathLike):
         raise errors.ArgumentTypeError(f"Expected the path of a library, but got {path!r}.")
     name = os.fsdecode(path)
@@ -180,7 +178,7 @@ def load_op_library(path: StrPath, *, prefix: str = "", lazy_binding: bool = Fal
     functions' names stay the same. `lazy_binding` accepts calls to functions that nothing defines,
     which end the process if they are reached.
     """
-    file, options = _absolute(path), Options(prefix, bool(lazy_binding))
+    file, options = absolute(path), Options(prefix, bool(lazy_binding))
     with lock, _loading(file):
         handle = _core.Library.load(os.fsencode(file), *options)
         return loaded.get((handle.digest, prefix)) or Library(handle, file, options)

@@ -11,6 +11,7 @@ from opforge import _library
 from opforge._library import Library, Options
 
 # For each library that came from elsewhere, the one here and the newest revision that has come.
+# The one here has a lineage of its own if this process had loaded the same bytes itself.
 _received: dict[bytes, tuple[Library, int]] = {}
 
 
@@ -48,15 +49,19 @@ def restore(content: bytes, options: tuple[str, bool], origin: tuple[bytes, int,
     lineage, revision, path = origin
     with _library.lock:
         own = {lib._lineage: (lib, lib._revision) for lib in _library.loaded.values()}
-        library, newest = _received.get(lineage) or own.get(lineage) or (None, -1)
+        library, newest = own.get(lineage) or _received.get(lineage) or (None, -1)
         if library is None or not library._is_loaded():
             with _file_with(content, path) as file:
                 library = _library.load_op_library(file, **Options(*options)._asdict())
+            if library._lineage not in own:
+                library._lineage = lineage  # So that its maker knows it, should it be sent back.
         elif revision > newest:
             with _file_with(content, path) as file:
                 library._replace(file)
         else:
             return library
+        if library._lineage == lineage:
+            library._revision = revision
         if library._path == file:
             library._path = path
         _received[lineage] = library, revision

@@ -15,6 +15,16 @@ Feeds = dict[Any, Any]
 Runner = Callable[[Feeds], list[Any]]
 
 
+def _as_dict(feed_dict: Mapping[Any, Any] | None) -> Feeds:
+    if feed_dict is None:
+        return {}
+    if not isinstance(feed_dict, Mapping):
+        raise errors.ArgumentTypeError(
+            f"feed_dict must map tensors to values, but got a {type(feed_dict).__name__}."
+        )
+    return dict(feed_dict)
+
+
 def _flatten(fetches: Any, leaves: list[Any]) -> list[Any]:
     if isinstance(fetches, Tensor | Operation | str):
         leaves.append(fetches)
@@ -71,7 +81,7 @@ class Session:
         nested in lists, tuples and dicts. An Operation gives None. `feed_dict` maps tensors, or
         their names, to values. Ctrl-C stops the run between two nodes.
         """
-        feeds = feed_dict if type(feed_dict) is dict else dict(feed_dict or ())
+        feeds = feed_dict if type(feed_dict) is dict else _as_dict(feed_dict)
         if type(fetches) is Tensor:
             key = ((fetches,), *feeds)
             return (self._runners.get(key) or self._prepare(key))(feeds)[0]

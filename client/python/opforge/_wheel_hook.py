@@ -1,4 +1,4 @@
-"""Hatchling's hook for a project of ops, as `opforge new` writes one: it puts a plugin in the wheel.
+"""Hatchling's hook for a project that `opforge new` wrote: it puts the plugin in the wheel.
 
 A plugin does not use Python's ABI, so one wheel serves every version of Python.
 """

@@ -66,7 +66,11 @@ def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
 @functools.cache
 def _tuple_type(name: str, fields: tuple[str, ...]) -> Any:
     kind: Any = collections.namedtuple(name, fields, rename=True, module="opforge")  # type: ignore[misc]
-    kind.__reduce__ = lambda self: (_make_tuple, (name, fields, tuple(self)))
+
+    def reduce(values: tuple[Any, ...]) -> tuple[Any, ...]:
+        return _make_tuple, (name, fields, tuple(values))
+
+    kind.__reduce__ = reduce  # type: ignore[method-assign, assignment]
     return kind
 
 
