@@ -1,0 +1,163 @@
+"""OpForge's wheel and the project of `opforge new`, in clean environments outside the checkout.
+
+The slow tests install packages from pip's index. The others borrow this environment's.
+"""
+
+import importlib.metadata
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+BORROWED = ["numpy", "pytest", "iniconfig", "pluggy", "pygments", "packaging", "pip"]
+BORROWED += ["hatchling", "pathspec", "tomlkit", "trove_classifiers"]
+SCALE = "import my_ops; print(my_ops.scale([1.0, 2.0], factor=3))"
+
+
+class Environment:
+    def __init__(self, folder, run):
+        run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+        self.folder, self._run = folder, run
+        (self.packages,) = folder.glob("venv/lib/*/site-packages")
+
+    def __call__(self, *command, cwd=".", env=None, **options):
+        path = f"{self.folder}/venv/bin:{os.environ['PATH']}"
+        env = {"PATH": path, "PYTHONPATH": "", "PIP_DISABLE_PIP_VERSION_CHECK": 1, **(env or {})}
+        return self._run(*command, cwd=self.folder / cwd, env=env, **options)
+
+    def borrow(self, *names):
+        for package in map(importlib.metadata.distribution, names):
+            for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+                (self.packages / top).symlink_to(package.locate_file(top))
+        return self
+
+    def install(self, *arguments, **options):
+        self("python", "-m", "pip", "install", "--no-compile", *arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def wheel(run, root, dist, tmp_path_factory):
+    """Made as ./dev dist makes it."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "-d", folder]
+    run(*build, cwd=root, env={"OPFORGE_LAID_OUT": dist.parent / "python"})
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def user(run, wheel, tmp_path_factory):
+    environment = Environment(tmp_path_factory.mktemp("user"), run).borrow(*BORROWED)
+    environment.install("--no-index", wheel)
+    return environment
+
+
+def follow_the_quick_start(user, root):
+    page = (root / "docs/python.md").read_text()
+    script, shown = re.search(r"```python\n(.*?)```\s+```\n(.*?)```", page, re.DOTALL).groups()
+    shutil.copy(root / "user_ops/my_op.cc", user.folder)
+    assert user("python", "-u", "-c", script).stdout == shown
+    assert str(user.packages) in user("opforge", "doctor").stdout
+
+
+def build_wheel(user, project):
+    build = ["python", "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "-w", "dist", "."]
+    user(*build, cwd=project)
+    (built,) = (user.folder / project).glob("dist/*.whl")
+    return built
+
+
+def test_the_quick_start_works_from_the_wheel(user, root):
+    follow_the_quick_start(user, root)
+
+
+def test_the_wheel_carries_the_whole_package_and_tree(wheel, root, dist):
+    def files(folder):
+        paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+        return {f"opforge/{path.relative_to(folder)}" for path in paths if path.is_file()}
+
+    expected = files(dist) | files(root / "client/python/opforge")
+    assert "opforge/py.typed" in expected
+    assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
+
+
+def test_the_installed_binaries_need_nothing_of_the_checkout_or_of_other_packages(user, run):
+    package = user.packages / "opforge"
+    binaries = [package / "_core.so", package / "bin/opforge", package / "lib/libopforge_graphs.so"]
+    found = re.findall(r"(\S+) => (\S+)", run("ldd", *binaries).stdout)
+    outside = {name.split(".")[0] for name, path in found if not path.startswith(str(package))}
+    assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+
+
+def test_the_manual_states_the_wheels_tag(wheel, root):
+    assert wheel.stem.split("-")[-1] in (root / "docs/python.md").read_text()
+
+
+def test_the_import_loads_no_other_package_than_numpy(user):
+    script = (
+        "import sys, numpy; before = set(sys.modules); import opforge\n"
+        "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
+    )
+    assert set(user("python", "-c", script).stdout.split()) - sys.stdlib_module_names == {"opforge"}
+
+
+def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compiler(user):
+    user("opforge", "new", "my-ops")
+    assert "3 passed" in user("python", "-m", "pytest", cwd="my-ops").stdout
+    built = build_wheel(user, "my-ops")
+    assert re.fullmatch(r"my_ops-0\.1\.0-py3-none-manylinux_2_\d+_x86_64\.whl", built.name)
+    user.install("--no-index", built)
+    shutil.rmtree(user.folder / "my-ops")
+    assert user("python", "-c", SCALE, env={"CXX": "/nowhere"}).stdout == "[3. 6.]\n"
+
+
+@pytest.mark.parametrize("name", ["9lives", "a.b", "class", "numpy", ""])
+def test_a_name_that_cannot_be_a_packages_is_refused(command, tmp_path, name):
+    assert "Python package" in command("new", name, cwd=tmp_path, status=2).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_new_project_overwrites_nothing(command, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/README.md").write_text("My own work.")
+    assert "exists already" in command("new", tmp_path / "mine", status=1).stderr
+    assert (tmp_path / "mine/README.md").read_text() == "My own work."
+
+
+@pytest.mark.slow
+def test_a_wheel_that_auditwheel_repaired_has_the_same_ops(run, wheel, tmp_path):
+    author = Environment(tmp_path / "author", run).borrow("pip")
+    author.install(wheel, "auditwheel", "hatchling", "patchelf")
+    verdict = " ".join(author("auditwheel", "show", wheel).stdout.split())
+    assert f'platform tag: "{wheel.stem.split("-")[-1]}"' in verdict
+
+    author("opforge", "new", "my_ops")
+    project, outside = author.folder / "my_ops", tmp_path / "outside"
+    outside.mkdir()
+    library = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", outside / "libtimes.so"]
+    run(*library, input="double times(double a, double b) { return a * b; }")
+    source, settings = project / "ops/scale.cc", project / "pyproject.toml"
+    edited = source.read_text().replace("factor_ * x(i)", "times(factor_, x(i))")
+    source.write_text('extern "C" double times(double, double);\n' + edited)
+    flags = f'flags = ["-L{outside}", "-ltimes"]'
+    settings.write_text(settings.read_text().replace("flags = []", flags))
+    built = build_wheel(author, "my_ops")
+    assert built.name.endswith("-linux_x86_64.whl")
+    author("auditwheel", "repair", built, env={"LD_LIBRARY_PATH": outside})
+    shutil.rmtree(outside)
+
+    customer = Environment(tmp_path / "customer", run).borrow("pip", "numpy")
+    customer.install("--no-index", wheel, *author.folder.glob("wheelhouse/*.whl"))
+    assert customer("python", "-c", SCALE).stdout == "[3. 6.]\n"
+
+
+@pytest.mark.slow
+def test_the_quick_start_works_from_a_git_url(run, root, tmp_path):
+    if subprocess.run(["git", "-C", root, "rev-parse", "HEAD"], check=False).returncode != 0:
+        pytest.skip("this copy of the sources is not a git repository")
+    user = Environment(tmp_path, run).borrow("pip")
+    user.install(f"git+{root.as_uri()}", timeout=3600)
+    follow_the_quick_start(user, root)
