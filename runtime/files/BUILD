@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 # What protobuf/ shares with the rest.
 COMMON = [
@@ -38,5 +38,17 @@ cc_library(
         "//runtime/graph",
         "//runtime/session",
         "@json",
+    ],
+)
+
+cc_test(
+    name = "files_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    copts = ["-O0"],
+    deps = [
+        ":files",
+        "//runtime/files/protobuf",
+        "@gtest//:main",
     ],
 )

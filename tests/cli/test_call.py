@@ -94,6 +94,8 @@ def test_a_locale_with_a_decimal_comma_changes_nothing(echo, run, tmp_path):
         (["x=[[1], [2, 3]]"], 1, "ragged"),
         (["x=[1, [2]]"], 1, "ragged"),
         (["x=[1, null]", "T=float"], 1, "null is not a value"),
+        (["x=[null, 1]"], 1, "null is not a value of type int32"),
+        (['x=[1.5, "n/a"]'], 1, '"n/a" is not a value of type float'),
         (['x={"shape": [3], "values": [1]}'], 1, "do not fill the shape [3]"),
         (["x=1", "T=flaot"], 1, "is not one of the types"),
         (["x=1", "z=1"], 1, "no input or attr 'z'. Inputs: 'x: T'. Attrs: 'T: type'."),

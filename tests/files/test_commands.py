@@ -31,6 +31,11 @@ def test_the_first_releases_files_give_the_same_results(run_graph, fixtures, tra
     assert run_graph(fixtures / name, *trained[1:], *options) == {"y": Y.tolist(), "step:0": 7}
 
 
+def test_a_feed_may_be_the_text_of_a_file_from_windows(run_graph, trained):
+    text = "\ufeff" + json.dumps(X.tolist(), indent=2).replace("\n", "\r\n")
+    assert run_graph(*trained, "--feed", f"x={text}", "--fetch", "y") == {"y": Y.tolist()}
+
+
 def test_run_reads_and_writes_npy_files(run_graph, trained, tmp_path):
     np.save(tmp_path / "x.npy", X)
     assert run_graph(*trained, "--feed", "x=@x.npy", "--fetch", "y=@y.npy", cwd=tmp_path) == {}

@@ -22,7 +22,8 @@ def reloaded(graph, path):
 def constant(dtype, shape, values):
     dims = " ".join(f"dim {{ size: {size} }}" for size in shape)
     return f"""node {{ name: "c" op: "Const" attr {{ key: "dtype" value {{ type: {dtype} }} }}
-      attr {{ key: "value" value {{ tensor {{ dtype: {dtype} tensor_shape {{ {dims} }} {values} }} }} }}
+      attr {{ key: "value"
+              value {{ tensor {{ dtype: {dtype} tensor_shape {{ {dims} }} {values} }} }} }}
     }}"""
 
 
@@ -32,7 +33,7 @@ def test_constants_of_every_type_keep_their_bits(tmp_path, name, shape):
     random = np.random.default_rng(0)
     arrays = []
     for dtype in map(np.dtype, NUMBER_TYPES):
-        bits = random.integers(2 if dtype == bool else 256, size=(*shape, dtype.itemsize))
+        bits = random.integers(2 if dtype.kind == "b" else 256, size=(*shape, dtype.itemsize))
         arrays.append(bits.astype(np.uint8).view(dtype).reshape(shape))
     arrays.append(np.array([-0.0, np.inf, 1e-45], np.float32))
     arrays.append(np.array([0xFFC00123], np.uint32).view(np.float32))

@@ -110,6 +110,9 @@ Status TensorFromJson(const Json& json, DataType dtype, Tensor* tensor) {
 
 Status LikelyTypes(const std::vector<const Json*>& values, std::vector<DataType>* types) {
   const DataType* first = std::begin(kTypes);
+  // Among numbers, anything else is the mistake, and the error should point at that.
+  const DataType* first_for_numbers = std::begin(kTypes);
+  bool has_number = false;
   for (const Json* value : values) {
     Literal literal;
     OPFORGE_RETURN_IF_ERROR(ReadLiteral(*value, &literal));
@@ -117,9 +120,15 @@ Status LikelyTypes(const std::vector<const Json*>& values, std::vector<DataType>
       *types = {literal.dtype};
       return Status();
     }
-    for (const Json* element : literal.elements) first = std::max(first, FirstTypeFor(*element));
+    for (const Json* element : literal.elements) {
+      const DataType* type = FirstTypeFor(*element);
+      first = std::max(first, type);
+      if (*type != DT_STRING && *type != DT_BOOL)
+        first_for_numbers = std::max(first_for_numbers, type);
+      has_number |= element->kind == Json::kNumber;
+    }
   }
-  types->assign(first, std::end(kTypes));
+  types->assign(has_number ? first_for_numbers : first, std::end(kTypes));
   return Status();
 }
 

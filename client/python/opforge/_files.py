@@ -54,7 +54,7 @@ def save_variables(session: Session, path: Path) -> None:
 
 
 def restore_variables(session: Session, path: Path) -> None:
-    """Gives every variable of the session's graph its value from the file, or raises and gives none."""
+    """Sets every variable of the session's graph from the file, or raises and sets none."""
     _core.restore_variables(_of_session(session), _encode(path))
 
 
