@@ -1,8 +1,8 @@
 // Turns a function of one or two elements into a loop over tiles, and into a kernel.
 //
 // A function is a class with `Types`, the TypeSet that it takes; `kCycles`, a guess at its cost for
-// one element; and an operator() on Computed<T>. For float it is vectorised, so it must not branch
-// in a way that a compiler cannot turn into a selection.
+// one element; and an operator() on Computed<T>. For float and double it is vectorised, so it must
+// not branch in a way that a compiler cannot turn into a selection.
 
 #ifndef OPFORGE_PLUGINS_STANDARD_ELEMENTWISE_H_
 #define OPFORGE_PLUGINS_STANDARD_ELEMENTWISE_H_
@@ -58,7 +58,8 @@ void BinaryTile(const Tile& tile) {
       Result* z = tile.Row<Result>(0, row);
       const T* x = tile.Row<T>(1, row);
       const T* y = tile.Row<T>(2, row);
-      if constexpr (!std::is_same_v<T, float>) {
+      // No exception may leave a vectorised loop, and integer division throws.
+      if constexpr (!std::is_floating_point_v<T>) {
         for (int64_t i = 0; i < count; ++i)
           z[i] = Function()(C(x[i * x_stride]), C(y[i * y_stride]));
       } else if (x_stride == 0) {

@@ -11,6 +11,9 @@ namespace opforge::standard {
 
 namespace exponential_detail {
 
+// ln 2 in two parts, of which the first is short enough for its multiples to be exact.
+inline constexpr float kLn2High = 0x1.62ep-1f, kLn2Low = static_cast<float>(M_LN2 - kLn2High);
+
 // e^x = 2^exponent * (1 + fraction).
 struct Parts {
   int32_t exponent;
@@ -21,8 +24,6 @@ struct Parts {
 inline Parts Split(float x) {
   // Adding this rounds to an integer, which it leaves in the low bits.
   constexpr float kRounder = 0x1.8p23f;
-  // ln 2 in two parts, of which the first is short enough for its multiples to be exact.
-  constexpr float kLn2High = 0x1.62ep-1f, kLn2Low = static_cast<float>(M_LN2 - kLn2High);
   const float rounded = x * static_cast<float>(M_LOG2E) + kRounder;
   const float n = rounded - kRounder;
   const float r = x - n * kLn2High - n * kLn2Low;
@@ -53,6 +54,26 @@ inline float Exponential(float x) {
   // Scaling in two steps reaches the subnormal numbers and infinity.
   const int32_t first = exponent >> 1;
   return (1 + fraction) * PowerOfTwo(first) * PowerOfTwo(exponent - first);
+}
+
+inline double Logarithm(double x) { return std::log(x); }
+
+// With x = 2^exponent * (1 + f) and s = f / (2 + f), ln(1 + f) is 2 artanh s, and 2s is f - sf.
+inline float Logarithm(float x) {
+  constexpr float kInfinity = __builtin_inff();
+  constexpr int32_t kRootOfHalf = __builtin_bit_cast(int32_t, static_cast<float>(M_SQRT1_2));
+  const bool is_subnormal = x < 0x1p-126f;
+  const int32_t above =
+      __builtin_bit_cast(int32_t, std::fabs(is_subnormal ? x * 0x1p23f : x)) - kRootOfHalf;
+  const float exponent = static_cast<float>(above >> 23) - (is_subnormal ? 23.f : 0.f);
+  const float f = __builtin_bit_cast(float, (above & 0x7fffff) + kRootOfHalf) - 1;
+  const float s = f / (2 + f), z = s * s;
+  // As |s| < 0.172, the first term that the series leaves out is below 2^-28 of the first.
+  const float tail = z * (2.f / 3 + z * (2.f / 5 + z * (2.f / 7 + z * (2.f / 9))));
+  const float result = exponent * exponential_detail::kLn2High +
+                       (f - (s * (f - tail) - exponent * exponential_detail::kLn2Low));
+  const float unless_positive = x == 0 ? -kInfinity : __builtin_nanf("");
+  return x > 0 ? (x < kInfinity ? result : x) : unless_positive;
 }
 
 inline double HyperbolicTangent(double x) { return std::tanh(x); }

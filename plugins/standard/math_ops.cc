@@ -56,10 +56,10 @@ OPFORGE_REGISTER_UNARY("Exp", Exp).Doc("Gives e to the power of x.");
 
 struct Log {
   using Types = Floats;
-  static constexpr double kCycles = 60;
+  static constexpr double kCycles = 25;
   template <typename T>
   T operator()(T x) const {
-    return std::log(x);
+    return Logarithm(x);
   }
 };
 

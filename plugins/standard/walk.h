@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "opforge/op.h"
+#include "plugins/standard/dense/rounding.h"
 
 namespace opforge::standard {
 
@@ -41,8 +42,6 @@ struct TileLoop {
   void (*run)(const Tile&) = nullptr;
   double cycles_per_element = 0;
 };
-
-inline int64_t DivideUp(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 class Walk {
  public:

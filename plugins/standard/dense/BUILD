@@ -1,8 +1,14 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
+# What the other families of ops use too.
+SHARED = [
+    "cpu.h",
+    "rounding.h",
+]
+
 cc_library(
     name = "cpu",
-    hdrs = ["cpu.h"],
+    hdrs = SHARED,
     visibility = ["//plugins/standard:__subpackages__"],
     deps = ["//framework/sdk"],
 )
@@ -14,7 +20,7 @@ cc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = ["cpu.h"],
+        exclude = SHARED,
     ),
     # At -O2, g++ only vectorises loops whose length it knows.
     copts = ["-ftree-vectorize"],

@@ -5,7 +5,7 @@
 #include "plugins/standard/dense/scratch.h"
 #include "plugins/standard/dense/window.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 Status DescribeGradient(const Window& window, const PartialTensorShape& input,
@@ -130,4 +130,4 @@ OPFORGE_REGISTER_WINDOW_KERNELS("AvgPool", AvgPoolOp);
 OPFORGE_REGISTER_WINDOW_KERNELS("AvgPoolGrad", AvgPoolGradOp);
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

@@ -7,7 +7,7 @@
 #include "plugins/standard/dense/cpu.h"
 #include "plugins/standard/dense/scratch.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // Finds the channels of the input with this name. A shape of unknown rank gives the axis -1.
@@ -78,7 +78,7 @@ struct Lines {
     for (int d = axis + 1; d < tensor.dims(); ++d) repeats *= tensor.dim_size(d);
     period = channels * repeats;
     length = std::min(total, period < 64 ? 64 * period : period);
-    count = CeilDivide(total, length);
+    count = DivideUp(total, length);
   }
 
   int64_t SizeOf(int64_t line) const { return std::min(length, total - line * length); }
@@ -117,8 +117,8 @@ void AddBias(OpKernelContext* context, const Lines& lines, const T* value, const
 // Sums groups of lines that depend on the shape alone, and then the groups.
 template <typename T>
 void SumChannels(OpKernelContext* context, const Lines& lines, const T* value, T* output) {
-  const int64_t group_lines = std::max<int64_t>(64, CeilDivide(lines.count, 64));
-  const int64_t groups = CeilDivide(lines.count, group_lines);
+  const int64_t group_lines = std::max<int64_t>(64, DivideUp(lines.count, 64));
+  const int64_t groups = DivideUp(lines.count, group_lines);
   const Scratch<T> sums(context, {groups, lines.length});
   context->ParallelFor(groups, group_lines * lines.length / 4, [&](int64_t begin, int64_t end) {
     for (int64_t group = begin; group < end; ++group) {
@@ -200,4 +200,4 @@ OPFORGE_REGISTER_BIAS(int32_t, uint32_t);
 OPFORGE_REGISTER_BIAS(int64_t, uint64_t);
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

@@ -6,7 +6,7 @@
 #include "plugins/standard/dense/convolve.h"
 #include "plugins/standard/dense/window.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 Status Describe(const Window& window, const PartialTensorShape& input,
@@ -211,4 +211,4 @@ OPFORGE_REGISTER_WINDOW_KERNELS("Conv2DBackpropInput", Conv2DBackpropInputOp);
 OPFORGE_REGISTER_WINDOW_KERNELS("Conv2DBackpropFilter", Conv2DBackpropFilterOp);
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

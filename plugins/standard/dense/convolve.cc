@@ -5,7 +5,7 @@
 #include "plugins/standard/dense/product.h"
 #include "plugins/standard/dense/scratch.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // The input as a matrix, with a row for each output pixel and a column for each tap and channel of
@@ -197,4 +197,4 @@ void Convolve<T>::ToInput(OpKernelContext* context, const Convolution& conv, con
 template struct Convolve<float>;
 template struct Convolve<double>;
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

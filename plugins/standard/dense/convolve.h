@@ -8,7 +8,7 @@
 #include "opforge/op.h"
 #include "plugins/standard/dense/window.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 // The channels fall into groups, and each group of outputs sees one group of inputs.
 struct Convolution : Geometry {
@@ -33,6 +33,6 @@ struct Convolve {
 extern template struct Convolve<float>;
 extern template struct Convolve<double>;
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_CONVOLVE_H_

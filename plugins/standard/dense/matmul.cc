@@ -7,7 +7,7 @@
 #include "plugins/standard/dense/product.h"
 #include "plugins/standard/dense/scratch.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 REGISTER_OP("MatMul")
@@ -42,14 +42,21 @@ struct Sizes {
 
 template <typename T>
 void MultiplyReal(OpKernelContext* context, const Sizes& s, const void* a, const void* b, void* c) {
-  Product<T> product = {static_cast<const T*>(a),
+  const auto *x = static_cast<const T*>(a), *y = static_cast<const T*>(b);
+  auto* z = static_cast<T*>(c);
+  // A vector is the same in memory as its transpose, so it can be either operand.
+  if (s.columns == 1 && !s.transpose_a) return MultiplyByVector(context, x, s.rows, s.depth, y, z);
+  if (s.rows == 1 && s.transpose_b) return MultiplyByVector(context, y, s.columns, s.depth, x, z);
+  if (s.columns == 1) return MultiplyReal<T>(context, {1, s.depth, s.rows, false, false}, y, x, z);
+
+  Product<T> product = {x,
                         Walk::Line(s.rows, s.transpose_a ? 1 : s.depth),
                         Walk::Line(s.depth, s.transpose_a ? s.rows : 1),
-                        static_cast<const T*>(b),
+                        y,
                         s.transpose_b ? s.depth : s.columns,
                         s.transpose_b,
                         s.columns,
-                        static_cast<T*>(c),
+                        z,
                         s.columns};
   // Walking down long columns misses the cache, so an `a` that is read many times is turned first.
   Scratch<T> turned;
@@ -165,4 +172,4 @@ class MatMulOp : public OpKernel {
 REGISTER_KERNEL_BUILDER(Name("MatMul").Device(DEVICE_CPU), MatMulOp);
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

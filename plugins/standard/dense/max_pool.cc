@@ -6,7 +6,7 @@
 #include "plugins/standard/dense/pooling.h"
 #include "plugins/standard/dense/window.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // Of MaxPoolGrad, `grad` is like the output of MaxPool; of MaxPoolGradGrad, like its input.
@@ -166,4 +166,4 @@ OPFORGE_REGISTER_WINDOW_KERNELS("MaxPoolGrad", MaxPoolGradOp);
 OPFORGE_REGISTER_WINDOW_KERNELS("MaxPoolGradGrad", MaxPoolGradGradOp);
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

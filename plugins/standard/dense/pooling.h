@@ -17,7 +17,7 @@
   "  for ceil(size / stride) outputs. What lies outside is left out.\n"                        \
   "data_format: Only NHWC is supported.\n"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 inline TensorShape PooledShape(const Geometry& pool) {
   return {pool.batch, pool.y.output, pool.x.output, pool.channels};
@@ -46,7 +46,7 @@ class PoolWindows {
 
   int64_t RowCost() const {
     const int64_t taps = pool_.y.InputsOf(0).count * pool_.x.InputsOf(0).count;
-    return pool_.x.output * CeilDivide(pool_.channels, 8) * (taps + 4);
+    return pool_.x.output * DivideUp(pool_.channels, 8) * (taps + 4);
   }
 
   // Calls `body(windows, offset of the row in the output)` for the rows [begin, end).
@@ -92,6 +92,6 @@ Status Pool(OpKernelContext* context, const Window& window, const char* name,
   return OkStatus();
 }
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_POOLING_H_

@@ -5,7 +5,7 @@
 #include "plugins/standard/dense/cpu.h"
 #include "plugins/standard/dense/simd/product_kernels.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // A block of `b` stays in the second-level cache while the rows of `a` pass by.
@@ -77,7 +77,7 @@ void MultiplyBlock(const ProductKernels<T>& kernels, const Product<T>& p, Range 
   const Range columns = {column_block * kBlockColumns,
                          std::min(p.columns, (column_block + 1) * kBlockColumns)};
   int64_t row_offsets[kBlockRows], depth_offsets[kBlockDepth];
-  const int64_t steps = CeilDivide(slice.size(), kBlockDepth);
+  const int64_t steps = DivideUp(slice.size(), kBlockDepth);
   for (int64_t step = 0; step < steps; ++step) {
     const Range part = Part(slice.size(), steps, step);
     const Range depth = {slice.begin + part.begin, slice.begin + part.end};
@@ -136,8 +136,8 @@ template <typename T>
 void Multiply(OpKernelContext* context, const Product<T>& product) {
   const ProductKernels<T> kernels = ActiveKernels<T>();
   const int64_t rows = product.rows.size(), depth = product.depth.size();
-  const int64_t row_blocks = CeilDivide(rows, kBlockRows);
-  const int64_t column_blocks = CeilDivide(product.columns, kBlockColumns);
+  const int64_t row_blocks = DivideUp(rows, kBlockRows);
+  const int64_t column_blocks = DivideUp(product.columns, kBlockColumns);
   const int64_t slices = std::max<int64_t>(
       1, std::min(kEnoughTasks / (row_blocks * column_blocks), depth / kBlockDepth));
   const Scratch<T> packed(context, {context->num_threads(), PackedSize(depth)});
@@ -145,7 +145,7 @@ void Multiply(OpKernelContext* context, const Product<T>& product) {
   Scratch<T> sums;
   if (slices > 1) sums = Scratch<T>(context, {slices - 1, rows, product.columns});
 
-  const int64_t vectors = CeilDivide(std::min(product.columns, kBlockColumns), kernels.lanes);
+  const int64_t vectors = DivideUp(std::min(product.columns, kBlockColumns), kernels.lanes);
   const int64_t cost = std::min(rows, kBlockRows) * vectors * (depth / slices / 2 + 2);
   const auto run = [&](int64_t begin, int64_t end, int worker) {
     // Tasks that differ only in their rows are taken together, and share the packing of `b`.
@@ -165,11 +165,20 @@ void Multiply(OpKernelContext* context, const Product<T>& product) {
 }
 
 template <typename T>
+void MultiplyByVector(OpKernelContext* context, const T* matrix, int64_t rows, int64_t columns,
+                      const T* vector, T* result) {
+  const ProductKernels<T> kernels = ActiveKernels<T>();
+  context->ParallelFor(rows, columns / 4 + 4, [&](int64_t begin, int64_t end) {
+    kernels.dot_rows(matrix + begin * columns, end - begin, columns, vector, result + begin);
+  });
+}
+
+template <typename T>
 Scratch<T> Transposed(OpKernelContext* context, const T* matrix, int64_t rows, int64_t columns,
                       int64_t* stride) {
   const ProductKernels<T> kernels = ActiveKernels<T>();
   // An odd number of vectors, so that the rows fall into different sets of the cache.
-  *stride = (CeilDivide(rows, kernels.lanes) | 1) * kernels.lanes;
+  *stride = (DivideUp(rows, kernels.lanes) | 1) * kernels.lanes;
   Scratch<T> result(context, {columns, *stride});
   const auto run = [&](int64_t begin, int64_t end) {
     for (int64_t j = begin * kBlockColumns; j < end * kBlockColumns; j += kBlockColumns) {
@@ -177,13 +186,14 @@ Scratch<T> Transposed(OpKernelContext* context, const T* matrix, int64_t rows, i
                         *stride);
     }
   };
-  context->ParallelFor(CeilDivide(columns, kBlockColumns), rows * kBlockColumns / 2, run);
+  context->ParallelFor(DivideUp(columns, kBlockColumns), rows * kBlockColumns / 2, run);
   return result;
 }
 
-#define OPFORGE_INSTANTIATE(T)                                 \
-  template void Multiply(OpKernelContext*, const Product<T>&); \
-  template void MultiplyHere(const Product<T>&, T*);           \
+#define OPFORGE_INSTANTIATE(T)                                                                \
+  template void Multiply(OpKernelContext*, const Product<T>&);                                \
+  template void MultiplyHere(const Product<T>&, T*);                                          \
+  template void MultiplyByVector(OpKernelContext*, const T*, int64_t, int64_t, const T*, T*); \
   template Scratch<T> Transposed(OpKernelContext*, const T*, int64_t, int64_t, int64_t*)
 
 OPFORGE_INSTANTIATE(float);
@@ -191,4 +201,4 @@ OPFORGE_INSTANTIATE(double);
 OPFORGE_INSTANTIATE(uint32_t);
 OPFORGE_INSTANTIATE(uint64_t);
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

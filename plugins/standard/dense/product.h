@@ -9,7 +9,7 @@
 #include "opforge/op.h"
 #include "plugins/standard/dense/scratch.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 // The offsets that three nested loops visit, the last of them innermost.
 struct Walk {
@@ -48,11 +48,16 @@ template <typename T>
 void MultiplyHere(const Product<T>& product, T* packed);
 int64_t PackedSize(int64_t depth);
 
+// Sets `result` to a dense matrix times a vector, for which a Product would fill one lane.
+template <typename T>
+void MultiplyByVector(OpKernelContext* context, const T* matrix, int64_t rows, int64_t columns,
+                      const T* vector, T* result);
+
 // The transpose of a matrix with elements, in rows that are `*stride` apart.
 template <typename T>
 Scratch<T> Transposed(OpKernelContext* context, const T* matrix, int64_t rows, int64_t columns,
                       int64_t* stride);
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_PRODUCT_H_

@@ -6,11 +6,9 @@
 #include <cstdint>
 
 #include "opforge/op.h"
+#include "plugins/standard/dense/rounding.h"
 
-namespace opforge::standard {
-
-constexpr int64_t CeilDivide(int64_t count, int64_t step) { return (count + step - 1) / step; }
-constexpr int64_t RoundUp(int64_t count, int64_t step) { return CeilDivide(count, step) * step; }
+namespace opforge::standard::dense {
 
 // The elements are not initialised. A shape that is too large throws, which fails the call.
 template <typename T>
@@ -36,6 +34,6 @@ class Scratch {
   T* data_ = nullptr;
 };
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_SCRATCH_H_

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "plugins/standard/dense/cpu.h"
-#include "plugins/standard/dense/scratch.h"
+#include "plugins/standard/dense/rounding.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // Within these, no arithmetic on an axis overflows. Only an empty tensor can pass the second.
@@ -85,7 +85,7 @@ Taps Axis::OutputsOver(int64_t input_index, int64_t begin, int64_t end) const {
   const int64_t place = input_index + before;
   const int64_t earliest_start = std::max<int64_t>(place - (size - 1) * dilation, 0);
   const int64_t last = std::min(place / stride, end - 1);
-  int64_t first = std::max(CeilDivide(earliest_start, stride), begin);
+  int64_t first = std::max(DivideUp(earliest_start, stride), begin);
   while (first <= last && (place - first * stride) % dilation != 0) ++first;
   return first <= last ? Taps{first, (last - first) / OutputStep() + 1} : Taps{begin, 0};
 }
@@ -128,7 +128,7 @@ Status Window::Place(const char* dimension, Axis* axis) const {
     return errors::InvalidArgument("the input's ", dimension, ", ", axis->input, ", is too large");
   }
   if (axis->input < 0) return OkStatus();
-  if (same_) axis->output = CeilDivide(axis->input, axis->stride);
+  if (same_) axis->output = DivideUp(axis->input, axis->stride);
   if (axis->size < 0) return OkStatus();
 
   const int64_t extent = (axis->size - 1) * axis->dilation + 1;
@@ -191,4 +191,4 @@ WindowKernels<T> ActiveWindowKernels() {
 template WindowKernels<float> ActiveWindowKernels();
 template WindowKernels<double> ActiveWindowKernels();
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

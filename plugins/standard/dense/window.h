@@ -9,7 +9,7 @@
 #include "opforge/op.h"
 #include "plugins/standard/dense/simd/window_kernels.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 // The height or the width. Tap k of output o lies on the input o * stride + k * dilation - before.
 struct Axis {
@@ -95,6 +95,6 @@ class WindowOp : public OpKernel {
   REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).TypeConstraint<float>("T"), Kernel<float>); \
   REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).TypeConstraint<double>("T"), Kernel<double>)
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_WINDOW_H_

@@ -4,7 +4,7 @@
 
 #include "plugins/standard/dense/simd/vector.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // A tile's sums stay in registers, of which AVX-512 has 32 and the others 16.
@@ -22,6 +22,8 @@ __attribute__((noinline)) int64_t MultiplyTiles(const PanelProduct<T>& product, 
   constexpr int kWidth = kLanes<T, kBytes>;
   const PanelProduct<T> p = product;
   const FirstLanes<T, kBytes> last(p.columns - (kVectors - 1) * kWidth);
+  // Whole vectors are quicker to store, and what spills into the next row is then overwritten.
+  const bool may_spill = p.c_stride == p.columns && 2 * p.columns >= kWidth;
 
   for (; row + kRows <= p.rows; row += kRows) {
     const T* a[kRows];
@@ -65,7 +67,11 @@ __attribute__((noinline)) int64_t MultiplyTiles(const PanelProduct<T>& product, 
     for (int i = 0; i < kRows; ++i, c += p.c_stride) {
 #pragma GCC unroll 4
       for (int j = 0; j < kVectors - 1; ++j) All::Store(c + j * kWidth, sums[i][j]);
-      last.Store(c + (kVectors - 1) * kWidth, sums[i][kVectors - 1]);
+      if (kVectors == 1 && i + 1 < kRows && may_spill) {
+        All::Store(c, sums[i][0]);
+      } else {
+        last.Store(c + (kVectors - 1) * kWidth, sums[i][kVectors - 1]);
+      }
     }
   }
   return row;
@@ -84,6 +90,22 @@ void Multiply(const PanelProduct<T>& product) {
   int64_t row = MultiplyTiles<T, kBytes, kVectors, TileRows(kVectors)>(product, 0);
   if (row + 4 <= product.rows) row = MultiplyTiles<T, kBytes, kVectors, 4>(product, row);
   if (row < product.rows) MultiplyTiles<T, kBytes, kVectors, 1>(product, row);
+}
+
+// Several rows at once share the loads of the vector, and hide each other's latency.
+template <typename T, int kRows = 4>
+void DotRows(const T* matrix, int64_t rows, int64_t columns, const T* vector, T* result) {
+  for (; rows >= kRows; rows -= kRows, matrix += kRows * columns) {
+    Vector<T> sums[kRows] = {};
+    ForEachVector<T>(columns, [&](auto lanes, int64_t j) OPFORGE_INLINE {
+      const Vector<T> factor = lanes.Load(vector + j);
+#pragma GCC unroll 4
+      for (int i = 0; i < kRows; ++i) sums[i] += lanes.Load(matrix + i * columns + j) * factor;
+    });
+#pragma GCC unroll 4
+    for (int i = 0; i < kRows; ++i) *result++ = SumOfLanes<T>(sums[i]);
+  }
+  if constexpr (kRows > 1) DotRows<T, 1>(matrix, rows, columns, vector, result);
 }
 
 template <typename T>
@@ -146,7 +168,7 @@ void Transpose(const T* from, int64_t from_stride, int64_t rows, int64_t columns
 
 template <int kBytes, typename T>
 ProductKernels<T> ProductKernelsFor() {
-  return {kLanes<T>, kPanelVectors * kLanes<T>, &Multiply<T>, &Copy<T>, &Transpose<T>};
+  return {kLanes<T>, kPanelVectors * kLanes<T>, &Multiply<T>, &DotRows<T>, &Copy<T>, &Transpose<T>};
 }
 
 template ProductKernels<float> ProductKernelsFor<kVectorBytes, float>();
@@ -154,4 +176,4 @@ template ProductKernels<double> ProductKernelsFor<kVectorBytes, double>();
 template ProductKernels<uint32_t> ProductKernelsFor<kVectorBytes, uint32_t>();
 template ProductKernels<uint64_t> ProductKernelsFor<kVectorBytes, uint64_t>();
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

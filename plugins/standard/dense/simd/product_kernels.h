@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 // c[i, j] = the sum over k of a[row_offsets[i] + depth_offsets[k]] * b[k, j], in the order of k.
 // Through the offsets, one loop serves a matrix, its transpose, and the patches of an image.
@@ -34,6 +34,8 @@ struct ProductKernels {
   int64_t lanes;
   int64_t panel_columns;  // A multiple of `lanes` that divides 64.
   void (*multiply)(const PanelProduct<T>& product);
+  // Sets `result` to a dense matrix times a vector.
+  void (*dot_rows)(const T* matrix, int64_t rows, int64_t columns, const T* vector, T* result);
   Copy copy;
   Copy transpose;
 };
@@ -42,6 +44,6 @@ struct ProductKernels {
 template <int kBytes, typename T>
 ProductKernels<T> ProductKernelsFor();
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_SIMD_PRODUCT_KERNELS_H_

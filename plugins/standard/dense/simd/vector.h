@@ -17,7 +17,7 @@
 // For all that an inner loop calls, lambdas included: one call would cost more than its work.
 #define OPFORGE_INLINE __attribute__((always_inline))
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 constexpr int kVectorBytes = OPFORGE_VECTOR_BYTES;
@@ -116,6 +116,17 @@ class FirstLanes {
 #endif
 };
 
+template <typename T, int kBytes = kVectorBytes>
+OPFORGE_INLINE inline T SumOfLanes(Vector<T, kBytes> vector) {
+  if constexpr (kLanes<T, kBytes> == 2) {
+    return vector[0] + vector[1];
+  } else {
+    Vector<T, kBytes / 2> halves[2];
+    std::memcpy(halves, &vector, kBytes);
+    return SumOfLanes<T, kBytes / 2>(halves[0] + halves[1]);
+  }
+}
+
 // Calls `body(lanes, first)` for vectors that cover `count` elements, the last of which may be cut.
 template <typename T, int kBytes = kVectorBytes, typename Body>
 OPFORGE_INLINE inline void ForEachVector(int64_t count, Body body) {
@@ -127,6 +138,6 @@ OPFORGE_INLINE inline void ForEachVector(int64_t count, Body body) {
 }
 
 }  // namespace
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_SIMD_VECTOR_H_

@@ -2,7 +2,7 @@
 
 #include "plugins/standard/dense/simd/vector.h"
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 namespace {
 
 // These loops wait for memory, and with few channels wider vectors only straddle more cache lines.
@@ -76,12 +76,21 @@ template <typename T, typename Lanes, int kSide, typename Body>
 OPFORGE_INLINE inline void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
   const auto max = MaxOf(lanes, window, image);
   decltype(max != max) found = {};
-  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
+  const auto choose = [&](int64_t tap) OPFORGE_INLINE {
     const auto value = lanes.Load(image + tap);
-    const auto is_max = (value == max) | (value != value);
-    body(tap, is_max & ~found);
-    found |= is_max;
-  });
+    const auto chosen = ((value == max) | (value != value)) & ~found;
+    found |= chosen;
+    return chosen;
+  };
+  if constexpr (kSide == 0) {
+    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { body(tap, choose(tap)); });
+  } else {
+    // Before `body` stores anything, so that the taps need not be loaded again.
+    decltype(found) choices[kSide * kSide];
+    int made = 0, used = 0;
+    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { choices[made++] = choose(tap); });
+    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { body(tap, choices[used++]); });
+  }
 }
 
 // `values` in the lanes where `mask` is true, and zero in the others.
@@ -146,4 +155,4 @@ WindowKernels<T> WindowKernelsFor() {
 template WindowKernels<float> WindowKernelsFor<kVectorBytes, float>();
 template WindowKernels<double> WindowKernelsFor<kVectorBytes, double>();
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense

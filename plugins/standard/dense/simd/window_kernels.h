@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace opforge::standard {
+namespace opforge::standard::dense {
 
 // Evenly spaced places along one axis of a window. `count` may be 0.
 struct Taps {
@@ -48,6 +48,6 @@ struct WindowKernels {
 template <int kBytes, typename T>
 WindowKernels<T> WindowKernelsFor();
 
-}  // namespace opforge::standard
+}  // namespace opforge::standard::dense
 
 #endif  // OPFORGE_PLUGINS_STANDARD_DENSE_SIMD_WINDOW_KERNELS_H_
