@@ -1,11 +1,13 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
-# opforge._core. In the package, libopforge.so is in the folder lib beside it.
+# opforge._core. In the package, libopforge.so is in the folder lib beside it. A RUNPATH would hide
+# the interpreter's own RPATH, and in a conda environment load the system's older libstdc++, which
+# then fails `import torch`.
 genrule(
     name = "native",
     srcs = [":module.so"],
     outs = ["_core.so"],
-    cmd = "patchelf --set-rpath '$$ORIGIN/lib' --output $@ $<",
+    cmd = "patchelf --force-rpath --set-rpath '$$ORIGIN/lib' --output $@ $<",
 )
 
 # Of what is linked into it. robin_map, a part of nanobind, has its own at the top of its header.
