@@ -42,6 +42,8 @@ class Signature {
   Inputs ReadInputs(PyObject* const* values) const;
   Attrs ReadAttrs(PyObject* const* values) const;
 
+  // As in "add_n(): input 'inputs[2]'".
+  std::string NameInput(size_t argument, int32_t index) const;
   // Calls `convert(i)` for each input tensor, and names the tensor if that refuses it.
   template <typename Convert>
   void ForEachInput(Span<int32_t> argument_sizes, Convert convert) const {
@@ -63,7 +65,6 @@ class Signature {
 
  private:
   size_t FindParameter(PyObject* keyword) const;
-  std::string NameInput(size_t argument, int32_t index) const;
   DataType TypeOfLiteral(const Inputs& inputs, size_t index, const OF_ArgInfo& argument,
                          int32_t position) const;
 

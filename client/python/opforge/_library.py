@@ -6,7 +6,7 @@ import contextlib
 import functools
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opforge import _core, errors
@@ -27,6 +27,8 @@ class Options(NamedTuple):
 loaded: dict[tuple[str, str], Library] = {}
 lock = threading.RLock()
 os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+# Called under the lock after each load, reload and unload.
+listeners: list[Callable[[], None]] = []
 
 
 @contextlib.contextmanager
@@ -77,6 +79,7 @@ class Library:
             if self._is_loaded():
                 self._handle.unload()
                 self._forget()
+                _announce()
 
     def __getattr__(self, name: str) -> _core.Function:
         if name.startswith("_"):
@@ -117,6 +120,7 @@ class Library:
         for op, is_async in handle.kernels():
             self._kernels[op] = self._kernels.get(op, False) or is_async
         loaded[self._key()] = self
+        _announce()
 
     def _forget(self) -> None:
         del loaded[self._key()]
@@ -161,6 +165,11 @@ class Library:
                 for key, library in loaded.items()
                 if op.name in library._kernels
             }
+
+
+def _announce() -> None:
+    for listener in listeners:
+        listener()
 
 
 def absolute(path: StrPath) -> str:

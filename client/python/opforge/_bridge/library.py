@@ -1,0 +1,208 @@
+"""Bridge: the base of each framework's side. BridgedLibrary: what its `load` returns."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NoReturn
+
+from opforge import _library, errors
+from opforge._bridge.op import Argument, Op
+from opforge._library import Library, StrPath
+
+Function = Callable[..., Any]
+
+
+@contextlib.contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Goes around the import of a framework, to say how to get it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"opforge.{extra} needs the package {error.name}. Run: pip install 'opforge[{extra}]'",
+            name=error.name,
+        ) from error
+
+
+class BridgedLibrary:
+    """A plugin's ops in another framework, each named in snake case: `lib.zero_out(x)`.
+
+    It follows the plugin's reloads, whoever asks for them, and pickles by content.
+    """
+
+    def __init__(self, bridge: Bridge, library: Library) -> None:
+        self._bridge = bridge
+        self._library = library
+        self._refresh()
+
+    def reload(self, path: StrPath | None = None, *, source: str | None = None) -> None:
+        """Swaps in new code, as `opforge.Library.reload` does."""
+        self._library.reload(path, source=source)
+
+    def unload(self) -> None:
+        """Retires the ops, so that another library may use their names."""
+        self._library.unload()
+
+    def _refresh(self) -> None:
+        functions = {op.function: self._bridge.function(op.name) for op in Op.of(self._library)}
+        for name in [name for name in vars(self) if name[0] != "_" and name not in functions]:
+            delattr(self, name)
+        vars(self).update(functions)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(f"'BridgedLibrary' object has no attribute {name!r}")
+        return self._bridge.function(self._library._find_op(name).name)
+
+    def __fspath__(self) -> str:
+        return os.fspath(self._library)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self._bridge), self._library)
+
+    def __repr__(self) -> str:
+        return f"<the {self._bridge.name} ops of {self._library!r}>"
+
+
+def library_of(path: StrPath, prefix: str, lazy_binding: bool) -> Library:
+    """Loads the plugin, unless `path` is a library that is loaded already."""
+    library = path._library if isinstance(path, BridgedLibrary) else path
+    if isinstance(library, Library) and library._is_loaded() and not prefix:
+        return library
+    return _library.load_op_library(path, prefix=prefix, lazy_binding=lazy_binding)
+
+
+def _restore(kind: type[Bridge], library: Library) -> BridgedLibrary:
+    return kind._instance.load(library)
+
+
+class Bridge(abc.ABC):
+    """Each subclass has one instance."""
+
+    name: ClassVar[str]
+    types: ClassVar[frozenset[str]]  # Those that the framework has.
+    lacks_attrs: ClassVar[frozenset[str]] = frozenset()  # Kinds, as in "list(tensor)".
+    _instance: ClassVar[Bridge]
+
+    def __init__(self) -> None:
+        type(self)._instance = self
+        self._functions: dict[Op, Function] = {}
+        self._libraries: dict[Library, BridgedLibrary] = {}
+        _library.listeners.append(self._refresh)
+
+    @abc.abstractmethod
+    def make_function(self, op: Op) -> Function:
+        """Called once for each version of an op that is not skipped."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Called at the start of each `load`."""
+
+    def retire(self, ops: Sequence[Op]) -> None:  # noqa: B027
+        """Hears that these versions have been reloaded or unloaded."""
+
+    def load(
+        self, path: StrPath, *, prefix: str = "", lazy_binding: bool = False
+    ) -> BridgedLibrary:
+        """Loads a plugin as `opforge.load_op_library` does, and gives its ops in this framework.
+
+        In place of a path, it takes a library that is loaded already.
+        """
+        self.prepare()
+        with _library.lock:
+            library = library_of(path, prefix, lazy_binding)
+            if library not in self._libraries:
+                self._libraries[library] = BridgedLibrary(self, library)
+            return self._libraries[library]
+
+    def function(self, name: str) -> Function:
+        """The function for any registered op. That of a skipped op raises the reason."""
+        if (function := self._functions.get(Op.find(name))) is not None:
+            return function
+        with _library.lock:
+            op = Op.find(name)
+            if op not in self._functions:
+                self._functions[op] = self._skip(op) or self.make_function(op)
+            return self._functions[op]
+
+    def why_skipped(self, op: Op) -> str:
+        """Why no use of the op is possible in the framework; empty if some use is."""
+        reasons = [self._obstacle(argument) for argument in (*op.inputs, *op.outputs)]
+        reasons += [
+            f"attr '{attr.name}' is a {attr.kind}, which it lacks"
+            for attr in op.attrs
+            if attr.kind in self.lacks_attrs and not attr.has_default
+        ]
+        reason = next(filter(None, reasons), "")
+        return reason and f"{op.name} cannot run in {self.name}: {reason}."
+
+    def python_function(self, op: Op, call: Function, extra: Sequence[str] = ()) -> Function:
+        """A function with the op's parameters and docs, which follows reloads.
+
+        It calls `call(op, arguments, attrs, **options)` with the current version of the op, a list
+        for each input argument, attrs by the op's names, and the keywords among `extra`.
+        """
+        # An op's own parameter keeps its name, and the option gets an underscore.
+        own = {parameter.python_name for parameter in (*op.inputs, *op.attrs)}
+        keywords = {name + "_" * (name in own): name for name in extra}
+
+        def function(*args: Any, **kwargs: Any) -> Any:
+            if not op.is_current:
+                return self.function(Op.named(op.library, op.function).name)(*args, **kwargs)
+            options = {name: kwargs.pop(key) for key, name in keywords.items() if key in kwargs}
+            inputs, attrs = op.signature.match(args, kwargs)
+            arguments = [_listed(op, *pair) for pair in zip(op.inputs, inputs, strict=True)]
+            return call(op, arguments, attrs, **options)
+
+        parameters = [p for p in op.wrapper.signature().parameters.values() if p.name in own]
+        parameters += [
+            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None) for key in keywords
+        ]
+        vars(function)["__signature__"] = inspect.Signature(parameters)
+        return _described(function, op)
+
+    def _obstacle(self, argument: Argument) -> str:
+        if argument.is_ref:
+            return f"'{argument.name}' is a Ref to a variable, which only OpForge's graphs have"
+        if argument.dtype == "resource":
+            return f"'{argument.name}' is a resource, which only OpForge's own runtime has"
+        if self.types.isdisjoint(argument.types):
+            return f"'{argument.name}' has type {' or '.join(argument.types)}, which it lacks"
+        return ""
+
+    def _skip(self, op: Op) -> Function | None:
+        reason = self.why_skipped(op)
+
+        def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+            raise errors.UnimplementedError(reason)
+
+        return _described(refuse, op) if reason else None
+
+    def _refresh(self) -> None:
+        outdated = [op for op in self._functions if not op.is_current]
+        for op in outdated:
+            del self._functions[op]
+        if outdated:
+            self.retire(outdated)
+        for library in self._libraries.values():
+            library._refresh()
+
+
+def _described(function: Function, op: Op) -> Function:
+    function.__name__ = function.__qualname__ = op.function
+    function.__doc__ = op.wrapper.doc()
+    return function
+
+
+def _listed(op: Op, argument: Argument, value: Any) -> list[Any]:
+    if not argument.is_list:
+        return [value]
+    if isinstance(value, list | tuple):
+        return list(value)
+    raise errors.ArgumentTypeError(
+        f"{op.function}(): input '{argument.python_name}' takes a list of tensors, "
+        f"but got a {type(value).__name__}"
+    )

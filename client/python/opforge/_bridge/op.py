@@ -1,0 +1,182 @@
+"""Op: one version of a registered op, as a bridge sees it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opforge import _core, _library, _wrapper, errors
+from opforge._bridge.use import Use
+
+NUMERIC_TYPES = frozenset(_core.type_numbers) - {"string", "resource"}
+DIFFERENTIABLE_TYPES = frozenset(n for n in NUMERIC_TYPES if "float" in n or "complex" in n)
+
+# In the order of OF_ATTR_*, which start at 1.
+ATTR_KINDS = ("int", "float", "bool", "string", "type", "shape", "tensor")
+
+
+class Argument(NamedTuple):
+    name: str
+    python_name: str
+    spec: str
+    is_list: bool
+    is_ref: bool
+    dtype: str | None  # None if an attr gives it.
+    type_attr: str | None
+    type_list_attr: str | None
+    length_attr: str | None
+    types: tuple[str, ...]  # All that it may have.
+
+
+class Attr(NamedTuple):
+    name: str
+    python_name: str
+    spec: str
+    element_kind: str
+    is_list: bool
+    has_default: bool
+    default: Any
+
+    @property
+    def kind(self) -> str:
+        """As a spec has it: "int", "list(int)"."""
+        return f"list({self.element_kind})" if self.is_list else self.element_kind
+
+
+# Those that have been asked for and are still current, by name.
+_current: dict[str, Op] = {}
+
+
+class Op:
+    """A reload that touches the op, or its kernels, makes `Op.find` give another object."""
+
+    def __init__(self, library: _library.Library, function: str) -> None:
+        self.library = library
+        self.function = function
+        self.wrapper = _wrapper.Wrapper(library, function)
+        self._identity = library._find_op_and_providers(function)
+        view = self._identity[0]
+        self.name = view.name
+        self.is_stateful = view.is_stateful
+
+        inputs, outputs, attrs = _core.describe_types(self.name)
+        attr_names = [fields[1] for fields in view.attrs()]
+
+        def argument(named: _wrapper.Argument, typed: Any) -> Argument:
+            is_ref, dtype, *indices = typed
+            types = (dtype,) if dtype else attrs[max(indices[:2])][1] or tuple(_core.type_numbers)
+            names = named.name, named.python_name, named.spec
+            by_type, by_types, by_length = (attr_names[i] if i >= 0 else None for i in indices)
+            return Argument(
+                *names, named.is_list, is_ref, dtype, by_type, by_types, by_length, types
+            )
+
+        self.inputs = list(map(argument, _wrapper.inputs_of(view), inputs))
+        self.outputs = list(map(argument, _wrapper.outputs_of(view), outputs))
+        # Those that a caller can set. The required ones come first.
+        self.attrs = [
+            Attr(
+                *(attr.name, attr.python_name, attr.spec, ATTR_KINDS[attr.kind - 1]),
+                *(attr.is_list, attr.has_default, attrs[index][0]),
+            )
+            for index, attr in _wrapper.settable_attrs_of(view).items()
+        ]
+
+    @staticmethod
+    def find(name: str) -> Op:
+        """Takes a registered name, as in "prefix>ZeroOut"."""
+        if op := _current.get(name):
+            return op
+        _library.standard_library()
+        with _library.lock:
+            for library in _library.loaded.values():
+                for function, view in library._ops.items():
+                    if view.name == name:
+                        return Op.named(library, function)
+        raise errors.UnknownOpError(f"No library that is loaded has the op {name!r}.")
+
+    @staticmethod
+    def named(library: _library.Library, function: str) -> Op:
+        """Takes the name of an op's function, as in "zero_out"."""
+        with _library.lock:
+            name = library._find_op(function).name
+            return _current.get(name) or _current.setdefault(name, Op(library, function))
+
+    @staticmethod
+    def of(library: _library.Library) -> list[Op]:
+        with _library.lock:
+            return [Op.named(library, function) for function in library._ops]
+
+    @property
+    def is_current(self) -> bool:
+        return _current.get(self.name) is self
+
+    @functools.cached_property
+    def signature(self) -> _core.Signature:
+        """Made on first use, as that is when a deprecated op should warn."""
+        return _core.Signature(self.wrapper.layout())
+
+    def use(
+        self, argument_sizes: Iterable[int], input_types: Iterable[str], attrs: Mapping[str, Any]
+    ) -> Use:
+        """Takes attrs by the op's own names. Refuses what the op's own function would."""
+        return Use(self, argument_sizes, input_types, attrs)
+
+    def ungroup(self, arguments: Sequence[Sequence[Any]]) -> list[Any]:
+        """From a list of tensors for each input argument to what the op's function takes."""
+        pairs = zip(self.inputs, arguments, strict=True)
+        return [list(tensors) if argument.is_list else tensors[0] for argument, tensors in pairs]
+
+    def flatten(self, result: Any) -> list[Any]:
+        """From what the op's function returns to a list of its tensors."""
+        parts = [result] if len(self.outputs) == 1 else result or ()
+        pairs = zip(self.outputs, parts, strict=True)
+        return [tensor for output, part in pairs for tensor in (part if output.is_list else [part])]
+
+    def convert(
+        self,
+        arguments: Sequence[Sequence[Any]],
+        type_of: Callable[[Any], str | None],
+        from_array: Callable[[Any], Any],
+    ) -> list[Any]:
+        """Gives the inputs as a flat list of a framework's tensors.
+
+        `type_of` gives None for a value that is not one. Such a value gets the type that the op's
+        own function would give it, and goes through `from_array`.
+        """
+        values = [value for tensors in arguments for value in tensors]
+        types = [[type_of(value) for value in tensors] for tensors in arguments]
+        if not any(None in names for names in types):
+            return values
+        stand_ins = [
+            [_stand_in(name) if name else value for value, name in zip(*pair, strict=True)]
+            for pair in zip(arguments, types, strict=True)
+        ]
+        arrays = self.signature.to_arrays(tuple(self.ungroup(stand_ins)))
+        names = [name for names in types for name in names]
+        return [
+            value if name else from_array(array)
+            for value, name, array in zip(values, names, arrays, strict=True)
+        ]
+
+    def _is_outdated(self) -> bool:
+        library, function = self.library, self.function
+        return (
+            function not in library._ops
+            or library._find_op_and_providers(function) != self._identity
+        )
+
+
+def _stand_in(dtype: str) -> Any:
+    return b"" if dtype == "string" else np.zeros((), _core.as_dtype(dtype))
+
+
+def _forget_outdated() -> None:
+    for op in [op for op in _current.values() if op._is_outdated()]:
+        del _current[op.name]
+
+
+_library.listeners.append(_forget_outdated)

@@ -1,0 +1,77 @@
+"""Working out what a shape rule inferred, with a framework's own symbolic sizes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+# A size is an int, None if it is unknown, or a framework's symbol.
+Shape = tuple[Any, ...] | None
+
+_CONSTANT, _INPUT, _OPERATION = 1, 2, 3  # OF_SIZE_* in the C API.
+_MERGE = 1  # OF_DIM_MERGE.
+
+
+def is_known(shape: Shape) -> bool:
+    return shape is not None and all(size is not None for size in shape)
+
+
+def without_symbols(shape: Shape) -> Shape:
+    return None if shape is None else tuple(n if isinstance(n, int) else None for n in shape)
+
+
+class SizeAlgebra:
+    """What Python's arithmetic cannot do with a framework's symbols."""
+
+    def merge(self, a: Any, b: Any) -> Any:
+        """Takes two sizes that must be equal."""
+        return a
+
+    def minimum(self, a: Any, b: Any) -> Any:
+        return min(a, b)
+
+    def maximum(self, a: Any, b: Any) -> Any:
+        return max(a, b)
+
+    def from_data(self) -> Any:
+        """A size that only a run tells."""
+        return None
+
+    def evaluate(
+        self,
+        table: Sequence[tuple[int, ...]],
+        outputs: Sequence[Sequence[int] | None],
+        inputs: Sequence[Any],
+    ) -> list[Shape]:
+        """Takes what _core.Use.infer gives, and the inputs' shapes."""
+        sizes: list[Any] = []
+        for origin, value, tensor, axis, operation, left, right in table:
+            if origin == _CONSTANT:
+                sizes.append(value)
+            elif origin == _INPUT:
+                sizes.append(None if inputs[tensor] is None else inputs[tensor][axis])
+            elif origin == _OPERATION:
+                sizes.append(self._combine(operation, sizes[left], sizes[right]))
+            else:
+                sizes.append(None)
+        for place in sorted({place for places in outputs for place in places or ()}):
+            if sizes[place] is None:
+                sizes[place] = self.from_data()
+        return [None if places is None else tuple(sizes[i] for i in places) for places in outputs]
+
+    def _combine(self, operation: int, a: Any, b: Any) -> Any:
+        if a is None or b is None:
+            return (b if a is None else a) if operation == _MERGE else None
+        match operation:  # OF_DIM_* in the ABI.
+            case 1:
+                return self.merge(a, b)
+            case 2:
+                return a + b
+            case 3:
+                return a - b
+            case 4:
+                return a * b
+            case 5 | 6:
+                return a // b
+            case 7:
+                return self.minimum(a, b)
+            case _:
+                return self.maximum(a, b)
