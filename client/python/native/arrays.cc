@@ -46,13 +46,6 @@ void Abandon(OF_Buffer* abi) {
   if (first == nullptr && Py_IsInitialized() != 0) Py_AddPendingCall(FreeAbandoned, nullptr);
 }
 
-OF_Buffer* NewArrayBuffer(nb::handle array) {
-  ArrayBuffer* buffer =
-      spare_buffer != nullptr ? std::exchange(spare_buffer, spare_buffer->next) : new ArrayBuffer;
-  *buffer = {{sizeof(OF_Buffer), 0, 1, Abandon, nullptr}, array.inc_ref().ptr(), nullptr};
-  return buffer;
-}
-
 nb::object NewArray(const Tensor& like, void* data) {
   return Own(PyArray_NewFromDescr(&PyArray_Type, NewDescr(like.dtype()), like.dims(),
                                   OF_ShapeDims(&like.abi().shape), nullptr, data,
@@ -71,6 +64,13 @@ nb::object CopyStrings(const Tensor& tensor) {
 }
 
 }  // namespace
+
+OF_Buffer* NewArrayBuffer(nb::handle array) {
+  ArrayBuffer* buffer =
+      spare_buffer != nullptr ? std::exchange(spare_buffer, spare_buffer->next) : new ArrayBuffer;
+  *buffer = {{sizeof(OF_Buffer), 0, 1, Abandon, nullptr}, array.inc_ref().ptr(), nullptr};
+  return buffer;
+}
 
 bool TryBorrow(nb::handle value, OF_Tensor* tensor) {
   if (!PyArray_Check(value.ptr())) return false;

@@ -37,9 +37,9 @@ bool IsImmutable(PyObject* value) {
 
 }  // namespace
 
-void Kernel::Call(TensorArray* inputs, TensorArray* outputs) {
+void Kernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options) {
   const auto call = [&] {
-    return OF_CallKernel(kernel_.get(), inputs->data(), outputs->data(), nullptr);
+    return OF_CallKernel(kernel_.get(), inputs->data(), outputs->data(), options);
   };
   int64_t elements = 0;
   for (size_t i = 0; i < inputs->size(); ++i) {

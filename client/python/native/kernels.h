@@ -22,7 +22,7 @@ class Kernel {
       : kernel_(kernel), node_(OF_KernelNode(kernel)), may_wait_(may_wait) {}
 
   const OF_Node& node() const { return *node_; }
-  void Call(TensorArray* inputs, TensorArray* outputs);
+  void Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options = nullptr);
 
  private:
   Owned<OF_Kernel, OF_DeleteKernel> kernel_;

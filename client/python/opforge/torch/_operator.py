@@ -1,0 +1,93 @@
+"""Operator: what stands behind one name in `torch.ops.opforge`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from opforge import _core, errors
+from opforge._bridge import Op, Use
+from opforge.torch import _schema
+from opforge.torch._errors import OpError, translated
+
+# Each that has been registered, by its OpOverload.
+operators: dict[Any, Operator] = {}
+
+
+class Operator:
+    """It serves each version of an op that has its schema.
+
+    `args` are as the dispatcher gives them: the inputs and then the attrs, less any at the end that
+    have their defaults.
+    """
+
+    def __init__(self, overload: Any, op: Op) -> None:
+        self.overload = overload
+        self.num_inputs = len(op.inputs)
+        self.has_list_inputs = any(argument.is_list for argument in op.inputs)
+        self.returns_one_tensor = [argument.is_list for argument in op.outputs] == [False]
+        self.adopt(op)
+        operators[overload] = self
+
+    def adopt(self, op: Op) -> None:
+        self.op = op
+        self.overload.__doc__ = op.wrapper.doc()
+        self.forget_kernels()
+
+    def forget_kernels(self) -> None:
+        self._run: Callable[[tuple[Any, ...]], Any] = self._make_kernels_and_run
+
+    def run(self, *args: Any) -> Any:
+        """The kernel for real tensors."""
+        try:
+            return self._run(args)
+        except errors.Error as error:
+            raise translated(error) from None
+
+    def read(
+        self,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any] | None = None,
+        read_tensor: Callable[[torch.Tensor], Any] = _schema.to_array,
+    ) -> tuple[list[list[Any]], dict[str, Any]]:
+        """Gives a list for each input argument, and the attrs as OpForge takes them."""
+        op = self._current()
+        inputs, given = op.signature.match(tuple(args), dict(kwargs or {}))
+        attrs = {
+            attr.name: _schema.from_torch(attr, given[attr.name], read_tensor)
+            for attr in op.attrs
+            if attr.name in given
+        }
+        pairs = zip(op.inputs, inputs, strict=True)
+        return [list(value) if argument.is_list else [value] for argument, value in pairs], attrs
+
+    def use(
+        self, args: Sequence[Any], read_tensor: Callable[[torch.Tensor], Any] = _schema.to_array
+    ) -> tuple[Use, list[torch.Tensor]]:
+        """With the input tensors."""
+        arguments, attrs = self.read(args, None, read_tensor)
+        tensors = [tensor for argument in arguments for tensor in argument]
+        types = [_schema.type_name(tensor.dtype) for tensor in tensors]
+        return self.op.use(map(len, arguments), types, attrs), tensors
+
+    def _current(self) -> Op:
+        if not self.op.is_current:
+            raise OpError(
+                f"{self.overload} stands for a version of {self.op.name} that has been unloaded, or "
+                f"reloaded with other parameters. Take `{self.op.function}` from its library again."
+            )
+        return self.op
+
+    def _make_kernels_and_run(self, args: tuple[Any, ...]) -> Any:
+        op, count = self._current(), self.num_inputs
+        run = _core.TorchKernel(op.wrapper.layout()).run
+
+        def convert_and_run(args: tuple[Any, ...]) -> Any:
+            return run((*args[:count], *map(_schema.from_torch, op.attrs, args[count:])))
+
+        # If two threads get here at once, both use the kernels of the first.
+        if self._run == self._make_kernels_and_run:
+            self._run = convert_and_run if any(map(_schema.needs_conversion, op.attrs)) else run
+        return self._run(args)

@@ -1,0 +1,88 @@
+"""Defining ops in `torch.library`, and keeping them right across reloads."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
+from opforge.torch import _backward, _schema
+from opforge.torch._autograd import autograd_kernel
+from opforge.torch._fake import fake_kernel
+from opforge.torch._operator import Operator
+
+# For all devices, and for ops with no input to take a device from.
+_EVERY_BACKEND = "CompositeExplicitAutograd"
+
+
+class PyTorch(Bridge):
+    name = "PyTorch"
+    types = NUMERIC_TYPES
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ops = torch.library.Library("opforge", "FRAGMENT")
+        self._gradients = torch.library.Library("opforge_gradient", "FRAGMENT")
+        self._names = Names()
+        self._operators: dict[str, Operator] = {}
+
+    def make_function(self, op: Op) -> Callable[..., Any]:
+        prefix = op.name.rpartition(">")[0]
+        stem = "".join(c if c.isalnum() else "_" for c in prefix + ">" * bool(prefix)) + op.function
+        # torch.ops.opforge.name is the namespace's own name.
+        stem += "_op" * (stem == "name")
+        signature = _schema.schema(op), op.is_stateful, tuple(attr.kind for attr in op.attrs)
+        name, is_new = self._names.claim(op.name, signature, stem)
+        if is_new:
+            self._operators[name] = self._define(name, op)
+        else:
+            self._operators[name].adopt(op)
+        _distinguish_in_compile_caches(op)
+        function: Callable[..., Any] = self._operators[name].overload
+        return function
+
+    def retire(self, ops: Sequence[Op]) -> None:
+        for operator in self._operators.values():
+            if operator.op in ops:
+                operator.forget_kernels()
+        # Compiled code has the old shape rules and gradients built in.
+        if "torch._dynamo" in sys.modules:
+            torch.compiler.reset()
+
+    def _define(self, name: str, op: Op) -> Operator:
+        tags = [torch.Tag.pt2_compliant_tag] + [torch.Tag.nondeterministic_seeded] * op.is_stateful
+        self._ops.define(name + _schema.schema(op), tags=tags)
+        operator = Operator(getattr(torch.ops.opforge, name).default, op)
+        self._ops.impl(name, operator.run, _EVERY_BACKEND)
+        torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
+        if op.is_stateful or not op.outputs:
+            # Compiled code must neither drop nor reorder its calls.
+            from torch._library.effects import EffectType
+
+            torch.library._register_effectful_op(
+                operator.overload, EffectType.ORDERED, lib=self._ops
+            )
+
+        self._gradients.define(name + _backward.gradient_schema(op))
+        gradient = getattr(torch.ops.opforge_gradient, name).default
+        run = functools.partial(_backward.run_whole_gradient, self, operator)
+        self._gradients.impl(name, run, _EVERY_BACKEND)
+        torch.library.register_fake(gradient, _backward.fake_whole_gradient, lib=self._gradients)
+        kernel = autograd_kernel(self, operator, gradient)
+        self._ops.impl(name, kernel, "Autograd", with_keyset=True)
+        return operator
+
+
+def _distinguish_in_compile_caches(op: Op) -> None:
+    """PyTorch's caches on disk know an operator by its name, which a rebuilt plugin keeps."""
+    config: Any = torch.compiler.config
+    digest = op.library._handle.digest
+    if digest and digest not in config.cache_key_tag:
+        config.cache_key_tag += f" opforge:{digest}"
+
+
+bridge = PyTorch()
