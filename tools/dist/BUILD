@@ -28,6 +28,8 @@ installer(
         "OpForgeConfig.cmake": "lib/cmake/OpForge",
         ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
         ":opforge.pc": "lib/pkgconfig",
+        "//bridges/common:sources": "share/opforge/bridges/common",
+        "//bridges/jax:sources": "share/opforge/bridges/jax",
         "//client/c:graph_libraries": "lib",
         "//client/c:libopforge.so": "lib",
         ":opforge": "bin",

@@ -26,6 +26,8 @@ _LAZY_MODULES = [
     "ops",
     "sysconfig",
 ]
+# These import a framework, so dir() leaves them out: tools get every attribute that it lists.
+_BRIDGES = ["jax", "onnxruntime", "tensorflow", "torch"]
 _LAZY_NAMES: dict[str, str] = {
     "draw_graph": "_files",
     "load_graph": "_files",
@@ -54,9 +56,11 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from opforge import jax as jax
     from opforge import nn as nn
     from opforge import ops as ops
     from opforge import sysconfig as sysconfig
+    from opforge import torch as torch
     from opforge._files import draw_graph as draw_graph
     from opforge._files import load_graph as load_graph
     from opforge._files import restore_variables as restore_variables
@@ -66,7 +70,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name in _LAZY_MODULES:
+        if name in _LAZY_MODULES or name in _BRIDGES:
             return importlib.import_module(f"opforge.{name}")
         if name not in _LAZY_NAMES:
             raise AttributeError(f"module 'opforge' has no attribute {name!r}")

@@ -1,0 +1,9 @@
+# XLA's header comes with jaxlib and changes with it, so opforge.jax compiles these on first use.
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//visibility:public"],
+)

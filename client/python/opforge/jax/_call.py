@@ -1,0 +1,99 @@
+"""One use of an op on JAX's values: an FFI call, with the op's gradient as its VJP."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.custom_derivatives import SymbolicZero
+
+from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
+from opforge.jax import _handler, _results
+
+
+@functools.lru_cache(maxsize=1024)
+def ffi_call(use: Use, shapes: tuple[Any, ...]) -> Callable[..., Any]:
+    results = list(map(jax.ShapeDtypeStruct, shapes, use.output_types))
+    call = jax.ffi.ffi_call(
+        _handler.TARGET,
+        results,
+        has_side_effect=use.op.is_stateful or not results,
+        vmap_method="sequential",
+    )
+    description = _handler.describe(use)
+
+    def run(*inputs: Any) -> list[Any]:
+        return list(call(*inputs, use=description))
+
+    run.__name__ = run.__qualname__ = use.op.function
+    return jax.jit(run, inline=True)
+
+
+def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
+    """Takes arrays of JAX or of NumPy, and what the caller knows of the results' shapes."""
+    for name, dtype in zip(use.output_names(), use.output_types, strict=True):
+        _results.check_type(use, f"output '{name}'", dtype)
+    for index, dtype in enumerate(use.input_types):
+        _results.check_type(use, f"input {index}", dtype)
+    shapes = _results.decide(use, inputs, given)
+    results: list[Any]
+    if not any(isinstance(value, jax.core.Tracer) for value in inputs):
+        results = ffi_call(use, shapes)(*inputs)
+    elif DIFFERENTIABLE_TYPES.isdisjoint(use.output_types):
+        results = ffi_call(use, shapes)(*jax.lax.stop_gradient(list(inputs)))
+    else:
+        known = [_results.small_integers(value) for value in inputs]
+        results = _differentiable(use, shapes, known)(*inputs)
+    return results
+
+
+def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any]) -> Any:
+    call = ffi_call(use, shapes)
+    function: Any = jax.custom_vjp(lambda *inputs: call(*inputs))
+
+    def forward(*primals: Any) -> tuple[list[Any], Any]:
+        inputs = [primal.value for primal in primals]
+        outputs = function(*inputs)
+        needs = [primal.perturbed for primal in primals]
+        try:
+            gradient = trace_gradient(use, [x.shape for x in inputs], shapes, needs, known)
+        except Exception as error:
+            # It matters only if a backward pass reaches this call.
+            return outputs, jax.tree_util.Partial(functools.partial(_fail, error))
+        values = [*inputs, *outputs]
+        saved = {number: values[number] for number in gradient.reads if number < len(values)}
+        pull_back = functools.partial(_pull_back, gradient, len(values))
+        return outputs, jax.tree_util.Partial(pull_back, saved)
+
+    def backward(pull_back: Any, arriving: Sequence[Any]) -> tuple[Any, ...]:
+        if all(isinstance(value, SymbolicZero) for value in arriving):
+            return (None,) * len(known)
+        return tuple(pull_back(arriving))
+
+    function.defvjp(forward, backward, symbolic_zeros=True)
+    return function
+
+
+def _fail(error: Exception, arriving: Sequence[Any]) -> None:
+    raise error
+
+
+def _conjugate(value: Any) -> Any:
+    """JAX's cotangents are the conjugates of the gradients that OpForge's functions work with."""
+    return jnp.conj(value) if jnp.iscomplexobj(value) else value
+
+
+def _pull_back(
+    gradient: Gradient, first: int, saved: dict[int, Any], arriving: Sequence[Any]
+) -> list[Any]:
+    given: Any = dict(saved)
+    for number, value in enumerate(arriving, first):
+        if number in gradient.reads:
+            is_zero = isinstance(value, SymbolicZero)
+            given[number] = jnp.zeros(value.shape, value.dtype) if is_zero else _conjugate(value)
+    results = gradient.run(given, apply, np.asarray)
+    return [None if result is None else _conjugate(jnp.asarray(result)) for result in results]
