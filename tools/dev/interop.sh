@@ -6,6 +6,6 @@ source tools/dev/lib/peers.sh
 need_packages build develop
 need_python
 need_peers
-install_tree
+install_python
 (($#)) || set -- tests/interop
 "$PEERS_PYTHON" -m pytest --junitxml=.cache/test-reports/interop.xml "$@"
