@@ -68,6 +68,8 @@ def test_the_edit_loop(project, monkeypatch):
     assert project.load(["op.cc"], flags=["--pch=off"]) is lib
     assert project.count_runs() == 2
 
+    assert repr(lib) == "<opforge.Library of op.cc>"
+
     monkeypatch.chdir("/")
     (project.folder / "number.h").write_text("#error not yet\n")
     with pytest.raises(BuildError, match=r"number\.h:1:2: error: #error not yet\n"):
@@ -158,6 +160,7 @@ def test_an_unusable_cache_is_reported_with_what_to_do(project, run, mount_optio
         ({"sources": "op.cc"}, r"takes a list, as in sources=\['op.cc'\]"),
         ({"sources": ["absent.cc"]}, "absent.cc"),
         ({"sources": ["op.cc"], "flags": "-O3"}, "`flags` takes a list"),
+        ({"sources": ["op.cc"], "flags": ["-j", 2]}, "`flags` takes a list of str"),
         ({"source": Path("op.cc")}, r"sources=\["),
         ({"sources": ['#include "opforge/op.h"\n']}, "source="),
     ],

@@ -201,3 +201,4 @@ def test_the_process_exits_while_a_daemon_thread_is_in_a_call(python, probes):
 def test_the_standard_ops_are_functions_too():
     assert opforge.ops.mat_mul([[1.0, 2.0]], [[10.0, 100.0]], transpose_b=True) == [[210]]
     assert "mat_mul" in dir(opforge.ops)
+    assert not hasattr(opforge.ops, "reload")

@@ -148,6 +148,9 @@ def test_misuse_is_explained():
                 misuse()
         with pytest.raises(opforge.Error, match="nonsense"):
             opforge.Session(target="nonsense")
+        for option in "graph", "target", "num_threads", "executor":
+            with pytest.raises(TypeError, match=f"`{option}` must be of type"):
+                opforge.Session(**{option: 0.5})
     session.run(own)
     session.close()
     with pytest.raises(RuntimeError, match="closed"):

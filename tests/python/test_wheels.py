@@ -137,12 +137,12 @@ def test_a_wheel_that_auditwheel_repaired_has_the_same_ops(run, wheel, tmp_path)
     author("opforge", "new", "my_ops")
     project, outside = author.folder / "my_ops", tmp_path / "outside"
     outside.mkdir()
-    library = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", outside / "libtimes.so"]
-    run(*library, input="double times(double a, double b) { return a * b; }")
+    library = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", outside / "libproduct.so"]
+    run(*library, input="double product_of(double a, double b) { return a * b; }")
     source, settings = project / "ops/scale.cc", project / "pyproject.toml"
-    edited = source.read_text().replace("factor_ * x(i)", "times(factor_, x(i))")
-    source.write_text('extern "C" double times(double, double);\n' + edited)
-    flags = f'flags = ["-L{outside}", "-ltimes"]'
+    edited = source.read_text().replace("factor_ * x(i)", "product_of(factor_, x(i))")
+    source.write_text('extern "C" double product_of(double, double);\n' + edited)
+    flags = f'flags = ["-L{outside}", "-lproduct"]'
     settings.write_text(settings.read_text().replace("flags = []", flags))
     built = build_wheel(author, "my_ops")
     assert built.name.endswith("-linux_x86_64.whl")

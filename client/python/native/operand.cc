@@ -16,8 +16,14 @@ nb::object FromBfloat16Dlpack(nb::handle value) {
   constexpr nb::dlpack::dtype kBfloat16 = {static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat), 16,
                                            1};
   using Imported = nb::ndarray<nb::ro, nb::device::cpu>;
+  // Given the object itself, nanobind would find a way round its refusal to export.
+  const nb::object exported = nb::steal(PyObject_CallMethod(value.ptr(), "__dlpack__", nullptr));
+  if (!exported.is_valid()) {
+    PyErr_Clear();
+    return {};
+  }
   auto imported = std::make_unique<Imported>();
-  if (!nb::try_cast(value, *imported, false) || imported->dtype() != kBfloat16) return {};
+  if (!nb::try_cast(exported, *imported, false) || imported->dtype() != kBfloat16) return {};
   std::vector<npy_intp> strides;
   for (size_t d = 0; d < imported->ndim(); ++d) strides.push_back(imported->stride(d) * 2);
   nb::object array = Own(PyArray_NewFromDescr(

@@ -18,6 +18,10 @@ class Recipe(NamedTuple):
     compiler: str
     cache_folder: str
 
+    def __str__(self) -> str:
+        names = [os.path.basename(path) for path in self.sources]
+        return ", ".join([*names, "inline source"] if self.source else names)
+
     def build(self) -> str:
         """Returns the path of the plugin, in the cache."""
         arguments = tuple(map(os.fsencode, (*self.sources, *self.flags)))
@@ -39,7 +43,10 @@ _built: dict[tuple[object, str], Library] = {}
 def _listed(items: Iterable[StrPath], what: str) -> list[str]:
     if isinstance(items, str | bytes | os.PathLike):
         raise errors.ArgumentTypeError(f"`{what}` takes a list, as in {what}=[{items!r}].")
-    return [os.fsdecode(item) for item in items]
+    try:
+        return [os.fsdecode(item) for item in items]
+    except TypeError as error:
+        raise errors.ArgumentTypeError(f"`{what}` takes a list of str or paths: {error}.") from None
 
 
 def _paths(items: Iterable[StrPath], what: str) -> tuple[str, ...]:

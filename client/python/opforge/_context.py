@@ -70,6 +70,7 @@ def current_graph(user: str) -> Graph:
 @contextlib.contextmanager
 def name_scope(name: str) -> Iterator[None]:
     """Puts `name/` before the names of nodes. A name that is taken gets a suffix: `name_1/`."""
+    errors._check_type("name", name, str)
     context = current()
     scope = NameScope(context.scope, name)
     if context.graph is not None:

@@ -103,7 +103,8 @@ class Library:
         return _pickling.reduce(self)
 
     def __repr__(self) -> str:
-        return f"<opforge.Library {self._path!r}{'' if self._is_loaded() else ', unloaded'}>"
+        origin = f"of {self._recipe}" if self._recipe else repr(self._path)
+        return f"<opforge.Library {origin}{'' if self._is_loaded() else ', unloaded'}>"
 
     def _key(self) -> tuple[str, str]:
         return self._handle.digest, self._options.prefix
@@ -187,6 +188,7 @@ def load_op_library(path: StrPath, *, prefix: str = "", lazy_binding: bool = Fal
     functions' names stay the same. `lazy_binding` accepts calls to functions that nothing defines,
     which end the process if they are reached.
     """
+    errors._check_type("prefix", prefix, str)
     file, options = absolute(path), Options(prefix, bool(lazy_binding))
     with lock, _loading(file):
         handle = _core.Library.load(os.fsencode(file), *options)

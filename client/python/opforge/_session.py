@@ -18,10 +18,7 @@ Runner = Callable[[Feeds], list[Any]]
 def _as_dict(feed_dict: Mapping[Any, Any] | None) -> Feeds:
     if feed_dict is None:
         return {}
-    if not isinstance(feed_dict, Mapping):
-        raise errors.ArgumentTypeError(
-            f"feed_dict must map tensors to values, but got a {type(feed_dict).__name__}."
-        )
+    errors._check_type("feed_dict", feed_dict, Mapping)
     return dict(feed_dict)
 
 
@@ -66,9 +63,13 @@ class Session:
         num_threads: int = 0,
         executor: str = "",
     ) -> None:
-        if not isinstance(graph, Graph | None):
-            raise errors.ArgumentTypeError(f"`graph` must be a Graph, but got {graph!r}.")
-        self.graph = graph or _context.current_graph("A Session with no `graph` argument")
+        if graph is None:
+            graph = _context.current_graph("A Session with no `graph` argument")
+        errors._check_type("graph", graph, Graph)
+        errors._check_type("target", target, str)
+        errors._check_type("num_threads", num_threads, int)
+        errors._check_type("executor", executor, str)
+        self.graph = graph
         self._handle: _core.Session | None = _core.Session(
             self.graph._handle, target, num_threads, executor
         )

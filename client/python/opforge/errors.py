@@ -116,3 +116,8 @@ class UnknownOpError(NotFoundError, AttributeError):
 
 class BuildWarning(UserWarning):
     """What the compiler printed during a build that succeeded."""
+
+
+def _check_type(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ArgumentTypeError(f"`{name}` must be of type {kind.__name__}, but got {value!r}.")

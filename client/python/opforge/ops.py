@@ -5,7 +5,7 @@ from opforge._library import standard_library as _standard_library
 
 
 def __getattr__(name: str) -> _core.Function:
-    function: _core.Function = getattr(_standard_library(), name)
+    function: _core.Function = _standard_library().__getattr__(name)
     globals()[name] = function
     return function
 
