@@ -56,8 +56,11 @@ def measure_calls(bench: Bench) -> None:
 
 
 def measure_import(bench: Bench) -> None:
+    # With bytecode, as pip leaves a package. The first round writes it.
+    env = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bench.scratch / "bytecode")}
+
     def milliseconds(module: str) -> float:
-        return 1e3 * float(bench.run(bench.peers_python, "-c", IMPORT.format(module)))
+        return 1e3 * float(bench.run(bench.peers_python, "-c", IMPORT.format(module), env=env))
 
     names = ["OpForge", "ONNX Runtime"]  # The others take seconds, as TVM FFI imports PyTorch.
     ms = bench.best({name: functools.partial(milliseconds, FRAMEWORKS[name]) for name in names})
