@@ -65,7 +65,9 @@ class OptimizerOp : public OpKernel {
 
   void Compute(OpKernelContext* context) override {
     Floats::Visit(input_type(0), [&](auto zero) {
-      Rule::Apply(Update<decltype(zero)>(context, Rule::kGradient), nesterov_);
+      const Update<decltype(zero)> update(context, Rule::kGradient);
+      // A test of the flag inside a rule's loop would keep that from being vectorised.
+      nesterov_ ? Rule::template Apply<true>(update) : Rule::template Apply<false>(update);
     });
     context->forward_ref_input_to_ref_output(0, 0);
   }
@@ -85,8 +87,8 @@ class OptimizerOp : public OpKernel {
 struct GradientDescent {
   static constexpr int kGradient = 2;
 
-  template <typename T>
-  static void Apply(const Update<T>& update, bool /*nesterov*/) {
+  template <bool kNesterov, typename T>
+  static void Apply(const Update<T>& update) {
     T* var = update.Variable(0, "var");
     const T* delta = update.Gradient();
     const auto alpha = update.Scalar(1);
@@ -105,8 +107,8 @@ OPFORGE_REGISTER_OPTIMIZER("ApplyGradientDescent", GradientDescent)
 struct Momentum {
   static constexpr int kGradient = 3;
 
-  template <typename T>
-  static void Apply(const Update<T>& update, bool nesterov) {
+  template <bool kNesterov, typename T>
+  static void Apply(const Update<T>& update) {
     T* var = update.Variable(0, "var");
     T* accum = update.Variable(1, "accum");
     const T* grad = update.Gradient();
@@ -114,7 +116,7 @@ struct Momentum {
     update.ForEach(5, [=](int64_t i) {
       const Computed<T> g = grad[i], velocity = FlushTiny(accum[i] * momentum + g);
       accum[i] = velocity;
-      var[i] = var[i] - lr * (nesterov ? g + momentum * velocity : velocity);
+      var[i] = var[i] - lr * (kNesterov ? g + momentum * velocity : velocity);
     });
   }
 };
@@ -140,8 +142,8 @@ use_nesterov: Whether the step is lr * (grad + momentum * accum).
 struct Adam {
   static constexpr int kGradient = 9;
 
-  template <typename T>
-  static void Apply(const Update<T>& update, bool nesterov) {
+  template <bool kNesterov, typename T>
+  static void Apply(const Update<T>& update) {
     T* var = update.Variable(0, "var");
     T* m = update.Variable(1, "m");
     T* v = update.Variable(2, "v");
@@ -154,7 +156,7 @@ struct Adam {
       const auto square = FlushTiny(v[i] + (g * g - v[i]) * (1 - beta2));
       m[i] = mean;
       v[i] = square;
-      const auto direction = nesterov ? g * (1 - beta1) + beta1 * mean : mean;
+      const auto direction = kNesterov ? g * (1 - beta1) + beta1 * mean : mean;
       var[i] = var[i] - rate * direction / (std::sqrt(square) + epsilon);
     });
   }

@@ -74,23 +74,21 @@ OPFORGE_INLINE inline Vector<T, kBytes> MaxOf(Lanes lanes, Window<kSide> window,
 // Calls `body(tap, chosen)` for each tap, where `chosen` has the lanes whose maximum is there.
 template <typename T, typename Lanes, int kSide, typename Body>
 OPFORGE_INLINE inline void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
-  const auto max = MaxOf(lanes, window, image);
-  decltype(max != max) found = {};
-  const auto choose = [&](int64_t tap) OPFORGE_INLINE {
+  auto max = Vector<T, kBytes>{} - static_cast<T>(__builtin_inf());
+  // Taps are numbered in integers as wide as T, which is what a comparison gives.
+  decltype(max != max) number = {}, best = {};
+  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
     const auto value = lanes.Load(image + tap);
-    const auto chosen = ((value == max) | (value != value)) & ~found;
-    found |= chosen;
-    return chosen;
-  };
-  if constexpr (kSide == 0) {
-    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { body(tap, choose(tap)); });
-  } else {
-    // Before `body` stores anything, so that the taps need not be loaded again.
-    decltype(found) choices[kSide * kSide];
-    int made = 0, used = 0;
-    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { choices[made++] = choose(tap); });
-    window.ForEachTap([&](int64_t tap) OPFORGE_INLINE { body(tap, choices[used++]); });
-  }
+    const auto stays = (value <= max) | (max != max);
+    max = stays ? max : value;
+    best = stays ? best : number;
+    number += 1;
+  });
+  number = decltype(number){};
+  window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
+    body(tap, best == number);
+    number += 1;
+  });
 }
 
 // `values` in the lanes where `mask` is true, and zero in the others.
