@@ -172,7 +172,8 @@ class Backpropagation {
     std::vector<uint8_t> needs;
     needs.reserve(inputs.size());
     for (Output input : inputs) needs.push_back(varies_.count(input));
-    const NodeWriter writer = writer_.SubScope(region != nullptr ? region->name : node->name());
+    const NodeWriter writer = writer_.SubScope(region != nullptr ? region->name + "/backward"
+                                                                 : std::string(node->name()));
     const BackwardStep step = {region != nullptr ? nullptr : node,
                                writer.scope(),
                                node->device,

@@ -39,6 +39,13 @@ def trained(lenet):
     return {language: lenet(language) for language in ("python", "cc")}
 
 
+def assert_same_logits(*folders):
+    """But for rounding, as the programs use batches of different sizes."""
+    first, second = (np.load(folder / "logits.npy") for folder in folders)
+    assert first.shape == (LIMIT, 10)
+    np.testing.assert_allclose(first, second, rtol=1e-5, atol=1e-5, strict=True)
+
+
 def test_linear_regression_finds_the_line_in_both_languages(root, run, python, build_program):
     source = root / "examples/linear_regression/linear_regression.py"
     assert python(source).stdout == "y = 3.000 x + 2.000\n"
@@ -59,7 +66,7 @@ def test_lenet_learns_and_shows_its_progress(trained, language):
 def test_cc_restores_what_python_trained_and_predicts_the_same(lenet, trained):
     source = trained["python"][0]
     folder, _ = lenet("cc", "--restore", source / "lenet.safetensors")
-    np.testing.assert_array_equal(np.load(folder / "logits.npy"), np.load(source / "logits.npy"))
+    assert_same_logits(folder, source)
 
 
 @pytest.mark.parametrize("language", ["python", "cc"])
@@ -69,4 +76,4 @@ def test_the_command_predicts_the_same_from_the_export(opforge, swish, trained, 
     run += ["--fetch", f"logits=@{tmp_path}/logits.npy"]
     assert "Swish" in opforge(*run, status=1).stderr
     opforge(*run, "--plugin", os.fspath(swish))
-    np.testing.assert_array_equal(np.load(tmp_path / "logits.npy"), np.load(folder / "logits.npy"))
+    assert_same_logits(tmp_path, folder)

@@ -223,7 +223,7 @@ def test_forward_may_place_its_parts_and_backward_is_on_the_layers_device():
     net.compile(nn.SGD(0.1))
     devices = {op.name: op.device for op in net.graph.get_operations()}
     assert devices["fit/free/weight"] == devices["fit/free/weight/update"] == ""
-    assert devices["fit/bound/factor/update"] == devices["gradients/fit/bound/Neg"] == CPU
+    assert devices["fit/bound/factor/update"] == devices["gradients/fit/bound/backward/Neg"] == CPU
 
 
 def test_training_goes_on_from_a_checkpoint_as_if_it_had_not_stopped(tmp_path):
@@ -232,6 +232,15 @@ def test_training_goes_on_from_a_checkpoint_as_if_it_had_not_stopped(tmp_path):
     net.save(tmp_path / "checkpoint")
     resumed.restore(tmp_path / "checkpoint")
     assert [net.step(FEEDS) for _ in range(3)] == [resumed.step(FEEDS) for _ in range(3)]
+
+
+def test_a_saved_graph_trains_with_no_net(tmp_path):
+    net = regression(nn.Adam(0.1))
+    opforge.save_graph(net.graph, tmp_path / "net.pb")
+    session = opforge.Session(opforge.load_graph(tmp_path / "net.pb"))
+    session.run("init")
+    losses = [session.run(["loss:0", "update"], FEEDS)[0] for _ in range(3)]
+    assert losses == [net.step(FEEDS) for _ in range(3)]
 
 
 def test_a_checkpoint_that_lacks_a_parameter_restores_none(tmp_path):
