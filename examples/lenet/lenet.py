@@ -10,10 +10,9 @@ from typing import Any
 
 import fashion_mnist
 import numpy as np
+import opforge
 import report
 from numpy.typing import NDArray
-
-import opforge
 from opforge import nn, ops
 
 SWISH = Path(__file__).resolve().parents[2] / "user_ops" / "swish.cc"

@@ -1,7 +1,6 @@
 """Fits a line by gradient descent, with a graph written by hand."""
 
 import numpy as np
-
 import opforge
 from opforge import ops
 

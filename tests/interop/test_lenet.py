@@ -3,11 +3,10 @@
 import importlib
 
 import numpy as np
+import opforge
 import pytest
 import torch
 from torch import nn
-
-import opforge
 
 
 @pytest.fixture(scope="module")

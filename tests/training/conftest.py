@@ -1,8 +1,7 @@
 from pathlib import Path
 
-import pytest
-
 import opforge
+import pytest
 
 
 @pytest.fixture(scope="module")

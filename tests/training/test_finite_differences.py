@@ -4,9 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pytest
-
 import opforge
+import pytest
 from opforge import ops
 
 random = np.random.default_rng(5)

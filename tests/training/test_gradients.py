@@ -3,10 +3,9 @@
 import re
 
 import numpy as np
+import opforge
 import pytest
 from numpy.testing import assert_allclose
-
-import opforge
 from opforge import errors, ops
 
 

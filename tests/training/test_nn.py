@@ -1,10 +1,9 @@
 """opforge.nn: layers, nets and optimizers. Expected values come from NumPy."""
 
 import numpy as np
+import opforge
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-import opforge
 from opforge import errors, nn, ops
 
 random = np.random.default_rng(3)

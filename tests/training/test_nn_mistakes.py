@@ -3,9 +3,8 @@
 import re
 
 import numpy as np
-import pytest
-
 import opforge
+import pytest
 from opforge import nn
 
 

@@ -121,7 +121,7 @@ class Net:
         return float(values[0])
 
     def update(self, settings: Feeds | None = None) -> None:
-        """Applies the gradients of the last `execute`, once. `settings` may feed "learning_rate"."""
+        """Applies the last `execute`'s gradients, once. `settings` may feed "learning_rate"."""
         update = self._update_node()
         if not self._executed:
             raise errors.FailedPreconditionError("There are no gradients. Call `execute` first.")
