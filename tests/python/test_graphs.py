@@ -84,7 +84,10 @@ def test_a_constant_is_a_copy_that_no_result_can_change(graph, size):
 def test_results_are_arranged_as_the_fetches_are(graph):
     pair = collections.namedtuple("Pair", "first second")
     one, two = opforge.constant(1, name="one"), opforge.constant(2)
-    result = opforge.Session().run({"a": [one, "one:0", "one"], "b": pair(two.op, (two,))})
+    session = opforge.Session()
+    for fetches, expected in 2 * [([one, two], [1, 2]), ([[one], two], [[1], 2]), (one.op, None)]:
+        assert session.run(fetches) == expected
+    result = session.run({"a": [one, "one:0", "one"], "b": pair(two.op, (two,))})
     assert result == {"a": [1, 1, None], "b": (None, (2,))}
     assert isinstance(result["b"], pair)
 

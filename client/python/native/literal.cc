@@ -162,7 +162,7 @@ void Literal::Read(nb::handle value, int depth) {
     // A copy, in case converting an item changes the list.
     const nb::tuple items(value);
     NoteSize(depth, static_cast<int64_t>(items.size()));
-    if (items.size() == 0) NoteRank(depth + 1);
+    if (items.empty()) NoteRank(depth + 1);
     for (const nb::handle item : items) Read(item, depth + 1);
   } else if (const Demands demands = DemandsOf(value); demands.kind != Demands::kNothing) {
     NoteRank(depth);

@@ -203,7 +203,7 @@ nb::object Signature::Pack(const OF_Node& node, const nb::list& tensors) const {
     results.append(IsList(*output) ? Own(PyList_GetSlice(tensors.ptr(), range.begin, range.end))
                                    : nb::object(tensors[range.begin]));
   }
-  if (results.size() <= 1) return results.size() == 0 ? nb::object(nb::none()) : results[0];
+  if (results.size() <= 1) return results.empty() ? nb::object(nb::none()) : results[0];
   return Own(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(tuple_type_.ptr()),
                                  nb::make_tuple(results).ptr(), nullptr));
 }

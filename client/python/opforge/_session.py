@@ -13,6 +13,7 @@ from opforge._tensor import Tensor
 Feeds = dict[Any, Any]
 # Takes the values of the feeds, and returns a result for each fetch.
 Runner = Callable[[Feeds], list[Any]]
+_ONE_FETCH = (Tensor, Operation, str)
 
 
 def _as_dict(feed_dict: Mapping[Any, Any] | None) -> Feeds:
@@ -23,7 +24,7 @@ def _as_dict(feed_dict: Mapping[Any, Any] | None) -> Feeds:
 
 
 def _flatten(fetches: Any, leaves: list[Any]) -> list[Any]:
-    if isinstance(fetches, Tensor | Operation | str):
+    if isinstance(fetches, _ONE_FETCH):
         leaves.append(fetches)
     elif isinstance(fetches, list | tuple | dict):
         for item in fetches.values() if isinstance(fetches, dict) else fetches:
@@ -83,9 +84,16 @@ class Session:
         their names, to values. Ctrl-C stops the run between two nodes.
         """
         feeds = feed_dict if type(feed_dict) is dict else _as_dict(feed_dict)
-        if type(fetches) is Tensor:
+        if isinstance(fetches, _ONE_FETCH):
             key = ((fetches,), *feeds)
             return (self._runners.get(key) or self._prepare(key))(feeds)[0]
+        if type(fetches) is list:
+            try:
+                runner = self._runners[(tuple(fetches), *feeds)]
+            except (KeyError, TypeError):
+                pass  # It is new, or nested.
+            else:
+                return runner(feeds)
         key = (tuple(_flatten(fetches, [])), *feeds)
         return _arrange(fetches, iter((self._runners.get(key) or self._prepare(key))(feeds)))
 
