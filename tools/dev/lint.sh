@@ -40,6 +40,7 @@ clang_tidy() {
     [[ -n "$targets" ]] || return 0
   fi
   mkdir -p .cache
+  need_onnxruntime_headers || true
   # shellcheck disable=SC2086 # $targets is a list.
   bazel build --output_groups=compilation_prerequisites_INTERNAL_ $targets &&
     bazel aquery --output=jsonproto --noinclude_artifacts \

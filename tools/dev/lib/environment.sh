@@ -94,6 +94,41 @@ conda_program() {
 
 find_buildifier() { conda_program buildifier=8.5.1 || type -P buildifier; }
 
+# Exports ONNXRUNTIME_INCLUDE_DIR, unless it is set, with the C headers that Debian lacks. They come
+# from conda-forge. Fails when they cannot be had.
+need_onnxruntime_headers() {
+  local package=onnxruntime-cpp=1.24.2 prefix client
+  [[ -z "${ONNXRUNTIME_INCLUDE_DIR:-}" ]] || return 0
+  prefix="$CACHE/conda/${package/=/-}"
+  mkdir -p "$CACHE/conda"
+  (
+    flock 9
+    [[ ! -e "$prefix/complete" ]] || exit 0
+    client=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ -n "$client" ]] || exit 1
+    say "Installing $package from conda-forge in $prefix"
+    rm -rf "$prefix"
+    "$client" create -q -y -p "$prefix" --no-deps --override-channels -c conda-forge \
+      "$package=*_cpu" >&2 && touch "$prefix/complete"
+  ) 9>"$prefix.lock" || [[ -e "$prefix/complete" ]] || return 1
+  export ONNXRUNTIME_INCLUDE_DIR="$prefix/include/onnxruntime/core/session"
+}
+
+# Adds the bridges' native libraries to the tree $1. They need neither framework to be installed.
+install_bridges() {
+  local bridge bridges=(tensorflow)
+  if need_onnxruntime_headers; then
+    bridges+=(onnxruntime)
+  else
+    echo "Skipped the ONNX Runtime bridge: its headers need a conda client, or a folder" \
+      "named in ONNXRUNTIME_INCLUDE_DIR." >&2
+  fi
+  bazel build "${bridges[@]/#///bridges/}"
+  for bridge in "${bridges[@]}"; do
+    install -C -m 755 "bazel-bin/bridges/$bridge/libopforge_$bridge.so" "$1/lib"
+  done
+}
+
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
 # Lays out the Python package for $OPFORGE_PYTHON in $1/python, mostly as links to its sources and
@@ -101,6 +136,7 @@ install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 lay_out_python() {
   local package=$1/python/opforge part
   bazel run //tools/dist:install -- "$1/opforge"
+  install_bridges "$1/opforge"
   bazel build //client/python/native:all
   rm -rf "$1/python"
   mkdir "$1/python"

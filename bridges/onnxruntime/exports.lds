@@ -1,0 +1,4 @@
+{
+  global: RegisterCustomOps;
+  local: *;
+};

@@ -1,0 +1,3 @@
+load("//bridges/common:bridge.bzl", "bridge_library")
+
+bridge_library(name = "tensorflow")

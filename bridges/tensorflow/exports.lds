@@ -1,0 +1,4 @@
+{
+  global: OF_RegisterWithTensorFlow;
+  local: *;
+};
