@@ -58,8 +58,10 @@ __all__ = [
 if TYPE_CHECKING:
     from opforge import jax as jax
     from opforge import nn as nn
+    from opforge import onnxruntime as onnxruntime
     from opforge import ops as ops
     from opforge import sysconfig as sysconfig
+    from opforge import tensorflow as tensorflow
     from opforge import torch as torch
     from opforge._files import draw_graph as draw_graph
     from opforge._files import load_graph as load_graph

@@ -1,0 +1,71 @@
+"""From the PyTorch ops of `opforge.torch` to ONNX nodes, for `torch.onnx.export`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import onnx
+import onnxscript
+from onnx.defs import OpSchema
+from onnxscript import ir
+
+from opforge import errors
+from opforge._bridge import Op, Use
+from opforge._bridge.nodes import implied_attrs
+from opforge.onnxruntime import _node
+from opforge.torch import _operator
+
+_OPSET = onnxscript.values.Opset(_node.DOMAIN, 1)
+
+
+def translation_table() -> dict[Any, Callable[..., Any]]:
+    current = (operator for operator in _operator.operators.values() if operator.op.is_current)
+    return {operator.overload: _translation(operator.op) for operator in current}
+
+
+def _translation(op: Op) -> Callable[..., Any]:
+    def translate(*args: Any, **kwargs: Any) -> Any:
+        given, settings = op.signature.match(args, kwargs)
+        arguments = [list(value) if isinstance(value, Sequence) else [value] for value in given]
+        attrs = {name: _from_exporter(op, name, value) for name, value in settings.items()}
+        inputs = [value for values in arguments for value in values]
+        use = op.use(map(len, arguments), (value.dtype.numpy().name for value in inputs), attrs)
+        outputs = _add_node(use, inputs)
+        is_one_tensor = len(op.outputs) == 1 and not op.outputs[0].is_list
+        return outputs[0] if is_one_tensor else outputs
+
+    return translate
+
+
+def _from_exporter(op: Op, attr: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_from_exporter(op, attr, item) for item in value]
+    if isinstance(value, ir.Value):
+        raise errors.UnimplementedError(
+            f"{op.name} cannot be exported: ONNX needs the value of attr '{attr}', but the exporter "
+            "has a tensor for it, or a size that is dynamic. Make it an input of the op."
+        )
+    return value.numpy().name if isinstance(value, ir.DataType) else value
+
+
+def _add_node(use: Use, inputs: Sequence[Any]) -> list[Any]:
+    """ONNX Script adds a node by calling an op with a schema, so this use is given its own."""
+    attributes = _node.attributes(use.op, {**implied_attrs(use), **use.attrs})
+
+    def parameters(stem: str, types: Sequence[str]) -> list[OpSchema.FormalParameter]:
+        names = (onnx.TensorProto.DataType.Name(_node.element_type(dtype)) for dtype in types)
+        return [
+            OpSchema.FormalParameter(f"{stem}.{index}", f"tensor({name.lower()})")
+            for index, name in enumerate(names)
+        ]
+
+    schema = OpSchema(
+        use.op.name,
+        _OPSET.domain,
+        _OPSET.version,
+        inputs=parameters("input", use.input_types),
+        outputs=parameters("output", use.output_types),
+        attributes=[OpSchema.Attribute(a.name, OpSchema.AttrType(a.type)) for a in attributes],
+    )
+    values = {a.name: ir.serde.deserialize_attribute(a) for a in attributes}
+    outputs = onnxscript.values.Op(_OPSET, use.op.name, schema)(*inputs, **values)
+    return list(outputs) if isinstance(outputs, Sequence) else [outputs]

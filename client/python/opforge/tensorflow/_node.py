@@ -1,0 +1,85 @@
+"""Applying an op to TensorFlow's tensors: at once, or as a node of the graph being traced."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+# What the wrappers that tf.load_op_library generates call, so these change as rarely as its ABI.
+from tensorflow.python.eager import context, execute
+
+from opforge import _library
+from opforge._bridge import Shape, Use
+from opforge.tensorflow import _attrs, _registry
+
+# Shape rules and gradients read axes and sizes. Nothing larger is worth working out while tracing.
+_MOST_KNOWN_ELEMENTS = 256
+
+
+def shape_of(tensor: Any) -> Shape:
+    return None if tensor.shape.rank is None else tuple(tensor.shape.as_list())
+
+
+def known_value(tensor: Any) -> Any:
+    """The tensor as an array if it is small, of integers and known before a run; else None."""
+    count = tensor.shape.num_elements()
+    if not tensor.dtype.is_integer or count is None or count > _MOST_KNOWN_ELEMENTS:
+        return None
+    return tf.get_static_value(tensor)
+
+
+class _Node:
+    """A use of an op in TensorFlow's terms."""
+
+    def __init__(self, use: Use) -> None:
+        registered = _registry.register(use.op)
+        attrs = {registered.attr_names[name]: attr for name, attr in _attrs.of(use).items()}
+        self._use = use
+        self.type = registered.names[0]
+        self.eager_attrs = tuple(
+            part for name, attr in attrs.items() for part in (name, _attrs.for_eager_call(*attr))
+        )
+        self._graph_attrs = {name: _attrs.for_graph(*attr) for name, attr in attrs.items()}
+        # TensorFlow cannot give a tensor attr to an eager op, so such a one runs as a graph.
+        self._function = None
+        if any(kind == "tensor" for kind, _, _ in attrs.values()):
+            specs = [tf.TensorSpec(None, dtype) for dtype in use.input_types]
+            function = tf.function(lambda *inputs: self._create(inputs, None), autograph=False)
+            self._function = function.get_concrete_function(*specs)
+
+    def run(self, inputs: Sequence[Any], name: str | None) -> list[Any]:
+        if self._function is not None:
+            return list(self._function(*map(tf.stop_gradient, inputs)))
+        count, eager = len(self._use.output_types), context.context()
+        return list(execute.execute(self.type, count, inputs, self.eager_attrs, eager, name) or ())
+
+    def add(self, inputs: Sequence[Any], name: str | None) -> list[Any]:
+        shapes = self._use.infer(list(map(shape_of, inputs)), list(map(known_value, inputs)))
+        outputs = self._create(inputs, name)
+        for output, shape in zip(outputs, shapes, strict=True):
+            output.set_shape(shape)
+        return outputs
+
+    def _create(self, inputs: Sequence[Any], name: str | None) -> list[Any]:
+        name = name or self._use.op.name.rpartition(">")[2]
+        graph = tf.compat.v1.get_default_graph()
+        return list(graph.create_op(self.type, inputs, name=name, attrs=self._graph_attrs).outputs)
+
+
+_node_for = functools.lru_cache(maxsize=4096)(_Node)
+_library.listeners.append(_node_for.cache_clear)
+
+
+def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
+    """Takes and gives flat lists, and tells any tape that is recording."""
+    node = _node_for(use)
+    if tf.executing_eagerly():
+        outputs = node.run(inputs, name)
+    else:
+        outputs = node.add(inputs, name)
+        # A function stands placeholders in for the tensors that it captures.
+        inputs = list(outputs[0].op.inputs) if outputs else inputs
+    if outputs and execute.must_record_gradient():
+        execute.record_gradient(node.type, inputs, node.eager_attrs, outputs)
+    return outputs

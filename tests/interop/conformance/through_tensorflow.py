@@ -1,0 +1,40 @@
+"""The conformance suite's way into TensorFlow."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import opforge.tensorflow
+import tensorflow as tf
+from opforge._bridge import Op
+
+
+class Adapter:
+    error = tf.errors.OpError
+    lacks: frozenset[str] = frozenset()
+
+    def __init__(self, plugin: Path) -> None:
+        self._library = opforge.tensorflow.load(plugin)
+
+    def _apply(self, name: str, tensors: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        op = Op.find(name)
+        keywords = {attr.python_name: attrs[attr.name] for attr in op.attrs if attr.name in attrs}
+        return op.flatten(getattr(self._library, op.function)(*tensors, **keywords))
+
+    def call(self, op, inputs, attrs, result_shapes=None):
+        outputs = self._apply(op, tf.nest.map_structure(tf.constant, inputs), attrs)
+        return [np.asarray(y.numpy(), y.dtype.as_numpy_dtype) for y in outputs]
+
+    def gradients(self, op, inputs, attrs, output_gradients):
+        tensors = tf.nest.map_structure(tf.constant, inputs)
+        xs = tf.nest.flatten(tensors)
+        with tf.GradientTape() as tape:
+            tape.watch([x for x in xs if x.dtype.is_floating or x.dtype.is_complex])
+            outputs = self._apply(op, tensors, attrs)
+        pairs = zip(outputs, output_gradients, strict=True)
+        ys, seeds = zip(
+            *((y, tf.constant(seed)) for y, seed in pairs if seed is not None), strict=True
+        )
+        return [None if g is None else g.numpy() for g in tape.gradient(ys, xs, seeds)]

@@ -1,0 +1,51 @@
+"""A PyTorch model with a plugin's ops, exported to ONNX and run by ONNX Runtime."""
+
+import re
+import runpy
+
+import numpy as np
+import onnx
+import onnxruntime
+import opforge.onnxruntime
+import opforge.torch
+import torch
+
+
+def test_a_model_trains_through_an_op_and_is_served_with_the_same_predictions(
+    root, conformance_plugin, tmp_path, capsys
+):
+    example = runpy.run_path(str(root / "examples/onnxruntime/train_and_export.py"))
+    example["main"](str(conformance_plugin), str(tmp_path / "model.onnx"))
+
+    figures = dict(re.findall(r"^([a-z ]+): (\S+)", capsys.readouterr().out, re.MULTILINE))
+    assert float(figures["accuracy"]) > 0.95
+    assert figures["same predictions"] == "1000"
+    assert float(figures["largest difference of a score"]) < 1e-4
+    model = onnx.load(tmp_path / "model.onnx")
+    onnx.checker.check_model(model)
+    assert [node.op_type for node in model.graph.node if node.domain == "opforge"] == ["Swish"]
+
+
+def test_lists_several_outputs_and_type_attrs_are_exported(plugin, conformance_plugin):
+    libraries = [plugin, conformance_plugin, opforge._library.standard_library()]
+    own, near, standard = map(opforge.torch.load, libraries)
+
+    class Model(torch.nn.Module):
+        def forward(self, points):
+            index, distance = near.nearest_k(points, points, k=2)
+            first, second = standard.unpack(distance, num=2, axis=2)
+            counts = own.count_lists([first, second], [index])
+            return index, second, counts, standard.cast(distance, torch.float64)
+
+    points = torch.rand(2, 5, 3, generator=torch.Generator().manual_seed(1))
+    table = opforge.onnxruntime.translation_table()
+    program = torch.onnx.export(
+        Model().eval(), (points,), custom_translation_table=table, verbose=False
+    )
+    options = onnxruntime.SessionOptions()
+    for library in libraries:
+        opforge.onnxruntime.register(options, library)
+    session = onnxruntime.InferenceSession(program.model_proto.SerializeToString(), options)
+    served = session.run(None, {"points": points.numpy()})
+    for actual, expected in zip(served, Model()(points), strict=True):
+        np.testing.assert_array_equal(actual, expected.numpy(), strict=True)
