@@ -6,6 +6,8 @@ def _in(folder, names):
 def _core(folder, names):
     return _in("tensorflow/core/" + folder, names)
 
+_TSL = "errors logging macros mutex status statusor thread_annotations threadpool tstring types"
+
 # These lead to opforge/tensorflow.h. So do some whose names are unsupported, since sources often
 # include a header that they do not use: there it is the name that stops the compile.
 TENSORFLOW = (
@@ -17,6 +19,7 @@ TENSORFLOW = (
     _core("framework", "resource_op_kernel resource_var shape_inference tensor tensor.pb") +
     _core("framework", "tensor_reference tensor_shape tensor_shape.pb tensor_slice tensor_types") +
     _core("framework", "tensor_util type_traits types types.pb") +
+    _core("framework", "kernel_shape_util ops_util") +
     _core("kernels", "bounds_check fill_functor ops_util") +
     _core("lib/bfloat16", "bfloat16") +
     _core("lib/core", "blocking_counter errors notification refcount status stringpiece") +
@@ -35,7 +38,11 @@ TENSORFLOW = (
     _core("util", "gpu_device_functions gpu_kernel_helper gpu_launch_config") +
     _core("util", "guarded_philox_random padding tensor_format util work_sharder") +
     _core("util/sparse", "sparse_tensor") +
-    _in("tsl/platform", "errors logging macros mutex status statusor threadpool types")
+    [
+        path
+        for root in ["tensorflow/tsl", "tsl", "xla/tsl"]
+        for path in _in(root + "/platform", _TSL)
+    ]
 )
 
 # Under third_party/eigen3/.
@@ -68,7 +75,7 @@ UNSUPPORTED = {
 # By the header in this folder that stands in for them.
 ABSEIL = {
     "abseil.h": (
-        _in("absl/base", "attributes macros optimization thread_annotations") +
+        _in("absl/base", "attributes config macros optimization thread_annotations") +
         _in("absl/container", "flat_hash_map flat_hash_set inlined_vector") +
         _in("absl/container", "node_hash_map node_hash_set") +
         _in("absl/hash", "hash") +
@@ -76,8 +83,7 @@ ABSEIL = {
         _in("absl/status", "status statusor") +
         _in("absl/strings", "ascii escaping match numbers str_cat str_join str_split") +
         _in("absl/strings", "string_view strip") +
-        _in("absl/types", "optional span") +
-        _in("absl/base", "config")
+        _in("absl/types", "optional span")
     ),
     "abseil_endian.h": _in("absl/base/internal", "endian"),
     "abseil_format.h": _in("absl/strings", "str_format substitute"),

@@ -8,6 +8,7 @@
 
 #include "opforge/compat/kernel_context.h"
 #include "opforge/compat/node_def.h"
+#include "opforge/compat/padding.h"
 
 namespace tensorflow {
 
@@ -17,6 +18,10 @@ using ::opforge::OpDefBuilder;
 class OpKernelConstruction
     : public opforge::compat::ContextSpellings<opforge::OpKernelConstruction> {
  public:
+  using NodeInfo::GetAttr;
+  Status GetAttr(std::string_view name, Padding* padding) const {
+    return GetNodeAttr(def(), name, padding);
+  }
   const NodeDef& def() const { return NodeDef::Of(*this); }
   DeviceBase* device() const {
     static DeviceBase device(nullptr);

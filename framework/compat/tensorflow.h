@@ -39,6 +39,8 @@
 #include "opforge/compat/hash_table.h"
 #include "opforge/compat/logging.h"
 #include "opforge/compat/macros.h"
+#include "opforge/compat/map_util.h"
+#include "opforge/compat/numeric_op.h"
 #include "opforge/compat/op_kernel.h"
 #include "opforge/compat/random.h"
 #include "opforge/compat/register_types.h"
@@ -48,6 +50,11 @@
 #include "opforge/compat/tensor_format.h"
 #include "opforge/compat/tensor_util.h"
 #include "opforge/compat/unsupported.h"
+
+// Newer TensorFlow keeps its basics in this namespace, and repeats them in its own.
+namespace tsl {
+using namespace ::tensorflow;
+}
 
 #if !defined(OPFORGE_SYSTEM_ABSEIL) && !defined(ABSL_BASE_CONFIG_H_)
 #include "opforge/compat/abseil.h"
