@@ -55,12 +55,15 @@ void AppendToMessage(Status* status, const Args&... args) {
 #define OPFORGE_REQUIRES_OK(...) OP_REQUIRES_OK(__VA_ARGS__)
 
 // These were blocks in TensorFlow's first versions, and sources of that time leave out the
-// semicolon. The price is that one between `if` and `else` needs braces.
+// semicolon. Later sources put one between `if` and `else`, and no macro can serve both. So those
+// need this switch, which `opforge build` gives when it sees one.
+#ifndef OPFORGE_REQUIRES_SEMICOLON
 #undef OP_REQUIRES
 #undef OP_REQUIRES_OK
 #define OP_REQUIRES(context, condition, ...) \
   { OP_REQUIRES_ASYNC(context, condition, (__VA_ARGS__), void); }
 #define OP_REQUIRES_OK(context, ...) \
   { OP_REQUIRES_OK_ASYNC(context, (__VA_ARGS__), void); }
+#endif
 
 #endif  // OPFORGE_COMPAT_STATUS_H_

@@ -39,6 +39,8 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   if (!text) return errors::NotFound("Cannot read the source file ", source, ".");
 
   Arguments flags = IsCSource(source) ? request.c_flags : request.cc_flags;
+  const bool needs_statements = HasElseAfterRequires(*text);
+  if (needs_statements) flags.push_back("-DOPFORGE_REQUIRES_SEMICOLON");
   Append(&flags, {"-c", "-x", IsCSource(source) ? "c" : "c++", source});
   Arguments key = context.KeyOf(flags);
   key.push_back(Digest(*text));  // So that going back to an earlier text is a hit.
@@ -51,9 +53,9 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   const bool forced = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
     return flag == "-include" || flag == "-imacros";
   });
-  const std::string header = request.pch == PchMode::kOff || IsCSource(source) || forced
+  const std::string header = request.pch == PchMode::kOff || IsCSource(source) || forced || needs_statements
                                  ? ""
-                                 : LeadingHeader(source, request.include_folders);
+                                 : LeadingHeader(source, request.include_folders, flags);
   std::string precompiled;
   if (auto found = header.empty() ? std::nullopt : FindPrecompiledHeader(context, header)) {
     precompiled = found->path;

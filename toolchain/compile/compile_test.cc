@@ -65,11 +65,28 @@ TEST_F(PrologueTest, FindsTheHeaderBehindCommentsGuardsAndStandardHeaders) {
   EXPECT_EQ(LeadingHeader(Write("b.cc", "#include <opforge/op.h>\nint x;"), {}), "opforge/op.h");
 }
 
+TEST_F(PrologueTest, PassesOverGpuBlocksUnlessAFlagTurnsThemOn) {
+  const std::string source = Write("a.cc",
+                                   "#if defined(GOOGLE_CUDA) || TENSORFLOW_USE_ROCM\n#ifndef A\n"
+                                   "#define EIGEN_USE_GPU\n#else\n#endif\n#endif\n"
+                                   "#include <Eigen/Core>\nusing namespace std;\n"
+                                   "#include \"tensorflow/core/framework/op.h\"\n");
+  EXPECT_EQ(LeadingHeader(source, {}), "opforge/tensorflow.h");
+  EXPECT_EQ(LeadingHeader(source, {}, {"-D", "GOOGLE_CUDA=1"}), "");
+}
+
+TEST(RequiresTest, AnElseCountsOnlyRightAfterTheMacro) {
+  EXPECT_TRUE(HasElseAfterRequires("if (a) OP_REQUIRES_OK(c, F(\"x; y\"));  // Why.\n else G();"));
+  EXPECT_FALSE(HasElseAfterRequires("if (a) { OP_REQUIRES_OK(c, F()); } else G();"));
+  EXPECT_FALSE(HasElseAfterRequires("OP_REQUIRES_OK(c, F()); if (a) G(); else H();"));
+  EXPECT_FALSE(HasElseAfterRequires("OP_REQUIRES_OK(c, F())\n if (a) G(); else H();"));
+}
+
 TEST_F(PrologueTest, RefusesWhateverMightChangeTheHeadersMeaning) {
   Write("config.h", "#pragma once\n#define EIGEN_NO_DEBUG\n");
   for (const std::string before : {"#define EIGEN_DONT_VECTORIZE", "#include \"config.h\"",
                                    "#ifndef NDEBUG\n#define NDEBUG\n#endif", "#if 0", "class A;",
-                                   "#undef NDEBUG", "#include <other/library.h>", "#include X"}) {
+                                   "#undef NDEBUG", "#include <other/library.h>", "#include X", "#if !GOOGLE_CUDA\n#endif", "#if GOOGLE_CUDA\n#else\n#define A\n#endif"}) {
     EXPECT_EQ(LeadingHeader(Write("a.cc", before + "\n#include <opforge/op.h>\n"), {}), "")
         << before;
   }

@@ -13,6 +13,8 @@ namespace {
 
 constexpr char kTensorFlowHeader[] = "opforge/tensorflow.h";
 constexpr char kNativeHeader[] = "opforge/op.h";
+constexpr char kCudaMacro[] = "GOOGLE_CUDA";
+constexpr char kRocmMacro[] = "TENSORFLOW_USE_ROCM";
 
 // A string literal that holds a comment's opening confuses this, but only after the prologue.
 std::string WithoutComments(std::string_view text) {
@@ -31,12 +33,60 @@ std::string WithoutComments(std::string_view text) {
   return result;
 }
 
+bool StartsWith(std::string_view text, std::string_view start) { return text.rfind(start, 0) == 0; }
+
+// Whether the rest of an #if or #ifdef line only asks whether this is a build for a GPU.
+bool AsksForGpu(const std::string& condition) {
+  std::string spaced = condition;
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return c == '(' || c == ')' || c == '|'; }, ' ');
+  std::istringstream words(spaced);
+  bool asks = false;
+  for (std::string word; words >> word;) {
+    if (word == "defined") continue;
+    if (word != kCudaMacro && word != kRocmMacro) return false;
+    asks = true;
+  }
+  return asks;
+}
+
+// Reads past a block that is left out. False unless it ends in #endif, with no other branch.
+bool SkipBlock(std::istream& lines) {
+  int depth = 0;
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    char hash = 0;
+    std::string directive;
+    if (!(words >> hash >> directive) || hash != '#') continue;
+    if (depth == 0 && StartsWith(directive, "e") && directive != "error") return directive == "endif";
+    depth += StartsWith(directive, "if") - (directive == "endif");
+  }
+  return false;
+}
+
+// The position after the bracket that closes the first one from `at` on.
+size_t EndOfArguments(std::string_view code, size_t at) {
+  bool in_text = false;
+  for (int depth = 0; at < code.size(); ++at) {
+    if (code[at] == '\\') {
+      ++at;
+    } else if (code[at] == '"') {
+      in_text = !in_text;
+    } else if (!in_text) {
+      depth += code[at] == '(';
+      if (code[at] == ')' && --depth == 0) return at + 1;
+    }
+  }
+  return code.size();
+}
+
 class PrologueScanner {
  public:
   // A header, "" if the source must be compiled without one, or nothing if it is still open.
   using Verdict = std::optional<std::string>;
 
-  explicit PrologueScanner(const Arguments& include_folders) : folders_(include_folders) {}
+  PrologueScanner(const Arguments& include_folders, bool for_gpu)
+      : folders_(include_folders), for_gpu_(for_gpu) {}
 
   Verdict Scan(const std::string& path, const std::string& content) {
     if (!seen_.insert(Digest(content)).second) return std::nullopt;
@@ -47,8 +97,15 @@ class PrologueScanner {
       char hash = 0;
       std::string directive, operand;
       if (!(words >> hash)) continue;
+      if (StartsWith(line, "using namespace std;") && line.find_last_not_of(" \r") == line.find(';')) continue;
       if (hash != '#') return "";
-      words >> directive >> operand;
+      words >> directive;
+      if (directive == "if" || directive == "ifdef") {
+        std::getline(words, operand);
+        if (for_gpu_ || !AsksForGpu(operand) || !SkipBlock(lines)) return "";
+        continue;
+      }
+      words >> operand;
       if (directive == "include") {
         if (Verdict verdict = Include(operand, FolderOf(path))) return verdict;
       } else if (directive == "ifndef" && guard.empty() && operand.find("_H") != operand.npos) {
@@ -67,7 +124,10 @@ class PrologueScanner {
     if (operand.size() < 3 || (operand[0] != '"' && operand[0] != '<')) return "";
     const std::string name = operand.substr(1, operand.size() - 2);
     if (name == kTensorFlowHeader || name == kNativeHeader) return name;
-    if (name.rfind("tensorflow/core/", 0) == 0) return kTensorFlowHeader;
+    if (StartsWith(name, "tensorflow/core/")) return kTensorFlowHeader;
+    for (const char* harmless : {"sys/", "Eigen/", "unsupported/Eigen/"}) {
+      if (StartsWith(name, harmless)) return std::nullopt;
+    }
 
     Arguments folders = folders_;
     if (operand[0] == '"') folders.insert(folders.begin(), own_folder);
@@ -80,13 +140,31 @@ class PrologueScanner {
   }
 
   const Arguments& folders_;
+  const bool for_gpu_;
   std::set<std::string> seen_;
 };
 
 }  // namespace
 
-std::string LeadingHeader(const std::string& source, const Arguments& include_folders) {
-  return PrologueScanner(include_folders).Scan(source, ReadFile(source).value_or("")).value_or("");
+std::string LeadingHeader(const std::string& source, const Arguments& include_folders,
+                          const Arguments& flags) {
+  const bool for_gpu = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
+    return flag.find(kCudaMacro) != flag.npos || flag.find(kRocmMacro) != flag.npos;
+  });
+  PrologueScanner scanner(include_folders, for_gpu);
+  return scanner.Scan(source, ReadFile(source).value_or("")).value_or("");
+}
+
+bool HasElseAfterRequires(std::string_view text) {
+  const std::string code = WithoutComments(text);
+  for (size_t at = 0; (at = code.find("OP_REQUIRES", at)) != code.npos;) {
+    at = EndOfArguments(code, at);
+    std::istringstream rest(code.substr(at, 200));
+    char semicolon = 0;
+    std::string word;
+    if (rest >> semicolon >> word && semicolon == ';' && StartsWith(word, "else")) return true;
+  }
+  return false;
 }
 
 }  // namespace opforge::toolchain
