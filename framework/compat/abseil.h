@@ -118,6 +118,10 @@ template <typename T>
 Span<T> MakeSpan(T* data, size_t size) {
   return {data, size};
 }
+template <typename T>
+Span<T> MakeSpan(T* begin, T* end) {
+  return {begin, static_cast<size_t>(end - begin)};
+}
 template <typename Container>
 auto MakeSpan(Container&& container) {
   return absl::MakeSpan(std::data(container), std::size(container));
@@ -125,6 +129,10 @@ auto MakeSpan(Container&& container) {
 template <typename T>
 Span<const T> MakeConstSpan(const T* data, size_t size) {
   return {data, size};
+}
+template <typename T>
+Span<const T> MakeConstSpan(const T* begin, const T* end) {
+  return absl::MakeSpan(begin, end);
 }
 template <typename Container>
 auto MakeConstSpan(const Container& container) {
@@ -134,6 +142,15 @@ auto MakeConstSpan(const Container& container) {
 template <typename T>
 std::unique_ptr<T> WrapUnique(T* object) {
   return std::unique_ptr<T>(object);
+}
+
+template <typename To, typename From>
+To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+template <typename To>
+constexpr To implicit_cast(std::common_type_t<To> value) {
+  return value;
 }
 
 // Text.
@@ -183,6 +200,19 @@ bool SimpleAtoi(string_view text, Integer* number) {
 }
 inline bool SimpleAtof(string_view text, float* number) { return SimpleAtoi(text, number); }
 inline bool SimpleAtod(string_view text, double* number) { return SimpleAtoi(text, number); }
+
+inline bool SimpleAtob(string_view text, bool* value) {
+  return ::opforge::compat::ParseBool(text, value);
+}
+
+inline bool ascii_isdigit(unsigned char c) { return c >= '0' && c <= '9'; }
+inline bool ascii_islower(unsigned char c) { return c >= 'a' && c <= 'z'; }
+inline bool ascii_isupper(unsigned char c) { return c >= 'A' && c <= 'Z'; }
+inline bool ascii_isalpha(unsigned char c) { return ascii_islower(c) || ascii_isupper(c); }
+inline bool ascii_isalnum(unsigned char c) { return ascii_isalpha(c) || ascii_isdigit(c); }
+inline bool ascii_isspace(unsigned char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline char ascii_tolower(unsigned char c) { return static_cast<char>(c + 32 * ascii_isupper(c)); }
+inline char ascii_toupper(unsigned char c) { return static_cast<char>(c - 32 * ascii_islower(c)); }
 
 inline bool EqualsIgnoreCase(string_view a, string_view b) {
   return AsciiStrToLower(a) == AsciiStrToLower(b);

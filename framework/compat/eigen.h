@@ -7,6 +7,7 @@
 
 // Sources that were written for TensorFlow rely on assert() coming with Eigen.
 #include <cassert>
+#include <exception>
 
 #if !defined(eigen_assert) && !defined(NDEBUG) && !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
 namespace opforge::compat {
@@ -20,6 +21,17 @@ namespace opforge::compat {
 #define eigen_assert(...) \
   (static_cast<bool>(__VA_ARGS__) ? void() : ::opforge::compat::ThrowEigenAssertion(#__VA_ARGS__))
 #endif
+
+// Eigen silences its own warnings with pragmas, which GCC forgets in a precompiled header. It
+// remembers that a header is the system's, as all are that such a one includes.
+#if __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+#include "Eigen/Core"
+
+// A parallel loop that an exception leaves would otherwise abort over its unfinished work.
+#undef eigen_plain_assert
+#define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
 
 #include "opforge/eigen.h"
 

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_COMPAT_ENV_H_
 #define OPFORGE_COMPAT_ENV_H_
 
+#include <glob.h>
 #include <sched.h>
 
 #include <cerrno>
@@ -108,6 +109,14 @@ class Env {
     TF_RETURN_IF_ERROR(NewRandomAccessFile(path, &file));
     if (fseeko(file->file_, 0, SEEK_END) != 0) return RandomAccessFile::LastError(path);
     *size = ftello(file->file_);
+    return OkStatus();
+  }
+  template <typename Paths>
+  Status GetMatchingPaths(const std::string& pattern, Paths* paths) const {
+    glob_t found = {};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
+    if (glob(pattern.c_str(), 0, nullptr, &found) == GLOB_NOSPACE) throw std::bad_alloc();
+    paths->assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     return OkStatus();
   }
   template <typename Size = uint64_t>

@@ -1,6 +1,6 @@
 """Writes a header for each include path in include_paths.bzl."""
 
-load(":include_paths.bzl", "ABSEIL", "EIGEN", "TENSORFLOW", "UNSUPPORTED")
+load(":include_paths.bzl", "ABSEIL", "EIGEN", "EXTRAS", "TENSORFLOW", "UNSUPPORTED")
 
 _UMBRELLA = '#include "opforge/tensorflow.h"\n'
 
@@ -22,6 +22,9 @@ def _contents():
     files = {}
     for prefix in ["", "third_party/"]:
         files.update({prefix + path: _UMBRELLA for path in TENSORFLOW})
+        for header, paths in EXTRAS.items():
+            extra = '#include "opforge/compat/{}"\n'.format(header)
+            files.update({prefix + path: _UMBRELLA + extra for path in paths})
         for what, paths in UNSUPPORTED.items():
             files.update({prefix + path: _UNSUPPORTED.format(what) for path in paths})
     for path in EIGEN:

@@ -19,24 +19,27 @@ TENSORFLOW = (
     _core("framework", "resource_op_kernel resource_var shape_inference tensor tensor.pb") +
     _core("framework", "tensor_reference tensor_shape tensor_shape.pb tensor_slice tensor_types") +
     _core("framework", "tensor_util type_traits types types.pb") +
-    _core("framework", "kernel_shape_util ops_util") +
+    _core("framework", "function kernel_shape_util memory_types op_def_util ops_util variant") +
+    _core("common_runtime", "device function") +
+    _core("graph", "default_device graph graph_def_builder") +
     _core("kernels", "bounds_check fill_functor ops_util") +
     _core("lib/bfloat16", "bfloat16") +
     _core("lib/core", "blocking_counter errors notification refcount status stringpiece") +
-    _core("lib/core", "threadpool") +
+    _core("lib/core", "bits threadpool") +
     _core("lib/gtl", "array_slice flatmap flatset inlined_vector map_util") +
     _core("lib/hash", "hash") +
-    _core("lib/random", "philox_random random random_distributions simple_philox") +
+    _core("lib/random", "philox_random random") +
+    _core("lib/math", "math_util") +
     _core("lib/strings", "numbers str_util strcat stringprintf") +
     _core("platform", "bfloat16 blocking_counter byte_order cpu_info env errors file_system hash") +
     _core("platform", "logging macros mem mutex notification numbers platform prefetch protobuf") +
     _core("platform", "random refcount status statusor str_util strcat stream_executor") +
     _core("platform", "stringpiece stringprintf thread_annotations threadpool tstring types") +
     _core("platform/default", "integral_types logging mutex") +
-    _core("public", "version") +
+    _core("public", "session session_options version") +
     _core("util", "cuda_device_functions cuda_kernel_helper cuda_launch_config") +
     _core("util", "gpu_device_functions gpu_kernel_helper gpu_launch_config") +
-    _core("util", "guarded_philox_random padding tensor_format util work_sharder") +
+    _core("util", "guarded_philox_random overflow padding tensor_format util work_sharder") +
     _core("util/sparse", "sparse_tensor") +
     [
         path
@@ -44,6 +47,16 @@ TENSORFLOW = (
         for path in _in(root + "/platform", _TSL)
     ]
 )
+
+# These lead there too, and then to a header of this folder that few sources need.
+EXTRAS = {
+    "broadcast.h": _core("util", "bcast"),
+    "cleanup.h": _core("lib/gtl", "cleanup"),
+    "coding.h": _core("lib/core", "coding raw_coding") + _core("platform", "coding raw_coding"),
+    "env_var.h": _core("util", "env_var"),
+    "path.h": _core("lib/io", "path") + _core("platform", "path"),
+    "random_distributions.h": _core("lib/random", "random_distributions simple_philox"),
+}
 
 # Under third_party/eigen3/.
 EIGEN = [
@@ -60,22 +73,33 @@ UNSUPPORTED = {
         _core("framework", "dataset dataset_stateful_op_allowlist") +
         _core("kernels/data", "dataset")
     ),
+    "StreamExecutor": _in("tensorflow/stream_executor", "cuda/cuda_stream stream"),
+    "TensorFlow's file system": (
+        _core("lib/io", "buffered_inputstream random_inputstream record_reader record_writer")
+    ),
     "TensorFlow's graphs and sessions": (
         _in("tensorflow/cc", "client/client_session framework/scope ops/standard_ops") +
-        _core("public", "session session_options")
+        _core("grappler", "grappler_item optimizers/custom_graph_optimizer")
     ),
-    "TensorFlow's protobuf messages": _core("example", "example.pb feature.pb feature_util"),
+    "TensorFlow's lookup tables": (
+        _core("framework", "lookup_interface") + _core("kernels", "lookup_table_op lookup_util")
+    ),
+    "TensorFlow's protobuf messages": (
+        _core("example", "example.pb feature.pb feature_util") +
+        _core("framework", "summary.pb") +
+        _core("protobuf", "config.pb meta_graph.pb") +
+        _core("util", "event.pb")
+    ),
     "Variant tensors": (
-        _core("framework", "variant variant_encode_decode variant_op_registry variant_tensor_data")
+        _core("framework", "variant_encode_decode variant_op_registry variant_tensor_data")
     ),
     "XLA kernels": _in("tensorflow/compiler/tf2xla", "xla_op_kernel xla_op_registry"),
-    "function attrs": _core("framework", "function") + _core("common_runtime", "function"),
 }
 
 # By the header in this folder that stands in for them.
 ABSEIL = {
     "abseil.h": (
-        _in("absl/base", "attributes config macros optimization thread_annotations") +
+        _in("absl/base", "attributes casts config macros optimization thread_annotations") +
         _in("absl/container", "flat_hash_map flat_hash_set inlined_vector") +
         _in("absl/container", "node_hash_map node_hash_set") +
         _in("absl/hash", "hash") +
@@ -90,6 +114,14 @@ ABSEIL = {
     "abseil_mutex.h": (
         _in("absl/base", "call_once") +
         _in("absl/synchronization", "blocking_counter mutex notification")
+    ),
+    "abseil_std.h": (
+        _in("absl/algorithm", "container") +
+        _in("absl/cleanup", "cleanup") +
+        _in("absl/container", "btree_map btree_set fixed_array") +
+        _in("absl/functional", "function_ref") +
+        _in("absl/strings", "str_replace") +
+        _in("absl/types", "variant")
     ),
     "abseil_time.h": _in("absl/time", "clock time"),
     "logging.h": _in("absl/log", "check log"),

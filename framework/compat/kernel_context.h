@@ -125,6 +125,7 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
     return allocate_temp(dtype, shape, tensor);
   }
   Allocator* get_allocator(AllocatorAttributes /*attributes*/) const { return cpu_allocator(); }
+  Allocator* allocator(AllocatorAttributes attributes) const { return get_allocator(attributes); }
   AllocatorAttributes input_alloc_attr(int /*index*/) const { return {}; }
   AllocatorAttributes output_alloc_attr(int /*index*/) const { return {}; }
   bool track_allocations() const { return false; }

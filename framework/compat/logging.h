@@ -6,6 +6,7 @@
 #define OPFORGE_COMPAT_LOGGING_H_
 
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -28,6 +29,16 @@ inline int LevelFromEnvironment(const char* variable) {
 inline int VerboseLevel() {
   static const int level = LevelFromEnvironment("TF_CPP_MAX_VLOG_LEVEL");
   return level;
+}
+
+// Whether so long has passed since it last said so. Each place has a type of its own.
+template <typename Place>
+bool IsDue(Place /*place*/, double seconds) {
+  static std::atomic<double> next{0};
+  const auto clock = std::chrono::steady_clock::now().time_since_epoch();
+  const double now = std::chrono::duration<double>(clock).count();
+  double due = next;
+  return now >= due && next.compare_exchange_strong(due, now + seconds);
 }
 
 class LogMessage : public std::ostringstream {
@@ -101,12 +112,20 @@ std::enable_if_t<!std::is_arithmetic_v<T>, const T&> Operand(const T& value) {
   return value;
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wsign-compare"
-#define OPFORGE_DEFINE_CHECK(name, op)               \
-  template <typename A, typename B>                  \
-  Mismatch name(const A& a, const B& b) {            \
-    return a op b ? Mismatch() : Mismatch::Of(a, b); \
+// Converts as a comparison with an `Other` would, but with no warning about signs.
+template <typename Other, typename T>
+decltype(auto) Beside(const T& value) {
+  if constexpr (std::is_integral_v<T> && std::is_integral_v<Other>) {
+    return static_cast<std::common_type_t<T, Other>>(value);
+  } else {
+    return value;
+  }
+}
+
+#define OPFORGE_DEFINE_CHECK(name, op)                                     \
+  template <typename A, typename B>                                        \
+  Mismatch name(const A& a, const B& b) {                                  \
+    return Beside<B>(a) op Beside<A>(b) ? Mismatch() : Mismatch::Of(a, b); \
   }
 OPFORGE_DEFINE_CHECK(CheckEq, ==)
 OPFORGE_DEFINE_CHECK(CheckNe, !=)
@@ -115,7 +134,6 @@ OPFORGE_DEFINE_CHECK(CheckLe, <=)
 OPFORGE_DEFINE_CHECK(CheckGt, >)
 OPFORGE_DEFINE_CHECK(CheckGe, >=)
 #undef OPFORGE_DEFINE_CHECK
-#pragma GCC diagnostic pop
 
 inline Mismatch CheckOk(const Status& status) {
   return status.ok() ? Mismatch() : Mismatch{"(" + status.ToString() + ") "};
@@ -152,6 +170,8 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, OPFORGE_VISITS() % (n) == 0)
 #define LOG_FIRST_N(severity, n) \
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, OPFORGE_VISITS() < static_cast<uint64_t>(n))
+#define LOG_EVERY_N_SEC(severity, seconds) \
+  OPFORGE_LOG_IF(OPFORGE_SINK_##severity, ::opforge::compat::IsDue([] {}, seconds))
 #define VLOG_IS_ON(level) ((level) <= ::opforge::compat::VerboseLevel())
 #define VLOG(level) LOG_IF(INFO, VLOG_IS_ON(level))
 

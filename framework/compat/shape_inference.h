@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "opforge/compat/node_def.h"
+#include "opforge/compat/padding.h"
 #include "opforge/compat/tensor.h"
 
 namespace tensorflow {
@@ -39,8 +40,19 @@ struct ShapeAndType {
 
 class InferenceContext : public opforge::InferenceContext {
  public:
+  // An input that is not there fails the function once it is used: TensorFlow did not check, and
+  // sources ask for one and drop it.
+  ShapeHandle input(int64_t index) const {
+    return index >= 0 && index < num_inputs() ? opforge::InferenceContext::input(index)
+                                              : ShapeHandle();
+  }
+  using opforge::InferenceContext::input;
   const Tensor* input_tensor(int index) {
     return static_cast<const Tensor*>(opforge::InferenceContext::input_tensor(index));
+  }
+  using NodeInfo::GetAttr;
+  Status GetAttr(std::string_view name, Padding* padding) const {
+    return GetNodeAttr(attrs(), name, padding);
   }
   const AttrSlice& attrs() const { return NodeDef::Of(*this); }
 
@@ -66,6 +78,18 @@ inline Status BroadcastBinaryOpOutputShapeFnHelper(InferenceContext* c, ShapeHan
 }
 
 }  // namespace shape_inference
+
+// The number of windows in one dimension.
+inline Status GetWindowedOutputSizeFromDims(shape_inference::InferenceContext* c,
+                                            shape_inference::DimensionHandle size,
+                                            shape_inference::DimensionOrConstant window,
+                                            int64_t stride, Padding padding,
+                                            shape_inference::DimensionHandle* count) {
+  if (padding == EXPLICIT) return errors::InvalidArgument("the padding must be SAME or VALID");
+  TF_RETURN_IF_ERROR(c->Add(size, stride, count));
+  TF_RETURN_IF_ERROR(c->Subtract(*count, padding == VALID ? window : 1, count));
+  return c->Divide(*count, stride, false, count);
+}
 
 using OpShapeInferenceFn = std::function<Status(shape_inference::InferenceContext*)>;
 

@@ -26,6 +26,10 @@ class StatusOr {
                                                         !std::is_same_v<std::decay_t<U>, Status> &&
                                                         !std::is_same_v<std::decay_t<U>, StatusOr>>>
   StatusOr(U&& value) : value_(std::in_place, std::forward<U>(value)) {}
+  template <typename U, typename = std::enable_if_t<std::is_convertible_v<U, T>>>
+  StatusOr(StatusOr<U> other) : status_(other.status()) {
+    if (ok()) value_.emplace(*std::move(other));
+  }
 
   bool ok() const { return status_.ok(); }
   const Status& status() const { return status_; }

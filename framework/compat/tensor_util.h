@@ -14,6 +14,11 @@ namespace tensorflow {
 class TensorShapeUtils : public opforge::TensorShapeUtils {
  public:
   using opforge::TensorShapeUtils::MakeShape;
+  template <typename Sizes, typename = decltype(std::declval<const Sizes&>().size())>
+  static Status MakeShape(const Sizes& sizes, PartialTensorShape* shape) {
+    return PartialTensorShape::MakePartialShape(sizes.data(), static_cast<int>(sizes.size()),
+                                                shape);
+  }
   // From a vector of int32 or int64.
   template <typename Shape>
   static Status MakeShape(const Tensor& tensor, Shape* shape) {

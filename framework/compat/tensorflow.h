@@ -37,6 +37,7 @@
 
 #include "opforge/compat/bounds_check.h"
 #include "opforge/compat/hash_table.h"
+#include "opforge/compat/integer_math.h"
 #include "opforge/compat/logging.h"
 #include "opforge/compat/macros.h"
 #include "opforge/compat/map_util.h"

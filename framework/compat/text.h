@@ -116,6 +116,15 @@ bool ParseNumber(std::string_view text, Number* number) {
   }
 }
 
+// Leaves `value` alone unless the text is a word for true or false.
+inline bool ParseBool(std::string_view text, bool* value) {
+  const std::string word = " " + AsciiStrToLower(text) + " ";
+  const bool is_true = StrContains(" true t yes y 1 ", word);
+  if (StrContains(text, ' ') || (!is_true && !StrContains(" false f no n 0 ", word))) return false;
+  *value = is_true;
+  return true;
+}
+
 enum PadSpec {
   kNoPad = 1,
   kZeroPad2,

@@ -21,7 +21,13 @@ class OPFORGE_UNSUPPORTED("Variant tensors") VariantTensorData;
 extern const opforge::DataType DT_VARIANT OPFORGE_UNSUPPORTED("Variant tensors");
 
 class OPFORGE_UNSUPPORTED("function attrs") FunctionLibraryRuntime;
+class OPFORGE_UNSUPPORTED("function attrs") FunctionDef;
+class OPFORGE_UNSUPPORTED("function attrs") FunctionDefHelper;
 class OPFORGE_UNSUPPORTED("function attrs") NameAttrList;
+
+class OPFORGE_UNSUPPORTED("TensorFlow's graphs and sessions") Graph;
+class OPFORGE_UNSUPPORTED("TensorFlow's graphs and sessions") Session;
+class OPFORGE_UNSUPPORTED("TensorFlow's graphs and sessions") SessionOptions;
 
 class OPFORGE_UNSUPPORTED("TensorFlow's protobuf messages") AttrValue;
 class OPFORGE_UNSUPPORTED("TensorFlow's protobuf messages") GraphDef;

@@ -53,9 +53,10 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   const bool forced = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
     return flag == "-include" || flag == "-imacros";
   });
-  const std::string header = request.pch == PchMode::kOff || IsCSource(source) || forced || needs_statements
-                                 ? ""
-                                 : LeadingHeader(source, request.include_folders, flags);
+  const std::string header =
+      request.pch == PchMode::kOff || IsCSource(source) || forced || needs_statements
+          ? ""
+          : LeadingHeader(source, request.include_folders, flags);
   std::string precompiled;
   if (auto found = header.empty() ? std::nullopt : FindPrecompiledHeader(context, header)) {
     precompiled = found->path;

@@ -84,9 +84,11 @@ TEST(RequiresTest, AnElseCountsOnlyRightAfterTheMacro) {
 
 TEST_F(PrologueTest, RefusesWhateverMightChangeTheHeadersMeaning) {
   Write("config.h", "#pragma once\n#define EIGEN_NO_DEBUG\n");
-  for (const std::string before : {"#define EIGEN_DONT_VECTORIZE", "#include \"config.h\"",
-                                   "#ifndef NDEBUG\n#define NDEBUG\n#endif", "#if 0", "class A;",
-                                   "#undef NDEBUG", "#include <other/library.h>", "#include X", "#if !GOOGLE_CUDA\n#endif", "#if GOOGLE_CUDA\n#else\n#define A\n#endif"}) {
+  for (const std::string before :
+       {"#define EIGEN_DONT_VECTORIZE", "#include \"config.h\"",
+        "#ifndef NDEBUG\n#define NDEBUG\n#endif", "#if 0", "class A;", "#undef NDEBUG",
+        "#include <other/library.h>", "#include X", "#if !GOOGLE_CUDA\n#endif",
+        "#if GOOGLE_CUDA\n#else\n#define A\n#endif"}) {
     EXPECT_EQ(LeadingHeader(Write("a.cc", before + "\n#include <opforge/op.h>\n"), {}), "")
         << before;
   }

@@ -58,7 +58,8 @@ bool SkipBlock(std::istream& lines) {
     char hash = 0;
     std::string directive;
     if (!(words >> hash >> directive) || hash != '#') continue;
-    if (depth == 0 && StartsWith(directive, "e") && directive != "error") return directive == "endif";
+    if (depth == 0 && StartsWith(directive, "e") && directive != "error")
+      return directive == "endif";
     depth += StartsWith(directive, "if") - (directive == "endif");
   }
   return false;
@@ -97,7 +98,9 @@ class PrologueScanner {
       char hash = 0;
       std::string directive, operand;
       if (!(words >> hash)) continue;
-      if (StartsWith(line, "using namespace std;") && line.find_last_not_of(" \r") == line.find(';')) continue;
+      if (StartsWith(line, "using namespace std;") &&
+          line.find_last_not_of(" \r") == line.find(';'))
+        continue;
       if (hash != '#') return "";
       words >> directive;
       if (directive == "if" || directive == "ifdef") {
