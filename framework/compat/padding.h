@@ -50,6 +50,12 @@ inline Status GetWindowedOutputSizeVerbose(int64_t size, int64_t window, int64_t
   return errors::InvalidArgument("a window of ", reach, " does not fit in a size of ", size);
 }
 
+inline Status GetWindowedOutputSizeVerbose(int64_t size, int64_t window, int64_t stride,
+                                           Padding padding, int64_t* count, int64_t* before,
+                                           int64_t* after) {
+  return GetWindowedOutputSizeVerbose(size, window, 1, stride, padding, count, before, after);
+}
+
 inline Status GetWindowedOutputSize(int64_t size, int64_t window, int64_t dilation, int64_t stride,
                                     Padding padding, int64_t* count, int64_t* before) {
   if (padding == EXPLICIT) return errors::Internal("EXPLICIT needs GetWindowedOutputSizeVerbose");
