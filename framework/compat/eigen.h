@@ -30,8 +30,10 @@ namespace opforge::compat {
 #include "Eigen/Core"
 
 // A parallel loop that an exception leaves would otherwise abort over its unfinished work.
+#if !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
 #undef eigen_plain_assert
 #define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
+#endif
 
 #include "opforge/eigen.h"
 
