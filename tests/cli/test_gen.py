@@ -18,7 +18,15 @@ def plugin(build_plugin):
     return build_plugin(HERE / "awkward_ops.cc", name="awkward")
 
 
-@pytest.mark.parametrize(("language", "file"), [("cc", "awkward.h"), ("markdown", "awkward.md")])
+@pytest.mark.parametrize(
+    ("language", "file"),
+    [
+        ("cc", "awkward.h"),
+        ("go", "awkward_gen.go"),
+        ("java", "Awkward.java"),
+        ("markdown", "awkward.md"),
+    ],
+)
 def test_the_output_is_the_golden_file(opforge, plugin, tmp_path, language, file):
     assert opforge("gen", "--lang", language, plugin, "-o", tmp_path / "new").stdout == ""
     assert (tmp_path / "new" / file).read_text() == (HERE / "golden" / file).read_text()

@@ -6,6 +6,7 @@
 
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
+#include "toolchain/wrappers/spec_text.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
 
@@ -25,12 +26,6 @@ std::string Comment(std::string_view text, std::string_view indent = "") {
     StrAppend(&comment, indent, line.empty() ? "//" : "// ", line, continues ? " //" : "", "\n");
   }
   return comment;
-}
-
-// A spec, and under it its doc.
-template <typename Def>
-std::string Describe(const Def& def) {
-  return StrCat(def.spec, def.doc.empty() ? "" : "\n    ", StrJoin(Split(def.doc, "\n"), "\n    "));
 }
 
 std::string ParameterType(const host::AttrDef& attr) {
@@ -127,15 +122,7 @@ class OpEmitter {
   std::string Doc() const {
     Lines paragraphs = {op_.summary.empty() ? "Adds the op " + op_.name + "." : op_.summary};
     if (!op_.description.empty()) paragraphs.push_back(op_.description);
-    const auto add_list = [&paragraphs](const char* title, const auto& defs) {
-      const auto item = [](const auto& def) { return "\n  " + Describe(def); };
-      if (!defs.empty()) paragraphs.push_back(title + StrJoin(defs, "", item));
-    };
-    std::vector<host::AttrDef> attrs;
-    std::remove_copy_if(op_.attrs.begin(), op_.attrs.end(), std::back_inserter(attrs), IsOptional);
-    add_list("Inputs:", op_.inputs);
-    add_list("Attrs:", attrs);
-    add_list("Outputs:", op_.outputs);
+    DescribeSignature(op_, &paragraphs);
     return Comment(StrJoin(paragraphs, "\n\n"));
   }
 

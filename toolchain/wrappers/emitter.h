@@ -31,6 +31,8 @@ using Emitter = Status(const host::Library& library, const EmitOptions& options,
                        std::vector<GeneratedFile>* files);
 
 Emitter EmitCc;
+Emitter EmitGo;
+Emitter EmitJava;
 Emitter EmitMarkdown;
 Emitter EmitPython;
 

@@ -15,6 +15,8 @@ struct NamedEmitter {
 
 constexpr NamedEmitter kEmitters[] = {
     {"cc", EmitCc},
+    {"go", EmitGo},
+    {"java", EmitJava},
     {"markdown", EmitMarkdown},
     {"python", EmitPython},
 };

@@ -9,15 +9,17 @@ namespace {
 class GenCommand : public LibraryCommand {
  public:
   Syntax syntax() override {
-    return {"gen", "Generate wrappers or a reference page for a plugin's ops",
-            OptionsAfter({
-                {"--lang", &language_, "LANGUAGE", "cc, python or markdown", /*required=*/true},
-                {"-o,--output", &folder_, "DIR", "The folder to write to (default: .)"},
-                {"--name", &name_, "NAME", "The file's name (default: the plugin's)"},
-                {"--namespace", &name_space_, "NAME", "For C++ (default: opforge::ops)"},
-                {"--skip", &skipped_, "OP", "An op to leave out; may be repeated"},
-            }),
-            "Only a file that was generated is ever overwritten."};
+    return {
+        "gen", "Generate wrappers or a reference page for a plugin's ops",
+        OptionsAfter({
+            {"--lang", &language_, "LANGUAGE", "cc, python, go, java or markdown",
+             /*required=*/true},
+            {"-o,--output", &folder_, "DIR", "The folder to write to (default: .)"},
+            {"--name", &name_, "NAME", "The file's name (default: the plugin's)"},
+            {"--namespace", &name_space_, "NAME", "The C++ namespace, or the Go or Java package"},
+            {"--skip", &skipped_, "OP", "An op to leave out; may be repeated"},
+        }),
+        "Only a file that was generated is ever overwritten."};
   }
 
  private:
