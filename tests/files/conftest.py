@@ -1,9 +1,8 @@
 import json
 from pathlib import Path
 
-import pytest
-
 import opforge as of
+import pytest
 
 HERE = Path(__file__).parent
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-import pytest
-
 import opforge as of
+import pytest
 
 FORMS = ["graph.pb", "graph.pbtxt"]
 NUMBER_TYPES = [*"?bBhHiIlLefdFD", ml_dtypes.bfloat16]

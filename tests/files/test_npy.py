@@ -5,9 +5,8 @@ import json
 import struct
 
 import numpy as np
-import pytest
-
 import opforge as of
+import pytest
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 
 import json
 
-import pytest
-
 import opforge as of
+import pytest
 
 NAP = 20_000  # Microseconds, at the least.
 

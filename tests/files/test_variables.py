@@ -7,9 +7,8 @@ import struct
 
 import ml_dtypes
 import numpy as np
-import pytest
-
 import opforge as of
+import pytest
 
 VALUES = {
     "layer/flags": np.array([True, False, True]),

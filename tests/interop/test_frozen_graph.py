@@ -3,13 +3,12 @@
 import sys
 
 import numpy as np
+import opforge as of
 import pytest
 import safetensors.numpy
 import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
-import opforge as of
 
 RANDOM = np.random.default_rng(0)
 IMAGES = RANDOM.uniform(size=(5, 28, 28, 3)).astype(np.float32)
