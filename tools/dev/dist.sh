@@ -5,6 +5,11 @@ source tools/dev/lib/environment.sh
 need_packages build
 need_python
 install_python
+if command -v javac >/dev/null; then
+  client/java/build.sh dist/opforge
+else
+  echo "Skipped the Java client: there is no javac." >&2
+fi
 version=$(dist/opforge/bin/opforge --version)
 tarball="dist/opforge-${version#opforge }-linux-$(uname -m).tar.gz"
 tar -C dist --sort=name --owner=0 --group=0 --numeric-owner -czf "$tarball" opforge

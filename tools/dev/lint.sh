@@ -49,13 +49,36 @@ clang_tidy() {
       --execution-root "$(bazel info execution_root)" "$@"
 }
 
+go_format() {
+  ! $fix || gofmt -s -w "$@"
+  local changes
+  changes=$(gofmt -s -d "$@") && [[ -z "$changes" ]] && return
+  echo "$changes"
+  return 1
+}
+
+# These two need the wrappers that the build generates. Their tests are checked as they run.
+go_vet() {
+  local module
+  install_tree || return
+  for module in dist/opforge/go examples/go benchmarks/go; do
+    PKG_CONFIG_PATH=$PWD/dist/opforge/lib/pkgconfig env -C "$module" go vet ./... || return
+  done
+}
+
+javac_lint() {
+  install_tree && client/java/build.sh dist/opforge &&
+    javac -Xlint:all -Werror -cp dist/opforge/java/opforge.jar -d .cache/java \
+      examples/java/*.java benchmarks/*.java
+}
+
 if $fix; then
   clang_format=(-i) ruff_format=() ruff_check=(--fix) buildifier=(-mode=fix -lint=fix)
 else
   clang_format=(--dry-run -Werror) ruff_format=(--check) ruff_check=() buildifier=(-mode=check -lint=warn)
 fi
 
-check '\.(h|c|cc|cu|cuh|proto)$' clang-format "${clang_format[@]}"
+check '\.(h|c|cc|cu|cuh|proto)$|(?<!/MyOp)\.java$' clang-format "${clang_format[@]}"
 check '\.pyi?$' ruff format --quiet "${ruff_format[@]}"
 check '\.pyi?$' ruff check --quiet "${ruff_check[@]}"
 check '^(?!(.*/)?tests/)(?!.*(_test|/test_[^/]*|/conftest)\.py$).*\.py$' mypy
@@ -67,6 +90,9 @@ if program=$(find_buildifier); then
 else
   echo "Skipped buildifier: neither it nor a conda client to fetch it is installed." >&2
 fi
+check '\.go$' go_format
+$fix || check '\.go$' go_vet
+$fix || check '\.java$' javac_lint
 $fix || check '\.cc?$' clang_tidy
 
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"

@@ -32,6 +32,8 @@ installer(
         "//bridges/jax:sources": "share/opforge/bridges/jax",
         "//client/c:graph_libraries": "lib",
         "//client/c:libopforge.so": "lib",
+        "//client/go": "go",
+        "//client/go:op_package": "go/op",
         ":opforge": "bin",
         "//tools/cli/project": "share/opforge/project",
         "@cli11//:COPYRIGHT": "share/licenses/cli11",

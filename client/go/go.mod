@@ -1,0 +1,3 @@
+module opforge
+
+go 1.19

@@ -1,0 +1,29 @@
+package opforge;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Keeps a tensor's memory for as long as a buffer over it, or any view of that, is reachable. */
+final class Loans {
+  private static final AtomicLong bytesLent = new AtomicLong();
+  private static volatile long limit = Runtime.getRuntime().maxMemory();
+
+  private Loans() {}
+
+  static void lend(Handle tensor, ByteBuffer buffer) {
+    long size = buffer.capacity();
+    tensor.acquire();
+    Handle.CLEANER.register(buffer, () -> {
+      tensor.release();
+      long left = bytesLent.addAndGet(-size);
+      limit = Math.min(limit, left + Runtime.getRuntime().maxMemory());
+    });
+    // The collector does not see this memory. As the JDK does for its own direct buffers, ask for a
+    // collection when as much again as the heap may take is waiting for one.
+    long lent = bytesLent.addAndGet(size);
+    if (lent > limit) {
+      limit = lent + Runtime.getRuntime().maxMemory();
+      System.gc();
+    }
+  }
+}
