@@ -5,11 +5,10 @@ import inspect
 import jax
 import jax.numpy as jnp
 import numpy as np
+import opforge.jax
 import pytest
 from jax.test_util import check_grads
 from numpy.testing import assert_allclose, assert_array_equal
-
-import opforge.jax
 
 X = np.linspace(-2, 2, 12, dtype=np.float32).reshape(4, 3)
 
@@ -58,6 +57,11 @@ def test_gradients_agree_with_finite_differences_to_the_second_order(lib):
         check_grads(jax.jit(function), (np.float64(2), np.float64(X[0])), order=2, modes=["rev"])
 
 
+def test_a_gradient_from_python_may_call_the_bridged_functions(lib):
+    opforge.register_gradient("Triple")(lambda op, grad: lib.triple(grad))
+    assert jax.grad(lib.triple)(1.0) == 3
+
+
 def test_a_complex_gradient_follows_jaxs_convention(conformance_plugin):
     lib = opforge.jax.load(conformance_plugin, prefix="complex")
     # That of y = 1j * x, in the convention of OpForge, TensorFlow and PyTorch.
@@ -79,7 +83,9 @@ def test_a_shape_that_the_rule_cannot_give_is_asked_for_and_checked(lib):
     with pytest.raises(ValueError, match=r"output 'kept'.*positives\(\.\.\., result_shapes="):
         lib.positives(x)
     assert jax.jit(lambda x: lib.positives(x, result_shapes=(2,)))(x).tolist() == [1, 2]
-    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=r"\[2\], but JAX expects \[3\]"):
+    with pytest.raises(
+        (jax.errors.JaxRuntimeError, ValueError), match=r"\[2\], but JAX expects \[3\]"
+    ):
         lib.positives(x, result_shapes=(3,)).block_until_ready()
     with pytest.raises(ValueError, match=r"shape rule gives it \(None,\)"):
         lib.positives(x, result_shapes=(1, 2))
@@ -95,9 +101,9 @@ def test_python_and_numpy_values_get_the_types_that_jax_would_give_them(lib):
 
 
 def test_a_type_that_jax_lacks_is_refused_with_the_remedy(lib):
-    with pytest.raises(NotImplementedError, match="int64.*jax_enable_x64"):
+    with pytest.raises(NotImplementedError, match=r"int64.*jax_enable_x64"):
         lib.mirror([2**40])
-    with pytest.raises(NotImplementedError, match="Mirror cannot run in JAX.*string"):
+    with pytest.raises(NotImplementedError, match=r"Mirror cannot run in JAX.*string"):
         lib.mirror(["text"])
 
 
@@ -123,7 +129,9 @@ def test_export_has_symbolic_sizes(lib):
 
 def test_a_malformed_custom_call_is_an_error(lib):
     call = jax.ffi.ffi_call("opforge_call", jax.ShapeDtypeStruct((), np.float32))
-    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="not written by this version"):
+    with pytest.raises(
+        (jax.errors.JaxRuntimeError, ValueError), match="not written by this version"
+    ):
         call(X, use=np.array([1, 2**40])).block_until_ready()
 
 

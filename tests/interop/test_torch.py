@@ -5,11 +5,10 @@ import io
 import pickle
 
 import numpy as np
+import opforge.torch
 import pytest
 import torch
 from torch.testing import assert_close
-
-import opforge.torch
 
 # Inductor takes seconds for each function, and sees the same graphs as this backend does.
 BACKENDS = ["aot_eager", pytest.param("inductor", marks=pytest.mark.slow)]
@@ -21,7 +20,9 @@ def lib(conformance_plugin):
 
 
 def variable(*shape, dtype=torch.float64):
-    return torch.randn(shape, dtype=dtype, generator=torch.Generator().manual_seed(0)).requires_grad_()
+    return torch.randn(
+        shape, dtype=dtype, generator=torch.Generator().manual_seed(0)
+    ).requires_grad_()
 
 
 def test_an_op_is_an_operator_with_its_schema_and_docs(lib, conformance_plugin):
@@ -71,7 +72,9 @@ def test_a_result_is_an_ordinary_tensor(lib):
     y = lib.mirror(torch.tensor([1 + 2j, 3j]).conj())
     assert_close(y, torch.tensor([-3j, 1 - 2j]))
     assert y.resize_(100).shape == (100,)
-    unaligned = torch.frombuffer(bytearray(b"\0" + np.float32([1, 2]).tobytes()), dtype=torch.float32, offset=1)
+    unaligned = torch.frombuffer(
+        bytearray(b"\0" + np.float32([1, 2]).tobytes()), dtype=torch.float32, offset=1
+    )
     assert lib.mirror(unaligned).tolist() == [2, 1]
 
 
@@ -89,9 +92,18 @@ def test_an_op_with_no_gradient_fails_only_if_backward_reaches_it(lib):
     points = variable(1, 5, 3)
     index, distance = lib.nearest_k(points, points, k=2)
     points[0, index[0, :, 1].long()].sum().backward()
-    with pytest.raises(RuntimeError, match="NearestK.*has no gradient"):
+    with pytest.raises(RuntimeError, match=r"NearestK.*has no gradient"):
         distance.sum().backward()
     assert not lib.round_down(variable(2, dtype=torch.float32)).requires_grad
+
+
+def test_a_gradient_from_python_may_call_the_operators(lib):
+    @opforge.register_gradient("Triple")
+    def triple_gradient(op, grad):
+        return lib.triple(grad)
+
+    x = variable(2, dtype=torch.float32)
+    assert torch.autograd.grad(lib.triple(x).sum(), x)[0].tolist() == [3, 3]
 
 
 def test_grad_modes_are_respected(lib):
@@ -107,6 +119,9 @@ def test_torch_func_transforms(lib):
     x = variable(4).detach()
     slope = torch.func.grad(lib.cube)
     assert_close(torch.vmap(slope)(x), 3 * x**2)
+    summed = torch.vmap(lambda scale, a: lib.scaled_sum(scale, [a, x]))(x, x.expand(4, 4))
+    assert_close(summed, 2 * x[:, None] * x)
+    assert_close(torch.vmap(lib.sin_cos)(x)[2], x.cos())
     assert_close(torch.func.grad(slope)(x[0]), 6 * x[0])
 
 
@@ -115,7 +130,7 @@ def test_a_failure_is_a_runtime_error_with_its_code(lib):
         lib.scribble(variable(2))
     restored = pickle.loads(pickle.dumps(caught.value))
     assert (type(restored), restored.code) == (opforge.torch.OpError, 3)
-    with pytest.raises(RuntimeError, match="input 'x'.*no type like torch.float8_e5m2"):
+    with pytest.raises(RuntimeError, match=r"input 'x'.*no type like torch.float8_e5m2"):
         lib.mirror(torch.zeros(2, dtype=torch.float8_e5m2))
 
 
@@ -161,7 +176,11 @@ class Model(torch.nn.Module):
 def test_export_has_symbolic_and_unbacked_sizes_and_can_be_saved(lib):
     model, rows = Model(lib), {0: torch.export.Dim.DYNAMIC}
     program = torch.export.export(model, (torch.randn(6, 3),), dynamic_shapes=[rows])
-    shapes = {node.target: node.meta["val"].shape for node in program.graph.nodes if node.op == "call_function" and node.target in vars(lib).values()}
+    shapes = {
+        node.target: node.meta["val"].shape
+        for node in program.graph.nodes
+        if node.op == "call_function" and node.target in vars(lib).values()
+    }
     assert str(shapes[lib.every_other][0]).endswith("+ 1)//2)")
     assert str(shapes[lib.positives][0]).startswith("u")
 

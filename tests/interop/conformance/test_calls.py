@@ -48,7 +48,7 @@ def test_an_op_that_cannot_be_expressed_gives_the_reason(framework, op, reason):
 def test_an_op_on_strings_gives_the_reason_where_there_are_none(framework):
     if "string" not in framework.lacks:
         pytest.skip(f"{framework.name} has strings")
-    with pytest.raises(NotImplementedError, match="Shout cannot run in .*'text' has type string"):
+    with pytest.raises(NotImplementedError, match=r"Shout cannot run in .*'text' has type string"):
         framework.call("Shout", [np.array([b"hi"], object)], {})
 
 

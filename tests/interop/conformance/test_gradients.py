@@ -1,10 +1,9 @@
 """Each way to give a gradient, in every framework that differentiates."""
 
 import numpy as np
+import opforge
 import pytest
 from numpy.testing import assert_allclose
-
-import opforge
 
 X = np.linspace(-2, 2, 6, dtype=np.float32).reshape(2, 3)
 G = np.array([[1, -2, 3], [0.5, 0, -1]], np.float32)

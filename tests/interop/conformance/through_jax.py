@@ -2,7 +2,6 @@
 
 import jax
 import numpy as np
-
 import opforge.jax
 from opforge._bridge import Op
 

@@ -1,7 +1,6 @@
 """The conformance suite's adapter for OpForge's own calls and graphs."""
 
 import numpy as np
-
 import opforge
 from opforge._bridge import Op
 

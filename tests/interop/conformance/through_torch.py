@@ -2,9 +2,8 @@
 
 import ml_dtypes
 import numpy as np
-import torch
-
 import opforge.torch
+import torch
 from opforge._bridge import Op
 
 

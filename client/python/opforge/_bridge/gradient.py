@@ -145,10 +145,10 @@ class _Tracer:
             return None
         if any(is_known(s) and math.prod(s or ()) > _MOST_ELEMENTS_TO_FOLD for s in step.shapes):
             return None
-        inputs = op.ungroup(use.group_inputs(self._constants[number] for number in step.inputs))
+        inputs = use.group_inputs(self._constants[number] for number in step.inputs)
         try:
             with _context.entered(_context.Context()):
-                return op.flatten(getattr(op.library, op.function)(*inputs, *use.attrs.values()))
+                return op.flatten(op.call_in_opforge(inputs, use.attrs))
         except errors.UnimplementedError:
             return None  # NumPy lacks the type.
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NoReturn
 from opforge import _library, errors
 from opforge._bridge.op import Argument, Op
 from opforge._library import Library, StrPath
+from opforge._tensor import Tensor
 
 Function = Callable[..., Any]
 
@@ -144,9 +145,10 @@ class Bridge(abc.ABC):
 
         It calls `call(op, arguments, attrs, **options)` with the current version of the op, a list
         for each input argument, attrs by the op's names, and the keywords among `extra`.
+        On the tensors of an OpForge graph, as in a gradient function, it adds a node instead.
         """
         # An op's own parameter keeps its name, and the option gets an underscore.
-        own = {parameter.python_name for parameter in (*op.inputs, *op.attrs)}
+        own = {x.python_name for x in op.inputs} | {attr.python_name for attr in op.attrs}
         keywords = {name + "_" * (name in own): name for name in extra}
 
         def function(*args: Any, **kwargs: Any) -> Any:
@@ -155,6 +157,8 @@ class Bridge(abc.ABC):
             options = {name: kwargs.pop(key) for key, name in keywords.items() if key in kwargs}
             inputs, attrs = op.signature.match(args, kwargs)
             arguments = [_listed(op, *pair) for pair in zip(op.inputs, inputs, strict=True)]
+            if any(isinstance(value, Tensor) for values in arguments for value in values):
+                return op.call_in_opforge(arguments, attrs)
             return call(op, arguments, attrs, **options)
 
         parameters = [p for p in op.wrapper.signature().parameters.values() if p.name in own]

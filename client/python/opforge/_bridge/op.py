@@ -136,6 +136,11 @@ class Op:
         pairs = zip(self.outputs, parts, strict=True)
         return [tensor for output, part in pairs for tensor in (part if output.is_list else [part])]
 
+    def call_in_opforge(self, arguments: Sequence[Sequence[Any]], attrs: Mapping[str, Any]) -> Any:
+        """Calls the op's own function, on arrays or on the tensors of a graph."""
+        keywords = {attr.python_name: attrs[attr.name] for attr in self.attrs if attr.name in attrs}
+        return getattr(self.library, self.function)(*self.ungroup(arguments), **keywords)
+
     def convert(
         self,
         arguments: Sequence[Sequence[Any]],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -16,7 +16,7 @@ from opforge.jax import _handler, _results
 
 
 @functools.lru_cache(maxsize=1024)
-def ffi_call(use: Use, shapes: tuple[Any, ...]) -> Callable[..., Any]:
+def ffi_call(use: Use, shapes: tuple[Any, ...]) -> Any:
     results = list(map(jax.ShapeDtypeStruct, shapes, use.output_types))
     call = jax.ffi.ffi_call(
         _handler.TARGET,
@@ -60,12 +60,12 @@ def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any]) -> Any:
         outputs = function(*inputs)
         needs = [primal.perturbed for primal in primals]
         try:
-            gradient = trace_gradient(use, [x.shape for x in inputs], shapes, needs, known)
+            gradient = trace_gradient(use, list(map(jnp.shape, inputs)), shapes, needs, known)
         except Exception as error:
             # It matters only if a backward pass reaches this call.
             return outputs, jax.tree_util.Partial(functools.partial(_fail, error))
         values = [*inputs, *outputs]
-        saved = {number: values[number] for number in gradient.reads if number < len(values)}
+        saved = {n: jnp.asarray(values[n]) for n in gradient.reads if n < len(values)}
         pull_back = functools.partial(_pull_back, gradient, len(values))
         return outputs, jax.tree_util.Partial(pull_back, saved)
 

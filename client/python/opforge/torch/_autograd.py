@@ -1,7 +1,7 @@
 """An operator's kernel for the Autograd key.
 
-`torch.library.register_autograd` would do much the same, but it makes each call dearer, and does not
-work under `torch.func.grad`.
+`torch.library.register_autograd` would do much the same, but it makes each call dearer, and does
+not work under `torch.func.grad`.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from opforge.torch import _fake
 from opforge.torch._backward import Backward
 from opforge.torch._operator import Operator
 
-# The keys of a call that nothing but autograd takes an interest in. It need not be dispatched again.
+# The keys of a call in which only autograd takes an interest. It need not be dispatched again.
 _PLAIN = _C.DispatchKeySet(_C.DispatchKey.CPU).add(_C.DispatchKey.AutogradCPU).raw_repr()
 
 _MOST_PLANS = 1024

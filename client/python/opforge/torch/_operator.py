@@ -9,6 +9,7 @@ import torch
 
 from opforge import _core, errors
 from opforge._bridge import Op, Use
+from opforge._tensor import Tensor
 from opforge.torch import _schema
 from opforge.torch._errors import OpError, translated
 
@@ -75,8 +76,8 @@ class Operator:
     def _current(self) -> Op:
         if not self.op.is_current:
             raise OpError(
-                f"{self.overload} stands for a version of {self.op.name} that has been unloaded, or "
-                f"reloaded with other parameters. Take `{self.op.function}` from its library again."
+                f"{self.overload} stands for a version of {self.op.name} that has been unloaded, "
+                f"or reloaded with other parameters. Get `{self.op.function}` from its library."
             )
         return self.op
 
@@ -91,3 +92,14 @@ class Operator:
         if self._run == self._make_kernels_and_run:
             self._run = convert_and_run if any(map(_schema.needs_conversion, op.attrs)) else run
         return self._run(args)
+
+
+def _add_node(overload: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+    """Lets a function from `register_gradient` call operators on the tensors of its graph."""
+    if overload not in operators:
+        return NotImplemented
+    operator = operators[overload]
+    return operator.op.call_in_opforge(*operator.read(args, kwargs))
+
+
+Tensor.__torch_function__ = classmethod(lambda _, *call: _add_node(*call))  # type: ignore[attr-defined]

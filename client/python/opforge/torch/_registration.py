@@ -14,6 +14,7 @@ from opforge.torch import _backward, _schema
 from opforge.torch._autograd import autograd_kernel
 from opforge.torch._fake import fake_kernel
 from opforge.torch._operator import Operator
+from opforge.torch._vmap import batching_rule
 
 # For all devices, and for ops with no input to take a device from.
 _EVERY_BACKEND = "CompositeExplicitAutograd"
@@ -31,8 +32,7 @@ class PyTorch(Bridge):
         self._operators: dict[str, Operator] = {}
 
     def make_function(self, op: Op) -> Callable[..., Any]:
-        prefix = op.name.rpartition(">")[0]
-        stem = "".join(c if c.isalnum() else "_" for c in prefix + ">" * bool(prefix)) + op.function
+        stem = "_".join(filter(None, [op.library._options.prefix, op.function]))
         # torch.ops.opforge.name is the namespace's own name.
         stem += "_op" * (stem == "name")
         signature = _schema.schema(op), op.is_stateful, tuple(attr.kind for attr in op.attrs)
@@ -59,6 +59,9 @@ class PyTorch(Bridge):
         operator = Operator(getattr(torch.ops.opforge, name).default, op)
         self._ops.impl(name, operator.run, _EVERY_BACKEND)
         torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
+        if op.outputs:
+            rule = batching_rule(operator.overload)
+            torch.library.register_vmap(operator.overload, rule, lib=self._ops)
         if op.is_stateful or not op.outputs:
             # Compiled code must neither drop nor reorder its calls.
             from torch._library.effects import EffectType
