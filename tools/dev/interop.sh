@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs tests/interop against the real frameworks. Arguments choose among them, as pytest reads them.
+# Runs tests/interop against the real frameworks, less the slow tests, or what pytest's arguments choose.
 source tools/dev/lib/environment.sh
 source tools/dev/lib/peers.sh
 
@@ -7,5 +7,5 @@ need_packages build develop
 need_python
 need_peers
 install_python
-(($#)) || set -- tests/interop
+(($#)) || set -- -m 'not slow' tests/interop
 "$PEERS_PYTHON" -m pytest --junitxml=.cache/test-reports/interop.xml "$@"
