@@ -3,7 +3,6 @@
 package tests
 
 import (
-	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -42,8 +41,8 @@ func expect(t *testing.T, got, want any) {
 
 func expectError(t *testing.T, err error, code opforge.Code, message string) {
 	t.Helper()
-	var failure *opforge.Error
-	if !errors.As(err, &failure) || failure.Code != code || !strings.Contains(err.Error(), message) {
+	failure, ok := err.(*opforge.Error)
+	if !ok || failure.Code != code || !strings.Contains(err.Error(), message) {
 		t.Errorf("got %#v, want code %d and %q", err, code, message)
 	}
 }

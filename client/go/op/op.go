@@ -1,10 +1,6 @@
 package op
 
-import (
-	"fmt"
-
-	"opforge"
-)
+import "opforge"
 
 // Const adds a constant: a *opforge.Tensor, or anything that [opforge.NewTensor] takes.
 func Const(scope *Scope, value any) opforge.Output {
@@ -12,7 +8,7 @@ func Const(scope *Scope, value any) opforge.Output {
 	if !isTensor {
 		scope.try(func(*opforge.Graph) (err error) {
 			if tensor, err = opforge.NewTensor(value); err != nil {
-				return fmt.Errorf("Const: %w", err)
+				return &opforge.Error{Code: opforge.CodeInvalidArgument, Message: "Const: " + err.Error()}
 			}
 			return nil
 		})
