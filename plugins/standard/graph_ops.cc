@@ -5,17 +5,20 @@
 namespace opforge::standard {
 namespace {
 
+Status ReadValue(const NodeInfo& node, Tensor* value) {
+  OPFORGE_RETURN_IF_ERROR(node.GetAttr("value", value));
+  if (value->dtype() == node.output_type(0)) return OkStatus();
+  return errors::InvalidArgument("attr 'dtype' is ", node.output_type(0), ", but attr 'value' is ",
+                                 *value);
+}
+
 REGISTER_OP("Const")
     .Output("output: dtype")
     .Attr("value: tensor")
     .Attr("dtype: type")
     .SetShapeFn([](InferenceContext* c) {
       Tensor value;
-      OPFORGE_RETURN_IF_ERROR(c->GetAttr("value", &value));
-      if (value.dtype() != c->output_type(0)) {
-        return errors::InvalidArgument("attr 'dtype' is ", c->output_type(0),
-                                       ", but attr 'value' is ", value);
-      }
+      OPFORGE_RETURN_IF_ERROR(ReadValue(*c, &value));
       c->set_output(0, c->MakeShape(value.shape().dim_sizes()));
       return OkStatus();
     })
@@ -24,7 +27,7 @@ REGISTER_OP("Const")
 class ConstOp : public OpKernel {
  public:
   explicit ConstOp(OpKernelConstruction* context) : OpKernel(context) {
-    OP_REQUIRES_OK(context, context->GetAttr("value", &value_));
+    OP_REQUIRES_OK(context, ReadValue(*context, &value_));
   }
 
   void Compute(OpKernelContext* context) override { context->set_output(0, value_); }

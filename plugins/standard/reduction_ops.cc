@@ -134,7 +134,8 @@ enum class Reduction { kSum, kMean, kMax };
 
 // Gives output 0 the result of reducing no elements.
 Status FillWithIdentity(OpKernelContext* context, Reduction reduction, const TensorShape& shape) {
-  alignas(double) char identity[sizeof(double)] = {};
+  alignas(double) char identity[2 * sizeof(double)] = {};
+  if (reduction == Reduction::kSum) return FillOutput(context, shape, identity);
   Reals::Visit(context->output_type(0), [&](auto zero) {
     using Limits = std::numeric_limits<Computed<decltype(zero)>>;
     if (reduction == Reduction::kMean) zero = Limits::quiet_NaN();
@@ -152,6 +153,25 @@ void DivideBy(int64_t count, Tensor* sums) {
   });
 }
 
+// The same memory as another type, in a shape that has as many bytes.
+Tensor Reinterpret(const Tensor& tensor, DataType dtype, const TensorShape& shape) {
+  OF_Tensor borrowed = tensor.abi();
+  borrowed.dtype = dtype;
+  borrowed.shape = shape.abi();
+  return Tensor::FromAbi(borrowed);
+}
+
+// The real and the imaginary part are one more axis, which stays.
+Status SumComplex(OpKernelContext* context, const AxisSet& reduced, const TensorShape& shape) {
+  const Tensor& input = context->input(0);
+  TensorShape parts = input.shape();
+  parts.AddDim(2);
+  Tensor sums = Reinterpret(input, input.dtype() == DT_COMPLEX64 ? DT_FLOAT : DT_DOUBLE, parts);
+  OPFORGE_RETURN_IF_ERROR(Reduce<Plus>(context, parts, reduced, &sums));
+  context->set_output(0, Reinterpret(sums, input.dtype(), shape));
+  return OkStatus();
+}
+
 Status ComputeReduction(OpKernelContext* context, Reduction reduction, bool keep_dims) {
   const Tensor& input = context->input(0);
   AxisSet reduced;
@@ -161,6 +181,7 @@ Status ComputeReduction(OpKernelContext* context, Reduction reduction, bool keep
     if (!reduced[d] || keep_dims) shape.AddDim(reduced[d] ? 1 : input.dim_size(d));
   }
   if (input.NumElements() == 0) return FillWithIdentity(context, reduction, shape);
+  if (DataTypeIsComplex(input.dtype())) return SumComplex(context, reduced, shape);
 
   const int64_t count = input.NumElements() / shape.num_elements();
   Tensor values = input;
@@ -196,7 +217,7 @@ class ReductionOp : public OpKernel {
       .Input("reduction_indices: Tidx")                                                    \
       .Output("output: T")                                                                 \
       .Attr("keep_dims: bool = false")                                                     \
-      .Attr(Reals::Attr("T"))                                                              \
+      .Attr(reduction == Reduction::kSum ? kAnyNumber : Reals::Attr("T"))                  \
       .Attr("Tidx: {int32, int64} = DT_INT32")                                             \
       .SetShapeFn(ReductionShape)                                                          \
       .Doc(summary                                                                         \

@@ -86,6 +86,7 @@ CASES = [
     case("mean", real(0, 3), np.int64(1)),
     *(case(op, real(*shape)) for op in ["softmax", "log_softmax"] for shape in [(4,), (2, 2, 3)]),
     case("softmax_cross_entropy_with_logits", real(2, 3), distribution(2, 3)),
+    case("softmax_cross_entropy_with_logits", real(2, 3), real(2, 1)),
     case("softmax_cross_entropy_with_logits", real(1, 3), distribution(2, 3)),
     case("softmax_cross_entropy_with_logits", real(2, 3), distribution(1, 3)),
     case("sparse_softmax_cross_entropy_with_logits", real(3, 4), [3, 0, 3]),

@@ -45,7 +45,9 @@ REGISTER_OP_GRADIENT("ConcatV2", [](GradientContext* c) {
   const int count = c->num_inputs() - 1;
   std::vector<Value> shapes(count);
   for (int i = 0; i < count; ++i) shapes[i] = ShapeOf(*c, c->input(i));
-  const Values offsets = c->Op("ConcatOffset", {AsInt32(*c, c->input(count)), shapes});
+  Value axis = AsInt32(*c, c->input(count));
+  if (axis.shape().dims() != 0) axis = c->Op("Reshape", {axis, Integers(*c, {})});
+  const Values offsets = c->Op("ConcatOffset", {axis, shapes});
   Gradients gradients(c->num_inputs());
   for (int i = 0; i < count; ++i) gradients[i] = c->Op("Slice", {c->grad(), offsets[i], shapes[i]});
   return gradients;

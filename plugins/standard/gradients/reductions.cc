@@ -90,23 +90,26 @@ Value LossGradientAsColumn(const GradientContext& c) {
 }
 
 // The op's second output is the gradient of its first, so only a second derivative reaches that.
-Value ForLogits(const GradientContext& c, Value logits) {
-  const Value through_loss = c.output(1) * LossGradientAsColumn(c);
+Value ForLogits(const GradientContext& c, Value logits, Value slope_of_loss) {
+  const Value through_loss = slope_of_loss * LossGradientAsColumn(c);
   if (!c.has_grad(1)) return through_loss;
   return through_loss + ThroughSoftmax(c, c.Op("Softmax", {logits}), c.grad(1));
 }
 
 Gradients SparseCrossEntropyGradient(GradientContext* c) {
-  return {ForLogits(*c, c->input(0)), {}};
+  return {ForLogits(*c, c->input(0), c->output(1)), {}};
 }
 
-// As the op does, this takes each row of labels to add up to 1.
+// The op's second output is the loss's slope only where a row of labels adds up to 1.
 Gradients DenseCrossEntropyGradient(GradientContext* c) {
   const Value features = c->input(0), labels = c->input(1);
-  const Value logits = c->Op("BroadcastTo", {features, ShapeOf(*c, c->output(1))});
+  const Value shape = ShapeOf(*c, c->output(1));
+  const Value logits = c->Op("BroadcastTo", {features, shape});
+  const Value total = SumOfRows(*c, c->Op("BroadcastTo", {labels, shape}));
+  const Value slope = c->output(1) * total + labels * (total - 1);
   Value for_labels = c->Op("LogSoftmax", {logits}) * -LossGradientAsColumn(*c);
   if (c->has_grad(1)) for_labels = for_labels - c->grad(1);
-  return {Unbroadcast(*c, ForLogits(*c, logits), features, labels),
+  return {Unbroadcast(*c, ForLogits(*c, logits, slope), features, labels),
           Unbroadcast(*c, for_labels, labels, features)};
 }
 

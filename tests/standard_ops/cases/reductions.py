@@ -36,10 +36,12 @@ def reductions(rng, op):
     def case(x, axes, keep_dims=False, **options):
         expected = cast(reduce(op, x, np.ravel(axes).astype(int), keep_dims), x.dtype)
         ulps = 0 if op == "Max" else 8 if x.itemsize > 2 else 1
+        if x.dtype.kind == "c":
+            ulps *= 4  # Two parts, each added up in longer runs than a real's.
         inputs = [x, indices(rng, axes)]
         return Case(inputs, expected, {"keep_dims": keep_dims}, ulps_of_largest=ulps, **options)
 
-    for x in tensors(rng, REALS):
+    for x in tensors(rng, NUMBERS if op == "Sum" else REALS):
         if op == "Mean" and x.dtype in INTEGERS:
             x = cast(x >> (8 * x.itemsize - 4), x.dtype)
         for _ in range(2):
