@@ -10,6 +10,7 @@ namespace {
 
 // A block of `b` stays in the second-level cache while the rows of `a` pass by.
 constexpr int64_t kBlockColumns = 64;
+constexpr int64_t kWideBlockColumns = 128;
 constexpr int64_t kBlockDepth = 512;
 // A multiple of the height of every tile.
 constexpr int64_t kBlockRows = 72;
@@ -34,6 +35,12 @@ ProductKernels<T> ActiveKernels() {
   ProductKernels<T> kernels;
   WithActiveIsa([&](auto bytes) { kernels = ProductKernelsFor<bytes(), T>(); });
   return kernels;
+}
+
+// Each block reads all of `a` again, so blocks are wide where they still fit and are still several.
+template <typename T>
+int64_t BlockColumns(const Product<T>& p) {
+  return sizeof(T) <= 4 && p.columns >= 4 * kWideBlockColumns ? kWideBlockColumns : kBlockColumns;
 }
 
 // Where the panels of one block of `b` are.
@@ -74,8 +81,8 @@ Panels<T> Pack(const ProductKernels<T>& kernels, const Product<T>& p, Range dept
 template <typename T>
 void MultiplyBlock(const ProductKernels<T>& kernels, const Product<T>& p, Range rows, Range slice,
                    int64_t column_block, T* packed) {
-  const Range columns = {column_block * kBlockColumns,
-                         std::min(p.columns, (column_block + 1) * kBlockColumns)};
+  const Range columns = {column_block * BlockColumns(p),
+                         std::min(p.columns, (column_block + 1) * BlockColumns(p))};
   int64_t row_offsets[kBlockRows], depth_offsets[kBlockDepth];
   const int64_t steps = DivideUp(slice.size(), kBlockDepth);
   for (int64_t step = 0; step < steps; ++step) {
@@ -87,7 +94,7 @@ void MultiplyBlock(const ProductKernels<T>& kernels, const Product<T>& p, Range 
       const int64_t height = std::min(kBlockRows, rows.end - i);
       p.rows.List(i, height, row_offsets);
       for (int64_t j = columns.begin; j < columns.end; j += kernels.panel_columns) {
-        kernels.multiply({p.a, row_offsets, height, depth_offsets, depth.size(),
+        kernels.multiply({p.a, row_offsets, height, depth_offsets, depth.size(), p.depth.is_dense(),
                           b.first + (j - columns.begin) * b.column_stride, b.row_stride,
                           std::min(kernels.panel_columns, columns.end - j),
                           p.c + i * p.c_stride + j, p.c_stride, step > 0});
@@ -121,12 +128,12 @@ void Walk::List(int64_t begin, int64_t count, int64_t* offsets) const {
   }
 }
 
-int64_t PackedSize(int64_t depth) { return std::min(depth, kBlockDepth) * kBlockColumns; }
+int64_t PackedSize(int64_t depth) { return std::min(depth, kBlockDepth) * kWideBlockColumns; }
 
 template <typename T>
 void MultiplyHere(const Product<T>& product, T* packed) {
   const ProductKernels<T> kernels = ActiveKernels<T>();
-  for (int64_t block = 0; block * kBlockColumns < product.columns; ++block) {
+  for (int64_t block = 0; block * BlockColumns(product) < product.columns; ++block) {
     MultiplyBlock(kernels, product, {0, product.rows.size()}, {0, product.depth.size()}, block,
                   packed);
   }
@@ -137,7 +144,7 @@ void Multiply(OpKernelContext* context, const Product<T>& product) {
   const ProductKernels<T> kernels = ActiveKernels<T>();
   const int64_t rows = product.rows.size(), depth = product.depth.size();
   const int64_t row_blocks = DivideUp(rows, kBlockRows);
-  const int64_t column_blocks = DivideUp(product.columns, kBlockColumns);
+  const int64_t column_blocks = DivideUp(product.columns, BlockColumns(product));
   const int64_t slices = std::max<int64_t>(
       1, std::min(kEnoughTasks / (row_blocks * column_blocks), depth / kBlockDepth));
   const Scratch<T> packed(context, {context->num_threads(), PackedSize(depth)});
@@ -145,7 +152,7 @@ void Multiply(OpKernelContext* context, const Product<T>& product) {
   Scratch<T> sums;
   if (slices > 1) sums = Scratch<T>(context, {slices - 1, rows, product.columns});
 
-  const int64_t vectors = DivideUp(std::min(product.columns, kBlockColumns), kernels.lanes);
+  const int64_t vectors = DivideUp(std::min(product.columns, BlockColumns(product)), kernels.lanes);
   const int64_t cost = std::min(rows, kBlockRows) * vectors * (depth / slices / 2 + 2);
   const auto run = [&](int64_t begin, int64_t end, int worker) {
     // Tasks that differ only in their rows are taken together, and share the packing of `b`.

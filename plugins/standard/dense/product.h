@@ -16,6 +16,7 @@ struct Walk {
   static Walk Line(int64_t size, int64_t stride) { return {{1, 1, size}, {0, 0, stride}}; }
 
   int64_t size() const { return sizes[0] * sizes[1] * sizes[2]; }
+  bool is_dense() const { return size() == sizes[2] && strides[2] == 1; }
   // Writes the offsets of the steps [begin, begin + count).
   void List(int64_t begin, int64_t count, int64_t* offsets) const;
 

@@ -27,7 +27,9 @@ def random_shapes(rng):
 @cases("MatMul")
 def shapes_of_several_blocks(rng):
     shapes = [(150, 1100, 200), (7, 9000, 5), (80, 2100, 70), (1, 600, 300), (700, 30, 1)]
-    for dtype, (m, k, n) in itertools.product(WIDE_FLOATS, [*shapes, (131, 5, 129)]):
+    for dtype, (m, k, n) in itertools.product(
+        WIDE_FLOATS, [*shapes, (131, 5, 129), (20, 530, 650)]
+    ):
         a, b = values(rng, (m, k), dtype), values(rng, (k, n), dtype)
         for transposes in TRANSPOSES:
             yield product(a, b, *transposes, ulps_of_largest=30)

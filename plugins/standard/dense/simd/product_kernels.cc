@@ -38,19 +38,30 @@ __attribute__((noinline)) int64_t MultiplyTiles(const PanelProduct<T>& product, 
     }
 
     const T* b = p.b;
-    const int64_t* offset = p.depth_offsets;
-    const int64_t* const end = offset + p.depth;
-    do {
+    const auto add_products = [&](int64_t offset) OPFORGE_INLINE {
       V factors[kVectors];
 #pragma GCC unroll 4
       for (int j = 0; j < kVectors; ++j) factors[j] = All::Load(b + j * kWidth);
 #pragma GCC unroll 16
       for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 4
-        for (int j = 0; j < kVectors; ++j) sums[i][j] += a[i][*offset] * factors[j];
+        for (int j = 0; j < kVectors; ++j) sums[i][j] += a[i][offset] * factors[j];
       }
-      b += p.b_stride;
-    } while (++offset != end);
+    };
+    // A large product spends its time in the largest tile, on a plain matrix and a packed panel.
+    if (kVectors == kPanelVectors && kRows == TileRows(kVectors) && p.depth_is_dense &&
+        p.b_stride == kVectors * kWidth) {
+      const int64_t first = p.depth_offsets[0], end = first + p.depth;
+#pragma GCC unroll 8
+      for (int64_t k = first; k < end; ++k, b += kVectors * kWidth) add_products(k);
+    } else {
+      const int64_t* offset = p.depth_offsets;
+      const int64_t* const end = offset + p.depth;
+      do {
+        add_products(*offset);
+        b += p.b_stride;
+      } while (++offset != end);
+    }
 
     T* c = p.c + row * p.c_stride;
     if (p.accumulate) {

@@ -15,8 +15,9 @@ struct PanelProduct {
   const int64_t* row_offsets;
   int64_t rows;
   const int64_t* depth_offsets;
-  int64_t depth;  // At least 1.
-  const T* b;     // Its rows are read in whole vectors, so perhaps past `columns`.
+  int64_t depth;        // At least 1.
+  bool depth_is_dense;  // Whether each of those offsets is one more than the last.
+  const T* b;           // Its rows are read in whole vectors, so perhaps past `columns`.
   int64_t b_stride;
   int64_t columns;  // From 1 to ProductKernels::panel_columns.
   T* c;
