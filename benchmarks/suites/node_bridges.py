@@ -11,13 +11,15 @@ from harness import ROOT, Bench
 FOLDER = ROOT / "benchmarks"
 NODES = 1000
 LARGE = 16 << 20  # Floats in 64 MiB.
+# For every contestant: where the linker happens to put the op's loop can otherwise double its time.
+ALIGN = "-falign-loops=64"
 
 
 def build_native(bench: Bench, name: str, *flags: str) -> Path:
     library = bench.scratch / f"{name}.so"
     source = FOLDER / "native" / f"{name}.cc"
     bench.run(
-        "g++", "-std=c++17", "-O2", "-DNDEBUG", "-shared", "-fPIC", source, "-o", library, *flags
+        "g++", "-std=c++17", "-O2", "-DNDEBUG", ALIGN, "-shared", "-fPIC", source, "-o", library, *flags
     )
     return library
 
@@ -49,7 +51,7 @@ def compare(bench: Bench, framework: str, plugin: Path, native: Path, limit: flo
 
 
 def measure(bench: Bench) -> None:
-    plugin = bench.build_plugin(FOLDER / "double_op.cc")
+    plugin = bench.build_plugin(FOLDER / "double_op.cc", ALIGN)
     headers = os.environ["ONNXRUNTIME_INCLUDE_DIR"]
     compare(
         bench,

@@ -2,17 +2,21 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 package(default_visibility = ["//bridges:__subpackages__"])
 
+SOURCES = [
+    "kernel.cc",
+    "ops.cc",
+]
+
+HEADERS = [
+    "kernel.h",
+    "ops.h",
+]
+
 # What the native bridges share, on the C API alone.
 cc_library(
     name = "common",
-    srcs = [
-        "kernel.cc",
-        "ops.cc",
-    ],
-    hdrs = [
-        "kernel.h",
-        "ops.h",
-    ],
+    srcs = SOURCES + ["kernel_pool.cc"],
+    hdrs = HEADERS + ["kernel_pool.h"],
     copts = ["-fvisibility=hidden"],
     deps = [
         "//client/c",
@@ -20,11 +24,9 @@ cc_library(
     ],
 )
 
+# The part that the JAX bridge compiles on first use.
 filegroup(
     name = "sources",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = SOURCES + HEADERS,
     visibility = ["//visibility:public"],
 )

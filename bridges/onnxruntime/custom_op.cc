@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bridges/common/kernel_pool.h"
 #include "bridges/onnxruntime/node.h"
 
 namespace opforge::bridges::ort {
@@ -62,12 +63,12 @@ CustomOp::CustomOp(std::string op_name, Overload op_overload)
   };
   CreateKernelV2 = [](const OrtCustomOp* op, const OrtApi*, const OrtKernelInfo* node,
                       void** kernel) {
-    return Callback([&] { *kernel = NewKernel(RunnableOp(op), node).release(); });
+    return Callback([&] { *kernel = AcquireKernel(RunnableOp(op), node); });
   };
   KernelComputeV2 = [](void* kernel, OrtKernelContext* context) {
     return Callback([&] { Compute(*static_cast<const Kernel*>(kernel), context); });
   };
-  KernelDestroy = [](void* kernel) { delete static_cast<Kernel*>(kernel); };
+  KernelDestroy = [](void* kernel) { KernelPool::Get().Release(kernel); };
 }
 
 }  // namespace opforge::bridges::ort

@@ -3,8 +3,6 @@
 #ifndef OPFORGE_BRIDGES_ONNXRUNTIME_NODE_H_
 #define OPFORGE_BRIDGES_ONNXRUNTIME_NODE_H_
 
-#include <memory>
-
 #include "bridges/common/kernel.h"
 #include "bridges/onnxruntime/api.h"
 
@@ -13,7 +11,8 @@ namespace opforge::bridges::ort {
 // Sets the type and shape of each output whose rank the op's shape rule gives.
 void InferOutputs(const Op& op, const OrtShapeInferContext* node);
 
-std::unique_ptr<Kernel> NewKernel(const Op& op, const OrtKernelInfo* node);
+// Release it to the KernelPool.
+Kernel* AcquireKernel(const Op& op, const OrtKernelInfo* node);
 
 // On the session's memory and threads.
 void Compute(const Kernel& kernel, OrtKernelContext* context);

@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include "bridges/common/kernel_pool.h"
 #include "bridges/onnxruntime/attrs.h"
 #include "bridges/onnxruntime/node.h"
 #include "opforge/base/text_tensor.h"
@@ -88,12 +89,12 @@ class SessionFrame final : public Frame {
 
 }  // namespace
 
-std::unique_ptr<Kernel> NewKernel(const Op& op, const OrtKernelInfo* node) {
+Kernel* AcquireKernel(const Op& op, const OrtKernelInfo* node) {
   Use use = ReadUse(
       op, ReadTypes(node, api->KernelInfo_GetInputCount, api->KernelInfo_GetInputTypeInfo), node);
   use.output_types =
       ReadTypes(node, api->KernelInfo_GetOutputCount, api->KernelInfo_GetOutputTypeInfo);
-  return std::make_unique<Kernel>(op, use);
+  return KernelPool::Get().Acquire<Kernel>(op, use, op, use);
 }
 
 void Compute(const Kernel& kernel, OrtKernelContext* context) {

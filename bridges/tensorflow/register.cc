@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "bridges/common/kernel_pool.h"
 #include "bridges/tensorflow/node.h"
 
 namespace opforge::bridges::tf {
@@ -48,14 +49,15 @@ class Definitions {
       const Message node(bytes);
       const Definition* definition = Get().Find(std::string(node.String(kNodeOp)));
       if (definition == nullptr) return errors::Internal("the node's op is none of OpForge's");
-      kernel = new LiveKernel(definition->op.name(), ReadUse(*definition, node, construction));
+      const Use use = ReadUse(*definition, node, construction);
+      kernel = KernelPool::Get().Acquire<LiveKernel>(definition->op, use, definition->op.name(), use);
       return OkStatus();
     });
     if (failure != nullptr) api.OpKernelConstruction_Failure(construction, ToTensorFlow(failure));
     return kernel;
   }
 
-  static void DeleteKernel(void* kernel) { delete static_cast<LiveKernel*>(kernel); }
+  static void DeleteKernel(void* kernel) { KernelPool::Get().Release(kernel); }
 
   void Register(const std::string& name, const Definition& definition) {
     if (!TakeBytes(api.GetRegisteredKernelsForOp(name.c_str(), ThreadStatus())).empty()) {

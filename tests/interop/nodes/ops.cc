@@ -1,5 +1,6 @@
 // Ops that ONNX Runtime's and TensorFlow's ways of declaring an op find hard.
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -88,6 +89,18 @@ class PreviousOp : public OpKernel {
   Tensor kept_;
 };
 REGISTER_KERNEL_BUILDER(Name("Previous").Device(DEVICE_CPU), PreviousOp);
+
+// Gives the number of its kernel objects that exist.
+REGISTER_OP("Census").Attr("tag: tensor").Input("x: float").Output("kernels: float[]");
+
+struct CensusOp : OpKernel {
+  explicit CensusOp(OpKernelConstruction* context) : OpKernel(context) { ++count; }
+  ~CensusOp() override { --count; }
+  void Compute(OpKernelContext* c) override { Allocate(c, 0)->scalar<float>()() = count; }
+
+  static inline std::atomic<int16> count = 0;
+};
+REGISTER_KERNEL_BUILDER(Name("Census").Device(DEVICE_CPU), CensusOp);
 
 REGISTER_OP("Positive").Input("x: float");
 

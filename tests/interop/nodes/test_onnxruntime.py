@@ -141,6 +141,28 @@ def test_a_node_with_several_lists_says_where_they_divide(plugin):
         counts(N=4)
 
 
+def test_equal_nodes_share_a_kernel_until_the_last_of_them_is_gone(plugin):
+    options = options_for(plugin)
+
+    def chain(*tags):
+        nodes = [make_node("Census", [f"x{i}"], [f"x{i + 1}"], tag=t) for i, t in enumerate(tags)]
+        session = session_of(options, nodes, x0=(FLOAT, []))
+        return lambda: session.run(None, {"x0": np.zeros((), np.float32)})[0]
+
+    first = chain([1, 2], [1, 2], [[1, 2]], ["a", "b"], ["ab", ""], [1, 2])
+    second = chain([1, 2])
+    assert (first(), second()) == (4, 4)
+    del first
+    assert second() == 1
+
+
+def test_nodes_of_a_stateful_op_share_nothing(conformance_plugin):
+    options = options_for(conformance_plugin)
+    nodes = [make_node("CountCalls", ["x"], [name], tag="same") for name in "ab"]
+    nodes.append(helper.make_node("Add", ["a", "b"], ["y"]))
+    assert session_of(options, nodes, x=(FLOAT, [1])).run(None, {"x": floats(1)})[0] == 1 + 1
+
+
 def test_a_stateful_kernel_may_keep_its_input(plugin):
     options = options_for(plugin)
     session = session_of(options, [make_node("Previous", ["x"], ["y"])], x=(FLOAT, [1]))

@@ -97,6 +97,12 @@ def test_an_op_with_no_outputs_fails_with_its_own_code(plugin, mode):
         mode(positive)(tf.constant(-1.0))
 
 
+def test_equal_nodes_share_a_kernel(plugin):
+    census = load(plugin).census
+    function = tf.function(lambda x: census(census(census(x, [1]), [2]), [1]), autograph=False)
+    assert function(tf.constant(0.0)) == 2
+
+
 def test_a_stateful_op_is_not_folded_and_may_keep_its_input(plugin):
     previous = load(plugin).previous
     function = tf.function(lambda x: previous(x + 1) + 1, autograph=False)

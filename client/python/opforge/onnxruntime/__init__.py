@@ -74,7 +74,7 @@ def register(
 def make_node(
     op: str, inputs: Sequence[str], outputs: Sequence[str], name: str | None = None, /, **attrs: Any
 ) -> onnx.NodeProto:
-    """As `onnx.helper.make_node`, for an op that is loaded, with attrs of the kinds that ONNX lacks.
+    """As `onnx.helper.make_node`, for a loaded op, with attrs of the kinds that ONNX lacks.
 
     Types are given as NumPy's, and shapes as tuples, with None for what is unknown.
     """
@@ -84,7 +84,7 @@ def make_node(
 
 
 def translation_table() -> dict[Any, Callable[..., Any]]:
-    """For `torch.onnx.export(custom_translation_table=...)`: all that `opforge.torch` has loaded."""
+    """For `torch.onnx.export(custom_translation_table=...)`: the ops of `opforge.torch`."""
     with needs("onnxruntime"):
         from opforge.onnxruntime import _export
     return _export.translation_table()

@@ -41,8 +41,8 @@ def _from_exporter(op: Op, attr: str, value: Any) -> Any:
         return [_from_exporter(op, attr, item) for item in value]
     if isinstance(value, ir.Value):
         raise errors.UnimplementedError(
-            f"{op.name} cannot be exported: ONNX needs the value of attr '{attr}', but the exporter "
-            "has a tensor for it, or a size that is dynamic. Make it an input of the op."
+            f"{op.name} cannot be exported: ONNX needs the value of attr '{attr}', but the "
+            "exporter has a tensor for it, or a size that is dynamic. Make it an input of the op."
         )
     return value.numpy().name if isinstance(value, ir.DataType) else value
 
