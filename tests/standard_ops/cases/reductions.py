@@ -33,13 +33,13 @@ def reduce(op, x, axes, keep_dims):
 
 @cases("Sum", "Mean", "Max")
 def reductions(rng, op):
-    def case(x, axes, keep_dims=False, **options):
+    def case(x, axes, keep_dims=False):
         expected = cast(reduce(op, x, np.ravel(axes).astype(int), keep_dims), x.dtype)
         ulps = 0 if op == "Max" else 8 if x.itemsize > 2 else 1
         if x.dtype.kind == "c":
             ulps *= 4  # Two parts, each added up in longer runs than a real's.
         inputs = [x, indices(rng, axes)]
-        return Case(inputs, expected, {"keep_dims": keep_dims}, ulps_of_largest=ulps, **options)
+        return Case(inputs, expected, {"keep_dims": keep_dims}, ulps_of_largest=ulps)
 
     for x in tensors(rng, NUMBERS if op == "Sum" else REALS):
         if op == "Mean" and x.dtype in INTEGERS:
@@ -53,7 +53,7 @@ def reductions(rng, op):
         yield case(x, -1)
     yield case(np.zeros((0, 3), np.int32), 0)
     yield case(np.where(np.eye(70, 69), np.nan, np.float32(1)), 1)
-    yield case(np.full(9, 2**31 - 1, np.int32), 0, differs="its sum wraps" * (op == "Mean"))
+    yield case(np.full(9, 2**31 - 1, np.int32), 0)
 
 
 @cases("ArgMax")
