@@ -1,8 +1,9 @@
-// What `context->device()` gives: the threads of one call, as a pool and as an Eigen device.
+// What `context->device()` gives: the threads or the stream of one call, and Eigen's devices.
 
 #ifndef OPFORGE_COMPAT_DEVICE_H_
 #define OPFORGE_COMPAT_DEVICE_H_
 
+#include <memory>
 #include <mutex>
 #include <ostream>
 #include <string>
@@ -11,6 +12,7 @@
 
 #include "opforge/compat/allocator.h"
 #include "opforge/compat/env.h"
+#include "opforge/compat/gpu_device.h"
 #include "opforge/compat/thread_pool.h"
 #include "opforge/compat/types.h"
 
@@ -58,6 +60,16 @@ class DeviceBase {
     return eigen_;
   }
 
+  template <typename Holder = opforge::compat::GpuDeviceHolder>
+  const Eigen::GpuDevice& eigen_gpu_device() const {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (gpu_ == nullptr) {
+      gpu_ = {new Holder(const_cast<opforge::OpKernelContext*>(&context())),
+              [](void* holder) { delete static_cast<Holder*>(holder); }};
+    }
+    return **static_cast<Holder*>(gpu_.get());
+  }
+
  private:
   const opforge::OpKernelContext& context() const {
     if (context_ != nullptr) return *context_;
@@ -69,6 +81,7 @@ class DeviceBase {
   CpuWorkerThreads threads_;
   mutable std::mutex mutex_;
   mutable const Eigen::ThreadPoolDevice* eigen_ = nullptr;
+  mutable std::unique_ptr<void, void (*)(void*)> gpu_{nullptr, nullptr};
   // An EigenDevice owns nothing, so it is never destroyed.
   alignas(opforge::EigenDevice) mutable char eigen_storage_[sizeof(opforge::EigenDevice)];
 };

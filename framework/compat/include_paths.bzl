@@ -37,8 +37,6 @@ TENSORFLOW = (
     _core("platform", "stringpiece stringprintf thread_annotations threadpool tstring types") +
     _core("platform/default", "integral_types logging mutex") +
     _core("public", "session session_options version") +
-    _core("util", "cuda_device_functions cuda_kernel_helper cuda_launch_config") +
-    _core("util", "gpu_device_functions gpu_kernel_helper gpu_launch_config") +
     _core("util", "guarded_philox_random overflow padding tensor_format util work_sharder") +
     _core("util/sparse", "sparse_tensor") +
     [
@@ -54,6 +52,10 @@ EXTRAS = {
     "cleanup.h": _core("lib/gtl", "cleanup"),
     "coding.h": _core("lib/core", "coding raw_coding") + _core("platform", "coding raw_coding"),
     "env_var.h": _core("util", "env_var"),
+    "gpu_kernels.h": (
+        _core("util", "cuda_device_functions cuda_kernel_helper cuda_launch_config") +
+        _core("util", "gpu_device_functions gpu_kernel_helper gpu_launch_config")
+    ),
     "path.h": _core("lib/io", "path") + _core("platform", "path"),
     "random_distributions.h": _core("lib/random", "random_distributions simple_philox"),
 }

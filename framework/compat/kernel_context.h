@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "opforge/compat/device.h"
+#include "opforge/compat/missing_input.h"
 #include "opforge/compat/mutex.h"
 #include "opforge/compat/tensor.h"
 
@@ -63,7 +64,10 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
  public:
   // Inputs.
 
-  const Tensor& input(int index) const { return static_cast<const Tensor&>(Base::input(index)); }
+  const Tensor& input(int index) const {
+    return static_cast<const Tensor&>(
+        has_input(index) ? Base::input(index) : opforge::compat::MissingInput<Base>(*this, index));
+  }
   Status input(std::string_view name, const Tensor** tensor) const {
     int index = 0;
     TF_RETURN_IF_ERROR(FindSingle(false, name, &index));
@@ -160,7 +164,13 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
                   ->eigen_cpu_device<
                       std::enable_if_t<!std::is_void_v<Device>, opforge::EigenDevice>>();
     } else {
-      throw opforge::Error(errors::Unimplemented("only Eigen::ThreadPoolDevice is supported"));
+#ifdef EIGEN_USE_GPU
+      return device()
+          ->eigen_gpu_device<std::enable_if_t<std::is_same_v<Device, Eigen::GpuDevice>,
+                                              opforge::compat::GpuDeviceHolder>>();
+#else
+      throw opforge::Error(errors::Unimplemented("a GPU's Eigen device needs -DGOOGLE_CUDA=1"));
+#endif
     }
   }
   template <typename Device = Eigen::ThreadPoolDevice>

@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "opforge/compat/missing_input.h"
 #include "opforge/compat/node_def.h"
 #include "opforge/compat/padding.h"
 #include "opforge/compat/tensor.h"
@@ -40,11 +41,10 @@ struct ShapeAndType {
 
 class InferenceContext : public opforge::InferenceContext {
  public:
-  // An input that is not there fails the function once it is used: TensorFlow did not check, and
-  // sources ask for one and drop it.
   ShapeHandle input(int64_t index) const {
-    return index >= 0 && index < num_inputs() ? opforge::InferenceContext::input(index)
-                                              : ShapeHandle();
+    const opforge::InferenceContext& base = *this;
+    if (index >= 0 && index < num_inputs()) return base.input(index);
+    return opforge::compat::MissingInput(base, index);
   }
   using opforge::InferenceContext::input;
   const Tensor* input_tensor(int index) {

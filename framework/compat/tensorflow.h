@@ -9,6 +9,11 @@
 // op.h has said what is wrong if it is left empty, and more errors would bury that.
 #ifdef REGISTER_OP
 
+// nvcc would warn of each defaulted function in Eigen, and that each Compute hides the SDK's.
+#ifdef __NVCC__
+#pragma nv_diag_suppress 20012, 997
+#endif
+
 // Op sources rely on TensorFlow's headers for these.
 #include <algorithm>
 #include <array>

@@ -64,3 +64,8 @@ REGISTER_OP("Windows")
       c->set_output(0, c->MakeShape({count, InferenceContext::kUnknownDim}));
       return tf::OkStatus();
     });
+
+REGISTER_OP("SecondShape").Input("x: float").Output("y: float").SetShapeFn([](InferenceContext* c) {
+  c->set_output(0, c->input(1));
+  return tf::Status();
+});

@@ -106,6 +106,7 @@ class FailOp : public OpKernel {
     DCHECK_LT(how_ == "dcheck" ? x.dims() : 0, 1);
     if (how_ == "fatal") LOG(FATAL) << "the end";
     if (how_ == "status") TF_CHECK_OK(errors::NotFound("it is gone"));
+    if (how_ == "input") return context->set_output(0, context->input(5));
     if (how_ == "type") x.flat<float>();
     if (how_ == "rank") x.matrix<int32>();
     if (how_ == "eigen")

@@ -40,6 +40,7 @@ class OldOp : public OpKernel {
     OP_REQUIRES(context, step_ > 0, Status(error::INVALID_ARGUMENT, "the step must be positive"))
     Tensor x = context->input(0);
     // clang-format on
+    [[maybe_unused]] const Tensor& left_over = context->input(2);
     float* first = &x.flat<float>()(0);
     for (int i = 0; i < x.NumElements(); ++i) first[i] += step_;
     context->set_output(0, x);

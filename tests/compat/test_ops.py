@@ -51,6 +51,7 @@ def test_a_check_that_fails_on_any_thread_fails_the_call(lib, how, index):
         ("dcheck", r"\(1 vs. 1\)"),
         ("fatal", "the end"),
         ("status", "NOT_FOUND: it is gone"),
+        ("input", "input 5 was asked for, but there is only 1"),
         ("type", "float elements were asked for"),
         ("rank", "needs a tensor of rank 2"),
         ("eigen", "an assertion of Eigen's failed"),
@@ -106,6 +107,11 @@ def test_the_first_element_of_an_empty_tensor_has_an_address(lib):
 def test_a_shape_function_may_ask_for_an_input_that_it_lacks_and_does_not_use(lib):
     with opforge.Graph():
         assert lib.old(opforge.placeholder(np.float32, [2]), ["a"]).y.shape == (2,)
+
+
+def test_a_shape_function_that_uses_an_input_that_it_lacks_fails(lib):
+    with opforge.Graph(), pytest.raises(opforge.Error, match="input 1 was asked for"):
+        lib.second_shape(1.0)
 
 
 def test_a_dropped_status_in_a_shape_function_is_an_error(lib):

@@ -7,6 +7,7 @@
 #include <future>
 #include <set>
 
+#include "toolchain/compile/cuda.h"
 #include "toolchain/compile/files.h"
 #include "toolchain/compile/precompiled_header.h"
 #include "toolchain/compile/prologue.h"
@@ -38,11 +39,13 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   const std::optional<std::string> text = ReadFile(source);
   if (!text) return errors::NotFound("Cannot read the source file ", source, ".");
 
-  Arguments flags = IsCSource(source) ? request.c_flags : request.cc_flags;
+  const bool is_c = IsCSource(source), is_cuda = IsCudaSource(source);
+  Arguments flags = is_cuda ? request.cuda_flags : is_c ? request.c_flags : request.cc_flags;
   const bool needs_statements = HasElseAfterRequires(*text);
   if (needs_statements) flags.push_back("-DOPFORGE_REQUIRES_SEMICOLON");
-  Append(&flags, {"-c", "-x", IsCSource(source) ? "c" : "c++", source});
+  Append(&flags, {"-c", "-x", is_cuda ? "cu" : is_c ? "c" : "c++", source});
   Arguments key = context.KeyOf(flags);
+  if (is_cuda) Append(&key, context.nvcc.identity);
   key.push_back(Digest(*text));  // So that going back to an earlier text is a hit.
   CacheEntry entry(context.cache_folder, key);
   OPFORGE_RETURN_IF_ERROR(FindOrClaim(entry, &object->artifact));
@@ -54,7 +57,7 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
     return flag == "-include" || flag == "-imacros";
   });
   const std::string header =
-      request.pch == PchMode::kOff || IsCSource(source) || forced || needs_statements
+      request.pch == PchMode::kOff || is_c || is_cuda || forced || needs_statements
           ? ""
           : LeadingHeader(source, request.include_folders, flags);
   std::string precompiled;
@@ -66,7 +69,8 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
     object->missed_header = header;
   }
   Append(&flags, {"-MD", "-MP", "-MF", DependencyFileOf(made)});
-  OPFORGE_RETURN_IF_ERROR(RunCompiler(context, entry, "Compiling " + source, flags, &made));
+  OPFORGE_RETURN_IF_ERROR(RunCompiler(is_cuda ? context.nvcc : context.compiler, entry,
+                                      "Compiling " + source, flags, &made));
 
   // The precompiled header's own files are no inputs: they may be newer than this step, and may be
   // trimmed before its result is.
@@ -142,7 +146,7 @@ Status Link(const BuildContext& context, const std::vector<Object>& objects,
   if (std::any_of(request.link_flags.begin(), request.link_flags.end(), names_a_file)) {
     Append(&flags, {"-Xlinker", "--dependency-file=" + DependencyFileOf(made)});
   }
-  OPFORGE_RETURN_IF_ERROR(RunCompiler(context, entry, "Linking", flags, &made));
+  OPFORGE_RETURN_IF_ERROR(RunCompiler(context.compiler, entry, "Linking", flags, &made));
   OPFORGE_RETURN_IF_ERROR(entry.Store(std::move(made), &plugin->emplace()));
   TrimCache(context.cache_folder, kMaxCacheBytes);
   return Status();
@@ -157,6 +161,7 @@ Status BuildPlugin(const Arguments& arguments, const BuildEnvironment& environme
   OPFORGE_RETURN_IF_ERROR(
       ParseBuildArguments(arguments, environment.include_folder, &context.request));
   OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
+  OPFORGE_RETURN_IF_ERROR(PrepareForCuda(context.compiler, &context.request, &context.nvcc));
 
   if (StampOf(environment.include_folder + "/opforge/plugin_abi.h").empty()) {
     return errors::NotFound("OpForge's headers are not in ", environment.include_folder,

@@ -49,6 +49,22 @@ TEST(RequestTest, SendsEachFlagToTheStepsThatReadIt) {
   EXPECT_EQ(request.jobs, 3);
 }
 
+TEST(RequestTest, GivesNvccItsOwnFlagsAndWrapsTheHostCompilers) {
+  BuildRequest request;
+  ASSERT_EQ(ParseBuildArguments({"a.cu.cc", "-DK", "-Werror", "-lineinfo", "-arch", "sm_86",
+                                 "-fsanitize=address,undefined"},
+                                "/sdk", &request),
+            Status());
+  EXPECT_THAT(request.cuda_flags,
+              IsSupersetOf({"K", "-Xcompiler=-Werror", "-lineinfo", "-arch=sm_86",
+                            "-Xcompiler=-fsanitize=address\\,undefined"}));
+  EXPECT_THAT(request.cuda_flags, Not(Contains(HasSubstr("sm_80"))));
+  EXPECT_THAT(request.cc_flags, Not(Contains(HasSubstr("sm_86"))));
+  EXPECT_THAT(request.link_flags, Not(Contains(HasSubstr("ineinfo"))));
+  EXPECT_TRUE(IsCudaSource("a.cu.cc") && IsCudaSource("a.cu"));
+  EXPECT_FALSE(IsCudaSource("a.cu/b.cc"));
+}
+
 TEST(DependencyTest, ReadsNamesWithSpacesAsCompilersAndLinkersWriteThem) {
   EXPECT_THAT(ParseDependencyFile("x.o: a\\ b.h \\\n c$$\\#.h\na\\ b.h:\nc$$\\#.h:\n\nl d.a:\n"),
               ElementsAre("a b.h", "c$#.h", "l d.a"));

@@ -80,7 +80,7 @@ std::optional<Artifact> FindOrMake(const BuildContext& context, const std::strin
   }
   made = FinishedBy(entry, Now());
   const Arguments flags = PrepareCompile(context, entry, header, made);
-  if (!RunCompiler(context, entry, header, flags, &made).ok()) return std::nullopt;
+  if (!RunCompiler(context.compiler, entry, header, flags, &made).ok()) return std::nullopt;
   return Store(entry, header, made);
 }
 

@@ -49,14 +49,51 @@ Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
   return Status();
 }
 
+// Moves a flag that only nvcc knows to `request`, with its value. Says whether it was one.
+bool TakeCudaFlag(const Arguments& arguments, size_t* position, BuildRequest* request) {
+  const std::string& word = arguments[*position];
+  const std::string name = word.substr(0, word.find('='));
+  const bool has_value =
+      IsOneOf(name, {"-arch", "-code", "-gencode", "-maxrregcount", "-Xcompiler", "-Xptxas"});
+  if (!has_value && !StartsWithOneOf(name, {"--expt-"}) &&
+      !IsOneOf(name, {"-G", "-lineinfo", "--extended-lambda", "--use_fast_math"})) {
+    return false;
+  }
+  request->cuda_flags.push_back(word);
+  if (has_value && name == word && *position + 1 < arguments.size()) {
+    request->cuda_flags.back() += "=" + arguments[++*position];
+  }
+  return true;
+}
+
+// nvcc objects to a second choice, so these are only for when the user has made none.
+void AddCudaDefaults(Arguments* flags) {
+  const auto has = [&](Words prefixes) {
+    return std::any_of(flags->begin(), flags->end(),
+                       [&](const std::string& flag) { return StartsWithOneOf(flag, prefixes); });
+  };
+  if (!has({"-std="})) flags->push_back("-std=c++17");
+  if (has({"-arch=", "-gencode="})) return;
+  // Machine code for Ampere and Hopper, and PTX that the driver compiles for later GPUs.
+  Append(flags, {"-gencode=arch=compute_80,code=sm_80",
+                 "-gencode=arch=compute_90,code=[sm_90,compute_90]"});
+}
+
+// nvcc splits what it passes on at commas.
+void AddHostFlagForCuda(const std::string& word, Arguments* flags) {
+  flags->push_back("-Xcompiler=");
+  for (const char c : word) flags->back() += c == ',' ? "\\," : std::string(1, c);
+}
+
 Status AddFile(const std::string& path, BuildRequest* request) {
   const std::string extension = ExtensionOf(path);
-  if (IsOneOf(extension, {".cc", ".cpp", ".cxx", ".c++", ".C", ".c"})) {
+  if (IsOneOf(extension, {".cc", ".cpp", ".cxx", ".c++", ".C", ".c", ".cu"})) {
     request->sources.push_back(path);
   } else if (IsOneOf(extension, {".o", ".a", ".so"}) || NameOf(path).find(".so.") != path.npos) {
     request->link_flags.push_back(path);
   } else {
-    return errors::InvalidArgument("'", path, "' is neither a source (.cc, .cpp, .cxx, .c) nor ",
+    return errors::InvalidArgument("'", path,
+                                   "' is neither a source (.cc, .cpp, .cxx, .c, .cu) nor ",
                                    "something to link (.o, .a, .so).");
   }
   return Status();
@@ -75,6 +112,13 @@ void AddCompilerFlag(const Arguments& flag, BuildRequest* request) {
   const bool cc_only = !c_only && StartsWithOneOf(name, {"-std=", "-stdlib="});
   if (!link_only && !cc_only) Append(&request->c_flags, flag);
   if (!link_only && !c_only) Append(&request->cc_flags, flag);
+  if (IsOneOf(name, {"-D", "-I", "-U", "-include", "-isystem"}) ||
+      (cc_only && StartsWithOneOf(name, {"-std=c++"}))) {
+    Append(&request->cuda_flags, flag);
+  } else if (!link_only && !c_only &&
+             !StartsWithOneOf(name, {"-std=", "-Wpedantic", "-pedantic"})) {
+    for (const std::string& word : flag) AddHostFlagForCuda(word, &request->cuda_flags);
+  }
   if (link_only || !compile_only) Append(&request->link_flags, flag);
 }
 
@@ -117,6 +161,11 @@ Status AddFlag(const Arguments& flag, BuildRequest* request) {
 
 bool IsCSource(const std::string& path) { return ExtensionOf(path) == ".c"; }
 
+bool IsCudaSource(const std::string& path) {
+  return ExtensionOf(path) == ".cu" ||
+         ExtensionOf(path.substr(0, path.size() - ExtensionOf(path).size())) == ".cu";
+}
+
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request) {
   *request = {};
@@ -124,9 +173,11 @@ Status ParseBuildArguments(const Arguments& arguments, const std::string& opforg
                       "-pipe", "-fdata-sections"};
   request->cc_flags = request->c_flags;
   Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});
+  request->cuda_flags = {"--expt-relaxed-constexpr", "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
   request->link_flags = {"-shared", "-pthread", "-Wl,--gc-sections"};
 
   for (size_t i = 0; i < arguments.size(); ++i) {
+    if (TakeCudaFlag(arguments, &i, request)) continue;
     if (StartsWithOneOf(arguments[i], {"-"})) {
       Arguments flag;
       OPFORGE_RETURN_IF_ERROR(NextFlag(arguments, &i, &flag));
@@ -136,6 +187,7 @@ Status ParseBuildArguments(const Arguments& arguments, const std::string& opforg
     }
   }
   AddCompilerFlag({"-I", opforge_include_folder}, request);
+  AddCudaDefaults(&request->cuda_flags);
 
   if (request->sources.empty()) return errors::InvalidArgument("No source file was given.");
   if (IsOneOf(ExtensionOf(request->output), {".cc", ".cpp", ".cxx", ".c", ".cu", ".h", ".hpp"})) {

@@ -22,6 +22,7 @@ struct BuildRequest {
   // Complete lists: OpForge's defaults, then the user's flags, which so override them.
   Arguments c_flags;
   Arguments cc_flags;
+  Arguments cuda_flags;
   Arguments link_flags;
   Arguments include_folders;  // In the order of search.
   bool sanitized = false;
@@ -31,11 +32,13 @@ struct BuildRequest {
 };
 
 // Reads sources, `-o FILE`, `-j N`, `--debug`, `--sanitize=LIST` and `--pch=MODE`. Any other
-// argument goes to the compiler, the linker or both. Fails with InvalidArgument only.
+// argument goes to the compilers, the linker or both. Fails with InvalidArgument only.
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request);
 
 bool IsCSource(const std::string& path);
+// By the ending .cu, or TensorFlow's .cu.cc.
+bool IsCudaSource(const std::string& path);
 
 }  // namespace opforge::toolchain
 

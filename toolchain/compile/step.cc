@@ -40,9 +40,9 @@ std::vector<std::string> BuildContext::WithShadows(std::vector<std::string> head
   return headers;
 }
 
-Status RunCompiler(const BuildContext& context, const CacheEntry& entry, const std::string& what,
+Status RunCompiler(const Compiler& compiler, const CacheEntry& entry, const std::string& what,
                    const Arguments& flags, NewArtifact* made) {
-  Arguments command = context.compiler.command;
+  Arguments command = compiler.command;
   Append(&command, flags);
   Append(&command, {"-o", made->file});
   ProcessResult result;

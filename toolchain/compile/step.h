@@ -17,6 +17,7 @@ namespace opforge::toolchain {
 struct BuildContext {
   BuildRequest request;
   Compiler compiler;
+  Compiler nvcc;  // Set only if there is a CUDA source.
   std::string cache_folder;
 
   // The key of a step that `words` describe: they, the compiler, and what else shapes the output.
@@ -27,10 +28,10 @@ struct BuildContext {
                                        const std::string& source) const;
 };
 
-// Runs the compiler with `flags` and "-o made->file", and gives `made` its messages. If the flags
+// Runs `compiler` with `flags` and "-o made->file", and gives `made` its messages. If the flags
 // make it write DependencyFileOf(*made), the files named there are added to made->inputs.
 // `what` opens the error if the compiler fails.
-Status RunCompiler(const BuildContext& context, const CacheEntry& entry, const std::string& what,
+Status RunCompiler(const Compiler& compiler, const CacheEntry& entry, const std::string& what,
                    const Arguments& flags, NewArtifact* made);
 
 inline std::string DependencyFileOf(const NewArtifact& made) { return made.file + ".d"; }
