@@ -64,7 +64,7 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
  public:
   // Inputs.
 
-  const Tensor& input(int index) const {
+  __attribute__((always_inline)) const Tensor& input(int index) const {
     return static_cast<const Tensor&>(
         has_input(index) ? Base::input(index) : opforge::compat::MissingInput<Base>(*this, index));
   }

@@ -9,7 +9,7 @@
 namespace opforge::compat {
 
 // `context.input(index)`, which throws. As the function is pure, GCC's optimiser drops a call whose
-// result is not used. Clang would take that to mean that it cannot throw.
+// result is not used, once the caller is inlined. Clang would take it to mean that it cannot throw.
 template <typename Context>
 #if !defined(__clang__) && __GNUC__ >= 12
 __attribute__((pure, noipa))

@@ -41,7 +41,7 @@ struct ShapeAndType {
 
 class InferenceContext : public opforge::InferenceContext {
  public:
-  ShapeHandle input(int64_t index) const {
+  __attribute__((always_inline)) ShapeHandle input(int64_t index) const {
     const opforge::InferenceContext& base = *this;
     if (index >= 0 && index < num_inputs()) return base.input(index);
     return opforge::compat::MissingInput(base, index);

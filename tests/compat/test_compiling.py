@@ -53,15 +53,10 @@ def test_op_requires_may_stand_between_if_and_else(build_plugin, call):
     assert call(build_plugin(KERNEL + source, "-O0"), "Sign", x=-5) == {"y": -1}
 
 
-def test_the_precompiled_header_is_used_after_a_typical_prologue(opforge, flags, tmp_path):
-    # Only a header that was read before the first line can have defined the macro by then.
-    (tmp_path / "op.cc").write_text(
-        "#define EIGEN_USE_THREADS\n#if GOOGLE_CUDA\n#define EIGEN_USE_GPU\n#endif\n"
-        "#include <early.h>\n#include <Eigen/Core>\n" + KERNEL
-    )
-    (tmp_path / "early.h").write_text("static_assert(TF_MAJOR_VERSION == 2);\n")
-    build = ["build", tmp_path / "op.cc", "-o", tmp_path / "op.so", *flags]
-    opforge(*build, env={"CPATH": tmp_path})
+def test_the_precompiled_header_is_used_after_a_typical_prologue(build_plugin, flags):
+    prologue = "#if GOOGLE_CUDA\n#define EIGEN_USE_GPU\n#endif\n#include <Eigen/Core>\n"
+    # This exists only if TensorFlow's header was read before Eigen's, and so before the first line.
+    build_plugin(prologue + KERNEL + "using opforge::compat::ThrowEigenAssertion;", *flags)
 
 
 @pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=pytest.mark.slow)])
