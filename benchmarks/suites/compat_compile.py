@@ -35,7 +35,9 @@ def measure(bench: Bench) -> None:
         # A new op name each time, so that neither the object nor the plugin is in the cache.
         source.write_text(SOURCE.replace('"Double"', f'"Double{next(edits)}"'))
         cache = {"OPFORGE_CACHE_DIR": str(bench.scratch / "cache")}
-        return bench.cpu_seconds(bench.opforge, "build", source, "-o", plugin, "--pch=on", env=cache)
+        return bench.cpu_seconds(
+            bench.opforge, "build", source, "-o", plugin, "--pch=on", env=cache
+        )
 
     bench.record("Precompile TensorFlow's header, once", "CPU s", {"OpForge": rebuild()})
     turns = {

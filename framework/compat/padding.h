@@ -60,7 +60,8 @@ inline Status GetWindowedOutputSize(int64_t size, int64_t window, int64_t dilati
                                     Padding padding, int64_t* count, int64_t* before) {
   if (padding == EXPLICIT) return errors::Internal("EXPLICIT needs GetWindowedOutputSizeVerbose");
   int64_t after = 0;
-  return GetWindowedOutputSizeVerbose(size, window, dilation, stride, padding, count, before, &after);
+  return GetWindowedOutputSizeVerbose(size, window, dilation, stride, padding, count, before,
+                                      &after);
 }
 
 inline Status GetWindowedOutputSize(int64_t size, int64_t window, int64_t stride, Padding padding,

@@ -1,8 +1,7 @@
 from pathlib import Path
 
-import pytest
-
 import opforge as opforge_package
+import pytest
 
 HERE = Path(__file__).parent
 
@@ -10,7 +9,7 @@ HERE = Path(__file__).parent
 @pytest.fixture(scope="session")
 def flags():
     """One set for all, so that the header is precompiled once."""
-    return ["--pch=on", "-O1", "-Wall", "-Wextra", "-Werror", "-Winvalid-pch"]
+    return ["--pch=on", "-Wall", "-Wextra", "-Werror", "-Winvalid-pch"]
 
 
 @pytest.fixture(scope="session")

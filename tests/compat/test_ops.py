@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
-
 import opforge
+import pytest
 
 WAYS = ["shard", "pool", "own pool", "schedule", "eigen"]
 
@@ -67,7 +66,8 @@ def test_what_would_end_tensorflows_process_fails_one_call(lib, how, message):
 def test_log_writes_to_stderr_and_vlog_does_not(lib, capfd):
     lib.fail([1, 2], how="log")
     (line,) = capfd.readouterr().err.splitlines()
-    assert line.startswith("W modern_ops.cc:") and line.endswith(": only 2 elements")
+    assert line.startswith("W modern_ops.cc:")
+    assert line.endswith(": only 2 elements")
 
 
 def test_attrs_and_lists_arrive_in_tensorflows_types(lib):
