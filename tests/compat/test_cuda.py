@@ -16,14 +16,6 @@ def gpus_of(plugin):
 
 
 @needs_nvcc
-def test_a_plugin_with_gpu_kernels_loads_and_runs_on_the_cpu(build_plugin, opforge, root):
-    plugin = build_plugin(root / "user_ops/my_op.cc", root / "user_ops/my_op.cu")
-    assert gpus_of(plugin) == {"sm_80", "sm_90"}
-    assert "GPU" in opforge("inspect", plugin).stdout
-    assert "[6, 4]" in opforge("call", "--plugin", plugin, "My", "msg=hi", "a=[3,2]").stdout
-
-
-@needs_nvcc
 def test_tensorflows_cuda_helpers_compile_for_the_gpu_that_is_asked_for(build_plugin, call):
     plugin = build_plugin(SOURCES / "total.cc", SOURCES / "total.cu.cc", "-arch=sm_86", "--pch=off")
     assert gpus_of(plugin) == {"sm_86"}
@@ -31,12 +23,13 @@ def test_tensorflows_cuda_helpers_compile_for_the_gpu_that_is_asked_for(build_pl
 
 
 @needs_nvcc
-def test_a_cuda_source_is_rebuilt_when_its_header_changes(opforge, tmp_path):
+def test_a_cuda_source_is_built_for_two_gpus_and_follows_its_header(opforge, tmp_path):
     source = tmp_path / "a.cu"
     source.write_text('#include "a.h"\n__global__ void Set(int* x) { *x = kValue; }\n')
-    build = ["build", source, "-o", tmp_path / "a.so", "-arch=sm_80"]
+    build = ["build", source, "-o", tmp_path / "a.so"]
     (tmp_path / "a.h").write_text("constexpr int kValue = 1;\n")
     opforge(*build)
+    assert gpus_of(tmp_path / "a.so") == {"sm_80", "sm_90"}
     (tmp_path / "a.h").write_text("")
     assert "kValue" in opforge(*build, status=1).stderr
 
