@@ -1,11 +1,32 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
+CHECKS = [
+    "arguments",
+    "shape_checks",
+]
+
+HEADERS = [name + ".h" for name in CHECKS + [
+    "element_types",
+    "function_kernel",
+]]
+
+SOURCES = [name + ".cc" for name in CHECKS]
+
+# What kernels for other devices share with these.
+cc_library(
+    name = "checks",
+    srcs = SOURCES,
+    hdrs = HEADERS,
+    visibility = ["//plugins:__subpackages__"],
+    deps = ["//framework/sdk"],
+)
+
 cc_library(
     name = "standard",
     srcs = glob([
         "*.cc",
         "*.h",
-    ]),
+    ], exclude = HEADERS + SOURCES),
     copts = [
         # Vectorises the loops that are marked `omp simd`, and no others. It links no OpenMP.
         "-fopenmp-simd",
@@ -15,6 +36,7 @@ cc_library(
     ],
     visibility = ["//client/c:__pkg__"],
     deps = [
+        ":checks",
         "//framework/sdk",
         "//plugins/standard/dense",
         "//plugins/standard/dense:cpu",

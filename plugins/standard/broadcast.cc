@@ -4,29 +4,6 @@
 
 namespace opforge::standard {
 
-bool BroadcastWith(const TensorShape& other, TensorShape* shape) {
-  while (shape->dims() < other.dims()) shape->InsertDim(0, 1);
-  int d = shape->dims() - other.dims();
-  for (int64_t size : other.dim_sizes()) {
-    if (shape->dim_size(d) == 1) shape->set_dim(d, size);
-    if (shape->dim_size(d++) != size && size != 1) return false;
-  }
-  return true;
-}
-
-Status BroadcastInputShapes(OpKernelContext* context, TensorShape* shape) {
-  *shape = context->input(0).shape();
-  for (int i = 1; i < context->num_inputs(); ++i) {
-    if (BroadcastWith(context->input(i).shape(), shape)) continue;
-    std::string shapes = context->input(0).shape().DebugString();
-    for (int j = 1; j <= i; ++j) StrAppend(&shapes, " and ", context->input(j).shape());
-    return errors::InvalidArgument(
-        "the shapes ", shapes,
-        " do not broadcast: counting from the last, their sizes must be equal or 1");
-  }
-  return OkStatus();
-}
-
 void MapElements(OpKernelContext* context, TileLoop loop, Span<const Tensor*> inputs,
                  Tensor* output) {
   if (output->NumElements() == 0) return;

@@ -4,15 +4,10 @@
 #define OPFORGE_PLUGINS_STANDARD_BROADCAST_H_
 
 #include "opforge/op.h"
+#include "plugins/standard/shape_checks.h"
 #include "plugins/standard/walk.h"
 
 namespace opforge::standard {
-
-// Widens `shape` to what it and `other` broadcast to. Returns whether they do.
-bool BroadcastWith(const TensorShape& other, TensorShape* shape);
-
-// The shape that all of a kernel's inputs broadcast to.
-Status BroadcastInputShapes(OpKernelContext* context, TensorShape* shape);
 
 // Runs `loop` over `output` and `inputs`, each of which must broadcast to the output's shape. An
 // input may share the output's memory.

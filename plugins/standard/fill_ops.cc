@@ -61,18 +61,6 @@ Status OnesLike(OpKernelContext* context) {
 
 OPFORGE_REGISTER_CPU_FUNCTION("OnesLike", OnesLike);
 
-// Sizes may be unknown.
-Status CheckBroadcastsTo(const TensorShape& from, const TensorShape& to) {
-  const int missing = to.dims() - from.dims();
-  bool fits = missing >= 0;
-  for (int d = 0; fits && d < from.dims(); ++d) {
-    const int64_t have = from.dim_size(d), want = to.dim_size(d + missing);
-    fits = have == want || have == 1 || have < 0 || want < 0;
-  }
-  if (fits) return OkStatus();
-  return errors::InvalidArgument("the shape ", from, " does not broadcast to ", to);
-}
-
 REGISTER_OP("BroadcastTo")
     .Input("input: T")
     .Input("shape: Tidx")

@@ -36,7 +36,8 @@ class ConstOp : public OpKernel {
   Tensor value_;
 };
 
-REGISTER_KERNEL_BUILDER(Name("Const").Device(DEVICE_CPU), ConstOp);
+// A session copies a constant once to each device that reads it.
+REGISTER_KERNEL_BUILDER(Name("Const").Device(DEVICE_DEFAULT).HostMemory("output"), ConstOp);
 
 REGISTER_OP("Placeholder")
     .Output("output: dtype")

@@ -1,7 +1,6 @@
 // Sum, Mean and Max: combining the elements along some axes.
 
 #include <algorithm>
-#include <bitset>
 #include <limits>
 
 #include "opforge/op.h"
@@ -11,23 +10,10 @@
 #include "plugins/standard/copy.h"
 #include "plugins/standard/elementwise.h"
 #include "plugins/standard/fold.h"
+#include "plugins/standard/shape_checks.h"
 
 namespace opforge::standard {
 namespace {
-
-using AxisSet = std::bitset<OF_MAX_RANK>;
-
-Status ReadReducedAxes(const Tensor& tensor, int rank, AxisSet* reduced) {
-  if (tensor.dims() > 1) return CheckRank("reduction_indices", tensor.shape(), 1);
-  for (int64_t axis : ReadIntegers(tensor)) {
-    OPFORGE_RETURN_IF_ERROR(ResolveAxis("reduction_indices", rank, &axis));
-    if ((*reduced)[axis]) {
-      return errors::InvalidArgument("reduction_indices names axis ", axis, " twice");
-    }
-    (*reduced)[axis] = true;
-  }
-  return OkStatus();
-}
 
 Status ReductionShape(InferenceContext* c) {
   bool keep_dims = false;
@@ -176,10 +162,7 @@ Status ComputeReduction(OpKernelContext* context, Reduction reduction, bool keep
   const Tensor& input = context->input(0);
   AxisSet reduced;
   OPFORGE_RETURN_IF_ERROR(ReadReducedAxes(context->input(1), input.dims(), &reduced));
-  TensorShape shape;
-  for (int d = 0; d < input.dims(); ++d) {
-    if (!reduced[d] || keep_dims) shape.AddDim(reduced[d] ? 1 : input.dim_size(d));
-  }
+  const TensorShape shape = ReducedShape(input.shape(), reduced, keep_dims);
   if (input.NumElements() == 0) return FillWithIdentity(context, reduction, shape);
   if (DataTypeIsComplex(input.dtype())) return SumComplex(context, reduced, shape);
 

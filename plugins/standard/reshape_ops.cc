@@ -104,7 +104,8 @@ Status Reshape(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("Reshape", Reshape);
+REGISTER_KERNEL_BUILDER(Name("Reshape").Device(DEVICE_DEFAULT).HostMemory("shape"),
+                        FunctionKernel<Reshape>);
 
 REGISTER_OP("ExpandDims")
     .Input("input: T")
@@ -136,7 +137,8 @@ Status ExpandDims(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("ExpandDims", ExpandDims);
+REGISTER_KERNEL_BUILDER(Name("ExpandDims").Device(DEVICE_DEFAULT).HostMemory("dim"),
+                        FunctionKernel<ExpandDims>);
 
 // The axes that Squeeze leaves of a shape whose sizes may be unknown.
 Status KeptAxes(const NodeInfo& node, const TensorShape& shape, Integers* kept) {
@@ -186,7 +188,7 @@ Status Squeeze(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("Squeeze", Squeeze);
+REGISTER_KERNEL_BUILDER(Name("Squeeze").Device(DEVICE_DEFAULT), FunctionKernel<Squeeze>);
 
 }  // namespace
 }  // namespace opforge::standard

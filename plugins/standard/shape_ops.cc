@@ -23,7 +23,8 @@ Status Shape(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, {shape.dims()}, shape.dim_sizes());
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("Shape", Shape);
+REGISTER_KERNEL_BUILDER(Name("Shape").Device(DEVICE_DEFAULT).HostMemory("output"),
+                        FunctionKernel<Shape>);
 
 REGISTER_OP("Rank")
     .Input("input: T")
@@ -35,7 +36,8 @@ Status Rank(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, TensorShape(), {context->input(0).dims()});
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("Rank", Rank);
+REGISTER_KERNEL_BUILDER(Name("Rank").Device(DEVICE_DEFAULT).HostMemory("output"),
+                        FunctionKernel<Rank>);
 
 REGISTER_OP("Size")
     .Input("input: T")
@@ -48,7 +50,8 @@ Status Size(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, TensorShape(), {context->input(0).NumElements()});
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("Size", Size);
+REGISTER_KERNEL_BUILDER(Name("Size").Device(DEVICE_DEFAULT).HostMemory("output"),
+                        FunctionKernel<Size>);
 
 REGISTER_OP("BroadcastGradientArgs")
     .Input("s0: T[?]")
@@ -83,7 +86,13 @@ Status BroadcastGradientArgs(OpKernelContext* context) {
   return OkStatus();
 }
 
-OPFORGE_REGISTER_CPU_FUNCTION("BroadcastGradientArgs", BroadcastGradientArgs);
+REGISTER_KERNEL_BUILDER(Name("BroadcastGradientArgs")
+                            .Device(DEVICE_DEFAULT)
+                            .HostMemory("s0")
+                            .HostMemory("s1")
+                            .HostMemory("r0")
+                            .HostMemory("r1"),
+                        FunctionKernel<BroadcastGradientArgs>);
 
 }  // namespace
 }  // namespace opforge::standard

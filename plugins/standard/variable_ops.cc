@@ -9,17 +9,6 @@
 
 namespace opforge::standard {
 
-Status CheckUpdate(OpKernelContext* context, int index, std::string_view name,
-                   const Tensor& change) {
-  const Tensor& variable = context->input(index);
-  if (!variable.IsInitialized()) {
-    return errors::FailedPrecondition("input '", name, "' has no value to update");
-  }
-  if (variable.IsSameSize(change)) return OkStatus();
-  return errors::InvalidArgument("input '", name, "' has shape ", variable.shape(),
-                                 ", but its update has shape ", change.shape());
-}
-
 Status UpdateShape(InferenceContext* c, Span<int> inputs) {
   ShapeHandle shape = c->UnknownShape();
   for (int i : inputs) OPFORGE_RETURN_IF_ERROR(c->Merge(shape, c->input(i), &shape));
@@ -62,7 +51,7 @@ class VariableOp : public OpKernel {
   std::string variable_;
 };
 
-REGISTER_KERNEL_BUILDER(Name("VariableV2").Device(DEVICE_CPU), VariableOp);
+REGISTER_KERNEL_BUILDER(Name("VariableV2").Device(DEVICE_DEFAULT), VariableOp);
 
 REGISTER_OP("Assign")
     .Input("ref: Ref(T)")
@@ -103,7 +92,7 @@ class AssignOp : public OpKernel {
   bool validate_shape_ = true;
 };
 
-REGISTER_KERNEL_BUILDER(Name("Assign").Device(DEVICE_CPU), AssignOp);
+REGISTER_KERNEL_BUILDER(Name("Assign").Device(DEVICE_DEFAULT), AssignOp);
 
 template <TileLoop (*kLoop)(DataType)>
 Status AssignUpdate(OpKernelContext* context) {

@@ -28,6 +28,7 @@ cc_library(
     deps = [
         ":cpu",
         "//framework/sdk",
+        "//plugins/standard:checks",
         "//plugins/standard/dense/simd",
     ],
     alwayslink = True,

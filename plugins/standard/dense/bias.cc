@@ -6,20 +6,10 @@
 #include "opforge/op.h"
 #include "plugins/standard/dense/cpu.h"
 #include "plugins/standard/dense/scratch.h"
+#include "plugins/standard/shape_checks.h"
 
 namespace opforge::standard::dense {
 namespace {
-
-// Finds the channels of the input with this name. A shape of unknown rank gives the axis -1.
-Status FindChannelAxis(const NodeInfo& node, const char* name, int rank, int* axis) {
-  std::string_view format;
-  OPFORGE_RETURN_IF_ERROR(node.GetAttr("data_format", &format));
-  if (rank == 0 || rank == 1) {
-    return errors::InvalidArgument(name, " must have at least 2 dimensions, but has ", rank);
-  }
-  *axis = rank < 0 ? -1 : format == "NCHW" ? 1 : rank - 1;
-  return OkStatus();
-}
 
 Status BiasAddShape(InferenceContext* c) {
   int axis = 0;
@@ -155,10 +145,7 @@ class BiasAddOp : public OpKernel {
     const Tensor &value = context->input(0), &bias = context->input(1);
     int axis = 0;
     OP_REQUIRES_OK(context, FindChannelAxis(*this, "value", value.dims(), &axis));
-    OP_REQUIRES(context, bias.dims() == 1 && bias.dim_size(0) == value.dim_size(axis),
-                errors::InvalidArgument("bias must have shape [", value.dim_size(axis),
-                                        "], as dimension ", axis, " of value ", value.shape(),
-                                        " holds the channels, but has shape ", bias.shape()));
+    OP_REQUIRES_OK(context, CheckBias(value.shape(), bias.shape(), axis));
     Tensor* output = nullptr;
     OP_REQUIRES_OK(context,
                    context->forward_input_or_allocate_output({0}, 0, value.shape(), &output));

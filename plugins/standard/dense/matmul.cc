@@ -6,6 +6,7 @@
 #include "opforge/op.h"
 #include "plugins/standard/dense/product.h"
 #include "plugins/standard/dense/scratch.h"
+#include "plugins/standard/shape_checks.h"
 
 namespace opforge::standard::dense {
 namespace {
@@ -34,14 +35,9 @@ grad_a: A hint in TensorFlow's graphs, which has no effect.
 grad_b: A hint in TensorFlow's graphs, which has no effect.
 )doc");
 
-// The product of [rows, depth] and [depth, columns], none of which is 0.
-struct Sizes {
-  int64_t rows, depth, columns;
-  bool transpose_a, transpose_b;
-};
-
 template <typename T>
-void MultiplyReal(OpKernelContext* context, const Sizes& s, const void* a, const void* b, void* c) {
+void MultiplyReal(OpKernelContext* context, const ProductSizes& s, const void* a, const void* b,
+                  void* c) {
   const auto *x = static_cast<const T*>(a), *y = static_cast<const T*>(b);
   auto* z = static_cast<T*>(c);
   // A vector is the same in memory as its transpose, so it can be either operand.
@@ -71,7 +67,7 @@ void MultiplyReal(OpKernelContext* context, const Sizes& s, const void* a, const
 }
 
 template <typename T>
-void MultiplyInFloat(OpKernelContext* context, const Sizes& s, const void* a, const void* b,
+void MultiplyInFloat(OpKernelContext* context, const ProductSizes& s, const void* a, const void* b,
                      void* c) {
   const auto widen = [&](const void* matrix, int64_t count) {
     Scratch<float> wide(context, {count});
@@ -87,7 +83,7 @@ void MultiplyInFloat(OpKernelContext* context, const Sizes& s, const void* a, co
 // As a real product: a number x + iy of `a` is the row (x, y), and one of `b` the matrix
 // ((x, y), (-y, x)). T is the type of a part.
 template <typename T>
-void MultiplyComplex(OpKernelContext* context, const Sizes& s, const void* a, const void* b,
+void MultiplyComplex(OpKernelContext* context, const ProductSizes& s, const void* a, const void* b,
                      void* c) {
   const int64_t width = 2 * s.columns;
   const Scratch<T> real_b(context, {s.depth, 2, width});
@@ -143,17 +139,8 @@ class MatMulOp : public OpKernel {
 
   void Compute(OpKernelContext* context) override {
     const Tensor &a = context->input(0), &b = context->input(1);
-    OP_REQUIRES(context, a.dims() == 2 && b.dims() == 2,
-                errors::InvalidArgument("a and b must be matrices, but have shapes ", a.shape(),
-                                        " and ", b.shape()));
-    const Sizes sizes = {a.dim_size(transpose_a_ ? 1 : 0), a.dim_size(transpose_a_ ? 0 : 1),
-                         b.dim_size(transpose_b_ ? 0 : 1), transpose_a_, transpose_b_};
-    const int64_t b_depth = b.dim_size(transpose_b_ ? 1 : 0);
-    OP_REQUIRES(
-        context, sizes.depth == b_depth,
-        errors::InvalidArgument("the inner sizes must be equal, but are ", sizes.depth, " in a ",
-                                a.shape(), transpose_a_ ? " transposed" : "", " and ", b_depth,
-                                " in b ", b.shape(), transpose_b_ ? " transposed" : ""));
+    ProductSizes sizes = {0, 0, 0, transpose_a_, transpose_b_};
+    OP_REQUIRES_OK(context, ReadProductSizes(a.shape(), b.shape(), &sizes));
     Tensor* product = nullptr;
     OP_REQUIRES_OK(context, context->allocate_output(0, {sizes.rows, sizes.columns}, &product));
     if (product->NumElements() == 0) return;

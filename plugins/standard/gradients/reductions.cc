@@ -50,12 +50,13 @@ Value Count(const GradientContext& c) {
       return c.Scalar(static_cast<double>(sizes.num_elements()), x.dtype());
     }
   }
-  Value count = c.Op("Size", {x}, {{"out_type", DT_INT64}});
-  if (c.output(0).shape().dims() != 0) {
-    const Value results = c.Op("Size", {c.output(0)}, {{"out_type", DT_INT64}});
-    count = count / c.Op("Maximum", {results, c.Scalar(1, DT_INT64)});
-  }
-  return c.Op("Cast", {count}, {{"DstT", x.dtype()}});
+  const auto size = [&](Value of, DataType dtype) {
+    return c.Op("Cast", {c.Op("Size", {of}, {{"out_type", DT_INT64}})}, {{"DstT", dtype}});
+  };
+  if (c.output(0).shape().dims() == 0) return size(x, x.dtype());
+  // In double, as a GPU has no kernel for dividing integers.
+  const Value results = c.Op("Maximum", {size(c.output(0), DT_DOUBLE), c.Scalar(1, DT_DOUBLE)});
+  return c.Op("Cast", {size(x, DT_DOUBLE) / results}, {{"DstT", x.dtype()}});
 }
 
 REGISTER_OP_GRADIENT("Sum", [](GradientContext* c) { return Spread(*c, c->grad()); });
