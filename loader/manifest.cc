@@ -11,6 +11,7 @@
 
 #include "framework/host/registry/kernel_def.h"
 #include "framework/host/spec/op_parser.h"
+#include "framework/host/spec/scanner.h"
 
 namespace opforge::host {
 namespace {
@@ -61,6 +62,26 @@ Status ParseGradient(const OF_GradientDecl& decl, GradientDef* gradient) {
   if (statement.num_clauses > 0) return UnknownClause(statement, statement.clauses[0], "gradient");
   *gradient = {std::string(View(statement.op)), SourceOf(statement), decl};
   return OkStatus();
+}
+
+Status ParseDevice(const OF_DeviceDecl& decl, DeviceDef* device) {
+  const OF_Statement& statement = decl.statement;
+  if (statement.num_clauses > 0) return UnknownClause(statement, statement.clauses[0], "device");
+  *device = {std::string(View(statement.op)), SourceOf(statement), decl};
+  const std::string& type = device->type;
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  if (!IsName(type) || std::any_of(type.begin(), type.end(), is_lower) || type == "CPU" ||
+      type == "DEFAULT") {
+    return errors::InvalidArgument(device->source, ": '", type, "' cannot be a device type. Use ",
+                                   "a name in upper case, other than CPU and DEFAULT.");
+  }
+  if (decl.count && decl.open && decl.allocate && decl.deallocate && decl.create_stream &&
+      decl.synchronize && decl.copy_to_device && decl.copy_to_host && decl.copy_between &&
+      decl.record_event && decl.wait_for_event && decl.query_event && decl.destroy_event &&
+      decl.begin_kernel && decl.end_kernel) {
+    return OkStatus();
+  }
+  return Malformed(device->source, " leaves a function of the device type ", type, " null");
 }
 
 // Parses a list in the order of op name and source line, as its own order is the linker's whim.
@@ -130,6 +151,7 @@ Status ReadManifest(const OF_Manifest* manifest, Library* library) {
   OPFORGE_RETURN_IF_ERROR(ReadList(whole.kernels, "kernels", ParseKernel, &library->kernels));
   OPFORGE_RETURN_IF_ERROR(
       ReadList(whole.gradients, "gradients", ParseGradient, &library->gradients));
+  OPFORGE_RETURN_IF_ERROR(ReadList(whole.devices, "devices", ParseDevice, &library->devices));
   if (!library->prefix.empty()) ApplyPrefix(library);
   return OkStatus();
 }

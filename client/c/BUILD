@@ -3,6 +3,7 @@ load("//:version.bzl", "VERSION")
 
 PRIVATE = [
     "callbacks.h",
+    "cuda_plugin.h",
     "descriptions.h",
     "handles.h",
 ]

@@ -59,13 +59,17 @@ struct Process {
   host::Resources eager_resources;
 };
 
-// OF_Operation and OF_Plan are the runtime's own objects.
+// OF_Operation, OF_Plan and OF_Device are the runtime's own objects.
 inline const runtime::Node* FromC(const OF_Operation* operation) {
   return reinterpret_cast<const runtime::Node*>(operation);
 }
 inline const OF_Operation* ToC(const runtime::Node* node) {
   return reinterpret_cast<const OF_Operation*>(node);
 }
+inline host::Accelerator* FromC(const OF_Device* device) {
+  return reinterpret_cast<host::Accelerator*>(const_cast<OF_Device*>(device));
+}
+inline OF_Device* ToC(host::Accelerator* device) { return reinterpret_cast<OF_Device*>(device); }
 inline runtime::Output FromC(OF_Output output) { return {FromC(output.operation), output.index}; }
 inline OF_Output ToC(runtime::Output output) { return {ToC(output.node), output.index}; }
 

@@ -103,8 +103,8 @@ Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tens
   OPFORGE_RETURN_IF_ERROR(provider.CheckGiven());
   if (options.has_outputs != 0 || options.allocate_output != nullptr)
     environment.provider = &provider;
-  OPFORGE_RETURN_IF_ERROR(
-      host::CallEagerly(*kernel.kernel, environment, inputs, provider.results()));
+  OPFORGE_RETURN_IF_ERROR(host::CallEagerly(*kernel.kernel, environment, inputs, provider.results(),
+                                            options.keep_on_device != 0));
   provider.HandOverResults();
   return OkStatus();
 }
@@ -112,6 +112,11 @@ Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tens
 }  // namespace
 
 OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kernel** kernel) {
+  return OF_NewKernelOn(nullptr, op, signature, kernel);
+}
+
+OF_Status* OF_NewKernelOn(OF_Device* device, const OF_Op* op, const OF_Signature* signature,
+                          OF_Kernel** kernel) {
   return Guard([&] {
     Required(kernel, "kernel") = nullptr;
     std::shared_ptr<const host::BoundOp> node;
@@ -122,7 +127,10 @@ OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kerne
     auto made = std::make_unique<OF_Kernel>();
     made->environment = {pool->threads(), &Process::Get().eager_resources,
                          "/job:localhost/task:0/device:CPU:0"};
-    OPFORGE_RETURN_IF_ERROR(host::Kernel::Create(std::move(node), "CPU", &made->kernel));
+    const runtime::DeviceName name = {"localhost", 0, std::string(View(OF_DeviceType(device))),
+                                      OF_DeviceIndex(device)};
+    OPFORGE_RETURN_IF_ERROR(
+        host::Kernel::Create(std::move(node), FromC(device), name.DebugString(), &made->kernel));
     *kernel = made.release();
     return OkStatus();
   });
@@ -132,6 +140,15 @@ void OF_DeleteKernel(OF_Kernel* kernel) { delete kernel; }
 
 const OF_Node* OF_KernelNode(const OF_Kernel* kernel) {
   return kernel == nullptr ? nullptr : &kernel->kernel->node();
+}
+
+OF_Device* OF_KernelMemory(const OF_Kernel* kernel, int32_t is_output, int32_t index) {
+  const OF_Node* node = OF_KernelNode(kernel);
+  if (node == nullptr || index < 0 || index >= (is_output ? node->num_outputs : node->num_inputs)) {
+    return nullptr;
+  }
+  return ToC(is_output ? kernel->kernel->output_memory(index)
+                       : kernel->kernel->input_memory(index));
 }
 
 OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs, OF_Tensor* outputs,

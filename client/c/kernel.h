@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-// An op's kernel object for one set of attr values and input types, on the CPU. Make it once and
+// An op's kernel object for one set of attr values and input types. Make it once and
 // call it often. All such kernels share one set of resources, which lives as long as the process.
 typedef struct OF_Kernel OF_Kernel;
 
@@ -26,6 +26,7 @@ typedef struct OF_Signature {
   int32_t num_arguments;
 } OF_Signature;
 
+// For the CPU.
 OF_EXPORT OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature,
                                   OF_Kernel** kernel);
 OF_EXPORT void OF_DeleteKernel(OF_Kernel* kernel);
@@ -47,7 +48,10 @@ typedef struct OF_CallOptions {
   void (*run_tasks)(void* user, int32_t count, void (*task)(void* state, int32_t index),
                     void* state);
   int32_t num_threads;  // Of `run_tasks`; without that, the most of OpForge's own to use.
+  // For a kernel on an accelerator: the stream to put its work on, or NULL for OpForge's own.
+  // Inputs in the device's memory must be ready on that stream, and outputs there will be.
   void* stream;
+  int32_t keep_on_device;  // Whether outputs that OpForge makes stay there, or come to the CPU.
 } OF_CallOptions;
 
 // Runs the kernel. `inputs` and `outputs` have one tensor for each that OF_KernelNode counts. After

@@ -1,5 +1,6 @@
 #include <cstddef>
 
+#include "client/c/cuda_plugin.h"
 #include "client/c/handles.h"
 
 using namespace opforge;
@@ -22,11 +23,13 @@ OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options, OF_S
   return Guard([&] {
     Required(session, "session") = nullptr;
     const OF_SessionOptions given = Whole(options);
+    if (given.target.size == 0) OfferCudaFor(*Required(graph, "graph").graph);
     auto made = std::make_unique<OF_Session>();
-    OPFORGE_RETURN_IF_ERROR(runtime::NewSession(
-        Required(graph, "graph").graph,
-        {std::string(View(given.target)), std::string(View(given.executor)), given.num_threads},
-        &made->session));
+    OPFORGE_RETURN_IF_ERROR(
+        runtime::NewSession(Required(graph, "graph").graph,
+                            {std::string(View(given.target)), std::string(View(given.executor)),
+                             given.num_threads, given.soft_placement != 0},
+                            &made->session));
     *session = made.release();
     return OkStatus();
   });

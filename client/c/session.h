@@ -21,6 +21,9 @@ typedef struct OF_SessionOptions {
   // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
   // independent branches at once.
   OF_String executor;
+  // Whether a node may run on another device when the one that it asks for is missing or has no
+  // kernel for it. If not, that is an error.
+  int32_t soft_placement;
 } OF_SessionOptions;
 
 OF_EXPORT OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options,

@@ -24,11 +24,7 @@ OF_Status* OF_AllocateTensor(int32_t dtype, const int64_t* dims, int32_t rank, O
 }
 
 OF_Status* OF_CopyTensor(const OF_Tensor* from, OF_Tensor* to) {
-  return Guard([&] {
-    const OF_Tensor original = Required(from, "from");
-    OPFORGE_RETURN_IF_ERROR(host::ValidateTensor(original));
-    return host::CopyTensor(Tensor::FromAbi(original), &Tensor::FromAbi(Required(to, "to") = {}));
-  });
+  return OF_CopyTensorTo(nullptr, from, to);
 }
 
 void OF_ReleaseTensor(OF_Tensor* tensor) {

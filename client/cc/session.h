@@ -69,6 +69,16 @@ struct SessionOptions {
   // independent branches at once.
   std::string executor;
   int num_threads = 0;  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
+  // Whether a node may run on another device when the one that it asks for is missing or has no
+  // kernel for it. If not, that is an error.
+  bool soft_placement = false;
+};
+
+// Where a node runs, and why.
+struct Placement {
+  std::string node;
+  std::string device;
+  std::string reason;
 };
 
 class Session {
@@ -80,8 +90,8 @@ class Session {
   Status Create(const Graph& graph) {
     if (graph_.has_value()) return errors::FailedPrecondition("the session has a graph already");
     const OF_SessionOptions abi = {sizeof(abi), options_.num_threads,
-                                   detail::ToAbi(options_.target),
-                                   detail::ToAbi(options_.executor)};
+                                   detail::ToAbi(options_.target), detail::ToAbi(options_.executor),
+                                   options_.soft_placement};
     OF_Session* made = nullptr;
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_NewSession(graph.handle(), &abi, &made)));
     handle_.reset(made);
@@ -132,6 +142,17 @@ class Session {
     if (!status.ok()) outputs->clear();
     detail::ConvertText(outputs);
     return status;
+  }
+
+  // For each node that a run has needed so far.
+  Status GetPlacement(std::vector<Placement>* placement) const {
+    const auto receive = [](void* user, const OF_Operation* node, OF_String device, OF_String why) {
+      static_cast<std::vector<Placement>*>(user)->push_back(
+          {std::string(detail::View(OF_OperationNode(node)->name)),
+           std::string(detail::View(device)), std::string(detail::View(why))});
+    };
+    placement->clear();
+    return Status::Adopt(OF_SessionPlacement(handle(), receive, placement));
   }
 
   OF_Session* handle() const { return handle_.get(); }

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <cstring>
 #include <optional>
 #include <utility>
 
+#include "framework/host/accelerator.h"
+#include "framework/host/device_tensors.h"
 #include "framework/host/parallel_for.h"
 #include "framework/host/substitutes.h"
 #include "opforge/base/errors.h"
@@ -31,7 +32,7 @@ void Call::Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* r
   done_ = done;
   done_user_ = user;
   OF_Status* failure = Begin(kernel, arguments, results);
-  if (failure == nullptr) failure = Compute();
+  if (failure == nullptr) failure = ComputeAnywhere();
   if (failure != nullptr) Finish(failure);
 }
 
@@ -39,7 +40,7 @@ Status Call::RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
                           OF_Tensor* results) noexcept {
   if (!kernel.is_async()) {
     OF_Status* failure = Begin(kernel, arguments, results);
-    return End(failure == nullptr ? Compute() : failure);
+    return End(failure == nullptr ? ComputeAnywhere() : failure);
   }
   struct Waiter {
     std::mutex mutex;
@@ -58,15 +59,35 @@ Status Call::RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
   return std::move(*waiter.status);
 }
 
+// An asynchronous kernel may have ended the call, and its owner may have gone, before Compute
+// returns. So it must check its own launches.
+OF_Status* Call::ComputeAnywhere() noexcept {
+  const Accelerator* const accelerator = queue_.device;
+  if (accelerator == nullptr) return Compute();
+  const bool is_async = kernel_->is_async();
+  const auto tell = [&](auto function) {
+    return detail::Guard([&] { return accelerator->Ask(function); });
+  };
+  if (OF_Status* failure = tell(&OF_DeviceDecl::begin_kernel)) return failure;
+  OF_Status* failure = Compute();
+  Status launch = Status::Adopt(tell(&OF_DeviceDecl::end_kernel));
+  return failure != nullptr || is_async ? failure : launch.Release();
+}
+
 OF_Status* Call::Begin(const Kernel& kernel, OF_Tensor* const* arguments,
                        OF_Tensor* results) noexcept {
   Point(kernel, arguments, results, /*is_plain=*/false);
   return detail::Guard([&] {
+    if (Accelerator* accelerator = kernel.device()) {
+      OPFORGE_RETURN_IF_ERROR(accelerator->QueueFor({accelerator, environment_.stream}, &queue_));
+      device = detail::ToAbi(kernel.site_->device_name);
+      stream = queue_.stream;
+    }
     const auto is_variable = [](const OF_Tensor* input) {
       return input->maker_bits == kStandsForVariable;
     };
     if (std::any_of(inputs, inputs + node->num_inputs, is_variable)) {
-      OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(bound()));
+      OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(kernel, queue_));
     }
     return kernel.has_dims_ ? dims_.Bind(bound(), inputs) : OkStatus();
   });
@@ -76,12 +97,24 @@ Status Call::End(OF_Status* failure) noexcept {
   for (int i = 0; i < node->num_outputs && failure == nullptr; ++i) {
     failure = detail::Guard([&] { return SettleOutput(i); });
   }
-  if (std::exchange(is_substituting_, false)) substitutes_->End();
+  const Variable* unassigned = nullptr;  // A kernel cannot know a variable's name.
+  if (std::exchange(is_substituting_, false)) {
+    if (failure != nullptr) unassigned = substitutes_->FindUnassigned();
+    substitutes_->End();
+  }
+  if (std::exchange(queue_, {}).device != nullptr) {
+    device = detail::ToAbi(environment_.device);
+    stream = nullptr;
+  }
   if (failure == nullptr) return OkStatus();
 
   for (int i = 0; i < node->num_outputs; ++i) ClearTensor(&outputs[i]);
   const Status status = Status::Adopt(failure);
   return Status::Adopt(detail::Guard([&] {
+    if (unassigned != nullptr && status.code() == error::FAILED_PRECONDITION) {
+      return bound().Blame(errors::FailedPrecondition(status.message(), ": variable '",
+                                                      unassigned->name, "' is not initialised"));
+    }
     // A plugin's failure with the code for success is a failure still.
     return bound().Blame(status.code() == error::OK ? errors::Unknown(status.message()) : status);
   }));
@@ -106,12 +139,10 @@ Status Call::SettleOutput(int32_t index) {
   Tensor provided;
   OPFORGE_RETURN_IF_ERROR(ProvideOutput(index, output.abi().shape, &provided));
   if (provided.abi().data != nullptr) {
-    if (provided.abi().data != output.abi().data && output.TotalBytes() != 0) {
-      std::memmove(provided.abi().data, output.abi().data, output.TotalBytes());
-    }
+    OPFORGE_RETURN_IF_ERROR(CopyElements(output, provided.abi(), queue_));
     output = std::move(provided);
-  } else if (!CameFromHost(output)) {
-    OPFORGE_RETURN_IF_ERROR(CopyTensor(output, &output));
+  } else if (!CameFromHost(output) || DeviceOf(output.abi()) != kernel_->output_memory(index)) {
+    OPFORGE_RETURN_IF_ERROR(CopyTensorTo(kernel_->output_memory(index), queue_, output, &output));
   }
   MarkReadOnly(&output.abi());
   return OkStatus();
@@ -127,12 +158,15 @@ Status Call::BlameOutput(int32_t index, const Status& status) const {
 Status Call::ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor) {
   const DataType dtype = bound().output_type(index);
   if (environment_.provider == nullptr || detail::IsText(dtype)) return OkStatus();
-  if (shape.rank > OF_MAX_RANK || detail::ByteSize(shape, DataTypeSize(dtype)) < 0) {
-    return BlameOutput(index, AllocationFailure(dtype, shape));
-  }
+  if (TensorBytes(dtype, shape) < 0) return BlameOutput(index, AllocationFailure(dtype, shape));
   tensor->abi().dtype = dtype;
   detail::CopyShape(shape, &tensor->abi().shape);
-  const Status status = environment_.provider->Provide(index, &tensor->abi());
+  Status status = environment_.provider->Provide(index, &tensor->abi());
+  const Accelerator* memory = kernel_->output_memory(index);
+  if (status.ok() && tensor->abi().data != nullptr && DeviceOf(tensor->abi()) != memory) {
+    status = errors::InvalidArgument("the caller's memory for it must be on ",
+                                     memory == nullptr ? "the CPU" : memory->DebugString());
+  }
   return status.ok() ? OkStatus() : BlameOutput(index, status);
 }
 
@@ -161,8 +195,14 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
     Tensor::FromAbi(outputs[index]) = std::move(provided);
     return OkStatus();
   }
-  const Status status = AllocateTensor(node->output_types[index], *shape, &outputs[index]);
+  const Status status = AllocateTensorOn(kernel_->output_memory(index), queue_,
+                                         node->output_types[index], *shape, &outputs[index]);
   return status.ok() ? OkStatus() : BlameOutput(index, status);
+}
+
+Status Call::AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu,
+                          OF_Tensor* tensor) const {
+  return AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor);
 }
 
 Status Call::SetOutput(int32_t index, const Tensor& tensor) {
@@ -173,7 +213,7 @@ Status Call::SetOutput(int32_t index, const Tensor& tensor) {
     return OkStatus();
   }
   Status status = ValidateTensor(tensor.abi());
-  if (status.ok()) status = CopyTensor(tensor, &output);
+  if (status.ok()) status = CopyTensorTo(kernel_->output_memory(index), queue_, tensor, &output);
   return status.ok() ? OkStatus() : BlameOutput(index, status);
 }
 
@@ -184,6 +224,7 @@ Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shap
   const Tensor& from = Tensor::FromAbi(*inputs[input]);
   *forwarded = from.abi().make_writable == nullptr && IsExclusive(from.abi().buffer) &&
                from.dtype() == bound().output_type(output) && !detail::IsText(from.dtype()) &&
+               DeviceOf(from.abi()) == kernel_->output_memory(output) &&
                !bound().input_argument(input).is_ref && environment_.provider == nullptr &&
                Tensor::FromAbi(outputs[output]).CopyFrom(from, shape);
   return OkStatus();
@@ -255,7 +296,7 @@ Status Call::AssignVariable(int32_t input, const Tensor& value) {
                             ", but was assigned ", value);
   }
   // The kernel may go on to write to the variable, so it must not share memory with anything.
-  return CopyTensor(value, &variable->value);
+  return CopyTensorTo(kernel_->input_memory(input), queue_, value, &variable->value);
 }
 
 // ---- Inputs that a kernel writes to -------------------------------------------------------------
@@ -273,10 +314,12 @@ OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
   return detail::Guard([&] {
     Tensor& self = Tensor::FromAbi(*tensor);
     if (self.TotalBytes() == 0) return OkStatus();
-    if (Call* call = Call::current_) {
+    Call* const call = Call::current_;
+    const Queue queue = call == nullptr ? Queue() : call->queue_;
+    if (call != nullptr) {
       const std::lock_guard lock(call->mutex_);
       Call::Substitutes& substitutes = call->substitutes();
-      OPFORGE_RETURN_IF_ERROR(substitutes.CopyInputUnder(self));
+      OPFORGE_RETURN_IF_ERROR(substitutes.CopyInputUnder(self, queue));
       if (Tensor part; substitutes.FindCopy(self, &part)) {
         *data = part.abi().data;
         if (!substitutes.IsInput(tensor)) self = std::move(part);
@@ -284,7 +327,7 @@ OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
       }
     }
     // An attr, an input that was kept from an earlier call, or a thread of the kernel's own.
-    OPFORGE_RETURN_IF_ERROR(CopyTensor(self, &self));
+    OPFORGE_RETURN_IF_ERROR(CopyTensorTo(DeviceOf(*tensor), queue, self, &self));
     *data = tensor->data;
     return OkStatus();
   });

@@ -37,22 +37,23 @@ struct CallEnvironment {
   Threads threads;
   Resources* resources = nullptr;
   std::string_view device;
-  void* stream = nullptr;
+  void* stream = nullptr;  // For a kernel on an accelerator, in place of the host's own.
   OutputProvider* provider = nullptr;
 };
 
 // An object makes one call at a time, and may be used again: it then allocates nothing.
 //
-// The inputs must have the node's types, and be marked read-only unless the kernel may reuse them.
-// The outputs must be clear. After a success each is set, fits the op's spec, and is marked
-// read-only; after a failure, which names the node, they are clear again.
+// The inputs must have the node's types, be in the memory that the kernel wants them in, and be
+// marked read-only unless the kernel may reuse them. The outputs must be clear. After a success
+// each is set, fits the op's spec, and is marked read-only; after a failure, which names the node,
+// they are clear again.
 class Call : public OF_Frame {
  public:
   using Done = void (*)(void* user, Status status);
 
   explicit Call(const CallEnvironment& environment)
-      : OF_Frame{sizeof(OF_Frame), environment.threads.count,         nullptr,           nullptr,
-                 nullptr,          detail::ToAbi(environment.device), environment.stream},
+      : OF_Frame{sizeof(OF_Frame), environment.threads.count,         nullptr, nullptr,
+                 nullptr,          detail::ToAbi(environment.device), nullptr},
         environment_(environment) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -97,6 +98,7 @@ class Call : public OF_Frame {
            outputs[index].dtype == DT_INVALID &&
            TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
   }
+  Status AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu, OF_Tensor* tensor) const;
   Status SetOutput(int32_t index, const Tensor& tensor);
   Status ForwardInput(int32_t input, int32_t output, const TensorShape& shape, int32_t* forwarded);
   Status NamedDim(std::string_view name, int64_t* size) const;
@@ -139,6 +141,7 @@ class Call : public OF_Frame {
     return failure;
   }
 
+  OF_Status* ComputeAnywhere() noexcept;
   OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
   Status End(OF_Status* failure) noexcept;
   Status RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
@@ -152,6 +155,7 @@ class Call : public OF_Frame {
 
   const CallEnvironment& environment_;
   const Kernel* kernel_ = nullptr;
+  Queue queue_;  // Of a kernel on an accelerator, during its call.
   bool is_plain_ = false;
   bool is_substituting_ = false;
   Done done_ = nullptr;

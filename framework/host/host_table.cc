@@ -57,9 +57,10 @@ constexpr OF_Host MakeTable() {
                                                forwarded);
     });
   };
-  table.allocate_temp = [](OF_Frame* /*frame*/, int32_t dtype, const OF_Shape* shape,
-                           int32_t /*on_cpu*/, OF_Tensor* tensor) {
-    return Guard([&] { return AllocateTensor(dtype, *shape, tensor); });
+  table.allocate_temp = [](OF_Frame* frame, int32_t dtype, const OF_Shape* shape, int32_t on_cpu,
+                           OF_Tensor* tensor) {
+    return Guard(
+        [&] { return Call::FromAbi(frame).AllocateTemp(dtype, *shape, on_cpu != 0, tensor); });
   };
   table.named_dim = [](OF_Frame* frame, OF_String name, int64_t* size) {
     return Guard([&] { return Call::FromAbi(frame).NamedDim(View(name), size); });

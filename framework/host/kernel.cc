@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "framework/host/accelerator.h"
 #include "framework/host/spec/attrs.h"
 #include "opforge/base/errors.h"
 
@@ -63,6 +64,11 @@ Status NoKernel(const BoundOp& node, std::string_view devices) {
   return node.Blame(errors::NotFound(message));
 }
 
+bool IsInHostMemory(const KernelDef& kernel, const ArgDef& argument, DataType dtype) {
+  return detail::IsText(dtype) ||
+         std::count(kernel.host_memory.begin(), kernel.host_memory.end(), argument.name) != 0;
+}
+
 Kernel::Kernel(std::shared_ptr<const BoundOp> node, const Registered<KernelDef>* registered)
     : compute_((*registered)->decl.compute),
       object_((*registered)->decl.user),
@@ -79,8 +85,49 @@ Kernel::~Kernel() {
   if (is_created_ && decl.destroy != nullptr) decl.destroy(object_);
 }
 
-Status Kernel::Create(std::shared_ptr<const BoundOp> node, std::string_view device_type,
-                      std::unique_ptr<Kernel>* kernel) {
+Status Kernel::Create(std::shared_ptr<const BoundOp> node, std::unique_ptr<Kernel>* kernel) {
+  return Construct(std::move(node), "CPU", kernel);
+}
+
+Status Kernel::Create(std::shared_ptr<const BoundOp> node, Accelerator* device,
+                      std::string_view device_name, std::unique_ptr<Kernel>* kernel) {
+  if (device == nullptr) return Create(std::move(node), kernel);
+  // A constructor may use the device too.
+  OPFORGE_RETURN_IF_ERROR(node->Blame(device->Ask(&OF_DeviceDecl::begin_kernel)));
+  std::unique_ptr<Kernel> made;
+  Status status = Construct(node, device->type(), &made);
+  status.Update(node->Blame(device->Ask(&OF_DeviceDecl::end_kernel)));
+  OPFORGE_RETURN_IF_ERROR(status);
+
+  const auto memory = [&](const ArgDef& argument, DataType dtype) {
+    return IsInHostMemory(*made->registered().def, argument, dtype) ? nullptr : device;
+  };
+  Site site = {device, std::string(device_name), {}, {}};
+  for (int i = 0; i < node->num_inputs; ++i) {
+    site.inputs.push_back(memory(node->input_argument(i), node->input_type(i)));
+  }
+  for (int i = 0; i < node->num_outputs; ++i) {
+    site.outputs.push_back(memory(node->output_argument(i), node->output_type(i)));
+  }
+  made->MoveTo(std::move(site));
+  *kernel = std::move(made);
+  return OkStatus();
+}
+
+Status Kernel::CreateMover(std::shared_ptr<const BoundOp> node, Accelerator* from, Accelerator* to,
+                           std::unique_ptr<Kernel>* kernel) {
+  OPFORGE_RETURN_IF_ERROR(Create(std::move(node), kernel));
+  (*kernel)->MoveTo({nullptr, "", {from}, {to}});
+  return OkStatus();
+}
+
+void Kernel::MoveTo(Site site) {
+  site_ = std::make_unique<Site>(std::move(site));
+  is_plain_ = false;
+}
+
+Status Kernel::Construct(std::shared_ptr<const BoundOp> node, std::string_view device_type,
+                         std::unique_ptr<Kernel>* kernel) {
   const Registered<KernelDef>* registered = FindKernel(*node, device_type);
   if (registered == nullptr) return NoKernel(*node, device_type);
   std::unique_ptr<Kernel> made(new Kernel(std::move(node), registered));

@@ -5,9 +5,12 @@
 
 #include <atomic>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "framework/host/bound_op.h"
+#include "framework/host/queue.h"
 #include "framework/host/registry/op.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
@@ -22,11 +25,19 @@ const Registered<KernelDef>* FindKernel(const BoundOp& node, std::string_view de
 // Says that none fits, and lists those that exist.
 Status NoKernel(const BoundOp& node, std::string_view devices);
 
+// Whether a kernel for an accelerator has this input or output in the CPU's memory all the same.
+bool IsInHostMemory(const KernelDef& kernel, const ArgDef& argument, DataType dtype);
+
 class Kernel {
  public:
   // Runs the kernel's constructor. A failure names the node.
-  static Status Create(std::shared_ptr<const BoundOp> node, std::string_view device_type,
-                       std::unique_ptr<Kernel>* kernel);
+  static Status Create(std::shared_ptr<const BoundOp> node, std::unique_ptr<Kernel>* kernel);
+  // The same for an accelerator, which frames will call `device_name`.
+  static Status Create(std::shared_ptr<const BoundOp> node, Accelerator* device,
+                       std::string_view device_name, std::unique_ptr<Kernel>* kernel);
+  // For an op that gives an input or an attr as its output: the host copies that over to `to`.
+  static Status CreateMover(std::shared_ptr<const BoundOp> node, Accelerator* from, Accelerator* to,
+                            std::unique_ptr<Kernel>* kernel);
 
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
@@ -36,20 +47,37 @@ class Kernel {
   const Registered<KernelDef>& registered() const { return *registered_; }
   bool is_async() const { return is_async_; }
 
+  // Where the kernel runs, and where each of its tensors is.
+  Accelerator* device() const { return site_ ? site_->device : nullptr; }
+  Accelerator* input_memory(int index) const { return site_ ? site_->inputs[index] : nullptr; }
+  Accelerator* output_memory(int index) const { return site_ ? site_->outputs[index] : nullptr; }
+
  private:
   friend class Call;
 
+  struct Site {
+    Accelerator* device;
+    std::string device_name;
+    std::vector<Accelerator*> inputs;
+    std::vector<Accelerator*> outputs;
+  };
+
   Kernel(std::shared_ptr<const BoundOp> node, const Registered<KernelDef>* registered);
+
+  static Status Construct(std::shared_ptr<const BoundOp> node, std::string_view device_type,
+                          std::unique_ptr<Kernel>* kernel);
+  void MoveTo(Site site);
 
   // What each call reads comes first.
   OF_Status* (*compute_)(void* kernel, OF_Frame* frame);
   void* object_;
   bool has_dims_;
   bool is_async_;
-  bool is_plain_;  // Neither of those, and no output is text or a Ref.
+  bool is_plain_;  // Neither of those, all is on the CPU, and no output is text or a Ref.
   bool is_created_ = false;
   std::shared_ptr<const BoundOp> node_;
   const Registered<KernelDef>* registered_;
+  std::unique_ptr<const Site> site_;  // Null if all is on the CPU.
   // The variable that the kernel last named, which spares a steady run the look-up.
   mutable std::atomic<Variable*> variable_ = nullptr;
 };

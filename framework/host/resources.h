@@ -28,7 +28,7 @@ struct Variable {
 
   const std::string name;
   std::mutex mutex;
-  Tensor value;  // In the host's memory, once it IsInitialized().
+  Tensor value;  // In the host's memory on some device, once it IsInitialized().
 };
 
 // In OF_Tensor.maker_bits: this stands for a Ref output, and `data` is its Variable. A kernel call

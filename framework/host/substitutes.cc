@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "framework/host/device_tensors.h"
 #include "framework/host/read_only.h"
-#include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -18,8 +18,9 @@ Variable* AsVariable(const OF_Tensor* tensor) {
 int64_t OffsetWithin(const Tensor& whole, const Tensor& part) {
   const uintptr_t offset =
       reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
-  const bool within =
-      offset < whole.TotalBytes() && part.TotalBytes() <= whole.TotalBytes() - offset;
+  const bool within = DeviceOf(whole.abi()) == DeviceOf(part.abi()) &&
+                      offset < whole.TotalBytes() &&
+                      part.TotalBytes() <= whole.TotalBytes() - offset;
   return within ? static_cast<int64_t>(offset) : -1;
 }
 
@@ -38,13 +39,15 @@ void Call::Substitutes::End() noexcept {
   copies_.clear();
 }
 
-Status Call::Substitutes::ResolveVariables(const BoundOp& node) {
+Status Call::Substitutes::ResolveVariables(const Kernel& kernel, Queue queue) {
+  const BoundOp& node = kernel.node();
   values_.reserve(inputs_.size());
   locked_.reserve(inputs_.size());
   for (int i = 0; i < node.num_inputs; ++i) {
     Variable* variable = AsVariable(given_[i]);
     if (variable == nullptr || node.input_argument(i).is_ref) continue;
     OPFORGE_RETURN_IF_ERROR(variable->Read(&values_.emplace_back()));
+    OPFORGE_RETURN_IF_ERROR(BringTo(kernel.input_memory(i), queue, &values_.back()));
     inputs_[i] = &values_.back().abi();
     MarkReadOnly(inputs_[i]);
   }
@@ -58,15 +61,15 @@ Status Call::Substitutes::ResolveVariables(const BoundOp& node) {
   std::sort(locked_.begin(), locked_.end());
   locked_.erase(std::unique(locked_.begin(), locked_.end()), locked_.end());
   for (Variable* variable : locked_) variable->mutex.lock();
-  for (Variable* variable : locked_) {
-    if (variable->value.IsInitialized()) OPFORGE_RETURN_IF_ERROR(MakeExclusive(&variable->value));
-  }
 
   for (int i = 0; i < node.num_inputs; ++i) {
     if (inputs_[i]->dtype != DT_INVALID && inputs_[i]->dtype != node.input_type(i)) {
       return errors::InvalidArgument(
           "input '", node.InputName(i), "' must have type ", node.input_type(i), ", but variable '",
           AsVariable(given_[i])->name, "' holds ", Tensor::FromAbi(*inputs_[i]));
+    }
+    if (Variable* variable = VariableOf(i); variable && variable->value.IsInitialized()) {
+      OPFORGE_RETURN_IF_ERROR(MakeExclusiveOn(kernel.input_memory(i), queue, &variable->value));
     }
   }
   return OkStatus();
@@ -77,13 +80,19 @@ Variable* Call::Substitutes::VariableOf(int input) const {
   return variable != nullptr && inputs_[input] == &variable->value.abi() ? variable : nullptr;
 }
 
-Status Call::Substitutes::CopyInputUnder(const Tensor& tensor) {
+const Variable* Call::Substitutes::FindUnassigned() const {
+  const auto is_unassigned = [](const Variable* locked) { return !locked->value.IsInitialized(); };
+  const auto found = std::find_if(locked_.begin(), locked_.end(), is_unassigned);
+  return found == locked_.end() ? nullptr : *found;
+}
+
+Status Call::Substitutes::CopyInputUnder(const Tensor& tensor, Queue queue) {
   Tensor part;
   if (FindCopy(tensor, &part)) return OkStatus();
   for (OF_Tensor*& input : inputs_) {
     const Tensor& original = Tensor::FromAbi(*input);
     if (input->make_writable == nullptr || OffsetWithin(original, tensor) < 0) continue;
-    OPFORGE_RETURN_IF_ERROR(CopyTensor(original, &part));
+    OPFORGE_RETURN_IF_ERROR(CopyTensorTo(DeviceOf(*input), queue, original, &part));
     input = &copies_.emplace_front(Copy{&original, std::move(part)}).copy.abi();
     break;
   }

@@ -22,13 +22,17 @@ class Call::Substitutes {
   void End() noexcept;
 
   // Replaces each input that stands for a variable: a Ref input by the variable's own value, locked
-  // and writable, and any other by the value that it has now.
-  Status ResolveVariables(const BoundOp& node);
+  // and writable, and any other by the value that it has now. Either is brought to the memory that
+  // the kernel wants it in.
+  Status ResolveVariables(const Kernel& kernel, Queue queue);
   // Null unless the input is a Ref.
   Variable* VariableOf(int input) const;
 
+  // One of the locked variables that has no value; null if there is none.
+  const Variable* FindUnassigned() const;
+
   // If `tensor` lies within an input, copies that input unless this call has already.
-  Status CopyInputUnder(const Tensor& tensor);
+  Status CopyInputUnder(const Tensor& tensor, Queue queue);
   // If `tensor` lies within an input that has been copied, gives the same part of the copy.
   bool FindCopy(const Tensor& tensor, Tensor* part) const;
   // Whether this very object is one of the call's inputs, which other calls may be reading.

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/host/device_tensors.h"
 #include "opforge/base/errors.h"
-#include "opforge/base/text_tensor.h"
 
 namespace opforge::host {
 namespace {
@@ -46,9 +46,8 @@ Status AllocationFailure(int32_t dtype, const OF_Shape& shape) {
 }
 
 Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor) {
-  const int64_t element_size = detail::RowOf(dtype).size;
-  const int64_t bytes = shape.rank > OF_MAX_RANK ? -1 : detail::ByteSize(shape, element_size);
-  if (OPFORGE_UNLIKELY(bytes < 0 || element_size == 0)) return AllocationFailure(dtype, shape);
+  const int64_t bytes = TensorBytes(dtype, shape);
+  if (OPFORGE_UNLIKELY(bytes < 0)) return AllocationFailure(dtype, shape);
   detail::CopyShape(shape, &tensor->shape);
   OF_Buffer* buffer = AllocateBuffer(bytes);
   if (OPFORGE_UNLIKELY(buffer == nullptr)) {
@@ -60,19 +59,7 @@ Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor) {
   return OkStatus();
 }
 
-Status CopyTensor(const Tensor& from, Tensor* to) {
-  Tensor copy;
-  if (detail::IsText(from.dtype())) {
-    // This binary's heap is the host's, and the block is aligned like any other.
-    copy = detail::PackStrings(from);
-    copy.abi().buffer->flags = OF_BUFFER_HOST_MADE;
-  } else {
-    OPFORGE_RETURN_IF_ERROR(AllocateTensor(from.dtype(), from.abi().shape, &copy.abi()));
-    if (from.TotalBytes() != 0) std::memcpy(copy.data(), from.data(), from.TotalBytes());
-  }
-  *to = std::move(copy);
-  return OkStatus();
-}
+Status CopyTensor(const Tensor& from, Tensor* to) { return CopyTensorTo(nullptr, {}, from, to); }
 
 Status ValidateShape(const OF_Shape& shape, bool may_be_partial) {
   const int64_t least = may_be_partial ? -1 : 0;
@@ -94,6 +81,9 @@ Status ValidateTensor(const OF_Tensor& tensor) {
   if (element_size == 0) {
     return tensor.dtype == DT_INVALID ? errors::InvalidArgument("the tensor is not initialised")
                                       : BadType(tensor.dtype);
+  }
+  if (detail::IsText(tensor.dtype) && DeviceOf(tensor) != nullptr) {
+    return errors::InvalidArgument("a tensor of strings must be in the CPU's memory");
   }
   if (tensor.maker_bits != 0) return errors::InvalidArgument("the tensor's maker_bits must be 0");
   OPFORGE_RETURN_IF_ERROR(ValidateShape(tensor.shape, /*may_be_partial=*/false));

@@ -13,6 +13,12 @@
 
 namespace opforge::host {
 
+// Negative if there can be no such tensor.
+inline int64_t TensorBytes(int32_t dtype, const OF_Shape& shape) {
+  const int64_t element_size = detail::RowOf(dtype).size;
+  return shape.rank > OF_MAX_RANK || element_size == 0 ? -1 : detail::ByteSize(shape, element_size);
+}
+
 // Says why AllocateTensor has failed.
 OPFORGE_COLD Status AllocationFailure(int32_t dtype, const OF_Shape& shape);
 
@@ -48,15 +54,8 @@ inline void ClearTensor(OF_Tensor* tensor) {
   tensor->shape.rank = 0;
 }
 
-// Copies the elements into the host's memory. `to` may be `from`.
+// Copies the elements, wherever they are, into the host's memory on the CPU. `to` may be `from`.
 Status CopyTensor(const Tensor& from, Tensor* to);
-
-// Makes `tensor` its holder's alone, and writable, copying the elements if they are shared.
-inline Status MakeExclusive(Tensor* tensor) {
-  if (OPFORGE_UNLIKELY(!IsExclusive(tensor->abi().buffer))) return CopyTensor(*tensor, tensor);
-  tensor->abi().make_writable = nullptr;
-  return OkStatus();
-}
 
 // Checks all that can be checked of what a program or a plugin has filled in.
 Status ValidateShape(const OF_Shape& shape, bool may_be_partial);

@@ -12,7 +12,7 @@ cc_library(
         "//runtime:__subpackages__",
     ],
     deps = [
-        "//framework/base",
+        "//framework/host",
         "//runtime:factory_registry",
     ],
     alwayslink = True,  # For the registrars.

@@ -3,11 +3,14 @@
 #ifndef OPFORGE_RUNTIME_DEVICE_DEVICE_H_
 #define OPFORGE_RUNTIME_DEVICE_DEVICE_H_
 
-#include <memory>
+#include <deque>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "framework/host/queue.h"
+#include "framework/host/registry/registry.h"
 #include "opforge/base/status.h"
 #include "runtime/device/device_name.h"
 #include "runtime/factory_registry.h"
@@ -16,24 +19,44 @@ namespace opforge::runtime {
 
 class Device {
  public:
-  explicit Device(DeviceName name) : name_(std::move(name)), full_name_(name_.DebugString()) {}
-  virtual ~Device() = default;
+  explicit Device(DeviceName name, host::Accelerator* accelerator = nullptr)
+      : name_(std::move(name)), full_name_(name_.DebugString()), accelerator_(accelerator) {}
 
   const DeviceName& name() const { return name_; }
   const std::string& full_name() const { return full_name_; }
+  bool is_cpu() const { return name_.type == "CPU"; }
+  bool IsInTaskOf(const Device& other) const {
+    return name_.task == other.name_.task && name_.job == other.name_.job;
+  }
+  // Null for the CPU, and for any device of another process.
+  host::Accelerator* accelerator() const { return accelerator_; }
 
  private:
   DeviceName name_;
   std::string full_name_;
+  host::Accelerator* accelerator_;
 };
 
-using Devices = std::vector<std::unique_ptr<Device>>;
+struct Devices {
+  // As in "The devices are: ...", with the reasons for those that are missing.
+  std::string DebugString() const;
+  // The error for a request that matches none of them.
+  Status NoMatch(std::string_view request) const;
 
-// By device type. Appends this machine's devices, whose names are `first` with an index filled in.
-using DeviceFactory = FactoryRegistry<Status (*)(DeviceName first, Devices* devices)>;
+  void NoteAbsence(std::string_view type, std::string_view why);
 
-// The devices of every registered type, for the job and task in `task`.
-Status FindDevices(const DeviceName& task, Devices* devices);
+  std::deque<Device> all;             // Each task's CPU comes before its other devices.
+  std::vector<std::string> absences;  // Why there is none of some type.
+};
+
+// Appends this machine's devices of some kind, with the job and task of `task`. "CPU" is one kind,
+// and "plugins" another.
+using DeviceFactory = FactoryRegistry<void (*)(const host::Snapshot& loaded, const DeviceName& task,
+                                               Devices* devices)>;
+
+// The devices of every kind.
+Devices FindDevices(const host::Snapshot& loaded,
+                    const DeviceName& task = {"localhost", 0, "", -1});
 
 }  // namespace opforge::runtime
 

@@ -9,11 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "framework/host/kernel.h"
+#include "framework/host/device_tensors.h"
 #include "framework/host/resources.h"
-#include "runtime/device/device.h"
-#include "runtime/graph/place.h"
 #include "runtime/session/executor.h"
+#include "runtime/session/kernel_set.h"
 #include "runtime/session/program.h"
 #include "runtime/session/session.h"
 
@@ -44,36 +43,25 @@ struct SpecOrder {
   }
 };
 
-bool HasSameOutputs(const host::BoundOp& a, const host::BoundOp& b) {
-  if (a.num_outputs != b.num_outputs) return false;
-  for (int i = 0; i < a.num_outputs; ++i) {
-    if (a.output_type(i) != b.output_type(i) ||
-        a.output_argument(i).is_ref != b.output_argument(i).is_ref)
-      return false;
-  }
-  return true;
-}
-
 class LocalSession final : public Session {
  public:
   static Status New(std::shared_ptr<const Graph> graph, const SessionOptions& options,
                     std::unique_ptr<Session>* session) {
-    auto made = std::make_unique<LocalSession>(std::move(graph));
+    auto made = std::make_unique<LocalSession>(std::move(graph), options);
     ExecutorEnvironment& environment = made->environment_;
     OPFORGE_RETURN_IF_ERROR(
         ExecutorFactory::Find("executor", options.executor.empty() ? "parallel" : options.executor,
                               &made->new_executor_));
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(options.num_threads, &environment.pool));
-    OPFORGE_RETURN_IF_ERROR(FindDevices({"localhost", 0, "", -1}, &made->devices_));
     environment.call = {environment.pool->threads(), &made->resources_,
-                        made->devices_.front()->full_name()};
+                        made->kernels_.devices().all.front().full_name()};
     environment.trace = &made->trace_;
     *session = std::move(made);
     return OkStatus();
   }
 
-  explicit LocalSession(std::shared_ptr<const Graph> graph)
-      : graph_(std::move(graph)), ops_(graph_->registry().snapshot()) {}
+  LocalSession(std::shared_ptr<const Graph> graph, const SessionOptions& options)
+      : graph_(std::move(graph)), kernels_(graph_.get(), options.task, options.soft_placement) {}
 
   Status Prepare(const RunSpec& spec, Plan** plan) override {
     if (FindPlan(spec, plan)) return OkStatus();
@@ -81,10 +69,7 @@ class LocalSession final : public Session {
     const std::lock_guard compiling(compile_mutex_);
     if (FindPlan(spec, plan)) return OkStatus();
     auto program = std::make_shared<Program>();
-    const auto kernel_of = [this](const Node& node, const host::Kernel** kernel) {
-      return KernelOf(node, kernel);
-    };
-    OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, kernel_of, program.get()));
+    OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, &kernels_, program.get()));
     std::unique_ptr<Plan> made = new_executor_(std::move(program), environment_);
     PlanKey key = {{spec.feeds.begin(), spec.feeds.end()},
                    {spec.fetches.begin(), spec.fetches.end()},
@@ -98,7 +83,7 @@ class LocalSession final : public Session {
     std::map<host::Variable*, Tensor> values;  // By address, which is the order to lock them in.
     for (Assignment& assignment : assignments) {
       host::Variable* variable = nullptr;
-      OPFORGE_RETURN_IF_ERROR(VariableOf(*assignment.variable, &variable));
+      OPFORGE_RETURN_IF_ERROR(Ready(&assignment, &variable));
       values[variable] = std::move(assignment.value);
     }
     std::vector<std::unique_lock<std::mutex>> locks;
@@ -107,19 +92,24 @@ class LocalSession final : public Session {
     return OkStatus();
   }
 
+  std::vector<Placement> ExplainPlacement() override {
+    const std::lock_guard compiling(compile_mutex_);
+    return kernels_.placer().Explain();
+  }
+
   const Graph& graph() const override { return *graph_; }
   Trace& trace() override { return trace_; }
 
  private:
-  // Only the node's kernel knows which variable it stands for.
-  Status VariableOf(const Node& node, host::Variable** variable) {
+  // Brings the value to the variable's device. Only the node's kernel knows which variable it is.
+  Status Ready(Assignment* assignment, host::Variable** variable) {
     const std::lock_guard compiling(compile_mutex_);
-    const host::Kernel* kernel = nullptr;
-    OPFORGE_RETURN_IF_ERROR(KernelOf(node, &kernel));
+    OPFORGE_RETURN_IF_ERROR(kernels_.Add({assignment->variable}));
+    const host::Kernel& kernel = kernels_.Of(assignment->variable);
     OF_Tensor reference = {};
-    OPFORGE_RETURN_IF_ERROR(host::Call(environment_.call).Run(*kernel, nullptr, &reference));
+    OPFORGE_RETURN_IF_ERROR(host::Call(environment_.call).Run(kernel, nullptr, &reference));
     *variable = static_cast<host::Variable*>(reference.data);
-    return OkStatus();
+    return kernel.node().Blame(host::BringTo(kernel.output_memory(0), {}, &assignment->value));
   }
 
   bool FindPlan(const RunSpec& spec, Plan** plan) {
@@ -129,47 +119,14 @@ class LocalSession final : public Session {
     return found != plans_.end();
   }
 
-  Status KernelOf(const Node& node, const host::Kernel** kernel) {
-    if (node.id >= kernels_.size()) kernels_.resize(graph_->num_nodes());
-    if (kernels_[node.id] == nullptr) {
-      std::shared_ptr<const host::BoundOp> op;
-      const Device* device = nullptr;
-      OPFORGE_RETURN_IF_ERROR(CurrentVersion(node, &op));
-      OPFORGE_RETURN_IF_ERROR(Place(*op, node.device, devices_, &device));
-      OPFORGE_RETURN_IF_ERROR(
-          host::Kernel::Create(std::move(op), device->name().type, &kernels_[node.id]));
-    }
-    *kernel = kernels_[node.id].get();
-    return OkStatus();
-  }
-
-  // The node's op as it was when the node was added or when the session was made, whichever is
-  // later.
-  Status CurrentVersion(const Node& node, std::shared_ptr<const host::BoundOp>* op) const {
-    *op = node.op;
-    const auto found = ops_->ops.find(node.op->def().name);
-    if (found == ops_->ops.end() || found->second->generation <= node.op->registered()->generation)
-      return OkStatus();
-    OPFORGE_RETURN_IF_ERROR(node.op->Rebind(found->second, op));
-    bool fits = HasSameOutputs(**op, *node.op);
-    for (int i = 0; fits && i < node.op->num_inputs; ++i)
-      fits = !(*op)->input_argument(i).is_ref || node.inputs[i].is_ref();
-    if (fits) return OkStatus();
-    return node.op->Blame(
-        errors::FailedPrecondition("the op's library was reloaded with other arguments since the "
-                                   "node was added: build the graph again"));
-  }
-
   const std::shared_ptr<const Graph> graph_;
-  const std::shared_ptr<const host::Snapshot> ops_;
   ExecutorFactory::Factories::mapped_type new_executor_ = nullptr;
-  Devices devices_;
   host::Resources resources_;
   Trace trace_;
   ExecutorEnvironment environment_;
 
   std::mutex compile_mutex_;
-  std::vector<std::unique_ptr<host::Kernel>> kernels_;  // By node id, and shared by all plans.
+  KernelSet kernels_;
 
   std::shared_mutex plans_mutex_;
   std::map<PlanKey, std::unique_ptr<Plan>, SpecOrder> plans_;

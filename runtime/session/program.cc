@@ -1,5 +1,8 @@
 #include "runtime/session/program.h"
 
+#include <algorithm>
+
+#include "framework/host/accelerator.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -27,50 +30,129 @@ void MarkLastReadings(Program* program) {
   }
 }
 
-}  // namespace
+class Compiler {
+ public:
+  Compiler(const Subgraph& subgraph, const Partition& partition, KernelSet* kernels,
+           Program* program)
+      : subgraph_(subgraph), partition_(partition), kernels_(*kernels), program_(*program) {}
 
-Status Program::Compile(const Graph& graph, const RunSpec& spec, const KernelOf& kernel_of,
-                        Program* program) {
-  Subgraph subgraph;
-  OPFORGE_RETURN_IF_ERROR(Subgraph::Prune(graph, spec, &subgraph));
-  program->feeds.assign(spec.feeds.begin(), spec.feeds.end());
-  program->readers.assign(spec.feeds.size(), 1);
-  program->steps.reserve(subgraph.nodes().size());
+  Status Compile(Span<Output> fetches) {
+    program_.steps.reserve(subgraph_.nodes().size() + partition_.pairs().size());
+    for (const Node* node : subgraph_.nodes()) {
+      OPFORGE_RETURN_IF_ERROR(AddPairsThatAreDue());
+      OPFORGE_RETURN_IF_ERROR(AddNode(node));
+    }
+    OPFORGE_RETURN_IF_ERROR(AddPairsThatAreDue());
+    for (int i = 0; i < static_cast<int>(fetches.size()); ++i) {
+      program_.fetches.push_back(Read(Find(fetches[i], partition_.PairOfFetch(i))));
+    }
+    return OkStatus();
+  }
 
-  const auto read = [&](Output output) {
-    const int feed = subgraph.FeedOf(output);
-    const auto slot = static_cast<uint32_t>(
-        feed >= 0 ? feed
-                  : program->steps[subgraph.PositionOf(output.node)].first_output + output.index);
-    ++program->readers[slot];
-    return Input{slot, false, false};
+ private:
+  static constexpr int64_t kNoStep = -1;
+
+  struct Source {
+    int64_t step;
+    int64_t slot;
   };
-  const auto wait_for = [&](const Node* node) {
-    const int64_t position = subgraph.PositionOf(node);
-    if (position >= 0) program->edges.emplace_back(position, program->steps.size());
-  };
 
-  for (const Node* node : subgraph.nodes()) {
-    Step step = {nullptr, static_cast<uint32_t>(program->inputs.size()),
-                 static_cast<uint32_t>(node->inputs.size()),
-                 static_cast<uint32_t>(program->readers.size()), false};
-    OPFORGE_RETURN_IF_ERROR(kernel_of(*node, &step.kernel));
+  Status AddNode(const Node* node) {
     for (int i = 0; i < node->op->num_inputs; ++i) {
       const Output input = node->inputs[i];
-      program->inputs.push_back(read(input));
-      if (subgraph.FeedOf(input) < 0) {
-        wait_for(input.node);
-      } else if (node->op->input_argument(i).is_ref) {
+      if (subgraph_.FeedOf(input) >= 0 && node->op->input_argument(i).is_ref) {
         return node->op->Blame(errors::InvalidArgument("input '", node->op->InputName(i),
                                                        "' must be a variable, so '", input,
                                                        "' cannot be fed in this run"));
       }
+      AddInput(Find(input, partition_.PairOfInput(node, i)));
     }
-    for (const Node* control : node->control_inputs) wait_for(control);
-    program->readers.resize(program->readers.size() + node->op->num_outputs);
-    program->steps.push_back(step);
+    for (const Node* control : node->control_inputs) WaitFor(StepOf(control));
+    return EndStep(kernels_.Of(node), &node_steps_);
   }
-  for (Output fetch : spec.fetches) program->fetches.push_back(read(fetch));
+
+  Status AddPairsThatAreDue() {
+    const std::vector<SendRecv>& pairs = partition_.pairs();
+    while (pair_steps_.size() < pairs.size() &&
+           pairs[pair_steps_.size()].needed_at == node_steps_.size()) {
+      const SendRecv& pair = pairs[pair_steps_.size()];
+      const host::Kernel* kernel = nullptr;
+      OPFORGE_RETURN_IF_ERROR(kernels_.Of(pair, &kernel));
+      if (kernel->node().num_inputs == 0) {
+        WaitFor(StepOf(pair.tensor.node));
+      } else {
+        AddInput(Find(pair.tensor, -1));
+      }
+      for (const Node* change : pair.after) WaitFor(StepOf(change));
+      OPFORGE_RETURN_IF_ERROR(EndStep(*kernel, &pair_steps_));
+    }
+    return OkStatus();
+  }
+
+  int64_t StepOf(const Node* node) const {
+    const int64_t position = subgraph_.PositionOf(node);
+    return position < 0 ? kNoStep : node_steps_[position];
+  }
+
+  // Where a tensor is: at the end of a pair, if one serves this reader.
+  Source Find(Output tensor, int64_t pair) const {
+    if (pair >= 0) return {pair_steps_[pair], program_.steps[pair_steps_[pair]].first_output};
+    if (const int feed = subgraph_.FeedOf(tensor); feed >= 0) return {kNoStep, feed};
+    const int64_t step = StepOf(tensor.node);
+    return {step, program_.steps[step].first_output + tensor.index};
+  }
+
+  Program::Input Read(Source source) {
+    ++program_.readers[source.slot];
+    return {static_cast<uint32_t>(source.slot), false, false};
+  }
+
+  // These two add to the step that EndStep will make.
+  void AddInput(Source source) {
+    program_.inputs.push_back(Read(source));
+    WaitFor(source.step);
+  }
+  void WaitFor(int64_t step) {
+    if (step != kNoStep) program_.edges.emplace_back(step, program_.steps.size());
+  }
+
+  Status EndStep(const host::Kernel& kernel, std::vector<uint32_t>* steps) {
+    const auto num_inputs = static_cast<uint32_t>(kernel.node().num_inputs);
+    steps->push_back(program_.steps.size());
+    program_.steps.push_back({&kernel, static_cast<uint32_t>(program_.inputs.size()) - num_inputs,
+                              num_inputs, static_cast<uint32_t>(program_.readers.size()), false});
+    program_.readers.resize(program_.readers.size() + kernel.node().num_outputs);
+    if (kernel.device() == nullptr) return OkStatus();
+    host::Queue queue;
+    OPFORGE_RETURN_IF_ERROR(kernel.device()->QueueFor({}, &queue));
+    std::vector<host::Queue>& queues = program_.queues;
+    if (std::count(queues.begin(), queues.end(), queue) == 0) queues.push_back(queue);
+    return OkStatus();
+  }
+
+  const Subgraph& subgraph_;
+  const Partition& partition_;
+  KernelSet& kernels_;
+  Program& program_;
+  std::vector<uint32_t> node_steps_;  // By position in the subgraph.
+  std::vector<uint32_t> pair_steps_;
+};
+
+}  // namespace
+
+Status Program::Compile(const Graph& graph, const RunSpec& spec, KernelSet* kernels,
+                        Program* program) {
+  Subgraph subgraph;
+  OPFORGE_RETURN_IF_ERROR(Subgraph::Prune(graph, spec, &subgraph));
+  OPFORGE_RETURN_IF_ERROR(kernels->Add(subgraph.nodes()));
+  const bool has_accelerators = kernels->devices().all.size() > 1;
+  const Partition partition =
+      has_accelerators ? Partition(subgraph, spec.fetches, *kernels) : Partition();
+
+  program->takes_device_feeds = has_accelerators;
+  program->feeds.assign(spec.feeds.begin(), spec.feeds.end());
+  program->readers.assign(spec.feeds.size(), 1);
+  OPFORGE_RETURN_IF_ERROR(Compiler(subgraph, partition, kernels, program).Compile(spec.fetches));
   MarkLastReadings(program);
   return OkStatus();
 }

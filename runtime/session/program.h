@@ -4,7 +4,6 @@
 #define OPFORGE_RUNTIME_SESSION_PROGRAM_H_
 
 #include <cstdint>
-#include <functional>
 #include <utility>
 #include <vector>
 
@@ -13,6 +12,7 @@
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 #include "runtime/graph/prune.h"
+#include "runtime/session/kernel_set.h"
 
 namespace opforge::runtime {
 
@@ -33,9 +33,8 @@ struct Program {
     bool may_reuse;  // And the step does not read it twice.
   };
 
-  using KernelOf = std::function<Status(const Node& node, const host::Kernel** kernel)>;
-
-  static Status Compile(const Graph& graph, const RunSpec& spec, const KernelOf& kernel_of,
+  // Prunes, places and partitions. Each node and each Send and Recv pair becomes a step.
+  static Status Compile(const Graph& graph, const RunSpec& spec, KernelSet* kernels,
                         Program* program);
 
   Span<Input> InputsOf(const Step& step) const {
@@ -50,6 +49,8 @@ struct Program {
   std::vector<uint32_t> readers;
   // (earlier, later) for each pair of steps that must not overlap, in the order of the later.
   std::vector<std::pair<uint32_t, uint32_t>> edges;
+  std::vector<host::Queue> queues;  // Those that the steps put work on.
+  bool takes_device_feeds = false;
 };
 
 }  // namespace opforge::runtime

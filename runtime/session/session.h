@@ -11,6 +11,7 @@
 #include "opforge/plugin_abi.h"
 #include "runtime/factory_registry.h"
 #include "runtime/graph/graph.h"
+#include "runtime/graph/place.h"
 #include "runtime/graph/prune.h"
 #include "runtime/session/trace.h"
 
@@ -21,6 +22,8 @@ struct SessionOptions {
   std::string target;
   std::string executor;
   int num_threads = 0;
+  bool soft_placement = false;
+  DeviceName task = {"localhost", 0, "", -1};  // What a local session calls its devices.
 };
 
 // As OF_RunOptions.
@@ -55,6 +58,9 @@ class Session {
 
   // Changes all of the variables at one moment, or fails and changes none.
   virtual Status Assign(std::vector<Assignment> assignments) = 0;
+
+  // Of the nodes that have been prepared so far.
+  virtual std::vector<Placement> ExplainPlacement() = 0;
 
   virtual const Graph& graph() const = 0;
   virtual Trace& trace() = 0;

@@ -3,6 +3,7 @@
 #include <new>
 #include <utility>
 
+#include "framework/host/device_tensors.h"
 #include "framework/host/resources.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
@@ -10,8 +11,12 @@
 namespace opforge::runtime {
 namespace {
 
-Status CheckFeed(Output target, const Tensor& value) {
+Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device) {
   OPFORGE_RETURN_IF_ERROR(host::ValidateTensor(value.abi()));
+  if (!may_be_on_device && host::DeviceOf(value.abi()) != nullptr) {
+    return errors::InvalidArgument(
+        "it is on a device whose plugin was loaded after the session was made");
+  }
   if (value.dtype() != target.dtype()) {
     return errors::InvalidArgument("it must have type ", target.dtype(), ", but has type ",
                                    value.dtype());
@@ -34,7 +39,8 @@ Status Slots::Feed(const OF_Tensor* feeds) {
   if (feeds == nullptr && !program_.feeds.empty())
     return errors::InvalidArgument("the feeds are null");
   for (size_t i = 0; i < program_.feeds.size(); ++i) {
-    const Status status = CheckFeed(program_.feeds[i], Tensor::FromAbi(feeds[i]));
+    const Status status =
+        CheckFeed(program_.feeds[i], Tensor::FromAbi(feeds[i]), program_.takes_device_feeds);
     if (!status.ok())
       return errors::InContext(status, "the value fed to '", program_.feeds[i], "'");
     tensors_[i] = feeds[i];
@@ -46,6 +52,10 @@ Status Slots::Feed(const OF_Tensor* feeds) {
 Status Slots::Finish(Status status, OF_Tensor* fetches) noexcept {
   if (status.ok() && fetches == nullptr && !program_.fetches.empty()) {
     status = Status(error::INVALID_ARGUMENT, "there is nowhere to write the fetches");
+  }
+  // A run is over when its devices are done, so what failed there is this run's failure.
+  for (const host::Queue& queue : program_.queues) {
+    status.Update(Status::Adopt(detail::Guard([&] { return queue.Synchronize(); })));
   }
   size_t written = 0;
   for (; status.ok() && written < program_.fetches.size(); ++written) {
@@ -69,7 +79,7 @@ Status Slots::Fetch(const Program::Input& fetch, Tensor* result) {
   } else {
     *result = Tensor::FromAbi(slot);
   }
-  return host::MakeExclusive(result);
+  return host::MakeExclusiveOn(nullptr, {}, result);
 }
 
 void Slots::ClearUnusedOutputs(const Program::Step& step) {

@@ -1,6 +1,6 @@
 # The SDK, the host and the runtime together, as a program with ops linked in sees them.
 
-load("@rules_cc//cc:defs.bzl", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools/bazel:defs.bzl", "opforge_op_library")
 
 # Optimised, as no check may depend on the build mode.
@@ -11,14 +11,22 @@ opforge_op_library(
     deps = ["//framework/sdk:eigen"],
 )
 
+cc_library(
+    name = "graph_fixture",
+    testonly = True,
+    hdrs = ["graph_fixture.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//client/cc:testing"],
+)
+
 cc_test(
     name = "core_test",
-    srcs = glob(["*_test.cc"]) + ["graph_fixture.h"],
+    srcs = glob(["*_test.cc"]),
     copts = ["-O0"],
     env = {"OPFORGE_NUM_THREADS": "4"},
     deps = [
+        ":graph_fixture",
         ":test_ops",
-        "//client/cc:testing",
         "@gtest//:main",
     ],
 )

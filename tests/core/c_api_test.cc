@@ -139,7 +139,7 @@ TEST(CApiTest, ANullArgumentIsAnError) {
 }
 
 TEST(CApiTest, FieldsPastAStructsSizeReadAsZero) {
-  OF_SessionOptions options = {offsetof(OF_SessionOptions, executor), 0, {}, ToAbi("nonesuch")};
+  OF_SessionOptions options = {offsetof(OF_SessionOptions, executor), 0, {}, ToAbi("nonesuch"), 0};
   OF_Session* session = nullptr;
   EXPECT_EQ(Status::Adopt(OF_NewSession(Graph().handle(), &options, &session)), OkStatus());
   OF_DeleteSession(session);

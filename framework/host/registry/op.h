@@ -40,6 +40,12 @@ struct GradientDef {
   OF_GradientDecl decl = {};
 };
 
+struct DeviceDef {
+  std::string type;  // As in "GPU".
+  SourceLocation source;
+  OF_DeviceDecl decl = {};
+};
+
 // One version of one plugin, checked. Immutable; its code stays mapped for ever.
 struct Library {
   std::string path;    // Absolute; or a name in angle brackets, for ops that are linked in.
@@ -49,6 +55,7 @@ struct Library {
   std::vector<OpDef> ops;  // Sorted by name.
   std::vector<KernelDef> kernels;
   std::vector<GradientDef> gradients;
+  std::vector<DeviceDef> devices;
 };
 
 // A definition, and the library that it is a part of.

@@ -128,6 +128,20 @@ class Draft {
   std::map<std::string, Op> ops_;
 };
 
+Status CheckDeviceTypes(const std::vector<LibraryPtr>& libraries) {
+  std::map<std::string_view, Registered<DeviceDef>> types;
+  for (const LibraryPtr& library : libraries) {
+    for (const DeviceDef& def : library->devices) {
+      const Registered<DeviceDef> device = {&def, library};
+      const auto [first, is_new] = types.emplace(def.type, device);
+      if (is_new) continue;
+      return errors::AlreadyExists("the device type ", def.type, " is defined twice: by ",
+                                   Origin(first->second), " and by ", Origin(device), ".");
+    }
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 Status Snapshot::Find(std::string_view name, std::shared_ptr<const Op>* op) const {
@@ -162,6 +176,7 @@ Status Registry::Update(const Library* removed, std::shared_ptr<const Library> a
   if (added != nullptr) {
     OPFORGE_RETURN_IF_ERROR(draft.Add(added));
     libraries.insert(place, std::move(added));
+    OPFORGE_RETURN_IF_ERROR(CheckDeviceTypes(libraries));
   }
 
   auto next = std::make_shared<Snapshot>(Snapshot{std::move(libraries), snapshot_->ops});

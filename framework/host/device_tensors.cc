@@ -1,0 +1,86 @@
+#include "framework/host/device_tensors.h"
+
+#include <cstring>
+#include <utility>
+
+#include "framework/host/accelerator.h"
+#include "framework/host/tensors.h"
+#include "opforge/base/errors.h"
+#include "opforge/base/text_tensor.h"
+
+namespace opforge::host {
+namespace {
+
+// On the destination's stream, so that only the source's block needs protecting.
+Status CopyBetween(const Tensor& from, Queue source, const OF_Tensor& to, Queue destination) {
+  OPFORGE_RETURN_IF_ERROR(destination.WaitFor(source));
+  const bool is_protected =
+      source == destination || DeviceAllocator::AddReader(from.abi().buffer, destination);
+  OPFORGE_RETURN_IF_ERROR(destination.device->Ask(&OF_DeviceDecl::copy_between, destination.stream,
+                                                  to.data, source.device->handle(), from.data(),
+                                                  from.TotalBytes()));
+  return is_protected ? OkStatus() : destination.Synchronize();
+}
+
+}  // namespace
+
+Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const OF_Shape& shape,
+                        OF_Tensor* tensor) {
+  if (device == nullptr || detail::IsText(dtype)) return AllocateTensor(dtype, shape, tensor);
+  const int64_t bytes = TensorBytes(dtype, shape);
+  if (bytes < 0) return AllocationFailure(dtype, shape);
+  OPFORGE_RETURN_IF_ERROR(device->QueueFor(queue, &queue));
+  Tensor made;
+  made.abi().dtype = dtype;
+  detail::CopyShape(shape, &made.abi().shape);
+  const Status status =
+      device->allocator().Allocate(bytes, queue.stream, &made.abi().buffer, &made.abi().data);
+  if (!status.ok()) return errors::InContext(status, "cannot allocate ", made);
+  *tensor = std::exchange(made.abi(), {});
+  return OkStatus();
+}
+
+Status CopyElements(const Tensor& from, const OF_Tensor& to, Queue queue) {
+  const size_t bytes = from.TotalBytes();
+  Queue source = {DeviceOf(from.abi())}, destination = {DeviceOf(to)};
+  if (bytes == 0 || (from.data() == to.data && source == destination)) return OkStatus();
+  for (Queue* side : {&source, &destination}) {
+    if (side->device != nullptr) OPFORGE_RETURN_IF_ERROR(side->device->QueueFor(queue, side));
+  }
+
+  if (source.device == nullptr && destination.device == nullptr) {
+    std::memmove(to.data, from.data(), bytes);
+    return OkStatus();
+  }
+  if (source.device == nullptr) {
+    return destination.device->Ask(&OF_DeviceDecl::copy_to_device, destination.stream, to.data,
+                                   from.data(), bytes);
+  }
+  if (destination.device == nullptr) {
+    return source.device->Ask(&OF_DeviceDecl::copy_to_host, source.stream, to.data, from.data(),
+                              bytes);
+  }
+  if (source.device->IsOfSamePlugin(*destination.device)) {
+    return CopyBetween(from, source, to, destination);
+  }
+  Tensor staged;
+  OPFORGE_RETURN_IF_ERROR(CopyTensorTo(nullptr, queue, from, &staged));
+  return CopyElements(staged, to, queue);
+}
+
+Status CopyTensorTo(Accelerator* device, Queue queue, const Tensor& from, Tensor* to) {
+  Tensor copy;
+  if (detail::IsText(from.dtype())) {
+    // This binary's heap is the host's, and the block is aligned like any other.
+    copy = detail::PackStrings(from);
+    copy.abi().buffer->flags = OF_BUFFER_HOST_MADE;
+  } else {
+    OPFORGE_RETURN_IF_ERROR(
+        AllocateTensorOn(device, queue, from.dtype(), from.abi().shape, &copy.abi()));
+    OPFORGE_RETURN_IF_ERROR(CopyElements(from, copy.abi(), queue));
+  }
+  *to = std::move(copy);
+  return OkStatus();
+}
+
+}  // namespace opforge::host
