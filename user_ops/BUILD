@@ -3,7 +3,9 @@
 load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//tools/bazel:defs.bzl", "opforge_op_library")
 
-exports_files(["my_op.cc"])
+exports_files([
+    "my_op.cu",
+"my_op.cc"])
 
 [
     opforge_op_library(
@@ -16,6 +18,16 @@ exports_files(["my_op.cc"])
         exclude = ["*_test.cc"],
     )
 ]
+
+# My with its GPU kernel too, where there is a CUDA Toolkit.
+opforge_op_library(
+    name = "my_op_gpu",
+    srcs = [
+        "my_op.cc",
+        "my_op.cu",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)
 
 cc_test(
     name = "user_ops_test",

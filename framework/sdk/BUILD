@@ -5,6 +5,8 @@ cc_library(
     hdrs = glob(
         ["*.h"],
         exclude = [
+            "cuda.h",
+            "device.h",
             "eigen.h",
             "op.h",
         ],
@@ -31,4 +33,22 @@ cc_library(
         ":sdk",
         "@eigen",
     ],
+)
+
+cc_library(
+    name = "device",
+    hdrs = ["device.h"],
+    include_prefix = "opforge",
+    visibility = ["//visibility:public"],
+    deps = [":sdk"],
+)
+
+# Without CUDA's own headers, which opforge_op_library adds where there are CUDA sources.
+cc_library(
+    name = "cuda",
+    hdrs = ["cuda.h"],
+    include_prefix = "opforge",
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:public"],
+    deps = [":sdk"],
 )

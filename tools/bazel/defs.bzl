@@ -1,6 +1,8 @@
 """Bazel macros for op authors. They work from any workspace; see docs/building.md."""
 
+load("@cuda//:defs.bzl", "HAS_CUDA")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load(":cuda.bzl", "cuda_object")
 load(":generate.bzl", "opforge_generate")
 
 def _label(name):
@@ -11,18 +13,37 @@ def _only(kwargs, names):
 
 _COMMON = ["tags", "testonly", "visibility"]
 
-def opforge_op_library(name, srcs = [], deps = [], copts = [], **kwargs):
+def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], **kwargs):
     """Ops and kernels in two forms: the plugin `NAME.so`, and the library `NAME` to link in.
 
     Args:
       name: Of the library. All of it is linked, although nothing refers to its symbols.
-      srcs: As for cc_library.
+      srcs: As for cc_library. Those that end in .cu or .cu.cc go to nvcc, and are left out where
+        there is no CUDA Toolkit; where there is, all sources get its headers and GOOGLE_CUDA=1.
       deps: As for cc_library. `opforge/op.h` needs none. The ops of any opforge_op_library here
         become part of the plugin.
       copts: As for cc_library.
+      nvcc_flags: More options for nvcc.
       **kwargs: Other attributes of cc_library.
     """
-    sdk = _label("//framework/sdk")
+    sdk = [_label("//framework/sdk")]
+    cuda_sources = [source for source in srcs if source.endswith((".cu", ".cu.cc"))]
+    srcs = [source for source in srcs if source not in cuda_sources]
+    if cuda_sources and HAS_CUDA:
+        sdk += [_label("//framework/sdk:cuda"), _label("@cuda//:runtime")]
+        copts = copts + ["-DGOOGLE_CUDA=1"]
+        headers = [source for source in srcs if source.endswith((".h", ".cuh"))] + kwargs.get("hdrs", [])
+        for source in cuda_sources:
+            srcs.append("{}_{}_object".format(name, source.replace(":", "/").strip("/").replace("/", "_")))
+            cuda_object(
+                name = srcs[-1],
+                src = source,
+                hdrs = headers,
+                flags = ["-DGOOGLE_CUDA=1"] + nvcc_flags,
+                toolkit = _label("@cuda//:nvcc_version"),
+                deps = deps + [name + "_sdk"],
+                **_only(kwargs, ["tags", "testonly"])
+            )
     cc_library(
         name = name,
         srcs = srcs,
@@ -34,7 +55,7 @@ def opforge_op_library(name, srcs = [], deps = [], copts = [], **kwargs):
     )
 
     # Bazel refuses a label that is in `deps` twice, and the caller may list the SDK too.
-    cc_library(name = name + "_sdk", deps = [sdk], visibility = ["//visibility:private"])
+    cc_library(name = name + "_sdk", deps = sdk, visibility = ["//visibility:private"])
     exports = _label("//tools/bazel:plugin.lds")
     cc_binary(
         name = name + ".so",

@@ -42,6 +42,8 @@ fi
 
 say "Tests of the installed product"
 install_python
+bazel build //plugins/cuda/simulator:simulator.so
+install bazel-bin/plugins/cuda/simulator/simulator.so dist
 $all || set -- -m 'not slow' "$@"
 pytest --junitxml="$reports/pytest.xml" "$@" || failed+=(pytest)
 

@@ -48,6 +48,14 @@ installer(
         "//client/cc/ops",
         "//framework/compat",
         "//framework/sdk",
+        "//framework/sdk:cuda",
+        "//framework/sdk:device",
         "//framework/sdk:eigen",
     ],
+)
+
+installer(
+    name = "install_with_cuda",
+    base = ":install",
+    files = {"//plugins/cuda:plugin": "lib"},
 )

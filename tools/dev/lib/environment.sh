@@ -129,13 +129,14 @@ install_bridges() {
   done
 }
 
+# Without the CUDA plugin, which the demo does not need.
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
 # Lays out the Python package for $OPFORGE_PYTHON in $1/python, mostly as links to its sources and
 # to the tree $1/opforge, which it installs first.
 lay_out_python() {
   local package=$1/python/opforge part
-  bazel run //tools/dist:install -- "$1/opforge"
+  bazel run //tools/dist:install_with_cuda -- "$1/opforge"
   install_bridges "$1/opforge"
   bazel build //client/python/native:all
   rm -rf "$1/python"
