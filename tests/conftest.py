@@ -55,6 +55,12 @@ def dist():
     return tree
 
 
+@pytest.fixture(scope="session")
+def simulator():
+    """The path of the plugin that offers two simulated GPUs."""
+    return ROOT / "dist" / "simulator.so"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def build_cache():
     """Keeps the tests' plugin builds out of the user's cache, and between runs."""

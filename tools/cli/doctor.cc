@@ -69,6 +69,21 @@ Status ListDevices(std::vector<std::string>* names) {
   return Status::Adopt(OF_ListDevices(receive, names));
 }
 
+std::string DescribeDevices(const std::vector<std::string>& names) {
+  constexpr char kNextLine[] = "\n          ";
+  OF_Device* device = nullptr;
+  std::string text = StrJoin(names, kNextLine, [&](const std::string& name) {
+    Status::Adopt(OF_FindDevice(detail::ToAbi(name), &device));
+    return device == nullptr ? name : StrCat(name, " (", View(OF_DeviceDescription(device)), ")");
+  });
+  // The lines after the first say why there is none.
+  const Status gpu = Status::Adopt(OF_FindDevice(detail::ToAbi("GPU"), &device));
+  if (const size_t end = gpu.message().find('\n'); end != std::string_view::npos) {
+    StrAppend(&text, kNextLine, gpu.message().substr(end + 1));
+  }
+  return text;
+}
+
 bool CanRun(const OF_LibraryInfo& library, OF_String op, const std::vector<std::string>& devices) {
   return std::any_of(
       library.kernels, library.kernels + library.num_kernels, [&](const OF_KernelInfo* kernel) {
@@ -131,7 +146,7 @@ class DoctorCommand : public Command {
     add("CPUs:     ", DescribeCpus());
     std::vector<std::string> devices;
     const Status listed = ListDevices(&devices);
-    add("Devices:  ", StrJoin(devices, ", "), listed);
+    add("Devices:  ", DescribeDevices(devices), listed);
     if (!path_.empty()) {
       if (plugin.ok()) plugin = TryPlugin(path_, devices, &report);
       add("Plugin:   ", report, plugin);

@@ -1,5 +1,6 @@
 // opforge run: runs a saved graph, and prints what it fetches as JSON.
 
+#include <cstdio>
 #include <set>
 
 #include "opforge/cc/files.h"
@@ -75,6 +76,15 @@ std::string ListEnds(const Graph& graph) {
   return lines;
 }
 
+Status ShowPlacement(const Session& session) {
+  std::vector<Placement> placement;
+  OPFORGE_RETURN_IF_ERROR(session.GetPlacement(&placement));
+  for (const auto& [node, device, reason] : placement) {
+    std::fputs(StrCat(node, ": ", device, ", as ", reason, "\n").c_str(), stderr);
+  }
+  return Status();
+}
+
 class RunCommand : public Command {
  public:
   Syntax syntax() override {
@@ -94,6 +104,9 @@ class RunCommand : public Command {
             {"--repeat", &repeat_, "N", "How many times to run; the last run's values count"},
             {"--trace", &trace_, "FILE", "Write a timeline of the nodes, for Perfetto"},
             {"--threads", &threads_, "N", "How many threads to use; by default all"},
+            {"--soft-placement", &soft_placement_, "",
+             "Let nodes run on other devices than they ask for"},
+            {"--show-placement", &show_placement_, "", "Say where each node ran, and why"},
             {"--typed", &typed_, "", "Print each tensor with its dtype and shape"},
         }),
         kDetails};
@@ -118,6 +131,7 @@ class RunCommand : public Command {
     std::vector<Feed> feeds;
     OPFORGE_RETURN_IF_ERROR(BindFeeds(graph, values, &feeds));
 
+    options.soft_placement = soft_placement_;
     Session session(options);
     std::vector<Tensor> results;
     OPFORGE_RETURN_IF_ERROR(session.Create(graph));
@@ -125,6 +139,7 @@ class RunCommand : public Command {
       OPFORGE_RETURN_IF_ERROR(session.Run(feeds, {}, {node}, nullptr));
     if (!variables_.empty()) OPFORGE_RETURN_IF_ERROR(RestoreVariables(&session, variables_));
     OPFORGE_RETURN_IF_ERROR(RunTraced(&session, feeds, &results));
+    if (show_placement_) OPFORGE_RETURN_IF_ERROR(ShowPlacement(session));
 
     // One file that cannot be written does not lose the others.
     Status status = Deliver(results, output);
@@ -162,7 +177,7 @@ class RunCommand : public Command {
   PluginList plugins_;
   std::string path_, variables_, saved_variables_, repeat_, trace_, threads_;
   std::vector<std::string> feeds_, fetches_, targets_, initialisers_;
-  bool typed_ = false;
+  bool typed_ = false, soft_placement_ = false, show_placement_ = false;
 
   std::vector<Wanted> wanted_;
   int32_t runs_ = 1;

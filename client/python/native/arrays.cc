@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "client/python/native/device_array.h"
 #include "client/python/native/numpy.h"
 #include "opforge/base/text_tensor.h"
 
@@ -113,6 +114,7 @@ nb::object CopyToArray(const OF_Tensor& abi) {
 
 nb::object ToArray(OF_Tensor* abi) {
   const Tensor& tensor = Tensor::FromAbi(*abi);
+  if (OPFORGE_UNLIKELY(DeviceOf(*abi) != nullptr)) return nb::cast(DeviceArray{tensor});
   if (tensor.TotalBytes() <= kMostBytesToCopy || detail::IsText(tensor.dtype())) {
     return CopyToArray(*abi);
   }

@@ -20,10 +20,11 @@ bool TryBorrow(nb::handle value, OF_Tensor* tensor);
 Tensor Borrow(nb::handle array);
 
 // An array with the elements of a tensor that nobody else holds, which it may take over. Strings
-// become bytes objects, and a scalar string is just that, with no array around it.
+// become bytes objects, and a scalar string is just that, with no array around it. A tensor on an
+// accelerator becomes a DeviceArray.
 nb::object ToArray(OF_Tensor* tensor);
 
-// The same for a tensor that must stay as it is.
+// The same for a tensor on the CPU that must stay as it is.
 nb::object CopyToArray(const OF_Tensor& tensor);
 
 // The tensors that go into one call or come out of it, in the array that the C API wants.

@@ -7,8 +7,10 @@
 #include <structmember.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
 
+#include "client/python/native/device_array.h"
 #include "client/python/native/kernels.h"
 
 namespace opforge::python {
@@ -27,6 +29,7 @@ struct Version {
 
   Signature signature;
   KernelCache kernels;
+  std::map<OF_Device*, KernelCache> device_kernels;
   nb::object identity;
 };
 
@@ -50,13 +53,12 @@ void Refresh(Function* self, uint64_t generation) {
   self->generation = generation;
 }
 
-nb::object RunNow(Version* version, PyObject* const* values, Span<int32_t> argument_sizes,
-                  TensorArray* inputs) {
-  const Signature& signature = version->signature;
-  const std::shared_ptr<Kernel> kernel =
-      version->kernels.Find(signature, values, argument_sizes, inputs);
+nb::object RunNow(const Signature& signature, KernelCache* kernels, PyObject* const* values,
+                  Span<int32_t> argument_sizes, TensorArray* inputs,
+                  const OF_CallOptions* options = nullptr) {
+  const std::shared_ptr<Kernel> kernel = kernels->Find(signature, values, argument_sizes, inputs);
   TensorArray outputs(kernel->node().num_outputs);
-  kernel->Call(inputs, &outputs);
+  kernel->Call(inputs, &outputs, options);
   if (signature.returns_one_tensor()) return ToArray(outputs.data());
   nb::list arrays;
   for (size_t i = 0; i < outputs.size(); ++i) arrays.append(ToArray(outputs.data() + i));
@@ -87,28 +89,50 @@ nb::object AddNode(nb::handle wrapper, const Signature& signature, PyObject* con
   return signature.Pack(*OF_OperationNode(node.operation), nb::list(outputs));
 }
 
-bool IsInGraphBlock(nb::handle wrapper) {
-  PyObject* current = nullptr;
-  if (PyContextVar_Get(context, nullptr, &current) < 0) throw nb::python_error();
-  return current != nullptr && nb::cast<bool>(wrapper.attr("builds_in")(nb::steal(current)));
+// What the enclosing `with` blocks have set; null if they ask for neither a graph nor a device.
+nb::object Surroundings() {
+  PyObject* found = nullptr;
+  if (PyContextVar_Get(context, nullptr, &found) < 0) throw nb::python_error();
+  nb::object current = nb::steal(found);
+  if (found == nullptr) return current;
+  const bool asks =
+      !current.attr("graph").is_none() || nb::len(nb::object(current.attr("device"))) != 0;
+  return asks ? current : nb::object();
 }
 
-[[gnu::noinline]] nb::object ConvertAndCall(nb::handle wrapper, Version* version,
-                                            PyObject* const* values, bool is_in_graph_block) {
+bool IsOutOfDate(const Function* self, uint64_t* generation) {
+  *generation = __atomic_load_n(registry_generation, __ATOMIC_ACQUIRE);
+  return *generation != self->generation || self->version == nullptr;
+}
+
+// Gives null if finding the device has loaded its plugin, so that the op may have new kernels.
+[[gnu::noinline]] nb::object ConvertAndCall(Function* self, Version* version,
+                                            PyObject* const* values, nb::handle surroundings) {
   const Signature& signature = version->signature;
   const Inputs inputs = signature.ReadInputs(values);
-  if (is_in_graph_block || inputs.AnyIsInGraph())
-    return AddNode(wrapper, signature, values, inputs);
+  if (inputs.AnyIsInGraph() || (surroundings && !surroundings.attr("graph").is_none())) {
+    return AddNode(self->wrapper, signature, values, inputs);
+  }
+  OF_Device* device = nullptr;
   TensorArray tensors(inputs.operands.size());
   signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t /*argument*/) {
     tensors.Add(inputs.operands[i].ToTensor(inputs.types[i]));
+    if (device == nullptr) device = inputs.operands[i].device();
   });
-  return RunNow(version, values, inputs.argument_sizes, &tensors);
+  OF_CallOptions options = {};
+  options.struct_size = sizeof(options);
+  options.keep_on_device = device != nullptr;
+  if (surroundings) device = FindDevice(surroundings.attr("device"));
+  if (device == nullptr) {
+    return RunNow(signature, &version->kernels, values, inputs.argument_sizes, &tensors);
+  }
+  if (uint64_t generation = 0; IsOutOfDate(self, &generation)) return {};
+  KernelCache& kernels = version->device_kernels.try_emplace(device, true, device).first->second;
+  return RunNow(signature, &kernels, values, inputs.argument_sizes, &tensors, &options);
 }
 
 nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
-  const uint64_t generation = __atomic_load_n(registry_generation, __ATOMIC_ACQUIRE);
-  if (OPFORGE_UNLIKELY(generation != self->generation || self->version == nullptr)) {
+  if (uint64_t generation = 0; OPFORGE_UNLIKELY(IsOutOfDate(self, &generation))) {
     Refresh(self, generation);
   }
   const std::shared_ptr<Version> version = self->version;
@@ -116,16 +140,17 @@ nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObje
   detail::ShortArray<PyObject*> values(signature.num_parameters());
   signature.Match(arguments, count, keywords, values.data());
 
-  const bool is_in_graph_block = IsInGraphBlock(self->wrapper);
-  if (!is_in_graph_block && !signature.has_list_inputs()) {
+  const nb::object surroundings = Surroundings();
+  if (!surroundings && !signature.has_list_inputs()) {
     TensorArray tensors(signature.num_inputs());
     while (tensors.size() < signature.num_inputs() && tensors.TryBorrow(values[tensors.size()])) {
     }
     if (tensors.size() == signature.num_inputs()) {
-      return RunNow(version.get(), values.data(), {}, &tensors);
+      return RunNow(signature, &version->kernels, values.data(), {}, &tensors);
     }
   }
-  return ConvertAndCall(self->wrapper, version.get(), values.data(), is_in_graph_block);
+  nb::object result = ConvertAndCall(self, version.get(), values.data(), surroundings);
+  return result ? result : Call(self, arguments, count, keywords);
 }
 
 PyObject* Vectorcall(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {

@@ -107,7 +107,7 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
                               reinterpret_cast<const int32_t*>(types.data()),
                               static_cast<int32_t>(sizes.size())};
     OF_Kernel* made = nullptr;
-    CheckWithoutGil([&] { return OF_NewKernel(signature.op(), &abi, &made); });
+    CheckWithoutGil([&] { return OF_NewKernelOn(device_, signature.op(), &abi, &made); });
     kernel = std::make_shared<Kernel>(made, may_wait_);
     if (key.size() > kMostKeyBytes) return kernel;
     Keep(key, {kernel, uses_});

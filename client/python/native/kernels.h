@@ -35,7 +35,8 @@ class Kernel {
 // that has been unused for longest goes.
 class KernelCache {
  public:
-  explicit KernelCache(bool may_wait) : may_wait_(may_wait) {}
+  explicit KernelCache(bool may_wait, OF_Device* device = nullptr)
+      : may_wait_(may_wait || device != nullptr), device_(device) {}
 
   // `argument_sizes` is empty if each argument is one tensor.
   std::shared_ptr<Kernel> Find(const Signature& signature, PyObject* const* values,
@@ -64,6 +65,7 @@ class KernelCache {
   void Keep(std::string key, Entry entry);
 
   bool may_wait_;
+  OF_Device* device_;
   LastCall last_;
   std::unordered_map<std::string, Entry> entries_;
   uint64_t uses_ = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/python/native/arrays.h"
+#include "client/python/native/device_array.h"
 #include "client/python/native/handles.h"
 #include "client/python/native/numpy.h"
 
@@ -35,6 +36,8 @@ nb::object FromBfloat16Dlpack(nb::handle value) {
 }
 
 nb::object FromDlpack(nb::handle value) {
+  if (nb::isinstance<DeviceArray>(value)) return nb::borrow(value);
+  if (nb::object array = ImportFromGpu(value); array.is_valid()) return array;
   try {
     return nb::module_::import_("numpy").attr("from_dlpack")(value);
   } catch (const nb::python_error& error) {
@@ -45,7 +48,7 @@ nb::object FromDlpack(nb::handle value) {
   }
 }
 
-// An array or a literal.
+// An array, a DeviceArray or a literal.
 nb::object Normalize(nb::handle value) {
   if (PyArray_Check(value.ptr()) || Literal::IsLiteral(value)) return nb::borrow(value);
   if (PyArray_IsScalar(value.ptr(), Generic)) return Own(PyArray_FROM_O(value.ptr()));
@@ -69,11 +72,21 @@ Operand::Operand(nb::handle value) {
     return;
   }
   object_ = Normalize(value);
-  if (PyArray_Check(object_.ptr())) dtype_ = NumericTypeOf(PyArray_DESCR(AsArray(object_)));
+  if (PyArray_Check(object_.ptr())) {
+    dtype_ = NumericTypeOf(PyArray_DESCR(AsArray(object_)));
+  } else if (nb::isinstance<DeviceArray>(object_)) {
+    on_device_ = &nb::cast<const DeviceArray&>(object_).tensor;
+    dtype_ = on_device_->dtype();
+  }
   if (dtype_ == DT_INVALID) dtype_ = literal_.emplace(object_).dtype();
 }
 
+OF_Device* Operand::device() const {
+  return on_device_ == nullptr ? nullptr : DeviceOf(on_device_->abi());
+}
+
 Tensor Operand::ToTensor(DataType dtype) const {
+  if (on_device_ != nullptr) return *on_device_;
   if (is_in_graph_) {
     Refuse(kWrongType,
            "expected a value, but got a tensor of a graph, which has one only in a run");
@@ -86,6 +99,11 @@ nb::object Operand::ToObject(DataType dtype) const {
 }
 
 Tensor ReadTensor(nb::handle value, DataType dtype) {
+  Tensor tensor = ReadTensorAnywhere(value, dtype);
+  return DeviceOf(tensor.abi()) == nullptr ? tensor : CopyTo(nullptr, tensor);
+}
+
+Tensor ReadTensorAnywhere(nb::handle value, DataType dtype) {
   const Operand operand(value);
   if (dtype == DT_INVALID) return operand.ToTensor(operand.demands().Choose());
   if (operand.dtype() != DT_INVALID && operand.dtype() != dtype) {

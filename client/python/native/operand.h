@@ -17,6 +17,7 @@ class Operand {
   // or a tensor of a graph.
   explicit Operand(nb::handle value);
 
+  OF_Device* device() const;  // Null unless it is in an accelerator's memory.
   bool is_in_graph() const { return is_in_graph_; }
   // DT_INVALID for a literal, which has no type of its own.
   DataType dtype() const { return dtype_; }
@@ -32,10 +33,13 @@ class Operand {
   std::optional<Literal> literal_;
   DataType dtype_ = DT_INVALID;
   bool is_in_graph_ = false;
+  const Tensor* on_device_ = nullptr;  // Within `object_`.
 };
 
 // Refuses a value that has another type than `dtype`. With DT_INVALID, a literal gets the usual
 // type for its kind: bool, int32, float32, complex64 or string.
+Tensor ReadTensorAnywhere(nb::handle value, DataType dtype = DT_INVALID);
+// The same in the CPU's memory.
 Tensor ReadTensor(nb::handle value, DataType dtype = DT_INVALID);
 
 // Refuses an array of type `actual` where `expected` is needed.

@@ -75,7 +75,7 @@ nb::list Plan::Run(const nb::dict& feeds, OF_RunOptions options) const {
                         feed.index, "'");
         },
         [&] {
-          if (!inputs.TryBorrow(value)) inputs.Add(ReadTensor(value, dtype));
+          if (!inputs.TryBorrow(value)) inputs.Add(ReadTensorAnywhere(value, dtype));
           const auto actual = static_cast<DataType>(inputs.data()[inputs.size() - 1].dtype);
           if (actual != dtype) RefuseToCast(actual, dtype);
         });
@@ -102,10 +102,11 @@ nb::list Plan::Run(const nb::dict& feeds, OF_RunOptions options) const {
 OPFORGE_BINDING(Session, m) {
   nb::class_<SessionHandle>(m, "Session")
       .def("__init__", [](SessionHandle* self, const GraphHandle& graph, nb::handle target,
-                          int32_t num_threads, nb::handle executor) {
+                          int32_t num_threads, nb::handle executor, bool soft_placement) {
         OF_SessionOptions options = {};
         options.struct_size = sizeof(options);
         options.num_threads = num_threads;
+        options.soft_placement = soft_placement;
         options.target = TextOf(target);
         options.executor = TextOf(executor);
         OF_Session* session = nullptr;

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from opforge import _core
 from opforge._build import load
 from opforge._context import control_dependencies, device, name_scope
+from opforge._devices import DeviceArray, devices, to_device
 from opforge._gradients import gradients, register_gradient
 from opforge._graph import Graph, Operation, constant, placeholder
 from opforge._library import Library, load_op_library
@@ -38,6 +39,7 @@ _LAZY_NAMES: dict[str, str] = {
 }
 
 __all__ = [
+    "DeviceArray",
     "Error",
     "Graph",
     "Library",
@@ -47,12 +49,14 @@ __all__ = [
     "constant",
     "control_dependencies",
     "device",
+    "devices",
     "gradients",
     "load",
     "load_op_library",
     "name_scope",
     "placeholder",
     "register_gradient",
+    "to_device",
 ]
 
 if TYPE_CHECKING:

@@ -80,7 +80,7 @@ def name_scope(name: str) -> Iterator[None]:
 
 
 def device(name: str | None) -> contextlib.AbstractContextManager[None]:
-    """Asks for nodes to run on a device, such as "/device:CPU:0". None asks for nothing."""
+    """Asks for nodes and calls to run on a device, such as "GPU:0". None asks for nothing."""
     return entered(current()._replace(device=name or ""))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from opforge import _context, _core, errors
+from opforge._devices import Placement
 from opforge._graph import Graph, Operation
 from opforge._tensor import Tensor
 
@@ -53,7 +54,9 @@ class Session:
 
     `graph` defaults to that of the enclosing `with` block. An empty `target` is this process.
     `num_threads` defaults to OPFORGE_NUM_THREADS, or else to the process's CPUs. `executor` is
-    "parallel", the default, or "inline". Many threads may use a session at once.
+    "parallel", the default, or "inline". With `soft_placement`, a node runs on another device when
+    the one that it asks for is missing or has no kernel for it. Many threads may use a session at
+    once.
     """
 
     def __init__(
@@ -63,6 +66,7 @@ class Session:
         *,
         num_threads: int = 0,
         executor: str = "",
+        soft_placement: bool = False,
     ) -> None:
         if graph is None:
             graph = _context.current_graph("A Session with no `graph` argument")
@@ -72,7 +76,7 @@ class Session:
         errors._check_type("executor", executor, str)
         self.graph = graph
         self._handle: _core.Session | None = _core.Session(
-            self.graph._handle, target, num_threads, executor
+            self.graph._handle, target, num_threads, executor, bool(soft_placement)
         )
         self._runners: dict[tuple[Any, ...], Runner] = {}
 
@@ -96,6 +100,11 @@ class Session:
                 return runner(feeds)
         key = (tuple(_flatten(fetches, [])), *feeds)
         return _arrange(fetches, iter((self._runners.get(key) or self._prepare(key))(feeds)))
+
+    def placement(self) -> dict[str, Placement]:
+        """The device of each node that a run has needed so far, and the reason, by node name."""
+        rows = _core.placement(self._open_handle())
+        return {node: Placement(device, reason) for node, device, reason in rows}
 
     def close(self) -> None:
         """Frees the session's variables and kernels, once any run in progress has ended."""

@@ -78,10 +78,6 @@ def _make_tuple(name: str, fields: tuple[str, ...], values: tuple[Any, ...]) -> 
     return _tuple_type(name, fields)._make(values)
 
 
-def _is_local_cpu(device: str) -> bool:
-    return device.upper().removeprefix("/").removeprefix("DEVICE:") in ("", "CPU", "CPU:0")
-
-
 class Wrapper:
     """Stands for whichever op has this Python name in the library's current version."""
 
@@ -111,10 +107,6 @@ class Wrapper:
             identity=(op, providers),
         )
 
-    def builds_in(self, context: _context.Context) -> bool:
-        """Whether a call in this context adds a node, whatever its arguments are."""
-        return context.graph is not None or not _is_local_cpu(context.device)
-
     def add_node(
         self, arguments: list[list[tuple[Any, str]]], attrs: dict[str, Any], name: str | None
     ) -> Operation:
@@ -123,12 +115,7 @@ class Wrapper:
         tensors = (
             value for values in arguments for value, _ in values if isinstance(value, Tensor)
         )
-        graph = context.graph or next((tensor.graph for tensor in tensors), None)
-        if graph is None:
-            raise errors.UnimplementedError(
-                f"{self._name}() was called on arrays within opforge.device({context.device!r}), "
-                "but such a call runs on this process's CPU. Use a Graph for any other device."
-            )
+        graph = context.graph or next(tensors).graph
         stem = name or op.name.rpartition(">")[2]
         inputs = [
             [

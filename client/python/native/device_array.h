@@ -1,0 +1,31 @@
+// _core.DeviceArray: a tensor in an accelerator's memory. DLPack carries such tensors in and out.
+
+#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_DEVICE_ARRAY_H_
+#define OPFORGE_CLIENT_PYTHON_NATIVE_DEVICE_ARRAY_H_
+
+#include "client/python/native/binding.h"
+#include "opforge/base/tensor.h"
+
+namespace opforge::python {
+
+// Its elements are ready on OpForge's own stream.
+struct DeviceArray {
+  Tensor tensor;
+};
+
+// Null for the CPU.
+inline OF_Device* DeviceOf(const OF_Tensor& tensor) {
+  return tensor.buffer == nullptr ? nullptr : static_cast<OF_Device*>(tensor.buffer->device);
+}
+
+OF_Device* FindDevice(nb::handle name);
+
+// A copy on another device, or with null on the CPU.
+Tensor CopyTo(OF_Device* device, const Tensor& tensor);
+
+// A DeviceArray that shares the memory of an object with DLPack. Null unless that is on a GPU.
+nb::object ImportFromGpu(nb::handle value);
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_DEVICE_ARRAY_H_
