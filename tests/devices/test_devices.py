@@ -1,6 +1,7 @@
 """Devices from Python and from the command, on the simulated GPUs and with the real CUDA plugin."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -138,11 +139,9 @@ def test_with_no_gpu_the_error_and_the_doctor_say_why(run, dist):
     assert why in run(dist / "bin/opforge", "doctor").stdout
 
 
-@pytest.mark.skipif(shutil.which("cuobjdump") is None, reason="the CUDA Toolkit is not installed")
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="the CUDA Toolkit is not installed")
 def test_the_cuda_plugin_has_code_for_both_architectures_and_needs_no_cuda_library(run, dist):
     plugin = dist / "lib/libopforge_cuda.so"
-    code = run("cuobjdump", "--list-elf", plugin).stdout
-    assert "sm_80" in code
-    assert "sm_90" in code
+    assert set(re.findall(rb"arch (sm_\d+)", plugin.read_bytes())) == {b"sm_80", b"sm_90"}
     assert "libcu" not in run("readelf", "--dynamic", plugin).stdout
     assert "MatMul" in run(dist / "bin/opforge", "inspect", plugin).stdout
