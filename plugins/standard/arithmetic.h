@@ -3,6 +3,8 @@
 #ifndef OPFORGE_PLUGINS_STANDARD_ARITHMETIC_H_
 #define OPFORGE_PLUGINS_STANDARD_ARITHMETIC_H_
 
+#include <cmath>
+
 #include "opforge/op.h"
 #include "plugins/standard/element_types.h"
 #include "plugins/standard/walk.h"
@@ -27,7 +29,7 @@ struct Plus {
 struct Larger {
   template <typename T>
   T operator()(T x, T y) const {
-    return (x < y) | (y != y) ? y : x;
+    return ((x < y) | std::isnan(y)) ? y : x;
   }
 };
 

@@ -1,5 +1,6 @@
 // Arithmetic on two or more tensors.
 
+#include <cmath>
 #include <limits>
 
 #include "opforge/op.h"
@@ -82,7 +83,7 @@ struct Minimum {
   static constexpr double kCycles = 2;
   template <typename T>
   T operator()(T x, T y) const {
-    return (y < x) | (y != y) ? y : x;
+    return ((y < x) | std::isnan(y)) ? y : x;
   }
 };
 

@@ -29,7 +29,7 @@ To ConvertElement(From x) {
     constexpr To kLowest = std::numeric_limits<To>::min(),
                  kLargest = std::numeric_limits<To>::max();
     if (x >= static_cast<From>(kLargest)) return kLargest;
-    return x > static_cast<From>(kLowest) ? static_cast<To>(x) : x != x ? 0 : kLowest;
+    return x > static_cast<From>(kLowest) ? static_cast<To>(x) : std::isnan(x) ? 0 : kLowest;
   } else {
     return static_cast<To>(x);
   }

@@ -60,8 +60,8 @@ def test_an_op_matches_tensorflow(op):
                 raise AssertionError(str(case)) from error
             continue
         theirs = tf.nest.map_structure(lambda x: x.numpy() if tf.is_tensor(x) else x, theirs)
-        # Each may be off by the case's error, and TensorFlow rounds 16-bit floats more often.
-        case.check(call(op, case), as_arrays(theirs), slack=4)
+        # TensorFlow errs more: it sums long columns in order, and rounds halves more often.
+        case.check(call(op, case), as_arrays(theirs), slack=8)
         compared += 1
     assert compared >= len(shared) / 3
 

@@ -20,7 +20,7 @@
 namespace opforge::standard::dense {
 namespace {
 
-constexpr int kVectorBytes = OPFORGE_VECTOR_BYTES;
+inline constexpr int kVectorBytes = OPFORGE_VECTOR_BYTES;
 
 template <typename T, int kBytes>
 struct VectorOf {

@@ -8,6 +8,11 @@ namespace {
 // These loops wait for memory, and with few channels wider vectors only straddle more cache lines.
 constexpr int kBytes = kVectorBytes < 32 ? kVectorBytes : 32;
 
+template <typename V>
+OPFORGE_INLINE inline auto IsNan(V values) {
+  return values != values;  // NOLINT(misc-redundant-expression)
+}
+
 // The taps of one pixel, for one vector of channels. kSide is the window's height and width, or 0
 // if they are only known at run time.
 template <int kSide>
@@ -61,11 +66,11 @@ template <typename T, typename Lanes, int kSide>
 OPFORGE_INLINE inline Vector<T, kBytes> MaxOf(Lanes lanes, Window<kSide> window, const T* image) {
   using V = Vector<T, kBytes>;
   V max = V{} - static_cast<T>(__builtin_inf());
-  decltype(max != max) is_nan = {};
+  decltype(IsNan(max)) is_nan = {};
   window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
     const V value = lanes.Load(image + tap);
     max = max > value ? max : value;
-    is_nan |= value != value;
+    is_nan |= IsNan(value);
   });
   // A true lane has all its bits set, which is a NaN.
   return reinterpret_cast<V>(reinterpret_cast<decltype(is_nan)>(max) | is_nan);
@@ -76,10 +81,10 @@ template <typename T, typename Lanes, int kSide, typename Body>
 OPFORGE_INLINE inline void FindMax(Lanes lanes, Window<kSide> window, const T* image, Body body) {
   auto max = Vector<T, kBytes>{} - static_cast<T>(__builtin_inf());
   // Taps are numbered in integers as wide as T, which is what a comparison gives.
-  decltype(max != max) number = {}, best = {};
+  decltype(IsNan(max)) number = {}, best = {};
   window.ForEachTap([&](int64_t tap) OPFORGE_INLINE {
     const auto value = lanes.Load(image + tap);
-    const auto stays = (value <= max) | (max != max);
+    const auto stays = (value <= max) | IsNan(max);
     max = stays ? max : value;
     best = stays ? best : number;
     number += 1;
