@@ -19,7 +19,17 @@ def build_native(bench: Bench, name: str, *flags: str) -> Path:
     library = bench.scratch / f"{name}.so"
     source = FOLDER / "native" / f"{name}.cc"
     bench.run(
-        "g++", "-std=c++17", "-O2", "-DNDEBUG", ALIGN, "-shared", "-fPIC", source, "-o", library, *flags
+        "g++",
+        "-std=c++17",
+        "-O2",
+        "-DNDEBUG",
+        ALIGN,
+        "-shared",
+        "-fPIC",
+        source,
+        "-o",
+        library,
+        *flags,
     )
     return library
 

@@ -43,9 +43,9 @@ TSL_Status* ThreadStatus() {
   return status.get();
 }
 
-void CheckStatus() {
-  const int32_t code = api.GetCode(ThreadStatus());
-  if (code != OF_OK) detail::Throw(OF_NewStatus(code, ToAbi(api.Message(ThreadStatus()))));
+void CheckStatus(const TSL_Status* status) {
+  const int32_t code = api.GetCode(status);
+  if (code != OF_OK) detail::Throw(OF_NewStatus(code, ToAbi(api.Message(status))));
 }
 
 TSL_Status* ToTensorFlow(OF_Status* failure) {

@@ -84,8 +84,8 @@ inline constexpr size_t kStringSize = 24;  // Of a TF_TString.
 
 // This thread's status object, for a result that is looked at straight away.
 TSL_Status* ThreadStatus();
-// Throws the failure that ThreadStatus() holds, if it holds one.
-void CheckStatus();
+// Throws the failure that `status` holds, if it holds one.
+void CheckStatus(const TSL_Status* status = ThreadStatus());
 // Puts a failure in ThreadStatus() and releases it.
 TSL_Status* ToTensorFlow(OF_Status* failure);
 

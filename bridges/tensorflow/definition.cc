@@ -121,7 +121,10 @@ std::string Digest(std::string_view text) {
 
 }  // namespace
 
-Definition::Definition(const Op& defined) : op(defined), name(NameOf(op)) {
+Definition::Definition(const Op& defined)
+    : op(defined),
+      name(NameOf(op)),
+      is_stateful(op.info().is_stateful != 0 || op.outputs().empty()) {
   std::set<std::string> taken;
   for (const OF_AttrInfo* attr : op.attrs()) {
     const std::string_view own = View(attr->name);
@@ -134,10 +137,10 @@ Definition::Definition(const Op& defined) : op(defined), name(NameOf(op)) {
   };
   for (const OF_ArgInfo* input : op.inputs()) inputs.push_back(spell(input));
   for (const OF_ArgInfo* output : op.outputs()) outputs.push_back(spell(output));
-  unique_name = StrCat(
-      name, "_",
-      Digest(StrCat(op.name(), "(", StrJoin(inputs, ";"), ")(", StrJoin(outputs, ";"), ")(",
-                    StrJoin(attrs, ";"), ")", op.info().is_stateful != 0 ? "stateful" : "")));
+  unique_name =
+      StrCat(name, "_",
+             Digest(StrCat(op.name(), "(", StrJoin(inputs, ";"), ")(", StrJoin(outputs, ";"), ")(",
+                           StrJoin(attrs, ";"), ")", is_stateful ? "stateful" : "")));
 }
 
 }  // namespace opforge::bridges::tf

@@ -20,7 +20,8 @@ struct Definition {
   Op op;
   std::string name;  // As in "OpForge>ZeroOut", which no op of TensorFlow's own can have.
   std::string
-      unique_name;  // The same with a digest of the interface, as in "..._3fa9c1d07b52e864".
+      unique_name;   // The same with a digest of the interface, as in "..._3fa9c1d07b52e864".
+  bool is_stateful;  // Also if it has no outputs, as TensorFlow would then never run it.
   std::vector<std::string> attr_names;  // These four run parallel to the op's own lists.
   std::vector<std::string> attrs;
   std::vector<std::string> inputs;

@@ -13,7 +13,7 @@ class ContextFrame final : public Frame {
 
   void ReadInput(int index, Tensor* tensor) override {
     TF_Tensor* input = nullptr;
-    api.GetInput(context_, index, &input, ThreadStatus());
+    api.GetInput(context_, index, &input, status_);
     ReadTensor(Own(input).get(), tensor);
   }
 
@@ -21,7 +21,7 @@ class ContextFrame final : public Frame {
     const size_t bytes =
         shape.num_elements() * (type == DT_STRING ? kStringSize : DataTypeSize(type));
     const Handle output = Own(api.AllocateOutput(context_, index, type, shape.dim_sizes().data(),
-                                                 shape.dims(), bytes, ThreadStatus()));
+                                                 shape.dims(), bytes, status_));
     return api.TensorData(output.get());
   }
 
@@ -32,15 +32,18 @@ class ContextFrame final : public Frame {
  private:
   using Handle = std::unique_ptr<TF_Tensor, void (*)(TF_Tensor*)>;
 
-  static Handle Own(TF_Tensor* tensor) {
-    if (OPFORGE_UNLIKELY(tensor == nullptr)) {
-      CheckStatus();
-      throw Error(errors::Internal("TensorFlow gave no tensor"));
-    }
+  [[noreturn, gnu::cold]] void ThrowStatus() const {
+    CheckStatus(status_);
+    throw Error(errors::Internal("TensorFlow gave no tensor"));
+  }
+
+  Handle Own(TF_Tensor* tensor) const {
+    if (OPFORGE_UNLIKELY(tensor == nullptr)) ThrowStatus();
     return {tensor, api.DeleteTensor};
   }
 
   TF_OpKernelContext* const context_;
+  TSL_Status* const status_ = ThreadStatus();
 };
 
 }  // namespace

@@ -50,7 +50,8 @@ class Definitions {
       const Definition* definition = Get().Find(std::string(node.String(kNodeOp)));
       if (definition == nullptr) return errors::Internal("the node's op is none of OpForge's");
       const Use use = ReadUse(*definition, node, construction);
-      kernel = KernelPool::Get().Acquire<LiveKernel>(definition->op, use, definition->op.name(), use);
+      kernel =
+          KernelPool::Get().Acquire<LiveKernel>(definition->op, use, definition->op.name(), use);
       return OkStatus();
     });
     if (failure != nullptr) api.OpKernelConstruction_Failure(construction, ToTensorFlow(failure));
@@ -75,7 +76,7 @@ class Definitions {
       api.OpDefinitionBuilderAddInput(op, spec.c_str());
     for (const std::string& spec : definition.outputs)
       api.OpDefinitionBuilderAddOutput(op, spec.c_str());
-    api.OpDefinitionBuilderSetIsStateful(op, definition.op.info().is_stateful != 0);
+    api.OpDefinitionBuilderSetIsStateful(op, definition.is_stateful);
     // A shape callback can tell neither its op nor most attrs, so the Python function sets shapes.
     api.OpDefinitionBuilderSetShapeInferenceFunction(op, api.ShapeInferenceContextSetUnknownShape);
     api.RegisterOpDefinition(op, ThreadStatus());

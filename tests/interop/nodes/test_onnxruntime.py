@@ -141,6 +141,14 @@ def test_a_node_with_several_lists_says_where_they_divide(plugin):
         counts(N=4)
 
 
+def test_a_kernel_works_on_the_sessions_own_memory(conformance_plugin):
+    options = options_for(conformance_plugin)
+    session = session_of(options, [make_node("Addresses", ["x"], ["y"])], x=(FLOAT, [2]))
+    x = onnxruntime.OrtValue.ortvalue_from_numpy(floats(1, 2))
+    (y,) = session.run_with_ort_values(None, {"x": x})
+    assert y.numpy().view(np.uint64).tolist() == [x.data_ptr(), y.data_ptr()]
+
+
 def test_equal_nodes_share_a_kernel_until_the_last_of_them_is_gone(plugin):
     options = options_for(plugin)
 

@@ -1,5 +1,6 @@
 """What is TensorFlow's own: registration, tracing, tapes, saved models and reloads."""
 
+import inspect
 import re
 import sys
 
@@ -38,6 +39,26 @@ def test_inputs_may_be_variables_arrays_or_lists(conformance_plugin):
         np.testing.assert_allclose(swish(x), expected, rtol=1e-6)
     with pytest.raises(TypeError, match="int32"):
         swish(tf.constant([1]))
+    for other in tf.ragged.constant([[1.0], []]), tf.constant([1], tf.qint8):
+        with pytest.raises(TypeError, match="input 'x' takes a dense tensor of float32 or float64"):
+            swish(other)
+
+
+def test_autograph_leaves_the_function_and_its_errors_alone(conformance_plugin):
+    swish = load(conformance_plugin).swish
+    assert (swish.__name__, str(inspect.signature(swish))) == (
+        "swish",
+        "(x, beta=1.0, *, name=None)",
+    )
+    assert "sigmoid" in swish.__doc__
+    assert tf.function(swish)(tf.constant(0.0), beta=2.0) == 0
+
+    @tf.function
+    def misuse(x):
+        return swish(x, beta=x)
+
+    with pytest.raises(opforge.errors.ArgumentTypeError, match="beta"):
+        misuse(tf.constant(0.0))
 
 
 def test_a_traced_op_is_one_node_with_its_shapes(conformance_plugin):
@@ -95,6 +116,20 @@ def test_an_op_with_no_outputs_fails_with_its_own_code(plugin, mode):
     assert positive(1.0) is None
     with pytest.raises(tf.errors.OutOfRangeError, match="x is too low"):
         mode(positive)(tf.constant(-1.0))
+
+
+@each_mode
+def test_a_kernel_works_on_tensorflows_own_memory(conformance_plugin, mode):
+    x = tf.constant([1.0, 2.0])
+    y = mode(load(conformance_plugin).addresses)(x)
+    places = [np.asarray(memoryview(tensor)).ctypes.data for tensor in (x, y)]
+    assert y.numpy().view(np.uint64).tolist() == places
+
+
+def test_a_dataset_can_map_an_op(conformance_plugin):
+    shout = load(conformance_plugin).shout
+    dataset = tf.data.Dataset.from_tensor_slices(["a", "b"]).map(shout, num_parallel_calls=2)
+    assert list(dataset.as_numpy_iterator()) == [b"a!", b"b!"]
 
 
 def test_equal_nodes_share_a_kernel(plugin):

@@ -6,10 +6,11 @@ lib.swish(tf.constant([1.0, 2.0]), beta=2.0)
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from opforge import _library
+from opforge import _library, errors
 from opforge._bridge import NUMERIC_TYPES, Bridge, Op, needs
 
 with needs("tensorflow"):
@@ -24,14 +25,40 @@ def _type_of(value: Any) -> str | None:
     return value.dtype.name if tf.is_tensor(value) else None
 
 
+def _check_tensors(op: Op, arguments: list[list[Any]]) -> None:
+    for argument, values in zip(op.inputs, arguments, strict=True):
+        for value in filter(tf.is_tensor, values):
+            is_dense = not isinstance(value, tf.RaggedTensor | tf.SparseTensor)
+            if not is_dense or value.dtype.name not in _TensorFlow.types:
+                raise errors.ArgumentTypeError(
+                    f"{op.function}(): input '{argument.python_name}' takes a dense tensor of "
+                    f"{' or '.join(argument.types)}, but got {type(value).__name__} of "
+                    f"{value.dtype.name}"
+                )
+
+
 def _call(
     op: Op, arguments: list[list[Any]], attrs: dict[str, Any], name: str | None = None
 ) -> Any:
+    _check_tensors(op, arguments)
     converted = op.convert(arguments, _type_of, tf.constant)
     inputs = [tf.convert_to_tensor(value) for value in converted]  # Variables are read here.
     attrs = {key: _attrs.from_user(value) for key, value in attrs.items()}
     use = op.use(map(len, arguments), (tensor.dtype.name for tensor in inputs), attrs)
     return use.pack(_node.apply(use, inputs, name))
+
+
+def _hidden_from_autograph(function: Callable[..., Any]) -> Callable[..., Any]:
+    """It would rewrite all of OpForge that a call reaches, and change the class of its errors."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except errors.Error as error:
+            vars(error)["ag_pass_through"] = True
+            raise
+
+    return functools.update_wrapper(tf.autograph.experimental.do_not_convert(call), function)
 
 
 class _TensorFlow(Bridge):
@@ -41,7 +68,7 @@ class _TensorFlow(Bridge):
     def make_function(self, op: Op) -> Callable[..., Any]:
         for name in _registry.register(op).names:
             _gradient.register(name, op.name, self.function)
-        return self.python_function(op, _call, extra=["name"])
+        return _hidden_from_autograph(self.python_function(op, _call, extra=["name"]))
 
     def prepare(self) -> None:
         """Gradients use the standard ops, so a saved model that has a gradient in it needs them."""

@@ -1,5 +1,6 @@
 """Applying an op to TensorFlow's tensors: at once, or as a node of the graph being traced."""
 
+import atexit
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -69,6 +70,7 @@ class _Node:
 
 _node_for = functools.lru_cache(maxsize=4096)(_Node)
 _library.listeners.append(_node_for.cache_clear)
+atexit.register(_node_for.cache_clear)  # A traced function must go before TensorFlow's modules do.
 
 
 def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
