@@ -5,7 +5,8 @@ load("//tools/bazel:defs.bzl", "opforge_op_library")
 
 exports_files([
     "my_op.cu",
-"my_op.cc"])
+    "my_op.cc",
+])
 
 [
     opforge_op_library(

@@ -23,10 +23,13 @@ cc_library(
 
 cc_library(
     name = "standard",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ], exclude = HEADERS + SOURCES),
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = HEADERS + SOURCES,
+    ),
     copts = [
         # Vectorises the loops that are marked `omp simd`, and no others. It links no OpenMP.
         "-fopenmp-simd",

@@ -6,9 +6,8 @@ import shutil
 import sys
 
 import numpy as np
-import pytest
-
 import opforge
+import pytest
 from opforge import ops
 
 

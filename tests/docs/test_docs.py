@@ -52,7 +52,9 @@ def test_the_matrix_example_prints_what_its_page_shows(build_program, run):
 def test_the_tutorials_commands_print_what_it_shows(build_plugin, opforge):
     plugin = build_plugin(ROOT / "user_ops/zero_out.cc")
     tutorial = (ROOT / "docs/writing-ops.md").read_text()
-    calls = re.findall(r"^\$ opforge call --plugin zero_out.so (.*)\n(.*)\n", tutorial, re.MULTILINE)
+    calls = re.findall(
+        r"^\$ opforge call --plugin zero_out.so (.*)\n(.*)\n", tutorial, re.MULTILINE
+    )
     assert len(calls) == 2
     for arguments, shown in calls:
         status = 0 if shown.startswith("{") else 1

@@ -14,10 +14,7 @@ struct NamedEmitter {
 };
 
 constexpr NamedEmitter kEmitters[] = {
-    {"cc", EmitCc},
-    {"go", EmitGo},
-    {"java", EmitJava},
-    {"markdown", EmitMarkdown},
+    {"cc", EmitCc},         {"go", EmitGo}, {"java", EmitJava}, {"markdown", EmitMarkdown},
     {"python", EmitPython},
 };
 

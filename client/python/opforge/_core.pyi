@@ -130,7 +130,9 @@ class Graph:
     def nodes(self) -> list[Node]: ...
 
 class Session:
-    def __init__(self, graph: Graph, target: str, num_threads: int, executor: str, soft_placement: bool) -> None: ...
+    def __init__(
+        self, graph: Graph, target: str, num_threads: int, executor: str, soft_placement: bool
+    ) -> None: ...
 
 class Plan:
     def __init__(

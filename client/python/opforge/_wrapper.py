@@ -7,7 +7,7 @@ import functools
 import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from opforge import _context, _core, errors
+from opforge import _context, _core
 from opforge._tensor import Tensor
 
 if TYPE_CHECKING:
