@@ -38,14 +38,17 @@ def bazel_outcomes(event_log: Path) -> Iterator[str]:
             yield from outcomes
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, failed_steps: int) -> None:
+    """A step may fail with no failed case, as lint does: the count is never below the steps'."""
     counts: Counter[str] = Counter()
     for event_log in folder.glob("*.json"):
         counts.update(bazel_outcomes(event_log))
     for report in folder.glob("*.xml"):
         counts.update(junit_outcomes(report))
-    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    if counts["skipped"]:
+        print(f"Skipped {counts['skipped']}; the reports in {folder} say why.")
+    print(f"{counts['passed']} passed, {max(counts['failed'], failed_steps)} failed")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))
