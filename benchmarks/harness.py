@@ -100,7 +100,8 @@ class Bench:
         ) as process:
 
             def ask(request: str) -> float:
-                assert process.stdin is not None and process.stdout is not None
+                assert process.stdin is not None
+                assert process.stdout is not None
                 print(request, file=process.stdin, flush=True)
                 answer = process.stdout.readline()
                 if not answer:

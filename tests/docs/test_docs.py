@@ -1,6 +1,7 @@
 """The manual quotes files that are built, links to what exists, and its examples run."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,8 @@ def test_the_tutorials_commands_print_what_it_shows(build_plugin, opforge):
         status = 0 if shown.startswith("{") else 1
         result = opforge("call", "--plugin", plugin, *arguments.split(), status=status)
         assert result.stdout + result.stderr == shown + "\n"
+
+
+def test_the_readmes_example_prints_what_it_shows(run):
+    script = re.search(r"```python\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
+    assert run(sys.executable, "-c", script, cwd=ROOT).stdout == script.rpartition("# ")[2]
