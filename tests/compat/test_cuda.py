@@ -16,6 +16,13 @@ def gpus_of(plugin):
 
 
 @needs_nvcc
+def test_a_plugin_with_gpu_kernels_loads_and_runs_on_the_cpu(build_plugin, opforge, root):
+    plugin = build_plugin(root / "user_ops/my_op.cc", root / "user_ops/my_op.cu")
+    assert "GPU" in opforge("inspect", plugin).stdout
+    assert "[6, 4]" in opforge("call", "--plugin", plugin, "My", "msg=hi", "a=[3,2]").stdout
+
+
+@needs_nvcc
 def test_tensorflows_cuda_helpers_compile_for_the_gpu_that_is_asked_for(build_plugin, call):
     plugin = build_plugin(SOURCES / "total.cc", SOURCES / "total.cu.cc", "-arch=sm_86", "--pch=off")
     assert gpus_of(plugin) == {"sm_86"}
