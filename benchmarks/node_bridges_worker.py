@@ -17,6 +17,12 @@ Vector = NDArray[np.float32]
 Run = Callable[[], Any]
 
 
+@functools.cache
+def result_memory(elements: int) -> Vector:
+    """For both contestants: two sessions' own arenas can differ in speed by a tenth."""
+    return np.empty(elements, np.float32)
+
+
 def in_onnxruntime(path: str, is_native: bool, nodes: int, x: Vector) -> Run:
     import onnx.parser
     import onnxruntime
@@ -35,7 +41,16 @@ def in_onnxruntime(path: str, is_native: bool, nodes: int, x: Vector) -> Run:
         chain (float[{x.size}] x0) => (float[{x.size}] x{nodes}) {{ {chain} }}
     """)
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return lambda: session.run(None, {"x0": x})[0]
+    y, binding = result_memory(x.size), session.io_binding()
+    binding.bind_cpu_input("x0", x)
+    binding.bind_ortvalue_output(f"x{nodes}", onnxruntime.OrtValue.ortvalue_from_numpy(y))
+    y.fill(0)
+
+    def run() -> Vector:
+        session.run_with_iobinding(binding)
+        return y
+
+    return run
 
 
 def in_tensorflow(path: str, is_native: bool, nodes: int, x: Vector, executor: str = "") -> Run:

@@ -43,7 +43,7 @@ def tensorflow_flags(bench: Bench) -> list[str]:
 
 def seconds(bench: Bench, ask: Callable[[str], float], nodes: int, size: int) -> dict[str, float]:
     turns = {who: functools.partial(ask, f"{who} {nodes} {size}") for who in ("OpForge", "native")}
-    return bench.best(turns, rounds=5)
+    return bench.best(turns, rounds=12 if size == LARGE else 5)
 
 
 def compare(bench: Bench, framework: str, plugin: Path, native: Path, limit: float) -> None:
