@@ -111,6 +111,17 @@ void Kernel::Run(Frame* frame) const {
   }
 }
 
+void Kernel::RunOnCopies(const OF_Tensor* inputs, OF_Tensor* outputs) const {
+  Tensors given(node_->num_inputs), made(node_->num_outputs);
+  for (int i = 0; i < node_->num_inputs; ++i) given[i] = CopyOf(Tensor::FromAbi(inputs[i]));
+  for (int i = 0; i < node_->num_outputs; ++i) made[i] = CopyOf(Tensor::FromAbi(outputs[i]));
+  Fill(given.abi(), made.abi());
+  for (int i = 0; i < node_->num_outputs; ++i) {
+    if (made[i].TotalBytes() != 0)
+      std::memcpy(outputs[i].data, made[i].data(), made[i].TotalBytes());
+  }
+}
+
 LiveKernel::LiveKernel(std::string_view op_name, Use use)
     : op_name_(op_name), use_(std::move(use)) {
   ThrowIfFailed(OF_RegistryGeneration(&registry_generation_));

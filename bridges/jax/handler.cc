@@ -9,83 +9,70 @@
 
 #include "bridges/common/kernel.h"
 #include "bridges/jax/description.h"
+#include "opforge/base/short_array.h"
 #include "xla/ffi/api/c_api.h"
 
 namespace opforge::bridges::jax {
 namespace {
 
-XLA_FFI_DataType ToXla(int32_t type) {
+DataType FromXla(XLA_FFI_DataType type) {
   switch (type) {
-    case DT_BOOL:
-      return XLA_FFI_DataType_PRED;
-    case DT_INT8:
-      return XLA_FFI_DataType_S8;
-    case DT_INT16:
-      return XLA_FFI_DataType_S16;
-    case DT_INT32:
-      return XLA_FFI_DataType_S32;
-    case DT_INT64:
-      return XLA_FFI_DataType_S64;
-    case DT_UINT8:
-      return XLA_FFI_DataType_U8;
-    case DT_UINT16:
-      return XLA_FFI_DataType_U16;
-    case DT_UINT32:
-      return XLA_FFI_DataType_U32;
-    case DT_UINT64:
-      return XLA_FFI_DataType_U64;
-    case DT_HALF:
-      return XLA_FFI_DataType_F16;
-    case DT_BFLOAT16:
-      return XLA_FFI_DataType_BF16;
-    case DT_FLOAT:
-      return XLA_FFI_DataType_F32;
-    case DT_DOUBLE:
-      return XLA_FFI_DataType_F64;
-    case DT_COMPLEX64:
-      return XLA_FFI_DataType_C64;
-    case DT_COMPLEX128:
-      return XLA_FFI_DataType_C128;
+    case XLA_FFI_DataType_PRED:
+      return DT_BOOL;
+    case XLA_FFI_DataType_S8:
+      return DT_INT8;
+    case XLA_FFI_DataType_S16:
+      return DT_INT16;
+    case XLA_FFI_DataType_S32:
+      return DT_INT32;
+    case XLA_FFI_DataType_S64:
+      return DT_INT64;
+    case XLA_FFI_DataType_U8:
+      return DT_UINT8;
+    case XLA_FFI_DataType_U16:
+      return DT_UINT16;
+    case XLA_FFI_DataType_U32:
+      return DT_UINT32;
+    case XLA_FFI_DataType_U64:
+      return DT_UINT64;
+    case XLA_FFI_DataType_F16:
+      return DT_HALF;
+    case XLA_FFI_DataType_BF16:
+      return DT_BFLOAT16;
+    case XLA_FFI_DataType_F32:
+      return DT_FLOAT;
+    case XLA_FFI_DataType_F64:
+      return DT_DOUBLE;
+    case XLA_FFI_DataType_C64:
+      return DT_COMPLEX64;
+    case XLA_FFI_DataType_C128:
+      return DT_COMPLEX128;
     default:
-      return XLA_FFI_DataType_INVALID;
+      return DT_INVALID;
   }
 }
 
-class XlaFrame final : public Frame {
- public:
-  explicit XlaFrame(const XLA_FFI_CallFrame& call) : call_(call) {}
-
-  void ReadInput(int index, Tensor* tensor) override {
-    const XLA_FFI_Buffer& buffer =
-        Checked(call_.args.args, call_.args.size, index, tensor->dtype());
-    std::copy_n(buffer.dims, buffer.rank, SetRank(buffer.rank, tensor));
-    tensor->abi().data = buffer.data;
+// The tensors own nothing. The host checks their types and shapes.
+void Borrow(void* const* buffers, int64_t count, OF_Tensor* tensors) {
+  for (int64_t i = 0; i < count; ++i) {
+    const auto& buffer = *static_cast<const XLA_FFI_Buffer*>(buffers[i]);
+    OF_Shape& shape = (tensors[i] = {FromXla(buffer.dtype), 0, buffer.data, {}, {}, {}}).shape;
+    shape.rank = buffer.rank;
+    if (buffer.rank > OF_INLINE_RANK) shape.long_dims = buffer.dims;
+    for (int64_t d = 0; d < buffer.rank && d < OF_INLINE_RANK; ++d)
+      shape.inline_dims[d] = buffer.dims[d];
   }
+}
 
-  void* AllocateOutput(int index, DataType type, const TensorShape& shape) override {
-    const XLA_FFI_Buffer& buffer = Checked(call_.rets.rets, call_.rets.size, index, type);
-    const Span<int64_t> sizes = shape.dim_sizes(), expected(buffer.dims, buffer.rank);
-    if (!std::equal(sizes.begin(), sizes.end(), expected.begin(), expected.end())) {
-      Refuse("the kernel gives it the shape ", shape, ", but JAX expects ", TensorShape(expected),
-             ", from result_shapes or the op's shape rule");
-    }
-    return buffer.data;
+void Run(const Kernel& kernel, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs) {
+  if (inputs.size != kernel.node().num_inputs || outputs.size != kernel.node().num_outputs) {
+    Refuse(View(kernel.node().op), ": the custom call has the wrong number of operands or results");
   }
-
-  void WriteStrings(int /*index*/, const Tensor& /*strings*/) override {
-    Refuse("JAX has no strings");
-  }
-
- private:
-  static const XLA_FFI_Buffer& Checked(void** buffers, int64_t count, int index, DataType type) {
-    if (index >= count || static_cast<XLA_FFI_Buffer*>(buffers[index])->dtype != ToXla(type)) {
-      Refuse("the custom call has no buffer ", index, " of type ", type);
-    }
-    return *static_cast<XLA_FFI_Buffer*>(buffers[index]);
-  }
-
-  const XLA_FFI_CallFrame& call_;
-};
+  detail::ShortArray<OF_Tensor> tensors(inputs.size + outputs.size);
+  Borrow(inputs.args, inputs.size, tensors.data());
+  Borrow(outputs.rets, outputs.size, tensors.data() + inputs.size);
+  kernel.RunInto(tensors.data(), tensors.data() + inputs.size);
+}
 
 // One kernel for each description, kept for good. Finding one takes no lock.
 class Kernels {
@@ -162,8 +149,7 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
 extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
   if (AnswersQuestion(call->extension_start)) return nullptr;
   OF_Status* failure = Guard([&] {
-    XlaFrame frame(*call);
-    kernels.Find(DescriptionOf(call->attrs)).Current().Run(&frame);
+    Run(kernels.Find(DescriptionOf(call->attrs)).Current(), call->args, call->rets);
     return OkStatus();
   });
   return failure == nullptr ? nullptr : ToXlaError(*call->api, Status::Adopt(failure));

@@ -23,14 +23,17 @@ class CallersOutputs final : public host::OutputProvider {
  public:
   CallersOutputs(const OF_CallOptions& options, OF_Tensor* outputs, int count)
       : options_(options), outputs_(outputs), count_(count), provided_(count), results_(count) {
-    for (int i = 0; i < count; ++i) provided_[i] = results_[i] = {};
+    for (int i = 0; i < count; ++i) {
+      provided_[i] = {};
+      results_[i] = {};
+    }
   }
   CallersOutputs(const CallersOutputs&) = delete;
   CallersOutputs& operator=(const CallersOutputs&) = delete;
   ~CallersOutputs() {
     for (int i = 0; i < count_; ++i) {
-      host::ClearTensor(&provided_[i]);
-      host::ClearTensor(&results_[i]);
+      std::destroy_at(&Tensor::FromAbi(provided_[i]));
+      std::destroy_at(&Tensor::FromAbi(results_[i]));
     }
   }
 
@@ -45,23 +48,22 @@ class CallersOutputs final : public host::OutputProvider {
   }
 
   Status Provide(int index, OF_Tensor* abi) override {
-    Tensor& memory = Tensor::FromAbi(MemoryOf(index));
+    if (IsGiven(index)) return host::ProvideGiven(outputs_[index], abi);
+    Tensor& memory = Tensor::FromAbi(provided_[index]);
     Tensor& wanted = Tensor::FromAbi(*abi);
     if (memory.dtype() == wanted.dtype() && memory.IsSameSize(wanted)) {
       wanted = memory;
-    } else if (IsGiven(index)) {
-      return errors::InvalidArgument("it was allocated as ", memory, ", but the kernel makes ",
-                                     wanted);
     } else if (options_.allocate_output != nullptr) {
       OPFORGE_RETURN_IF_ERROR(Status::Adopt(options_.allocate_output(options_.user, index, abi)));
-      memory = wanted;
+      std::destroy_at(&memory);
+      new (&memory) Tensor(wanted);
     }
     abi->make_writable = nullptr;
     return OkStatus();
   }
 
   bool Holds(int index, const OF_Tensor& tensor) const override {
-    return tensor.data != nullptr && tensor.data == MemoryOf(index).data;
+    return tensor.data != nullptr && host::IsSameView(tensor, MemoryOf(index));
   }
 
   OF_Tensor* results() { return results_.data(); }
@@ -87,8 +89,8 @@ class CallersOutputs final : public host::OutputProvider {
   detail::ShortArray<OF_Tensor> results_;
 };
 
-Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tensor* outputs,
-                       const OF_CallOptions& options) {
+[[gnu::noinline]] Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs,
+                                         OF_Tensor* outputs, const OF_CallOptions& options) {
   host::CallEnvironment environment = kernel.environment;
   environment.stream = options.stream;
   if (options.run_tasks != nullptr) {
@@ -107,6 +109,11 @@ Status CallWithOptions(const OF_Kernel& kernel, const OF_Tensor* inputs, OF_Tens
                                             options.keep_on_device != 0));
   provider.HandOverResults();
   return OkStatus();
+}
+
+bool AsksOnlyForOutputs(const OF_CallOptions& options) {
+  return options.struct_size >= sizeof(options) && options.has_outputs != 0 &&
+         options.run_tasks == nullptr && options.num_threads == 0;
 }
 
 }  // namespace
@@ -157,7 +164,11 @@ OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs, OF_Te
     const host::BoundOp& node = Required(kernel, "kernel").kernel->node();
     Array(inputs, node.num_inputs, "inputs");
     Array(outputs, node.num_outputs, "outputs");
-    if (options != nullptr) return CallWithOptions(*kernel, inputs, outputs, Whole(options));
+    if (options != nullptr) {
+      return AsksOnlyForOutputs(*options) && host::CanCallInto(*kernel->kernel, inputs, outputs)
+                 ? host::CallInto(*kernel->kernel, kernel->environment, inputs, outputs)
+                 : CallWithOptions(*kernel, inputs, outputs, Whole(options));
+    }
     for (int i = 0; i < node.num_outputs; ++i) outputs[i] = {};
     return host::CallEagerly(*kernel->kernel, kernel->environment, inputs, outputs);
   });

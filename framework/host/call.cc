@@ -124,9 +124,10 @@ Status Call::End(OF_Status* failure) noexcept {
 Status Call::SettleOutput(int32_t index) {
   Tensor& output = Tensor::FromAbi(outputs[index]);
   if (output.abi().maker_bits == kStandsForVariable) return OkStatus();
-  if (!output.IsInitialized() || bound().output_argument(index).is_ref) {
+  const bool is_ref = !kernel_->is_plain_ && bound().output_argument(index).is_ref;
+  if (!output.IsInitialized() || is_ref) {
     return errors::Internal("the kernel did not set output '", bound().OutputName(index), "'",
-                            bound().output_argument(index).is_ref ? " to a variable" : "");
+                            is_ref ? " to a variable" : "");
   }
   if (output.dtype() != bound().output_type(index) || output.abi().maker_bits != 0) {
     return errors::Internal("output '", bound().OutputName(index), "' must have type ",
@@ -136,6 +137,10 @@ Status Call::SettleOutput(int32_t index) {
   if (is_substituting_ && output.abi().make_writable != nullptr)
     substitutes_->FindCopy(output, &output);
 
+  if (environment_.provider != nullptr && environment_.provider->Holds(index, output.abi())) {
+    MarkReadOnly(&output.abi());
+    return OkStatus();
+  }
   Tensor provided;
   OPFORGE_RETURN_IF_ERROR(ProvideOutput(index, output.abi().shape, &provided));
   if (provided.abi().data != nullptr) {
@@ -189,11 +194,11 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
     OPFORGE_RETURN_IF_ERROR(dims_.CheckOutput(index, TensorShape::FromAbi(*shape)));
   }
 
-  Tensor provided;
-  OPFORGE_RETURN_IF_ERROR(ProvideOutput(index, *shape, &provided));
-  if (provided.abi().data != nullptr) {
-    Tensor::FromAbi(outputs[index]) = std::move(provided);
-    return OkStatus();
+  if (environment_.provider != nullptr) {
+    Status status = ProvideOutput(index, *shape, &Tensor::FromAbi(outputs[index]));
+    if (status.ok() && outputs[index].data != nullptr) return status;
+    ClearTensor(&outputs[index]);
+    if (!status.ok()) return status;
   }
   const Status status = AllocateTensorOn(kernel_->output_memory(index), queue_,
                                          node->output_types[index], *shape, &outputs[index]);

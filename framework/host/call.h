@@ -19,13 +19,26 @@
 
 namespace opforge::host {
 
+inline bool HaveSameSizes(const OF_Shape& a, const OF_Shape& b) {
+  if (a.rank != b.rank) return false;
+  const int64_t *sizes = OF_ShapeDims(&a), *others = OF_ShapeDims(&b);
+  for (int64_t d = 0; d < a.rank; ++d) {
+    if (sizes[d] != others[d]) return false;
+  }
+  return true;
+}
+
+inline bool IsSameView(const OF_Tensor& a, const OF_Tensor& b) {
+  return a.data == b.data && a.dtype == b.dtype && HaveSameSizes(a.shape, b.shape);
+}
+
 // Memory for outputs that is the caller's and not the host's.
 class OutputProvider {
  public:
   // Sets `data`, and `buffer` if it is counted, in a tensor whose type and shape are set. May be
   // asked again for the same output. Leaves `data` null to let the host allocate.
   virtual Status Provide(int index, OF_Tensor* tensor) = 0;
-  // Whether `tensor` is in the memory that Provide gave for this output.
+  // Whether `tensor` is just what Provide gave for this output.
   virtual bool Holds(int index, const OF_Tensor& tensor) const = 0;
 
  protected:
@@ -85,6 +98,22 @@ class Call : public OF_Frame {
     return OkStatus();
   }
 
+  // The same where the provider has allocated every output already, as `given`. Those must be
+  // valid, on the CPU, have no buffer and be of inline rank.
+  Status RunInto(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
+                 const OF_Tensor* given) noexcept {
+    if (OPFORGE_UNLIKELY(!kernel.is_plain_)) return RunUnusually(kernel, arguments, results);
+    Point(kernel, arguments, results, /*is_plain=*/false);
+    given_ = given;
+    OF_Status* failure = Compute();
+    given_ = nullptr;
+    if (OPFORGE_UNLIKELY(failure != nullptr || is_substituting_)) return End(failure);
+    for (int i = 0; i < node->num_outputs; ++i) {
+      if (OPFORGE_UNLIKELY(!IsSameView(results[i], given[i]))) return End(nullptr);
+    }
+    return OkStatus();
+  }
+
   // For an asynchronous kernel. `done` is called once, on any thread, maybe before this returns.
   void Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results, Done done,
              void* user) noexcept;
@@ -97,6 +126,15 @@ class Call : public OF_Frame {
            static_cast<uint32_t>(index) < static_cast<uint32_t>(node->num_outputs) &&
            outputs[index].dtype == DT_INVALID &&
            TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
+  }
+  bool TryTakeGivenOutput(int32_t index, const OF_Shape* shape) noexcept {
+    if (given_ == nullptr || shape == nullptr ||
+        static_cast<uint32_t>(index) >= static_cast<uint32_t>(node->num_outputs) ||
+        outputs[index].dtype != DT_INVALID || !HaveSameSizes(*shape, given_[index].shape)) {
+      return false;
+    }
+    outputs[index] = given_[index];
+    return true;
   }
   Status AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu, OF_Tensor* tensor) const;
   Status SetOutput(int32_t index, const Tensor& tensor);
@@ -155,7 +193,8 @@ class Call : public OF_Frame {
 
   const CallEnvironment& environment_;
   const Kernel* kernel_ = nullptr;
-  Queue queue_;  // Of a kernel on an accelerator, during its call.
+  Queue queue_;                       // Of a kernel on an accelerator, during its call.
+  const OF_Tensor* given_ = nullptr;  // During RunInto.
   bool is_plain_ = false;
   bool is_substituting_ = false;
   Done done_ = nullptr;

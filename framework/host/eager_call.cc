@@ -18,6 +18,37 @@ Status CheckInput(const BoundOp& node, int index, const OF_Tensor& input) {
                                  static_cast<DataType>(input.dtype));
 }
 
+bool IsUsual(const OF_Tensor& tensor, int32_t dtype) {
+  constexpr uint64_t kMostElements = uint64_t{1} << 32;
+  const auto address = reinterpret_cast<uintptr_t>(tensor.data);
+  if (tensor.dtype != dtype || detail::IsText(dtype) || tensor.maker_bits != 0 || address == 0 ||
+      address % 8 != 0 || tensor.buffer != nullptr || tensor.make_writable != nullptr ||
+      static_cast<uint64_t>(tensor.shape.rank) > OF_INLINE_RANK) {
+    return false;
+  }
+  uint64_t count = 1;
+  for (int64_t d = 0; d < tensor.shape.rank; ++d) {
+    const auto size = static_cast<uint64_t>(tensor.shape.inline_dims[d]);
+    if (size == 0 || size >= kMostElements || (count *= size) >= kMostElements) return false;
+  }
+  return true;
+}
+
+class GivenOutputs final : public OutputProvider {
+ public:
+  explicit GivenOutputs(const OF_Tensor* given) : given_(given) {}
+
+  Status Provide(int index, OF_Tensor* tensor) override {
+    return ProvideGiven(given_[index], tensor);
+  }
+  bool Holds(int index, const OF_Tensor& tensor) const override {
+    return IsSameView(tensor, given_[index]);
+  }
+
+ private:
+  const OF_Tensor* given_;
+};
+
 }  // namespace
 
 Status CheckEager(const BoundOp& node) {
@@ -65,6 +96,44 @@ Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
   if (status.ok()) return status;
   for (int i = 0; i < node.num_outputs; ++i) ClearTensor(&outputs[i]);
   return node.Blame(status);
+}
+
+Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor) {
+  const Tensor& memory = Tensor::FromAbi(given);
+  Tensor& wanted = Tensor::FromAbi(*tensor);
+  if (memory.dtype() != wanted.dtype() || !memory.IsSameSize(wanted)) {
+    return errors::InvalidArgument("it was allocated as ", memory, ", but the kernel makes ",
+                                   wanted);
+  }
+  wanted = memory;
+  tensor->make_writable = nullptr;
+  return OkStatus();
+}
+
+bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs) {
+  const BoundOp& node = kernel.node();
+  for (int i = 0; i < node.num_inputs; ++i) {
+    if (!IsUsual(inputs[i], node.input_types[i])) return false;
+  }
+  for (int i = 0; i < node.num_outputs; ++i) {
+    if (!IsUsual(outputs[i], node.output_types[i])) return false;
+  }
+  return kernel.device() == nullptr;
+}
+
+Status CallInto(const Kernel& kernel, CallEnvironment environment, const OF_Tensor* inputs,
+                const OF_Tensor* outputs) {
+  const int num_inputs = kernel.node().num_inputs, num_outputs = kernel.node().num_outputs;
+  detail::ShortArray<OF_Tensor> tensors(num_inputs + num_outputs);
+  detail::ShortArray<OF_Tensor*> pointers(num_inputs);
+  OF_Tensor* const results = tensors.data() + num_inputs;
+  for (int i = 0; i < num_inputs; ++i) MarkReadOnly(pointers[i] = &(tensors[i] = inputs[i]));
+  for (int i = 0; i < num_outputs; ++i) results[i] = {};
+  GivenOutputs provider(outputs);
+  environment.provider = &provider;
+  Status status = Call(environment).RunInto(kernel, pointers.data(), results, outputs);
+  for (int i = 0; i < num_outputs; ++i) Tensor::FromAbi(results[i]).~Tensor();
+  return status;
 }
 
 }  // namespace opforge::host

@@ -19,6 +19,15 @@ Status CheckEager(const BoundOp& node);
 Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
                    const OF_Tensor* inputs, OF_Tensor* outputs, bool keep_on_device = false);
 
+// A provider's answer for an output that its caller has allocated as `given`.
+Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor);
+
+// A shorter way for a caller that lends every input and every output, which are all usual: valid,
+// numeric, on the CPU, not empty, with no buffer and of inline rank. Says whether they are.
+bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs);
+Status CallInto(const Kernel& kernel, CallEnvironment environment, const OF_Tensor* inputs,
+                const OF_Tensor* outputs);
+
 }  // namespace opforge::host
 
 #endif  // OPFORGE_FRAMEWORK_HOST_EAGER_CALL_H_

@@ -43,7 +43,8 @@ constexpr OF_Host MakeTable() {
   };
 
   table.allocate_output = [](OF_Frame* frame, int32_t index, const OF_Shape* shape) {
-    return Call::FromAbi(frame).TryAllocateSmallOutput(index, shape)
+    Call& call = Call::FromAbi(frame);
+    return call.TryAllocateSmallOutput(index, shape) || call.TryTakeGivenOutput(index, shape)
                ? nullptr
                : AllocateAnyOutput(frame, index, shape);
   };

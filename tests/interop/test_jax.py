@@ -84,7 +84,8 @@ def test_a_shape_that_the_rule_cannot_give_is_asked_for_and_checked(lib):
         lib.positives(x)
     assert jax.jit(lambda x: lib.positives(x, result_shapes=(2,)))(x).tolist() == [1, 2]
     with pytest.raises(
-        (jax.errors.JaxRuntimeError, ValueError), match=r"\[2\], but JAX expects \[3\]"
+        (jax.errors.JaxRuntimeError, ValueError),
+        match=r"float\[3\], but the kernel makes float\[2\]",
     ):
         lib.positives(x, result_shapes=(3,)).block_until_ready()
     with pytest.raises(ValueError, match=r"shape rule gives it \(None,\)"):
