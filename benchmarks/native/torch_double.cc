@@ -1,0 +1,37 @@
+// double_op.cc as it is written for PyTorch, with its gradient in C++ too.
+
+#include <ATen/ops/empty.h>
+#include <torch/csrc/autograd/custom_function.h>
+#include <torch/library.h>
+
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+at::Tensor Double(const at::Tensor& given) {
+  const at::Tensor input = given.contiguous();
+  at::Tensor output = at::empty(input.sizes(), input.options());
+  const float* x = input.const_data_ptr<float>();
+  float* y = output.mutable_data_ptr<float>();
+  const int64_t size = input.numel();
+  for (int64_t i = 0; i < size; ++i) y[i] = 2 * x[i];
+  return output;
+}
+
+struct DoubleFunction : torch::autograd::Function<DoubleFunction> {
+  static at::Tensor forward(AutogradContext*, const at::Tensor& x) { return Double(x); }
+  static variable_list backward(AutogradContext*, variable_list grads) { return {apply(grads[0])}; }
+};
+
+at::Tensor DoubleAndRecord(const at::Tensor& x) {
+  return x.requires_grad() ? DoubleFunction::apply(x) : Double(x);
+}
+
+}  // namespace
+
+TORCH_LIBRARY(native, m) {
+  m.def("twice(Tensor x) -> Tensor");
+  m.impl("twice", c10::DispatchKey::CPU, Double);
+  m.impl("twice", c10::DispatchKey::Autograd, DoubleAndRecord);
+}
