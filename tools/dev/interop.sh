@@ -7,5 +7,6 @@ need_packages build develop
 need_python
 need_peers
 install_python
+install_simulator
 (($#)) || set -- -m 'not slow' tests/interop
 "$PEERS_PYTHON" -m pytest --junitxml=.cache/test-reports/interop.xml "$@"

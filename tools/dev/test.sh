@@ -31,8 +31,7 @@ fi
 
 say "Tests of the installed product"
 install_python
-bazel build //plugins/cuda/simulator:simulator.so
-install bazel-bin/plugins/cuda/simulator/simulator.so dist
+install_simulator
 $all || set -- -m 'not slow' "$@"
 pytest --junitxml="$REPORTS/pytest.xml" "$@" || failed+=(pytest)
 

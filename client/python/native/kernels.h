@@ -21,6 +21,7 @@ class Kernel {
   Kernel(OF_Kernel* kernel, bool may_wait)
       : kernel_(kernel), node_(OF_KernelNode(kernel)), may_wait_(may_wait) {}
 
+  const OF_Kernel* handle() const { return kernel_.get(); }
   const OF_Node& node() const { return *node_; }
   void Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options = nullptr);
 

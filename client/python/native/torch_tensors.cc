@@ -1,6 +1,8 @@
 #include "client/python/native/torch_tensors.h"
 
 #include "client/python/native/arrays.h"
+#include "client/python/native/attrs.h"
+#include "client/python/native/device_array.h"
 #include "client/python/native/numpy.h"
 
 namespace opforge::python {
@@ -23,8 +25,10 @@ bool IsAligned(const void* data, DataType dtype) {
 
 }  // namespace
 
-TorchTensors::TorchTensors()
-    : empty_keywords_(nb::make_tuple(Intern("dtype"), Intern("device"))),
+TorchTensors::TorchTensors(nb::handle gpu)
+    : gpu_(nb::borrow(gpu)),
+      device_(gpu.is_none() ? nullptr : FindDevice(gpu.attr("name"))),
+      empty_keywords_(nb::make_tuple(Intern("dtype"), Intern("device"))),
       data_ptr_(Intern("data_ptr")),
       dtype_(Intern("dtype")),
       is_contiguous_(Intern("is_contiguous")),
@@ -52,15 +56,21 @@ void* TorchTensors::DataOf(nb::handle value) const {
   return PyLong_AsVoidPtr(CallMethod(value, data_ptr_).ptr());
 }
 
+OF_Device* TorchTensors::MemoryOf(nb::handle value) const {
+  if (Get(value, is_cpu_).is(nb::handle(Py_True))) return nullptr;
+  const nb::object actual = value.attr("device");
+  const nb::object expected = device_ == nullptr ? cpu_ : nb::object(gpu_.attr("device"));
+  if (actual.equal(expected)) return device_;
+  Refuse(kWrongValue, "expected a tensor on ", nb::str(expected).c_str(), ", but got one on ",
+         nb::str(actual).c_str(), ". Move it with .to()");
+}
+
 Tensor TorchTensors::Borrow(nb::handle value) const {
-  if (!Get(value, is_cpu_).is(nb::handle(Py_True))) {
-    Refuse(kWrongValue, "expected a tensor on the CPU, but got one on ",
-           nb::str(nb::object(value.attr("device"))).c_str(), ". Move it with .cpu()");
-  }
+  OF_Device* const memory = MemoryOf(value);
   const DataType dtype = TypeOf(value);
   nb::object dense = nb::borrow(value);
   if (!CallMethod(dense, is_contiguous_).is(nb::handle(Py_True))) {
-    dense = dense.attr("contiguous")();
+    dense = dense.attr("to_dense")().attr("contiguous")();
   }
   void* data = DataOf(dense);
   if (!IsAligned(data, dtype)) data = DataOf(dense = dense.attr("clone")());
@@ -75,24 +85,21 @@ Tensor TorchTensors::Borrow(nb::handle value) const {
   abi.data = data;
   detail::CopyShape(shape.abi(), &abi.shape);
   abi.buffer = NewArrayBuffer(dense);
+  abi.buffer->device = memory;
   return tensor;
 }
 
-nb::object TorchTensors::Allocate(const Tensor& tensor, void** data) const {
-  const nb::object& dtype = dtypes_[tensor.dtype()];
-  if (!dtype.is_valid()) Refuse(kWrongType, "PyTorch has no tensors of type ", tensor.dtype());
-  const nb::object sizes = Own(PyTuple_New(tensor.dims()));
-  for (int d = 0; d < tensor.dims(); ++d) {
-    PyTuple_SET_ITEM(sizes.ptr(), d, nb::int_(tensor.dim_size(d)).release().ptr());
-  }
-  PyObject* const arguments[] = {sizes.ptr(), dtype.ptr(), cpu_.ptr()};
-  nb::object made = Own(PyObject_Vectorcall(empty_.ptr(), arguments, 1, empty_keywords_.ptr()));
-  *data = DataOf(made);
+nb::object TorchTensors::Allocate(OF_Device* memory, OF_Tensor* tensor) const {
+  const nb::object sizes = FromShape(tensor->shape);
+  PyObject* const arguments[] = {sizes.ptr(), dtypes_[tensor->dtype].ptr(), cpu_.ptr()};
+  nb::object made =
+      memory == nullptr
+          ? Own(PyObject_Vectorcall(empty_.ptr(), arguments, 1, empty_keywords_.ptr()))
+          : gpu_.attr("empty")(sizes, dtypes_[tensor->dtype]);
+  tensor->data = DataOf(made);
+  tensor->buffer = NewArrayBuffer(made);
+  tensor->buffer->device = memory;
   return made;
-}
-
-void TorchTensors::Configure(OF_CallOptions* options) const {
-  options->num_threads = nb::cast<int32_t>(get_num_threads_());
 }
 
 }  // namespace opforge::python

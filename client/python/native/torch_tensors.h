@@ -9,25 +9,30 @@
 
 namespace opforge::python {
 
+// For the calls of kernels on one device. Their tensors may be there, or on the CPU.
 class TorchTensors {
  public:
-  // Imports PyTorch.
-  TorchTensors();
+  // `gpu` is an opforge.torch._cuda.Gpu, or None for the CPU.
+  explicit TorchTensors(nb::handle gpu);
 
-  // Lays a tensor over `value`, or over a dense copy if it is strided. The tensor keeps that alive,
-  // and may be released on any thread.
+  OF_Device* device() const { return device_; }
+  int32_t NumThreads() const { return nb::cast<int32_t>(get_num_threads_()); }
+
+  // Lays a tensor over `value`, or over a dense copy if it is strided or sparse. The tensor keeps
+  // that alive, and may be released on any thread.
   Tensor Borrow(nb::handle value) const;
 
-  // Makes a PyTorch tensor with the type and shape of `tensor`, and sets `data` to its memory.
-  nb::object Allocate(const Tensor& tensor, void** data) const;
-
-  // The threads and the stream that PyTorch's own ops would use now.
-  void Configure(OF_CallOptions* options) const;
+  // Makes a PyTorch tensor with the numeric type and the shape of `tensor`, and lays that over it.
+  // `memory` is device(), or null for the CPU.
+  nb::object Allocate(OF_Device* memory, OF_Tensor* tensor) const;
 
  private:
   DataType TypeOf(nb::handle value) const;
+  OF_Device* MemoryOf(nb::handle value) const;
   void* DataOf(nb::handle value) const;
 
+  const nb::object gpu_;
+  OF_Device* const device_;
   nb::object dtypes_[detail::kNumDataTypes];  // Null where PyTorch has none.
   nb::object empty_, empty_keywords_, cpu_, get_num_threads_;
   nb::object data_ptr_, dtype_, is_contiguous_, is_cpu_, shape_;  // Names, interned.

@@ -64,5 +64,24 @@ class SlowCopyOp : public OpKernel {
 
 REGISTER_KERNEL_BUILDER(Name("Simulator>SlowCopy").Device(DEVICE_GPU), SlowCopyOp);
 
+REGISTER_OP("Simulator>NewStream")
+    .Output("stream: int64[]")
+    .SetIsStateful()
+    .Doc("Makes a stream on its device, as another library would.");
+
+class NewStreamOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* context) override {
+    Tensor* output = nullptr;
+    OP_REQUIRES_OK(context, context->allocate_output(0, &output));
+    OPFORGE_CUDA_CALL(cudaStreamCreate, static_cast<cudaStream_t*>(output->data()));
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name("Simulator>NewStream").Device(DEVICE_GPU).HostMemory("stream"),
+                        NewStreamOp);
+
 }  // namespace
 }  // namespace opforge::simulator

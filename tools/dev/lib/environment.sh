@@ -156,3 +156,9 @@ install_python() {
   lay_out_python "$PWD/dist"
   export PYTHONPATH="$PWD/dist/python"
 }
+
+# Puts the plugin with the simulated GPUs where the tests look for it.
+install_simulator() {
+  bazel build //plugins/cuda/simulator:simulator.so
+  install bazel-bin/plugins/cuda/simulator/simulator.so dist
+}

@@ -20,7 +20,7 @@ from opforge.torch import _fake
 from opforge.torch._backward import Backward
 from opforge.torch._operator import Operator
 
-# The keys of a call in which only autograd takes an interest. It need not be dispatched again.
+# The keys of a CPU call in which only autograd takes an interest. It need not be dispatched again.
 _PLAIN = _C.DispatchKeySet(_C.DispatchKey.CPU).add(_C.DispatchKey.AutogradCPU).raw_repr()
 
 _MOST_PLANS = 1024
@@ -37,11 +37,12 @@ def _redispatch(operator: Operator, keys: Any, args: Sequence[Any]) -> Any:
 class _Call:
     """One call that autograd records. `keys` is None if it is plain."""
 
-    __slots__ = ("args", "keys", "output_sizes")
+    __slots__ = ("args", "is_traced", "keys", "output_sizes")
 
     def __init__(self, args: tuple[Any, ...], keys: Any) -> None:
         self.args = args
         self.keys = keys
+        self.is_traced = False
         self.output_sizes: Any = None
 
 
@@ -55,7 +56,7 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
 
     def plan(call: _Call, tensors: Sequence[Any], outputs: Sequence[Any], needs: Any) -> Backward:
         args = call.args
-        if call.keys is not None or has_tensors:
+        if call.is_traced or has_tensors:
             return Backward(bridge, operator, args, outputs, needs[1:])
         key = (
             operator,
@@ -64,6 +65,7 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
             repr(args[count:]) if has_lists else args[count:],
             operator.has_list_inputs
             and tuple(isinstance(a, list) and len(a) for a in args[:count]),
+            call.keys is None or tuple(tensor.device for tensor in tensors),
             *[(tensor.dtype, tensor.shape) for tensor in tensors],
         )
         if (backward := _plans.get(key)) is None:
@@ -85,11 +87,12 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
             outputs = tuple(operator.op.flatten(result))
             call.output_sizes = _sizes_of(result, len(operator.op.outputs))
         tensors = inputs + outputs
+        call.is_traced = call.keys is not None and any(map(_fake.has_no_values, tensors))
         ctx.backward_pass = backward = plan(call, tensors, outputs, ctx.needs_input_grad)
         ctx.save_for_backward(*[tensors[number] for number in backward.saves])
         if not backward.is_differentiable:
             ctx.mark_non_differentiable(*outputs)
-        if call.keys is not None and any(map(_fake.has_no_values, tensors)):
+        if call.is_traced:
             ctx.traced = call.args[count:], [tensor.shape for tensor in inputs]
         return result if operator.returns_one_tensor else outputs
 

@@ -34,6 +34,7 @@ class Backward:
         self._bridge = bridge
         self._use, inputs = operator.use(args, _fake.reading_as(1))
         self._needs = tuple(needs)
+        self._devices = [str(tensor.device) for tensor in inputs]
         self._failure: Exception | None = None
         self._gradient = Gradient((), {}, [], [None] * len(inputs))
         tensors = [*inputs, *outputs]
@@ -50,7 +51,7 @@ class Backward:
 
     def run(self, saved: Sequence[torch.Tensor], arriving: Sequence[torch.Tensor]) -> list[Any]:
         """Each step is an operator of its own, so the result can be differentiated again."""
-        return _run(self._bridge, self._gradient, self._given(saved, arriving))
+        return _run(self._bridge, self._gradient, self._given(saved, arriving), self._devices)
 
     def record(
         self,
@@ -66,7 +67,8 @@ class Backward:
         """
         given, use, results = self._given(saved, arriving), self._use, self._gradient.results
         reads = self._gradient.reads
-        query = (use.argument_sizes, use.input_types, self._shapes, self._needs, reads, results)
+        inputs = use.argument_sizes, use.input_types, self._devices
+        query = (*inputs, self._shapes, self._needs, reads, results)
         sizes = [size for shape in input_shapes for size in shape]
         found = iter(overload([given[number] for number in reads], sizes, repr(query), *attrs))
         return [None if result is None else next(found) for result in results]
@@ -99,12 +101,14 @@ def _step(bridge: Bridge, use: Use) -> tuple[Callable[..., Any], Op, tuple[Any, 
 _library.listeners.append(_step.cache_clear)
 
 
-def _run(bridge: Bridge, gradient: Gradient, given: Any) -> list[Any]:
+def _run(bridge: Bridge, gradient: Gradient, given: Any, devices: Sequence[str]) -> list[Any]:
     def apply(use: Use, inputs: list[Any], shapes: list[Shape]) -> list[Any]:
         function, op, attrs = _step(bridge, use)
         return op.flatten(function(*op.ungroup(use.group_inputs(inputs)), *attrs))
 
-    return gradient.run(given, apply, _schema.to_tensor)
+    # Constants are on the CPU, and so is a step that reads nothing else.
+    results = gradient.run(given, apply, _schema.to_tensor)
+    return [None if r is None else r.to(device) for r, device in zip(results, devices, strict=True)]
 
 
 def gradient_schema(op: Op) -> str:
@@ -119,7 +123,7 @@ _parse = functools.lru_cache(maxsize=1024)(ast.literal_eval)
 def run_whole_gradient(
     bridge: Bridge, operator: Operator, values: list[Any], sizes: Any, query: str, *attrs: Any
 ) -> list[torch.Tensor]:
-    argument_sizes, types, shapes, needs, reads, results = _parse(query)
+    argument_sizes, types, devices, shapes, needs, reads, results = _parse(query)
     op = operator.op
     _, given = operator.read([*op.ungroup(grouped(types, argument_sizes)), *attrs])
     use = op.use(argument_sizes, types, given)
@@ -132,7 +136,7 @@ def run_whole_gradient(
         )
     # No result may share memory with an argument, or with another result.
     seen, found = {id(value) for value in values}, []
-    for result in _run(bridge, gradient, dict(zip(reads, values, strict=True))):
+    for result in _run(bridge, gradient, dict(zip(reads, values, strict=True)), devices):
         if result is not None:
             is_shared = id(result) in seen
             seen.add(id(result))
@@ -143,11 +147,10 @@ def run_whole_gradient(
 
 
 def fake_whole_gradient(values: list[Any], sizes: Any, query: str, *attrs: Any) -> list[Any]:
-    _, types, shapes, _, _, results = _parse(query)
+    _, types, devices, shapes, _, _, results = _parse(query)
     input_shapes = grouped(sizes, map(len, shapes[: len(types)]))
-    device = values[0].device if values else torch.device("cpu")
     return [
         torch.empty(shape, dtype=_schema.DTYPES[dtype], device=device)
-        for shape, dtype, result in zip(input_shapes, types, results, strict=True)
+        for shape, dtype, device, result in zip(input_shapes, types, devices, results, strict=True)
         if result is not None
     ]

@@ -9,7 +9,7 @@ from torch._subclasses.fake_tensor import is_fake
 
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
-from opforge.torch import _schema
+from opforge.torch import _cuda, _schema
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
 
@@ -84,7 +84,7 @@ def fake_kernel(operator: Operator) -> Callable[..., Any]:
             shapes = _output_shapes(use, tensors)
         except errors.Error as error:
             raise translated(error) from None
-        device = tensors[0].device if tensors else torch.device("cpu")
+        device = _cuda.device_of(tensors)
         result = use.pack(
             torch.empty(shape, dtype=_schema.DTYPES[dtype], device=device)
             for shape, dtype in zip(shapes, use.output_types, strict=True)

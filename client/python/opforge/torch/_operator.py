@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,8 +11,10 @@ import torch
 from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor
-from opforge.torch import _schema
+from opforge.torch import _cuda, _schema
 from opforge.torch._errors import OpError, translated
+
+Runner = Callable[[tuple[Any, ...]], Any]
 
 # Each that has been registered, by its OpOverload.
 operators: dict[Any, Operator] = {}
@@ -38,12 +41,21 @@ class Operator:
         self.forget_kernels()
 
     def forget_kernels(self) -> None:
-        self._run: Callable[[tuple[Any, ...]], Any] = self._make_kernels_and_run
+        self._runners: dict[Any, Runner] = {}  # By CUDA device, or None.
 
     def run(self, *args: Any) -> Any:
-        """The kernel for real tensors."""
+        """The kernel for tensors on the CPU."""
         try:
-            return self._run(args)
+            return (self._runners.get(None) or self._add_runner(None))(args)
+        except errors.Error as error:
+            raise translated(error) from None
+
+    def run_on_gpu(self, *args: Any) -> Any:
+        """The kernel for a call with any CUDA tensor. The CPU's if that is only an attr."""
+        device = _cuda.device_of(args[: self.num_inputs])
+        key = device if device.type == "cuda" else None
+        try:
+            return (self._runners.get(key) or self._add_runner(key))(args)
         except errors.Error as error:
             raise translated(error) from None
 
@@ -81,17 +93,18 @@ class Operator:
             )
         return self.op
 
-    def _make_kernels_and_run(self, args: tuple[Any, ...]) -> Any:
+    def _add_runner(self, device: Any) -> Runner:
         op, count = self._current(), self.num_inputs
-        run = _core.TorchKernel(op.wrapper.layout()).run
+        gpu = None if device is None else _cuda.Gpu(device)
+        kernel = _core.TorchKernel(op.wrapper.layout(), gpu)
+        run: Runner = kernel.run if gpu is None else functools.partial(gpu.run, kernel)
 
         def convert_and_run(args: tuple[Any, ...]) -> Any:
             return run((*args[:count], *map(_schema.from_torch, op.attrs, args[count:])))
 
         # If two threads get here at once, both use the kernels of the first.
-        if self._run == self._make_kernels_and_run:
-            self._run = convert_and_run if any(map(_schema.needs_conversion, op.attrs)) else run
-        return self._run(args)
+        converts = any(map(_schema.needs_conversion, op.attrs))
+        return self._runners.setdefault(device, convert_and_run if converts else run)
 
 
 def _add_node(overload: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:

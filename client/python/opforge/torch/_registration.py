@@ -58,6 +58,7 @@ class PyTorch(Bridge):
         self._ops.define(name + _schema.schema(op), tags=tags)
         operator = Operator(getattr(torch.ops.opforge, name).default, op)
         self._ops.impl(name, operator.run, _EVERY_BACKEND)
+        self._ops.impl(name, operator.run_on_gpu, "CUDA")
         torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
         if op.outputs:
             rule = batching_rule(operator.overload)

@@ -1,0 +1,37 @@
+"""Running a kernel on one of PyTorch's CUDA devices, in its current stream."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map
+
+# CUDA's own handle for the default stream. PyTorch's is 0, which to OpForge means its own stream.
+_DEFAULT_STREAM = 1
+
+
+def device_of(args: Iterable[Any]) -> Any:
+    """Where a call runs and has its results: the first device of its tensors but the CPU."""
+    tensors = (leaf for leaf in tree_leaves(list(args)) if not getattr(leaf, "is_cpu", True))
+    return next((tensor.device for tensor in tensors), torch.device("cpu"))
+
+
+class Gpu:
+    """What _core.TorchKernel needs of a device."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.name = f"GPU:{device.index}"
+
+    def empty(self, shape: tuple[int, ...], dtype: torch.dtype) -> Any:
+        return torch.empty(shape, dtype=dtype, device=self.device)
+
+    def streams(self) -> tuple[int, int]:
+        """The current one and the default one."""
+        current = torch.cuda.current_stream(self.device).cuda_stream
+        return current or _DEFAULT_STREAM, _DEFAULT_STREAM
+
+    def run(self, kernel: Any, args: tuple[Any, ...]) -> Any:
+        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here."""
+        result = kernel.run_on_streams(args, *self.streams())
+        return tree_map(lambda tensor: tensor if tensor is None else tensor.to(self.device), result)

@@ -1,0 +1,149 @@
+"""PyTorch's CUDA tensors and streams: on real GPUs where there are any, and on simulated ones."""
+
+import ctypes
+import functools
+
+import numpy as np
+import opforge.torch
+import pytest
+import torch
+from opforge.torch import _cuda
+from opforge.torch._operator import operators
+from opforge.torch._registration import bridge
+
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+
+def standard(name):
+    return bridge.function(name)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no CUDA device")
+@pytest.mark.parametrize("on_default_stream", [True, False])
+def test_an_op_and_its_gradient_run_in_the_current_stream(on_default_stream):
+    stream = torch.cuda.default_stream() if on_default_stream else torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        x = torch.randn(1024, 1024, device="cuda", requires_grad=True)
+        ours, theirs = standard("Tanh")(x @ x / 32), torch.tanh(x @ x / 32)
+        torch.testing.assert_close(ours, theirs)
+        gradients = [torch.autograd.grad(y.sum(), x) for y in (ours, theirs)]
+        torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+class SimulatedTensor:
+    """As much of a CUDA tensor as the bridge uses, over the memory of a simulated GPU."""
+
+    is_cpu = False
+
+    def __init__(self, values, index=0):
+        self.array = opforge.to_device(values, f"GPU:{index}")
+        self.shape, self.dtype = values.shape, getattr(torch, values.dtype.name)
+        self.device = torch.device("cuda", index)
+        # A DLManagedTensor starts with the address of the elements.
+        capsule = self.array.__dlpack__(stream=-1)
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        managed = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        self.address = ctypes.c_void_p.from_address(managed).value
+        self.array.numpy()  # Waits for the copy.
+
+    def is_contiguous(self):
+        return True
+
+    def data_ptr(self):
+        return self.address
+
+    def to(self, device):
+        assert device == self.device
+        return self
+
+
+class Machine:
+    """Stands in for PyTorch's allocator and streams, and calls operators' CUDA kernels."""
+
+    def __init__(self, library):
+        self.library = library
+        self.tensors = []  # Kept, as there is no allocator to order their reuse.
+
+    @functools.cache  # noqa: B019
+    def stream(self, name, index):
+        with opforge.device(f"GPU:{index}"):
+            return int(self.library.simulator_new_stream())
+
+    def empty(self, index, shape, dtype):
+        self.tensors.append(SimulatedTensor(torch.zeros(shape, dtype=dtype).numpy(), index))
+        return self.tensors[-1]
+
+    def call(self, op, *args, stream="default"):
+        self.current = stream
+        return operators[bridge.function(op)].run_on_gpu(*args)
+
+    def read(self, tensor, stream="default"):
+        """After all that is on the stream."""
+        api, device = ctypes.CDLL("libopforge.so"), ctypes.c_void_p()
+        name = f"GPU:{tensor.device.index}".encode()
+        assert not api.OF_FindDevice(name, ctypes.c_uint64(len(name)), ctypes.byref(device))
+        handle = ctypes.c_void_p(self.stream(stream, tensor.device.index))
+        assert not api.OF_SynchronizeStream(device, handle)
+        return tensor.array.numpy()
+
+
+@pytest.fixture(scope="module")
+def machine(simulator):
+    if torch.cuda.is_available():
+        pytest.skip("the simulated GPUs cannot be loaded beside real ones")
+    library = opforge.load_op_library(simulator)
+    made = Machine(library)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_cuda.Gpu, "empty", lambda gpu, *how: made.empty(gpu.device.index, *how))
+        patch.setattr(
+            _cuda.Gpu,
+            "streams",
+            lambda gpu: [made.stream(name, gpu.device.index) for name in (made.current, "default")],
+        )
+        yield made
+    library.unload()
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_kernel_reads_and_writes_pytorchs_memory_on_its_device(machine, index):
+    x = SimulatedTensor(X, index)
+    before = machine.library.simulator_counts()
+    y = machine.call("Square", x)
+    after = machine.library.simulator_counts()
+    assert y is machine.tensors[-1]
+    np.testing.assert_array_equal(machine.read(y), X * X)
+    # The stand-in for torch.empty makes one copy each way itself.
+    assert (np.array(after[:3]) - before[:3]).tolist() == [1, 1, 0]
+
+
+def test_an_input_may_be_on_the_cpu(machine):
+    x = SimulatedTensor(X)
+    assert machine.read(machine.call("Mul", torch.tensor(2.0), x)).tolist() == (2 * X).tolist()
+    axis = torch.tensor(0, dtype=torch.int32)
+    assert machine.read(machine.call("Sum", x, axis)).tolist() == [3, 5, 7]
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("other", "default"), ("default", "other")])
+def test_a_call_on_another_stream_is_fenced_against_the_default_one(machine, writer, reader):
+    x = SimulatedTensor(X)
+    late = machine.call("Simulator>SlowCopy", x, 300, stream=writer)
+    machine.call("Square", x, stream="other")
+    np.testing.assert_array_equal(machine.read(late, reader), X)
+
+
+def test_tensors_on_two_gpus_are_refused(machine):
+    with pytest.raises(RuntimeError, match="input 'y': expected a tensor on cuda:0, but got one"):
+        machine.call("Mul", SimulatedTensor(X, 0), SimulatedTensor(X, 1))
+
+
+def test_an_op_with_no_gpu_kernel_says_which_it_has(machine, conformance_plugin):
+    opforge.torch.load(conformance_plugin)
+    with pytest.raises(RuntimeError, match=r"(?s)Cube.*GPU.*kernels are.*CPU"):
+        machine.call("Cube", SimulatedTensor(X))
+
+
+def test_a_traced_result_is_on_the_gpu_if_any_input_is(conformance_plugin):
+    lib = opforge.torch.load(conformance_plugin)
+    with torch._subclasses.FakeTensorMode():
+        y = lib.scaled_sum(torch.ones(()), [torch.ones(3, device="cuda:0")])
+    assert y.device == torch.device("cuda:0")
