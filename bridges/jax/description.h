@@ -1,5 +1,5 @@
 // How an XLA custom call says which op it runs. A description holds no address, so a program that
-// JAX has cached or exported works in any process that has loaded the op.
+// JAX has exported works in any process that has loaded the op.
 //
 // It is an array of 64-bit words, which opforge/jax/_handler.py writes:
 //

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bridges/common/kernel.h"
@@ -56,11 +57,19 @@ DataType FromXla(XLA_FFI_DataType type) {
 void Borrow(void* const* buffers, int64_t count, OF_Tensor* tensors) {
   for (int64_t i = 0; i < count; ++i) {
     const auto& buffer = *static_cast<const XLA_FFI_Buffer*>(buffers[i]);
-    OF_Shape& shape = (tensors[i] = {FromXla(buffer.dtype), 0, buffer.data, {}, {}, {}}).shape;
-    shape.rank = buffer.rank;
-    if (buffer.rank > OF_INLINE_RANK) shape.long_dims = buffer.dims;
-    for (int64_t d = 0; d < buffer.rank && d < OF_INLINE_RANK; ++d)
-      shape.inline_dims[d] = buffer.dims[d];
+    OF_Tensor& tensor = tensors[i];
+    tensor.dtype = FromXla(buffer.dtype);
+    tensor.maker_bits = 0;
+    tensor.data = buffer.data;
+    tensor.buffer = nullptr;
+    tensor.make_writable = nullptr;
+    tensor.shape.rank = buffer.rank;
+    tensor.shape.long_dims = buffer.rank > OF_INLINE_RANK ? buffer.dims : nullptr;
+    tensor.shape.long_dims_owner = nullptr;
+#pragma GCC unroll 5
+    for (int d = 0; d < OF_INLINE_RANK; ++d) {
+      tensor.shape.inline_dims[d] = d < buffer.rank ? buffer.dims[d] : 0;
+    }
   }
 }
 
@@ -144,15 +153,61 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
   return api.XLA_FFI_Error_Create(&arguments);
 }
 
-}  // namespace
-
-extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
+// `find` gives the call's LiveKernel.
+template <typename Find>
+XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Find find) {
   if (AnswersQuestion(call->extension_start)) return nullptr;
   OF_Status* failure = Guard([&] {
-    Run(kernels.Find(DescriptionOf(call->attrs)).Current(), call->args, call->rets);
+    Run(find().Current(), call->args, call->rets);
     return OkStatus();
   });
   return failure == nullptr ? nullptr : ToXlaError(*call->api, Status::Adopt(failure));
+}
+
+// XLA keeps attributes for each call, and in a long program the cache misses of reading them cost
+// as much as all the rest. A handler gets no pointer of its own, so there is a stock of handlers
+// that each stand for one description, and need no attribute.
+struct Slot {
+  std::vector<int64_t> words;
+  std::atomic<LiveKernel*> kernel;
+};
+
+constexpr size_t kNumSlots = 256;
+Slot* const slots = new Slot[kNumSlots]();
+std::atomic<size_t> num_slots_taken = 0;
+
+[[gnu::noinline]] XLA_FFI_Error* HandleSlot(XLA_FFI_CallFrame* call, size_t index) {
+  return Handle(call, [&slot = slots[index]]() -> LiveKernel& {
+    if (slot.kernel.load(std::memory_order_acquire) == nullptr)
+      slot.kernel = &kernels.Find(slot.words);
+    return *slot.kernel.load(std::memory_order_acquire);
+  });
+}
+
+template <size_t kIndex>
+XLA_FFI_Error* SlotHandler(XLA_FFI_CallFrame* call) {
+  return HandleSlot(call, kIndex);
+}
+
+template <size_t... kIndices>
+XLA_FFI_Handler* HandlerOfSlot(size_t index, std::index_sequence<kIndices...> /*all*/) {
+  static constexpr XLA_FFI_Handler* kHandlers[] = {SlotHandler<kIndices>...};
+  return kHandlers[index];
+}
+
+}  // namespace
+
+// Runs the op that the call's attribute describes.
+extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
+  return Handle(call, [&]() -> LiveKernel& { return kernels.Find(DescriptionOf(call->attrs)); });
+}
+
+// Gives a handler for this description alone, or null if none is left.
+extern "C" OF_EXPORT XLA_FFI_Handler* OpForgeXlaHandlerFor(const int64_t* words, size_t count) {
+  const size_t index = num_slots_taken++;
+  if (index >= kNumSlots) return nullptr;
+  slots[index].words.assign(words, words + count);
+  return HandlerOfSlot(index, std::make_index_sequence<kNumSlots>());
 }
 
 }  // namespace opforge::bridges::jax

@@ -120,6 +120,24 @@ def test_compiled_code_keeps_each_call_of_a_stateful_op(lib):
     assert lib.count_calls(X, "jit") == 3
 
 
+def test_an_op_runs_under_shard_map_and_with_jit_disabled(lib):
+    rows = jax.sharding.PartitionSpec("rows")
+    mesh = jax.sharding.Mesh(jax.devices()[:1], ["rows"])
+    mapped = jax.jit(
+        jax.shard_map(lib.cube, mesh=mesh, in_specs=rows, out_specs=rows, check_vma=False)
+    )
+    assert_allclose(mapped(X), X**3, 1e-6)
+    assert_allclose(jax.grad(lambda x: mapped(x).sum())(X), 3 * X**2, 1e-6)
+    with jax.disable_jit():
+        assert_allclose(lib.cube(X), X**3, 1e-6)
+
+
+@pytest.mark.slow
+def test_there_may_be_more_sets_of_attr_values_than_handlers(lib):
+    results = jax.jit(lambda x: [lib.swish(x, beta=beta) for beta in range(300)])(X / 300)
+    assert_allclose(results, [X / 300 / (1 + np.exp(-beta * X / 300)) for beta in range(300)], 1e-5)
+
+
 def test_export_has_symbolic_sizes(lib):
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 3"), np.float32)
     trusted = [jax.export.DisabledSafetyCheck.custom_call("opforge_call")]

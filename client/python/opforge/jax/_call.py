@@ -12,25 +12,8 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
-from opforge.jax import _handler, _results
-
-
-@functools.lru_cache(maxsize=1024)
-def ffi_call(use: Use, shapes: tuple[Any, ...]) -> Any:
-    results = list(map(jax.ShapeDtypeStruct, shapes, use.output_types))
-    call = jax.ffi.ffi_call(
-        _handler.TARGET,
-        results,
-        has_side_effect=use.op.is_stateful or not results,
-        vmap_method="sequential",
-    )
-    description = _handler.describe(use)
-
-    def run(*inputs: Any) -> list[Any]:
-        return list(call(*inputs, use=description))
-
-    run.__name__ = run.__qualname__ = use.op.function
-    return jax.jit(run, inline=True)
+from opforge.jax import _results
+from opforge.jax._custom_call import ffi_call
 
 
 def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
@@ -40,7 +23,6 @@ def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
     for index, dtype in enumerate(use.input_types):
         _results.check_type(use, f"input {index}", dtype)
     shapes = _results.decide(use, inputs, given)
-    results: list[Any]
     if not any(isinstance(value, jax.core.Tracer) for value in inputs):
         results = ffi_call(use, shapes)(*inputs)
     elif DIFFERENTIABLE_TYPES.isdisjoint(use.output_types):
@@ -48,7 +30,7 @@ def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
     else:
         known = [_results.small_integers(value) for value in inputs]
         results = _differentiable(use, shapes, known)(*inputs)
-    return results
+    return list(results)
 
 
 def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any]) -> Any:

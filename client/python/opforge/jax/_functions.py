@@ -8,7 +8,7 @@ import numpy as np
 
 from opforge import errors
 from opforge._bridge import NUMERIC_TYPES, Bridge, Op
-from opforge.jax import _call, _handler, _results
+from opforge.jax import _call, _custom_call, _handler, _results
 
 
 def _type_of(value: Any) -> str | None:
@@ -48,7 +48,7 @@ class Jax(Bridge):
 
     def retire(self, ops: Sequence[Op]) -> None:
         # Traced functions have the old shape rules and gradients built in.
-        _call.ffi_call.cache_clear()
+        _custom_call.ffi_call.cache_clear()
         jax.clear_caches()
 
 

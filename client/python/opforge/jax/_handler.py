@@ -12,7 +12,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from opforge import _core, errors
+from opforge import _core, _library, errors
 from opforge._bridge import Use
 from opforge._bridge.op import ATTR_KINDS
 from opforge._build import Recipe
@@ -21,7 +21,7 @@ TARGET = "opforge_call"
 
 
 @functools.cache
-def register() -> None:
+def register() -> ctypes.CDLL:
     """Compiles the handler, unless the build cache has it, and gives it to XLA."""
     libraries = Path(os.fsdecode(_core.installation()[1]))
     root = libraries.parent / "share" / "opforge"
@@ -34,8 +34,26 @@ def register() -> None:
             f"opforge.jax could not compile its handler for JAX {jax.__version__}, which it does "
             f"once for each jaxlib.\n{error}"
         ) from None
-    handler = jax.ffi.pycapsule(ctypes.CDLL(path).OpForgeXlaHandler)
-    jax.ffi.register_ffi_target(TARGET, handler, platform="cpu")
+    library = ctypes.CDLL(path)
+    library.OpForgeXlaHandlerFor.argtypes = [ctypes.c_char_p, ctypes.c_size_t]
+    library.OpForgeXlaHandlerFor.restype = ctypes.c_void_p
+    jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(library.OpForgeXlaHandler), "cpu")
+    return library
+
+
+_own_targets: dict[bytes, str | None] = {}
+
+
+def own_target(description: bytes) -> str | None:
+    """A quicker target for this process, which needs no attribute; None if none is left."""
+    with _library.lock:
+        if description not in _own_targets:
+            name = f"{TARGET}_{hashlib.blake2b(description, digest_size=16).hexdigest()}"
+            handler = register().OpForgeXlaHandlerFor(description, len(description) // 8)
+            if handler:
+                jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler), "cpu")
+            _own_targets[description] = name if handler else None
+        return _own_targets[description]
 
 
 def _integer(number: int) -> bytes:
