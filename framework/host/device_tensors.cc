@@ -11,15 +11,14 @@
 namespace opforge::host {
 namespace {
 
-// On the destination's stream, so that only the source's block needs protecting.
+// On the destination's stream. The source's stream then waits for the copy, as its next kernel may
+// write to `from` in place, or be given that memory once it is freed.
 Status CopyBetween(const Tensor& from, Queue source, const OF_Tensor& to, Queue destination) {
   OPFORGE_RETURN_IF_ERROR(destination.WaitFor(source));
-  const bool is_protected =
-      source == destination || DeviceAllocator::AddReader(from.abi().buffer, destination);
   OPFORGE_RETURN_IF_ERROR(destination.device->Ask(&OF_DeviceDecl::copy_between, destination.stream,
                                                   to.data, source.device->handle(), from.data(),
                                                   from.TotalBytes()));
-  return is_protected ? OkStatus() : destination.Synchronize();
+  return source.WaitFor(destination);
 }
 
 }  // namespace
