@@ -2,9 +2,13 @@
 
 #include "opforge/device.h"
 
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <mutex>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "plugins/cuda/check.h"
@@ -13,24 +17,44 @@
 namespace opforge::cuda {
 namespace {
 
-// The calling thread's current device is its owner's, so it is always put back.
-thread_local std::vector<int> outer_devices;
+// The plugin must load where there is no driver, so it is not linked against one.
+#ifndef OPFORGE_DRIVER
+#define OPFORGE_DRIVER(function) reinterpret_cast<decltype(&function)>(FindInDriver(#function))
+
+void* FindInDriver(const char* function) {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* found = library == nullptr ? nullptr : dlsym(library, function);
+  if (found != nullptr) return found;
+  throw Error(errors::FailedPrecondition("cannot use the NVIDIA driver: ", dlerror()));
+}
+#endif
+
+Status CheckDriver(CUresult result, std::string_view what) {
+  if (result == CUDA_SUCCESS) return OkStatus();
+  return errors::Internal(what, " failed with the driver's error ", static_cast<int>(result));
+}
+
+// The calling thread's context is its owner's, so it is always put back. That is not done by
+// cudaSetDevice, which for a thread that had none would make one on GPU 0, of hundreds of MiB.
+thread_local std::vector<CUcontext> outer_contexts;
 
 Status Enter(int device) {
-  int outer = 0;
-  OPFORGE_CUDA_CALL(cudaGetDevice, &outer);
-  outer_devices.reserve(outer_devices.size() + 1);
-  // Also when it is current already: that binds its context to the thread, where the copies of the
-  // runtime that are linked into other plugins find it.
+  static const auto get_context = OPFORGE_DRIVER(cuCtxGetCurrent);
+  CUcontext outer = nullptr;
+  OPFORGE_RETURN_IF_ERROR(CheckDriver(get_context(&outer), "cuCtxGetCurrent"));
+  outer_contexts.reserve(outer_contexts.size() + 1);
+  // This binds the device's context to the thread, where the copies of the runtime that are linked
+  // into other plugins find it.
   OPFORGE_CUDA_CALL(cudaSetDevice, device);
-  outer_devices.push_back(outer);
+  outer_contexts.push_back(outer);
   return OkStatus();
 }
 
-Status Leave(int device) {
-  const int outer = outer_devices.back();
-  outer_devices.pop_back();
-  return outer == device ? OkStatus() : Check(cudaSetDevice(outer), "cudaSetDevice");
+Status Leave() {
+  static const auto set_context = OPFORGE_DRIVER(cuCtxSetCurrent);
+  const CUcontext outer = outer_contexts.back();
+  outer_contexts.pop_back();
+  return CheckDriver(set_context(outer), "cuCtxSetCurrent");
 }
 
 cudaStream_t AsStream(void* stream) { return static_cast<cudaStream_t>(stream); }
@@ -119,7 +143,7 @@ class Gpu final : public Device {
   Status BeginKernel() override { return Enter(index_); }
   Status EndKernel() override {
     Status status = Check(cudaGetLastError(), "a call to CUDA");
-    status.Update(Leave(index_));
+    status.Update(Leave());
     return status;
   }
 
@@ -129,7 +153,7 @@ class Gpu final : public Device {
   Status Here(Body body) {
     OPFORGE_RETURN_IF_ERROR(Enter(index_));
     Status status = Status::Adopt(::opforge::detail::Guard([&] { return body(), OkStatus(); }));
-    status.Update(Leave(index_));
+    status.Update(Leave());
     return status;
   }
 

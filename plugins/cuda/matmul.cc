@@ -66,6 +66,12 @@ class MatMulOp : public OpKernel {
     // for product' = b' a', and the leading dimension of each is our number of columns.
     const Blas blas(context);
     const cudaDataType type = arithmetic_.elements;
+    if (type == CUDA_R_16F) {
+      // Or else cuBLAS may split a long sum, and add up its parts in half.
+      Require(Check(OPFORGE_CUBLAS(cublasSetMathMode)(
+                        blas.handle(), CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+                    "cublasSetMathMode"));
+    }
     OP_REQUIRES_OK(context,
                    Check(OPFORGE_CUBLAS(cublasGemmEx_64)(
                              blas.handle(), transpose_b_ ? CUBLAS_OP_T : CUBLAS_OP_N,

@@ -11,13 +11,6 @@ import pytest
 from opforge import ops
 
 
-@pytest.fixture(scope="module")
-def gpus(simulator):
-    library = opforge.load_op_library(simulator)
-    yield library
-    library.unload()
-
-
 class Foreign:
     """What another library's array looks like: it has DLPack, and no more."""
 
@@ -115,6 +108,31 @@ def test_variables_on_a_device_are_saved_and_restored(gpus, tmp_path):
     before = copies(gpus)
     assert second.run(doubled).tolist() == [2, 4]
     assert (copies(gpus) - before).tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("of_variable", [False, True])
+def test_a_tensor_is_not_overwritten_while_a_slow_gpu_has_yet_to_copy_it(gpus, of_variable):
+    with opforge.Graph():
+        x = opforge.placeholder("float32")
+        with opforge.device("GPU:1"):
+            pause = gpus.simulator_slow_copy(x)
+        with opforge.device("GPU:0"):
+            variable = ops.variable_v2(shape=[], dtype="float32")
+            source = ops.assign(variable, ops.neg(x)) if of_variable else ops.neg(x)
+        with opforge.device("GPU:1"):
+            total = source + ops.square(pause)
+        with opforge.device("GPU:0"), opforge.control_dependencies([total.op]):
+            in_place = ops.assign_add(source, 12.0) if of_variable else ops.square(source)
+        session = opforge.Session(executor="inline")
+    assert session.run([total, in_place], {x: 3.0}) == [6, 9]
+
+
+def test_using_one_gpu_makes_no_context_on_another(run, simulator):
+    script = f"""import opforge
+library = opforge.load_op_library({str(simulator)!r})
+opforge.ops.neg(opforge.to_device(1.0, "GPU:1")).numpy()
+print(library.simulator_counts().contexts)"""
+    assert run(sys.executable, "-c", script).stdout == "1\n"
 
 
 def test_the_command_shows_the_placement(gpus, simulator, tmp_path, request):

@@ -22,9 +22,13 @@ Machine& Machine::Get() {
   return *machine;
 }
 
-int& Machine::CurrentDevice() {
-  thread_local int device = 0;
-  return device;
+CUcontext& Machine::CurrentContext() {
+  thread_local CUcontext context = nullptr;
+  return context;
+}
+
+int Machine::CurrentDevice() {
+  return CurrentContext() == nullptr ? 0 : static_cast<int>(CurrentContext() - Get().contexts);
 }
 
 Stream::Stream(int device) : device_(device) {

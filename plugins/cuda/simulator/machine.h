@@ -12,8 +12,13 @@
 #include <set>
 #include <vector>
 
+#include "cuda.h"
 #include "cuda_runtime.h"
 #include "plugins/cuda/simulator/memory.h"
+
+struct CUctx_st {
+  std::atomic<bool> is_made = false;
+};
 
 namespace opforge::simulator {
 
@@ -50,9 +55,11 @@ struct Machine {
   static constexpr int kDevices = 2;
 
   static Machine& Get();
-  static int& CurrentDevice();  // The calling thread's.
+  static CUcontext& CurrentContext();  // The calling thread's, which at first is null.
+  static int CurrentDevice();
 
   Memory memory[kDevices];
+  CUctx_st contexts[kDevices];
 
   std::mutex mutex;  // For these three.
   std::vector<Stream*> streams;

@@ -14,6 +14,7 @@ REGISTER_OP("Simulator>Counts")
     .Output("copies_to_host: int64[]")
     .Output("copies_between_devices: int64[]")
     .Output("allocations: int64[]")
+    .Output("contexts: int64[]")
     .SetIsStateful()
     .Doc("Gives how often each has been asked for.");
 
@@ -24,7 +25,8 @@ class CountsOp : public OpKernel {
   void Compute(OpKernelContext* context) override {
     const Machine& machine = Machine::Get();
     const int64_t counts[] = {machine.copies_to_device, machine.copies_to_host,
-                              machine.copies_between_devices, machine.allocations};
+                              machine.copies_between_devices, machine.allocations,
+ machine.contexts[0].is_made + machine.contexts[1].is_made};
     for (int i = 0; i < num_outputs(); ++i) {
       Tensor* output = nullptr;
       OP_REQUIRES_OK(context, context->allocate_output(i, &output));

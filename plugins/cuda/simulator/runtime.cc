@@ -21,6 +21,13 @@ bool IsDevice(int device) { return device >= 0 && device < Machine::kDevices; }
 
 }  // namespace
 
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return *context = Machine::CurrentContext(), CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return Machine::CurrentContext() = context, CUDA_SUCCESS;
+}
+
 cudaError_t cudaDriverGetVersion(int* version) { return *version = CUDART_VERSION, cudaSuccess; }
 cudaError_t cudaGetDeviceCount(int* count) { return *count = Machine::kDevices, cudaSuccess; }
 cudaError_t cudaGetDevice(int* device) { return *device = Machine::CurrentDevice(), cudaSuccess; }
@@ -32,7 +39,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaSetDevice(int device) {
   if (!IsDevice(device)) return Report(cudaErrorInvalidDevice);
-  Machine::CurrentDevice() = device;
+  Machine::CurrentContext() = &Machine::Get().contexts[device];
+  Machine::CurrentContext()->is_made = true;
   return cudaSuccess;
 }
 

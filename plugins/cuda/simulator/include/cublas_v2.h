@@ -17,7 +17,7 @@ enum cublasStatus_t {
   CUBLAS_STATUS_EXECUTION_FAILED
 };
 enum cublasOperation_t { CUBLAS_OP_N = 'N', CUBLAS_OP_T = 'T' };
-enum cublasMath_t { CUBLAS_DEFAULT_MATH };
+enum cublasMath_t { CUBLAS_DEFAULT_MATH, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION };
 enum cublasPointerMode_t { CUBLAS_POINTER_MODE_HOST };
 enum cublasGemmAlgo_t { CUBLAS_GEMM_DEFAULT };
 enum cublasComputeType_t { CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUBLAS_COMPUTE_64F };
