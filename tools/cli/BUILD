@@ -13,9 +13,30 @@ cc_library(
     name = "json",
     srcs = ["json.cc"],
     hdrs = ["json.h"],
+    visibility = ["//tools/check:__pkg__"],
     deps = [
         "//framework/base",
         "@json",
+    ],
+)
+
+# From JSON to an op's inputs and attrs, and back.
+VALUES = [
+    "json_attr",
+    "json_element",
+    "json_tensor",
+    "op_arguments",
+    "tensor_source",
+]
+
+cc_library(
+    name = "values",
+    srcs = [name + ".cc" for name in VALUES],
+    hdrs = [name + ".h" for name in VALUES],
+    visibility = ["//tools/check:__pkg__"],
+    deps = [
+        ":json",
+        "//client/cc:client",
     ],
 )
 
@@ -29,12 +50,14 @@ cc_binary(
         exclude = [
             "command_line.*",
             "json.*",
-        ],
+        ] + [name + ".*" for name in VALUES],
     ),
     visibility = ["//visibility:public"],
     deps = [
         ":command_line",
         ":json",
+        ":values",
         "//client/cc:client",
+        "//tools/check",
     ],
 )

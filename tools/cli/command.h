@@ -24,6 +24,13 @@ struct Outcome {
     return outcome;
   }
 
+  // For a command whose output is the bad news.
+  static Outcome Failed() {
+    Outcome outcome;
+    outcome.exit_code = kFailed;
+    return outcome;
+  }
+
   template <typename... Args>
   static Outcome WrongUsage(const Args&... message) {
     return OfArguments(errors::InvalidArgument(message...));
@@ -54,6 +61,8 @@ class Command {
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeBuildCommand();
 std::unique_ptr<Command> MakeCallCommand();
+std::unique_ptr<Command> MakeCheckCommand();
+std::unique_ptr<Command> MakeDiffCommand();
 std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeFlagsCommand();
 std::unique_ptr<Command> MakeGenCommand();

@@ -10,8 +10,33 @@ namespace {
 // Far beyond any tensor's rank, and far short of overflowing the stack.
 constexpr size_t kMaxDepth = 300;
 
+// The parser refuses the lone surrogates that Dump writes for bytes. So each is given this first
+// half, which makes it a private character from U+10FC80 to U+10FCFF, and is turned back
+// afterwards.
+constexpr std::string_view kFirstHalf = "\\udbff";
+
+bool StartsWithEscapedByte(std::string_view text) {
+  return text.size() >= 6 && text.substr(0, 4) == "\\udc" && text[4] >= '8';
+}
+
+bool EndsWithFirstHalf(std::string_view text) {
+  const std::string_view last = text.substr(text.size() - std::min<size_t>(text.size(), 6));
+  return last.size() == 6 && last.substr(0, 2) == "\\u" && (last[2] | ' ') == 'd' &&
+         std::string_view("89abAB").find(last[3]) != std::string_view::npos;
+}
+
+void RestoreBytes(std::string* text) {
+  for (size_t at = 0; (at = text->find("\xf4\x8f", at)) != text->npos; ++at) {
+    const char block = (*text)[at + 2];
+    if (block != '\xb2' && block != '\xb3') continue;
+    text->replace(at, 4, 1, static_cast<char>((*text)[at + 3] | (block & 1) << 6));
+  }
+}
+
 class Builder : public nlohmann::json_sax<nlohmann::json> {
  public:
+  explicit Builder(bool has_bytes) : has_bytes_(has_bytes) {}
+
   bool null() override { return Add({}); }
   bool boolean(bool value) override { return Add(Json::Bool(value)); }
   bool number_integer(int64_t value) override { return Add(Json::Number(StrCat(value))); }
@@ -21,7 +46,10 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
     std::replace(digits.begin(), digits.end(), ',', '.');  // The lexer's, in some locales.
     return Add(Json::Number(std::move(digits)));
   }
-  bool string(std::string& text) override { return Add(Json::String(text)); }
+  bool string(std::string& text) override {
+    if (has_bytes_) RestoreBytes(&text);
+    return Add(Json::String(text));
+  }
   bool binary(binary_t& /*bytes*/) override { return false; }
   bool start_array(size_t /*size*/) override { return Open(Json::List()); }
   bool start_object(size_t /*size*/) override { return Open(Json::Object()); }
@@ -63,11 +91,13 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
     return false;
   }
 
+  const bool has_bytes_;
   std::vector<Json> open_ = {Json::List()};
   std::string error_;
 };
 
-std::string QuoteNonFiniteNumbers(std::string_view text) {
+// Quotes the numbers that are not finite, and pairs the escaped bytes.
+std::string MakeStandard(std::string_view text, bool* has_bytes) {
   std::string result;
   bool in_string = false;
   while (!text.empty()) {
@@ -77,6 +107,10 @@ std::string QuoteNonFiniteNumbers(std::string_view text) {
       if (in_string || text.substr(0, word.size()) != word) continue;
       token = word;
       quote = "\"";
+    }
+    if (in_string && StartsWithEscapedByte(text) && !EndsWithFirstHalf(result)) {
+      result += kFirstHalf;
+      *has_bytes = true;
     }
     in_string ^= token == "\"";
     result.append(quote).append(token).append(quote);
@@ -142,8 +176,10 @@ std::string Json::DebugString() const {
 }
 
 Status ParseJson(std::string_view text, Json* value) {
-  Builder builder;
-  nlohmann::json::sax_parse(QuoteNonFiniteNumbers(text), &builder);
+  bool has_bytes = false;
+  const std::string standard = MakeStandard(text, &has_bytes);
+  Builder builder(has_bytes);
+  nlohmann::json::sax_parse(standard, &builder);
   return builder.Finish(value);
 }
 

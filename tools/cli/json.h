@@ -49,7 +49,8 @@ struct Json {
   std::shared_ptr<const Tensor> tensor = nullptr;
 };
 
-// Beyond standard JSON, reads NaN, Infinity and -Infinity as strings, and skips a byte-order mark.
+// Beyond standard JSON, reads NaN, Infinity and -Infinity as strings and the bytes that Dump
+// escapes as bytes, and skips a byte-order mark.
 Status ParseJson(std::string_view text, Json* value);
 
 }  // namespace opforge::cli

@@ -60,6 +60,8 @@ int Main(int argc, char** argv) {
       MakeInspectCommand(),  //
       MakeGenCommand(),      //
       MakeCallCommand(),     //
+      MakeCheckCommand(),    //
+      MakeDiffCommand(),     //
       MakeBenchCommand(),    //
       MakeRunCommand(),      //
       MakeGraphCommand(),    //

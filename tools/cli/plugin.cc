@@ -1,7 +1,5 @@
 #include "tools/cli/plugin.h"
 
-#include "opforge/cc/library.h"
-
 namespace opforge::cli {
 namespace {
 
@@ -17,9 +15,10 @@ std::vector<Option> PluginList::OptionsAfter(std::vector<Option> others) {
   return others;
 }
 
-Status PluginList::Load() const {
+Status PluginList::Load(std::vector<OpLibrary>* libraries) const {
   for (const std::string& path : paths_) {
-    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, {"", lazy_binding_}));
+    OPFORGE_RETURN_IF_ERROR(
+        LoadOpLibrary(path, load_options(), libraries ? &libraries->emplace_back() : nullptr));
   }
   return Status();
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "opforge/c/library.h"
+#include "opforge/cc/library.h"
 #include "tools/cli/command.h"
 
 namespace opforge::cli {
@@ -17,7 +17,9 @@ class PluginList {
   // `others`, and then the options that fill this object.
   std::vector<Option> OptionsAfter(std::vector<Option> others);
   const std::vector<std::string>& paths() const { return paths_; }
-  Status Load() const;
+  LoadOptions load_options() const { return {"", lazy_binding_}; }
+  // Appends to `libraries`, unless that is null.
+  Status Load(std::vector<OpLibrary>* libraries = nullptr) const;
 
  private:
   std::vector<std::string> paths_;

@@ -30,6 +30,7 @@ _LAZY_MODULES = [
 # These import a framework, so dir() leaves them out: tools get every attribute that it lists.
 _BRIDGES = ["jax", "onnxruntime", "tensorflow", "torch"]
 _LAZY_NAMES: dict[str, str] = {
+    "check": "_check",
     "draw_graph": "_files",
     "load_graph": "_files",
     "restore_variables": "_files",
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from opforge import sysconfig as sysconfig
     from opforge import tensorflow as tensorflow
     from opforge import torch as torch
+    from opforge._check import check as check
     from opforge._files import draw_graph as draw_graph
     from opforge._files import load_graph as load_graph
     from opforge._files import restore_variables as restore_variables

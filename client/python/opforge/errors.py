@@ -1,6 +1,9 @@
 """OpForge's exceptions. Each is an `Error`, and also the built-in exception that fits it."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from opforge._check import Report
 
 
 class Error(Exception):
@@ -112,6 +115,12 @@ class MissingLibraryError(LoadError, MissingFileError):
 
 class UnknownOpError(NotFoundError, AttributeError):
     """A library has no op with this name."""
+
+
+class CheckError(Error, AssertionError):
+    """`opforge.check` has found a bug, or could not check an op. The message is its report."""
+
+    report: "Report"
 
 
 class BuildWarning(UserWarning):

@@ -1,0 +1,31 @@
+"""Our own ops have no finding, and none is left unchecked."""
+
+from pathlib import Path
+
+import opforge
+import pytest
+
+SAMPLES = sorted((Path(__file__).parents[2] / "user_ops").glob("*.cc"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [path for path in SAMPLES if not path.stem.endswith("_test")],
+    ids=lambda path: path.stem,
+)
+def test_a_sample_op_passes(build_plugin, source):
+    report = opforge.check(build_plugin(source))
+    assert report.ops
+    assert [op.notes for op in report.ops.values() if op.notes] == []
+
+
+@pytest.mark.parametrize(
+    ("seed", "effort"), [(1, 1), pytest.param(2, 4, marks=pytest.mark.slow)], ids=["usual", "long"]
+)
+def test_the_standard_ops_pass(check, seed, effort):
+    reports = check("--standard", "--seed", seed, "--effort", effort, timeout=1800)
+    # Its kernel runs only when it has not been fed, and is there to say so.
+    placeholder = reports.pop("Placeholder")
+    assert "this run needs a value for placeholder" in placeholder["notes"][-1]
+    assert {name: op["notes"] for name, op in reports.items() if op["result"] != "passed"} == {}
+    assert all("gradient" in reports[op]["compared"] for op in ["Conv2D", "MatMul", "Softmax"])

@@ -1,0 +1,83 @@
+// Case: the inputs and attrs for one call of an op, and the JSON that examples and findings use.
+
+#ifndef OPFORGE_TOOLS_CHECK_CASE_H_
+#define OPFORGE_TOOLS_CHECK_CASE_H_
+
+#include <string>
+#include <vector>
+
+#include "opforge/base/attr_value.h"
+#include "opforge/c/kernel.h"
+#include "tools/check/elements.h"
+#include "tools/check/subject.h"
+#include "tools/cli/json.h"
+
+namespace opforge::check {
+
+using cli::Json;
+
+// Copies share their tensors, so replace one and never write to it.
+struct Case {
+  const OF_ArgInfo& ArgumentOf(size_t input) const;
+  // As in "values[2]".
+  std::string InputName(size_t input) const;
+  int64_t CountElements() const;
+  // Whether no float, attrs included, has a magnitude above `most`, nor an input's one below
+  // `least`.
+  bool FloatsAreWithin(Number least, Number most) const;
+  // The types that the call has, where a list's first stands for the list.
+  Variant variant() const;
+
+  // Gives each list input whose length this attr decides `length` tensors, by repeating its last.
+  void SetListLength(int attr, int32_t length);
+
+  const Subject* subject = nullptr;
+  // Parallel to the op's. One that holds nothing is left to the inputs or to its default.
+  std::vector<AttrValue> attrs;
+  std::vector<Tensor> inputs;           // A list argument has one for each item.
+  std::vector<int32_t> argument_sizes;  // How many of those each input argument has.
+  std::string label;
+  // Calls that run first, in the same session. Resource inputs get the last resource that they
+  // give.
+  std::vector<Case> before;
+};
+
+// The attr that decides how many tensors an argument has, or -1.
+inline int LengthAttr(const OF_ArgInfo& argument) {
+  return std::max(argument.length_attr, argument.type_list_attr);
+}
+
+// A case's types and attrs as the C API takes them. Borrows from the case.
+class Signature : public OF_Signature {
+ public:
+  explicit Signature(const Case& call);
+  Signature(const Signature&) = delete;
+  Signature& operator=(const Signature&) = delete;
+
+  const AttrList& attr_list() const { return attr_list_; }
+
+ private:
+  AttrList attr_list_;
+  std::vector<OF_Attr> abi_attrs_;
+  std::vector<int32_t> types_;
+};
+
+// The name of one of a node's output tensors, as InputName gives it, and its argument.
+struct OutputInfo {
+  std::string name;
+  const OF_ArgInfo* argument;
+};
+std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& node);
+
+// An object of values as `opforge call` reads them; docs/checking.md has the additions.
+Json CaseToJson(const Case& call);
+Status CaseFromJson(const Subject& subject, const Json& json, Case* call);
+// The same by the op's name, and with the calls `_before`.
+Status CaseFromJson(const Subjects& subjects, std::string_view op, const Json& json, Case* call);
+
+// An object that has, for some ops, a list of cases.
+Status ExamplesFromJson(const Subjects& subjects, const Json& json, std::vector<Case>* examples);
+
+}  // namespace opforge::check
+
+#endif  // OPFORGE_TOOLS_CHECK_CASE_H_

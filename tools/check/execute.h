@@ -1,0 +1,50 @@
+// One run of a case, or of its shape function, through the C API. For a sandbox's child only.
+
+#ifndef OPFORGE_TOOLS_CHECK_EXECUTE_H_
+#define OPFORGE_TOOLS_CHECK_EXECUTE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "opforge/c/inference.h"
+#include "opforge/cc/scope.h"
+#include "tools/check/case.h"
+#include "tools/check/guarded.h"
+
+namespace opforge::check {
+
+// What a correct kernel's results do not depend on.
+struct Conditions {
+  Guard guard = Guard::kAfter;
+  uint8_t poison = 0xff;  // As a float it is NaN, and as an integer -1.
+  int threads = 1;
+  std::string device;  // A type. Empty for the first that has a kernel.
+};
+
+struct Result {
+  std::string name;  // As in "output 'y'".
+  Tensor value;      // Holds nothing for a Ref output.
+};
+
+struct Execution {
+  Status status;
+  bool has_device = false;
+  std::vector<Result> results;  // The outputs, and then the variables behind Ref inputs.
+};
+
+// Makes a kernel and calls it once; in a new session if it has variables, resources or a device.
+// Tells of a changed input and of an access out of bounds.
+Execution Execute(const Case& call, Conditions conditions = {});
+
+// `known` has an entry for each input.
+Status InferShapes(const Case& call, const std::vector<OF_KnownInput>& known,
+                   std::vector<PartialTensorShape>* shapes);
+
+// For graphs. A failure goes to the scope's status.
+Output AddPlaceholder(const Scope& scope, DataType dtype, const PartialTensorShape& shape);
+Operation AddCall(const Scope& scope, const Case& call, const OutputList& inputs);
+
+}  // namespace opforge::check
+
+#endif  // OPFORGE_TOOLS_CHECK_EXECUTE_H_

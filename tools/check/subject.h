@@ -1,0 +1,83 @@
+// Subject: an op that is to be checked, with all that the loaded libraries register for it.
+
+#ifndef OPFORGE_TOOLS_CHECK_SUBJECT_H_
+#define OPFORGE_TOOLS_CHECK_SUBJECT_H_
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opforge/base/data_type.h"
+#include "opforge/base/errors.h"
+#include "opforge/c/library.h"
+
+namespace opforge::check {
+
+template <typename T>
+using Handle = std::unique_ptr<T, void (*)(T*)>;
+
+// One of the C API's arrays of descriptions.
+template <typename Info>
+Span<const Info*> All(const Info* const* infos, int32_t count) {
+  return {infos, static_cast<size_t>(count)};
+}
+
+template <typename Items, typename Item>
+bool Contains(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+// The types that a type attr may have, the most usual first; in `kernel`, unless that is null.
+std::vector<DataType> TypesOf(const OF_AttrInfo& attr, const OF_KernelInfo* kernel);
+
+// One way to choose a kernel.
+struct Variant {
+  bool operator==(const Variant& other) const {
+    return types == other.types && label == other.label;
+  }
+
+  std::map<int, DataType> types;  // By the index of each type or list(type) attr.
+  std::string label;
+};
+
+// Each combination of types that a kernel is registered for, the most usual first. Where there are
+// very many, enough of them for each attr to have each of its types.
+std::vector<Variant> VariantsOf(const OF_OpInfo& op, const OF_KernelInfo& kernel);
+
+inline constexpr char kCpu[] = "CPU";
+
+struct Subject {
+  const OF_OpInfo& info() const { return *OF_DescribeOp(op.get()); }
+  std::string name() const { return std::string(detail::View(info().name)); }
+  Span<const OF_ArgInfo*> inputs() const { return All(info().inputs, info().num_inputs); }
+  Span<const OF_ArgInfo*> outputs() const { return All(info().outputs, info().num_outputs); }
+  Span<const OF_AttrInfo*> attrs() const { return All(info().attrs, info().num_attrs); }
+
+  bool takes_resource() const;
+  bool gives_resource() const;
+  bool has_ref() const;
+  // The types of devices that have a kernel for the variant, the CPU first.
+  std::vector<std::string> DevicesFor(const Variant& variant) const;
+
+  Handle<OF_Op> op{nullptr, OF_DeleteOp};
+  std::vector<Variant> variants;  // Those that the checked library has a part in.
+  // What each type of device has kernels for, from any library.
+  std::map<std::string, std::vector<Variant>> devices;
+  bool has_gradient = false;
+};
+
+// The ops that a library defines, or gives a kernel or a gradient, by name. `loaded` has every
+// library that may have a part in them.
+using Subjects = std::map<std::string, Subject, std::less<>>;
+Status FindSubjects(const OF_LibraryInfo& library, const std::vector<const OF_LibraryInfo*>& loaded,
+                    Subjects* subjects);
+
+// A failure lists the names that there are.
+Status FindSubject(const Subjects& subjects, std::string_view name, const Subject** subject);
+
+}  // namespace opforge::check
+
+#endif  // OPFORGE_TOOLS_CHECK_SUBJECT_H_
