@@ -7,7 +7,6 @@
 
 // Sources that were written for TensorFlow rely on assert() coming with Eigen.
 #include <cassert>
-#include <exception>
 
 #if !defined(eigen_assert) && !defined(NDEBUG) && !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
 namespace opforge::compat {
@@ -32,14 +31,6 @@ namespace opforge::compat {
 #if __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif
-#include "Eigen/Core"
-
-// A parallel loop that an exception leaves would otherwise abort over its unfinished work.
-#if !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
-#undef eigen_plain_assert
-#define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
-#endif
-
 #include "opforge/eigen.h"
 
 #endif  // OPFORGE_COMPAT_EIGEN_H_

@@ -18,10 +18,19 @@
 #define EIGEN_USE_THREADS
 #endif
 
+#include <cassert>
 #include <complex>
+#include <exception>
 #include <type_traits>
 
 #include "Eigen/Core"
+
+// A parallel loop that an exception leaves would otherwise abort over its unfinished work.
+#if !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
+#undef eigen_plain_assert
+#define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
+#endif
+
 #include "opforge/sdk/eigen_pool.h"
 #include "unsupported/Eigen/CXX11/Tensor"
 

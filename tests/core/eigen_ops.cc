@@ -1,5 +1,9 @@
 // An op on opforge/eigen.h, which uses its device from inside a parallel loop too.
 
+#undef NDEBUG  // As `opforge build` compiles: with Eigen's own assertions.
+
+#include <stdexcept>
+
 #include "opforge/eigen.h"
 
 namespace {
@@ -27,5 +31,19 @@ class RowsPlusOneOp : public OpKernel {
 };
 
 REGISTER_KERNEL_BUILDER(Name("RowsPlusOne").Device(DEVICE_CPU), RowsPlusOneOp);
+
+REGISTER_OP("ThrowInEigen");
+
+class ThrowInEigenOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* context) override {
+    EigenDevice(context)->parallelFor(1 << 20, Eigen::TensorOpCost(0, 0, 1000),
+                                      [](auto, auto) { throw std::runtime_error("halfway"); });
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name("ThrowInEigen").Device(DEVICE_CPU), ThrowInEigenOp);
 
 }  // namespace

@@ -190,6 +190,10 @@ TEST_P(KernelTest, AnEarlierResultNeverChanges) {
   }
 }
 
+TEST(EigenTest, AnExceptionInItsParallelLoopFailsTheCall) {
+  EXPECT_TRUE(OpTest("ThrowInEigen").Call({}).FailsWith("halfway"));
+}
+
 TEST(EigenTest, ItsDeviceWorksAloneAndInsideAParallelLoop) {
   Tensor x(DT_FLOAT, {8, 1 << 18});
   std::fill_n(x.flat<float>().data(), x.NumElements(), 2.f);
