@@ -3,6 +3,7 @@
 load("@cuda//:defs.bzl", "HAS_CUDA")
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
+# buildifier: disable=no-effect
 [cc_binary(
     name = "gpu_speed",
     srcs = ["gpu_speed.cc"],

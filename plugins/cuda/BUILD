@@ -18,12 +18,12 @@ cc_library(
     ],
 )
 
+# buildifier: disable=no-effect
 [opforge_op_library(
     name = "libopforge_cuda",
     srcs = HOST_SOURCES + KERNEL_SOURCES,
     nvcc_flags = [
         "-Werror=all-warnings",
-        "-diag-suppress=554,1407",
         "-Xcompiler=-Wall,-Wextra,-Werror",
     ],
     deps = [":headers"],

@@ -173,7 +173,9 @@ Status ParseBuildArguments(const Arguments& arguments, const std::string& opforg
                       "-pipe", "-fdata-sections"};
   request->cc_flags = request->c_flags;
   Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});
-  request->cuda_flags = {"--expt-relaxed-constexpr", "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
+  // The two diagnostics are harmless ones about templates of the SDK's.
+  request->cuda_flags = {"--expt-relaxed-constexpr", "-diag-suppress=554,1407",
+                         "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
   request->link_flags = {"-shared", "-pthread", "-Wl,--gc-sections"};
 
   for (size_t i = 0; i < arguments.size(); ++i) {

@@ -1,0 +1,1 @@
+"""One module for each suite. Its `measure(bench)` records the rows."""
