@@ -2,7 +2,7 @@
 
 import shlex
 
-from harness import ROOT, Bench
+from harness import ROOT, Bench, Word
 
 DOUBLE_OP = ROOT / "benchmarks" / "double_op.cc"
 
@@ -26,7 +26,14 @@ def measure_compile(bench: Bench) -> None:
 
 
 def measure_command(bench: Bench) -> None:
-    call = [bench.opforge, "call", "--plugin", bench.build_plugin(DOUBLE_OP), "Double", "x=[3,2]"]
+    call: list[Word] = [
+        bench.opforge,
+        "call",
+        "--plugin",
+        bench.build_plugin(DOUBLE_OP),
+        "Double",
+        "x=[3,2]",
+    ]
     ms = bench.best({"OpForge": lambda: 1e3 * bench.wall_seconds(*call)}, rounds=30)
     bench.record("opforge call, start to exit", "ms", ms, "at most 20", ms["OpForge"] <= 20)
     # A child inherits its parent's peak, so a small program must start it, and not Python.
