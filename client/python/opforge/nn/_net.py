@@ -86,13 +86,15 @@ class Net:
             raise errors.ArgumentTypeError(f"Expected nn.SGD or nn.Adam, but got {optimizer!r}.")
         kind = "" if optimizer is None else "SGD" if isinstance(optimizer, SGD) else "Adam"
         settings = {} if optimizer is None else optimizer._asdict()
-        session = Session(self.graph, **session_options)
+        Session(self.graph, **session_options).close()  # A bad option must not spend the net.
         token = compiling.set(self)
         try:
             overrides = _gradients.overrides_for(self.graph, {})
             results, init, update = self._handle.compile(loss, kind, settings, overrides)
         finally:
             compiling.reset(token)
+        # Only now does the graph ask for its devices, which a new session looks for.
+        session = Session(self.graph, **session_options)
         session.run(self.graph._operation(init))
         self._results = _gradients.wrapped(self.graph, results)
         self._update = None if update is None else self.graph._operation(update)
