@@ -16,6 +16,10 @@ type SessionOptions struct {
 	Target     string // "" for this process.
 	NumThreads int32  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
 	Executor   string // "parallel", the default, or "inline".
+
+	// SoftPlacement lets a node run elsewhere when the device that it asks for is missing or has no
+	// kernel for it, as when a model that was trained on a GPU is served with none.
+	SoftPlacement bool
 }
 
 // NewSession makes a session, which keeps the plugin code that is loaded now. options may be nil.
@@ -30,6 +34,9 @@ func NewSession(graph *Graph, options *SessionOptions) (*Session, error) {
 		num_threads: C.int32_t(options.NumThreads),
 		target:      a.text(options.Target),
 		executor:    a.text(options.Executor),
+	}
+	if options.SoftPlacement {
+		converted.soft_placement = 1
 	}
 	var c *C.OF_Session
 	err := graph.use(func(graph *C.OF_Graph) error { return check(C.OF_NewSession(graph, &converted, &c)) })

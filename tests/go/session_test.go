@@ -35,6 +35,14 @@ func TestABadRunIsAnErrorAndTheNextWorks(t *testing.T) {
 	expect(t, fetch(sess, y, feeds{x: good}), []int32{-1, -2})
 }
 
+func TestSoftPlacementOverlooksAMissingDevice(t *testing.T) {
+	root := op.NewScope()
+	y := op.Neg(root.WithDevice("GPU:99"), op.Const(root, 2.0))
+	expectInvalid(t, second(sessionOf(root).Run(nil, []opforge.Output{y}, nil)), "With soft placement")
+	soft := must(opforge.NewSession(must(root.Finalize()), &opforge.SessionOptions{SoftPlacement: true}))
+	expect(t, fetch(soft, y, nil), -2.0)
+}
+
 func TestUseAfterCloseAndASecondCloseAreErrors(t *testing.T) {
 	root := op.NewScope()
 	c := op.Const(root, 7)

@@ -37,6 +37,13 @@ final class SessionTest {
     Check.invalid("belongs to another graph", runner.fetch(new Graph().scope().constant(1))::run);
   }
 
+  public static void softPlacementOverlooksAMissingDevice() {
+    Graph graph = new Graph();
+    Output y = Ops.neg(graph.scope().withDevice("GPU:99"), graph.scope().constant(2.0));
+    Check.invalid("With soft placement", new Session(graph).runner().fetch(y)::run);
+    Check.equal(scalar(new Session(graph, "", 0, true).runner().fetch(y)), -2.0);
+  }
+
   public static void useAfterCloseAndASecondCloseAreRefused() {
     Graph graph = new Graph();
     Output c = graph.scope().constant(7.0);

@@ -23,11 +23,20 @@ public final class Session implements AutoCloseable {
 
   /** An empty target is this process, and 0 threads is the default. */
   public Session(Graph graph, String target, int numThreads) {
+    this(graph, target, numThreads, false);
+  }
+
+  /**
+   * With soft placement, a node runs elsewhere when the device that it asks for is missing or has
+   * no kernel for it, as when a model that was trained on a GPU is served with none.
+   */
+  public Session(Graph graph, String target, int numThreads, boolean softPlacement) {
     this.graph = required(graph, "the graph");
     Handle owner = graph.handle;
     graphAddress = owner.acquire();
     try {
-      long address = Native.newSession(graphAddress, Native.bytes(target), numThreads);
+      long address =
+          Native.newSession(graphAddress, Native.bytes(target), numThreads, softPlacement);
       handle = new Handle("Session", address, session -> {
         Native.deleteSession(session);
         owner.release();
