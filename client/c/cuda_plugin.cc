@@ -5,6 +5,7 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "client/c/handles.h"
@@ -46,9 +47,11 @@ Status Load() {
 const runtime::DeviceFactory::Registrar kRegistrar("CUDA", [](const host::Snapshot& loaded,
                                                               const runtime::DeviceName& /*task*/,
                                                               runtime::Devices* devices) {
-  if (const std::string* why = absence; why != nullptr && !OffersGpus(loaded)) {
-    devices->NoteAbsence("GPU", *why);
-  }
+  if (OffersGpus(loaded)) return;
+  constexpr std::string_view kNotSought =
+      "none was looked for. To use one, ask for it on a node before the session is made";
+  const std::string* why = absence;
+  devices->NoteAbsence("GPU", why != nullptr ? *why : kNotSought);
 });
 
 }  // namespace

@@ -81,6 +81,13 @@ def test_dlpack_carries_device_tensors_out_and_in_with_no_copy(gpus, dtype):
     np.testing.assert_array_equal(result.numpy(), values.reshape(3, 2), strict=True)
 
 
+def test_a_library_that_names_no_stream_is_given_the_default_one(gpus):
+    array = gpus.simulator_slow_copy(opforge.to_device(np.float32([1, 2]), "GPU:0"))
+    assert "dltensor" in repr(array.__dlpack__())
+    del array  # Its block is kept until the default stream has got this far.
+    assert opforge.to_device(np.float32([3, 4]), "GPU:0").numpy().tolist() == [3, 4]
+
+
 def test_a_session_takes_device_arrays_and_explains_itself(gpus):
     with opforge.Graph():
         x = opforge.placeholder("float32")
@@ -154,6 +161,25 @@ def test_with_no_gpu_the_error_and_the_doctor_say_why(run, dist):
     script = "import opforge\nwith opforge.device('GPU:0'): opforge.ops.neg(1.0)"
     assert why in run(sys.executable, "-c", script, status=1).stderr
     assert why in run(dist / "bin/opforge", "doctor").stdout
+
+
+@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has a GPU")
+def test_a_net_with_a_layer_on_a_gpu_looks_for_one(run):
+    script = """import opforge.nn
+net = opforge.nn.Net()
+net.add_input("x", "float32", [None, 2])
+with opforge.device("GPU:0"):
+    net.add_layer(opforge.nn.Linear(2, 2), "x", "y")
+net.compile()"""
+    error = run(sys.executable, "-c", script, status=1).stderr
+    assert re.search("no NVIDIA driver is installed|built without the CUDA Toolkit", error)
+
+
+def test_a_session_that_is_older_than_the_first_request_for_a_gpu_says_so(run):
+    script = """import opforge
+with opforge.Graph(), opforge.Session() as session, opforge.device("GPU:0"):
+    session.run(opforge.ops.neg(1.0))"""
+    assert "before the session is made" in run(sys.executable, "-c", script, status=1).stderr
 
 
 @pytest.mark.skipif(shutil.which("nvcc") is None, reason="the CUDA Toolkit is not installed")

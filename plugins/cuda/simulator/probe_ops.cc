@@ -26,7 +26,7 @@ class CountsOp : public OpKernel {
     const Machine& machine = Machine::Get();
     const int64_t counts[] = {machine.copies_to_device, machine.copies_to_host,
                               machine.copies_between_devices, machine.allocations,
- machine.contexts[0].is_made + machine.contexts[1].is_made};
+                              machine.contexts[0].is_made + machine.contexts[1].is_made};
     for (int i = 0; i < num_outputs(); ++i) {
       Tensor* output = nullptr;
       OP_REQUIRES_OK(context, context->allocate_output(i, &output));

@@ -1,5 +1,6 @@
 // The functions of the CUDA runtime, on the simulated machine. They refuse what CUDA would.
 
+#include <cstdint>
 #include <cstring>
 
 #include "plugins/cuda/simulator/machine.h"
@@ -18,6 +19,9 @@ struct CUevent_st {
 namespace {
 
 bool IsDevice(int device) { return device >= 0 && device < Machine::kDevices; }
+
+// DLPack names the default stream, on which the simulator never has work, by this handle.
+bool IsDefault(cudaStream_t stream) { return reinterpret_cast<uintptr_t>(stream) == 1; }
 
 }  // namespace
 
@@ -104,6 +108,7 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  if (IsDefault(stream)) return cudaEventSynchronize(event);
   return Report(stream->Queue([copy = *event]() mutable { cudaEventSynchronize(&copy); }));
 }
 
@@ -113,6 +118,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  if (IsDefault(stream)) return *event = {event->device}, cudaSuccess;
   auto* own = static_cast<Stream*>(stream);
   if (own->device() != event->device) return Report(cudaErrorInvalidResourceHandle);
   *event = {event->device, own, own->End()};
