@@ -150,7 +150,10 @@ std::optional<Sighting> Shrink(const Sandbox& sandbox, const Sighting& sighting)
   if (!ShowsAlone(sandbox, 5, &whole)) return std::nullopt;
   Sighting small = Descend(sandbox, whole, kMostProcesses);
   // A race shows more surely in the large case.
-  return ShowsAlone(sandbox, 1, &small) && ShowsAlone(sandbox, 1, &small) ? small : whole;
+  for (int run = 0; run < 2; ++run) {
+    if (!ShowsAlone(sandbox, 1, &small)) return whole;
+  }
+  return small;
 }
 
 }  // namespace opforge::check
