@@ -10,6 +10,7 @@ cc_library(
     linkopts = ["-ldl"],
     visibility = [
         "//client/c:__pkg__",
+        "//distributed:__pkg__",
         "//loader/testing:__pkg__",
         "//runtime:__subpackages__",
     ],

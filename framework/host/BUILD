@@ -10,6 +10,7 @@ cc_library(
     linkopts = ["-pthread"],
     visibility = [
         "//client/c:__pkg__",
+        "//distributed:__pkg__",
         "//runtime:__subpackages__",
     ],
     deps = [

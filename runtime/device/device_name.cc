@@ -61,6 +61,15 @@ bool DeviceName::Matches(const DeviceName& device) const {
          (type.empty() || type == device.type) && (index < 0 || index == device.index);
 }
 
+DeviceName DeviceName::Within(const DeviceName& outer) const {
+  DeviceName merged = *this;
+  if (job.empty()) merged.job = outer.job;
+  if (type.empty()) merged.type = outer.type;
+  if (task < 0 && (outer.job.empty() || outer.job == merged.job)) merged.task = outer.task;
+  if (index < 0 && outer.type == merged.type) merged.index = outer.index;
+  return merged;
+}
+
 std::string DeviceName::DebugString() const {
   std::string text;
   if (!job.empty()) StrAppend(&text, "/job:", job);

@@ -17,6 +17,8 @@ struct DeviceName {
 
   // Whether `device` is one that this asks for.
   bool Matches(const DeviceName& device) const;
+  // This request, with the parts that it leaves open taken from `outer`.
+  DeviceName Within(const DeviceName& outer) const;
   std::string DebugString() const;
 
   std::string job;

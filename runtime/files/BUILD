@@ -29,6 +29,7 @@ cc_library(
     copts = ["-O1"],
     visibility = [
         "//client/c:__pkg__",
+        "//distributed:__pkg__",
         "//runtime:__subpackages__",
         "//tests:__subpackages__",
     ],

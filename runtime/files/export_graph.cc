@@ -5,7 +5,6 @@
 #include "runtime/files/saved_graph.h"
 
 namespace opforge::runtime {
-namespace {
 
 GraphFile::Node ExportNode(const Node& node, const host::Library* built_in) {
   const host::BoundOp& op = *node.op;
@@ -26,8 +25,6 @@ GraphFile::Node ExportNode(const Node& node, const host::Library* built_in) {
     saved.attrs.emplace_back(kLibraryNote, library->path.substr(library->path.rfind('/') + 1));
   return saved;
 }
-
-}  // namespace
 
 GraphFile ExportGraph(const Graph& graph, const host::Library* built_in) {
   GraphFile file = {{}, kProducer};

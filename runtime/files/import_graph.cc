@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <string>
 #include <utility>
@@ -152,6 +153,26 @@ void UpgradePlaceholder(GraphFile::Node* node) {
   }
 }
 
+Status AddNodes(GraphFile file, const std::vector<size_t>& order, const host::Snapshot& ops,
+                Graph* graph) {
+  int64_t outputs = 0;
+  for (const size_t index : order) {
+    GraphFile::Node node = std::move(file.nodes[index]);  // Frees its tensors once they are copied.
+    OPFORGE_RETURN_IF_ERROR(node.unsupported);
+    if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
+      UpgradePlaceholder(&node);
+    NodeSpec spec;
+    spec.op = ops.ops.at(node.op);
+    if (const Status status = ReadNode(node, *graph, &spec); !status.ok())
+      return errors::InContext(status, node.op, " (node ", Quote(node.name), ")");
+    const Node* added = nullptr;
+    OPFORGE_RETURN_IF_ERROR(graph->AddNode(std::move(spec), &added));
+    if ((outputs += added->op->num_outputs) > GraphFile::kMaxOutputs)
+      return errors::ResourceExhausted("its nodes have over ", GraphFile::kMaxOutputs, " outputs");
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_ptr<Graph>* graph) {
@@ -162,23 +183,19 @@ Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_p
   OPFORGE_RETURN_IF_ERROR(OrderNodes(file, &order));
 
   auto made = std::make_shared<Graph>(registry);
-  int64_t outputs = 0;
-  for (const size_t index : order) {
-    GraphFile::Node node = std::move(file.nodes[index]);  // Frees its tensors once they are copied.
-    OPFORGE_RETURN_IF_ERROR(node.unsupported);
-    if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
-      UpgradePlaceholder(&node);
-    NodeSpec spec;
-    spec.op = ops->ops.at(node.op);
-    if (const Status status = ReadNode(node, *made, &spec); !status.ok())
-      return errors::InContext(status, node.op, " (node ", Quote(node.name), ")");
-    const Node* added = nullptr;
-    OPFORGE_RETURN_IF_ERROR(made->AddNode(std::move(spec), &added));
-    if ((outputs += added->op->num_outputs) > GraphFile::kMaxOutputs)
-      return errors::ResourceExhausted("its nodes have over ", GraphFile::kMaxOutputs, " outputs");
-  }
+  OPFORGE_RETURN_IF_ERROR(AddNodes(std::move(file), order, *ops, made.get()));
   *graph = std::move(made);
   return OkStatus();
+}
+
+Status ExtendGraph(GraphFile file, Graph* graph) {
+  const std::shared_ptr<const host::Snapshot> ops = graph->registry().snapshot();
+  OPFORGE_RETURN_IF_ERROR(CheckOps(file, *ops));
+  if (graph->num_nodes() + file.nodes.size() > GraphFile::kMaxNodes)
+    return errors::ResourceExhausted("it has over ", GraphFile::kMaxNodes, " nodes");
+  std::vector<size_t> order(file.nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  return AddNodes(std::move(file), order, *ops, graph);
 }
 
 }  // namespace opforge::runtime

@@ -29,9 +29,14 @@ inline constexpr int32_t kProducer = 22;
 
 // No library is noted for the ops of `built_in`, which may be null.
 GraphFile ExportGraph(const Graph& graph, const host::Library* built_in);
+GraphFile::Node ExportNode(const Node& node, const host::Library* built_in);
 
 // Makes a new graph. Nodes keep the file's order, except that each comes after its inputs.
 Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_ptr<Graph>* graph);
+
+// Adds nodes that each come after their inputs, of which some may be in the graph already. After a
+// failure, those before the one that failed stay.
+Status ExtendGraph(GraphFile file, Graph* graph);
 
 }  // namespace opforge::runtime
 

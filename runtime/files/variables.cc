@@ -14,9 +14,7 @@ namespace {
 std::vector<Output> VariablesOf(const Graph& graph) {
   std::vector<Output> variables;
   for (int64_t id = 0, count = graph.num_nodes(); id < count; ++id) {
-    const Output output = {graph.node(id), 0};
-    if (output.node->inputs.empty() && output.node->op->num_outputs == 1 && output.is_ref())
-      variables.push_back(output);
+    if (const Node* node = graph.node(id); node->is_variable()) variables.push_back({node, 0});
   }
   return variables;
 }

@@ -72,13 +72,7 @@ Status Graph::AddNode(NodeSpec spec, const Node** node) {
 
   host::Signature signature = {std::move(spec.argument_sizes), {}, std::move(spec.attrs)};
   for (Output input : spec.inputs) signature.input_types.push_back(input.dtype());
-  Node made = {this,
-               0,
-               nullptr,
-               std::move(spec.inputs),
-               std::move(spec.control_inputs),
-               {},
-               device.DebugString()};
+  Node made = {this, 0, nullptr, std::move(spec.inputs), std::move(spec.control_inputs), {}, {}};
 
   const std::unique_lock lock(mutex_);
   if (spec.exact_name && by_name_.count(name) != 0) {
@@ -89,11 +83,17 @@ Status Graph::AddNode(NodeSpec spec, const Node** node) {
                                               std::move(signature), &made.op));
   OPFORGE_RETURN_IF_ERROR(InferShapes(&made));
 
+  made.device = device_setter_.Choose(made, std::move(device)).DebugString();
   made.id = static_cast<uint32_t>(nodes_.size());
   by_name_.Reserve(nodes_.size() + 1);
   *node = &nodes_.emplace_back(std::move(made));
   by_name_.Add(*node);
   return OkStatus();
+}
+
+void Graph::set_device_setter(DeviceSetter setter) {
+  const std::unique_lock lock(mutex_);
+  device_setter_ = std::move(setter);
 }
 
 Status Graph::CheckEdges(const NodeSpec& spec) const {

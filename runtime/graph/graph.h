@@ -17,6 +17,7 @@
 #include "framework/host/shape_inference.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
+#include "runtime/graph/device_setter.h"
 #include "runtime/graph/name_index.h"
 #include "runtime/graph/node.h"
 
@@ -48,6 +49,9 @@ class Graph {
   // Checks attrs, types and shapes. A failure leaves the graph as it was.
   Status AddNode(NodeSpec spec, const Node** node);
 
+  // For the nodes that are added from now on.
+  void set_device_setter(DeviceSetter setter);
+
   // Reserves "parent/name", with a suffix if that is taken. The text lives as long as the graph.
   Status NewScope(std::string_view parent, std::string_view name, std::string_view* scope);
 
@@ -76,6 +80,7 @@ class Graph {
   std::unordered_set<std::string> scopes_;
   Suffixes node_suffixes_;
   Suffixes scope_suffixes_;
+  DeviceSetter device_setter_;
 };
 
 }  // namespace opforge::runtime

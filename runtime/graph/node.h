@@ -32,6 +32,10 @@ struct Output {
 // Immutable once it is in a graph.
 struct Node {
   const std::string& name() const { return op->node_name(); }
+  // Whether it has no inputs, and gives a variable as its one output.
+  bool is_variable() const {
+    return inputs.empty() && op->num_outputs == 1 && op->output_argument(0).is_ref;
+  }
 
   const Graph* graph = nullptr;
   uint32_t id = 0;  // Counts from 0 in the order of adding, so it is above those of its inputs.

@@ -37,14 +37,22 @@ Status Subgraph::Prune(const Graph& graph, const RunSpec& spec, Subgraph* subgra
     positions[node->id] = 1;
     nodes.push_back(node);
   };
-  const auto need_output = [&](Output output) {
-    if (subgraph->FeedOf(output) < 0) need_node(output.node);
-  };
-  for (Output fetch : spec.fetches) need_output(fetch);
+  for (Output fetch : spec.fetches) {
+    if (subgraph->FeedOf(fetch) < 0) need_node(fetch.node);
+  }
   for (const Node* target : spec.targets) need_node(target);
   for (size_t next = 0; next < nodes.size();) {
     const Node* node = nodes[next++];
-    for (Output input : node->inputs) need_output(input);
+    for (int i = 0; i < node->op->num_inputs; ++i) {
+      const Output input = node->inputs[i];
+      if (subgraph->FeedOf(input) < 0) {
+        need_node(input.node);
+      } else if (node->op->input_argument(i).is_ref) {
+        return node->op->Blame(errors::InvalidArgument("input '", node->op->InputName(i),
+                                                       "' must be a variable, so '", input,
+                                                       "' cannot be fed in this run"));
+      }
+    }
     for (const Node* control : node->control_inputs) need_node(control);
   }
 

@@ -9,6 +9,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//client/c:__pkg__",
+        "//distributed:__pkg__",
         "//runtime:__subpackages__",
     ],
     deps = [

@@ -55,6 +55,7 @@ Dataflow::Dataflow(const Program& program, const Dependencies& dependencies,
 Status Dataflow::Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) {
   OPFORGE_RETURN_IF_ERROR(slots_.Feed(feeds));
   Reset();
+  options_ = &options;
   trace_ = environment_.trace->IfOn();
   const Trace::Interval run(trace_, nullptr);
   Backlog backlog;
@@ -176,10 +177,11 @@ void Dataflow::Complete(uint32_t index, Status status, int64_t time, Backlog* ba
 }
 
 void Dataflow::Fail(Status status) {
+  if (status.ok()) return;
+  if (options_->on_failure != nullptr) options_->on_failure(options_->user, status);
   OF_Status* none = nullptr;
   OF_Status* failure = status.Release();
-  if (failure != nullptr && !failure_.compare_exchange_strong(none, failure))
-    Status::Adopt(failure);
+  if (!failure_.compare_exchange_strong(none, failure)) Status::Adopt(failure);
 }
 
 void Dataflow::EndTask() {

@@ -92,6 +92,7 @@ class Dataflow {
   const Dependencies& dependencies_;
   const ExecutorEnvironment& environment_;
   Trace* trace_ = nullptr;  // Null unless this run is traced.
+  const RunOptions* options_ = nullptr;
   Slots slots_;
   std::vector<StepState> steps_;
   std::vector<std::atomic<uint32_t>> readers_;  // Those that each slot has left.

@@ -5,12 +5,23 @@
 #include "framework/host/device_tensors.h"
 
 namespace opforge::runtime {
+namespace {
 
-KernelSet::KernelSet(const Graph* graph, const DeviceName& task, bool soft_placement)
+std::string SharingKey(const host::BoundOp& op, const Device& device) {
+  std::string key = StrCat(op.node_name(), " ", op.def().name, " ", device.full_name());
+  for (int i = 0; i < op.num_inputs; ++i) StrAppend(&key, " ", op.input_type(i));
+  for (int i = 0; i < op.num_outputs; ++i) StrAppend(&key, ":", op.output_type(i));
+  return key;
+}
+
+}  // namespace
+
+KernelSet::KernelSet(const Graph* graph, const SessionOptions& options)
     : graph_(*graph),
       versions_(graph->registry().snapshot()),
-      devices_(FindDevices(versions_.loaded(), task)),
-      placer_(graph, &devices_, &versions_, soft_placement) {}
+      devices_(FindDevices(versions_.loaded(), options.task)),
+      placer_(graph, &devices_, &versions_, options.soft_placement),
+      shared_(options.kernels) {}
 
 Status KernelSet::Add(Span<const Node*> nodes) {
   OPFORGE_RETURN_IF_ERROR(placer_.Place(nodes));
@@ -20,8 +31,14 @@ Status KernelSet::Add(Span<const Node*> nodes) {
     std::shared_ptr<const host::BoundOp> op;
     OPFORGE_RETURN_IF_ERROR(versions_.Find(*node, &op));
     const Device& device = placer_.DeviceOf(node);
-    OPFORGE_RETURN_IF_ERROR(host::Kernel::Create(std::move(op), device.accelerator(),
-                                                 device.full_name(), &kernels_[node->id]));
+    auto& kernel = shared_ == nullptr ? kernels_[node->id] : (*shared_)[SharingKey(*op, device)];
+    if (kernel == nullptr) {
+      std::unique_ptr<host::Kernel> made;
+      OPFORGE_RETURN_IF_ERROR(
+          host::Kernel::Create(std::move(op), device.accelerator(), device.full_name(), &made));
+      kernel = std::move(made);
+    }
+    kernels_[node->id] = kernel;
   }
   return OkStatus();
 }

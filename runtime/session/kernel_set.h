@@ -15,6 +15,7 @@
 #include "runtime/graph/op_versions.h"
 #include "runtime/graph/partition.h"
 #include "runtime/graph/place.h"
+#include "runtime/session/session.h"
 
 namespace opforge::runtime {
 
@@ -22,7 +23,7 @@ namespace opforge::runtime {
 // devices' memories. A feed may be in any, so it is in a place of its own.
 class KernelSet final : public Places {
  public:
-  KernelSet(const Graph* graph, const DeviceName& task, bool soft_placement);
+  KernelSet(const Graph* graph, const SessionOptions& options);
 
   const Devices& devices() const { return devices_; }
   const Placer& placer() const { return placer_; }
@@ -49,7 +50,8 @@ class KernelSet final : public Places {
   OpVersions versions_;
   const Devices devices_;
   Placer placer_;
-  std::vector<std::unique_ptr<host::Kernel>> kernels_;  // By node id.
+  SharedKernels* const shared_;
+  std::vector<std::shared_ptr<host::Kernel>> kernels_;  // By node id.
   std::map<std::tuple<const Node*, int64_t, const Device*, const Device*>,
            std::unique_ptr<host::Kernel>>
       movers_;

@@ -4,8 +4,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,35 +11,12 @@
 #include "framework/host/resources.h"
 #include "runtime/session/executor.h"
 #include "runtime/session/kernel_set.h"
+#include "runtime/session/plan_cache.h"
 #include "runtime/session/program.h"
 #include "runtime/session/session.h"
 
 namespace opforge::runtime {
 namespace {
-
-// A RunSpec that owns its lists.
-struct PlanKey {
-  operator RunSpec() const { return {feeds, fetches, targets}; }
-
-  std::vector<Output> feeds;
-  std::vector<Output> fetches;
-  std::vector<const Node*> targets;
-};
-
-// Orders specs by their bytes, which have no padding, so that a look-up allocates nothing.
-struct SpecOrder {
-  using is_transparent = void;
-
-  template <typename T>
-  static std::string_view Bytes(Span<T> items) {
-    return {reinterpret_cast<const char*>(items.begin()),
-            reinterpret_cast<uintptr_t>(items.end()) - reinterpret_cast<uintptr_t>(items.begin())};
-  }
-  bool operator()(const RunSpec& a, const RunSpec& b) const {
-    return std::tuple(Bytes(a.fetches), Bytes(a.targets), Bytes(a.feeds)) <
-           std::tuple(Bytes(b.fetches), Bytes(b.targets), Bytes(b.feeds));
-  }
-};
 
 class LocalSession final : public Session {
  public:
@@ -53,7 +28,8 @@ class LocalSession final : public Session {
         ExecutorFactory::Find("executor", options.executor.empty() ? "parallel" : options.executor,
                               &made->new_executor_));
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(options.num_threads, &environment.pool));
-    environment.call = {environment.pool->threads(), &made->resources_,
+    environment.call = {environment.pool->threads(),
+                        options.resources != nullptr ? options.resources : &made->resources_,
                         made->kernels_.devices().all.front().full_name()};
     environment.trace = &made->trace_;
     *session = std::move(made);
@@ -61,21 +37,16 @@ class LocalSession final : public Session {
   }
 
   LocalSession(std::shared_ptr<const Graph> graph, const SessionOptions& options)
-      : graph_(std::move(graph)), kernels_(graph_.get(), options.task, options.soft_placement) {}
+      : graph_(std::move(graph)), kernels_(graph_.get(), options) {}
 
   Status Prepare(const RunSpec& spec, Plan** plan) override {
-    if (FindPlan(spec, plan)) return OkStatus();
+    if (plans_.Find(spec, plan)) return OkStatus();
     // Compiling runs constructors, which may be slow, so it does not hold up other plans' runs.
     const std::lock_guard compiling(compile_mutex_);
-    if (FindPlan(spec, plan)) return OkStatus();
+    if (plans_.Find(spec, plan)) return OkStatus();
     auto program = std::make_shared<Program>();
     OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, &kernels_, program.get()));
-    std::unique_ptr<Plan> made = new_executor_(std::move(program), environment_);
-    PlanKey key = {{spec.feeds.begin(), spec.feeds.end()},
-                   {spec.fetches.begin(), spec.fetches.end()},
-                   {spec.targets.begin(), spec.targets.end()}};
-    const std::unique_lock lock(plans_mutex_);
-    *plan = plans_.emplace(std::move(key), std::move(made)).first->second.get();
+    *plan = plans_.Add(spec, new_executor_(std::move(program), environment_));
     return OkStatus();
   }
 
@@ -112,13 +83,6 @@ class LocalSession final : public Session {
     return kernel.node().Blame(host::BringTo(kernel.output_memory(0), {}, &assignment->value));
   }
 
-  bool FindPlan(const RunSpec& spec, Plan** plan) {
-    const std::shared_lock lock(plans_mutex_);
-    const auto found = plans_.find(spec);
-    if (found != plans_.end()) *plan = found->second.get();
-    return found != plans_.end();
-  }
-
   const std::shared_ptr<const Graph> graph_;
   ExecutorFactory::Factories::mapped_type new_executor_ = nullptr;
   host::Resources resources_;
@@ -127,9 +91,7 @@ class LocalSession final : public Session {
 
   std::mutex compile_mutex_;
   KernelSet kernels_;
-
-  std::shared_mutex plans_mutex_;
-  std::map<PlanKey, std::unique_ptr<Plan>, SpecOrder> plans_;
+  PlanCache plans_;
 };
 
 const SessionFactory::Registrar kRegistrar("", &LocalSession::New);

@@ -59,13 +59,7 @@ class Compiler {
 
   Status AddNode(const Node* node) {
     for (int i = 0; i < node->op->num_inputs; ++i) {
-      const Output input = node->inputs[i];
-      if (subgraph_.FeedOf(input) >= 0 && node->op->input_argument(i).is_ref) {
-        return node->op->Blame(errors::InvalidArgument("input '", node->op->InputName(i),
-                                                       "' must be a variable, so '", input,
-                                                       "' cannot be fed in this run"));
-      }
-      AddInput(Find(input, partition_.PairOfInput(node, i)));
+      AddInput(Find(node->inputs[i], partition_.PairOfInput(node, i)));
     }
     for (const Node* control : node->control_inputs) WaitFor(StepOf(control));
     return EndStep(kernels_.Of(node), &node_steps_);

@@ -4,6 +4,10 @@
 
 namespace opforge::runtime {
 
+void AddSessionFactory(std::string scheme, SessionMaker factory) {
+  const SessionFactory::Registrar registrar(std::move(scheme), factory);
+}
+
 Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& options,
                   std::unique_ptr<Session>* session) {
   const size_t end = options.target.find("://");

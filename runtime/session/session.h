@@ -3,6 +3,7 @@
 #ifndef OPFORGE_RUNTIME_SESSION_SESSION_H_
 #define OPFORGE_RUNTIME_SESSION_SESSION_H_
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,7 +16,15 @@
 #include "runtime/graph/prune.h"
 #include "runtime/session/trace.h"
 
+namespace opforge::host {
+class Kernel;
+class Resources;
+}  // namespace opforge::host
+
 namespace opforge::runtime {
+
+// By all that sets a node apart from those of other graphs.
+using SharedKernels = std::map<std::string, std::shared_ptr<host::Kernel>>;
 
 // As OF_SessionOptions.
 struct SessionOptions {
@@ -24,12 +33,18 @@ struct SessionOptions {
   int num_threads = 0;
   bool soft_placement = false;
   DeviceName task = {"localhost", 0, "", -1};  // What a local session calls its devices.
+  // If not null, what a local session has in common with others: their variables and resources, and
+  // the kernels of nodes with the same name. Sessions that share kernels prepare one at a time.
+  host::Resources* resources = nullptr;
+  SharedKernels* kernels = nullptr;
 };
 
 // As OF_RunOptions.
 struct RunOptions {
   int32_t (*should_stop)(void* user) = nullptr;
   void* user = nullptr;
+  // Hears, on any thread, that the run has failed while asynchronous kernels may be waiting still.
+  void (*on_failure)(void* user, const Status& failure) = nullptr;
 };
 
 // One RunSpec, compiled. Safe to run from many threads.
@@ -67,9 +82,12 @@ class Session {
 };
 
 // By the scheme of a target, as in "grpc://". The empty target is this process.
-using SessionFactory =
-    FactoryRegistry<Status (*)(std::shared_ptr<const Graph> graph, const SessionOptions& options,
-                               std::unique_ptr<Session>* session)>;
+using SessionMaker = Status (*)(std::shared_ptr<const Graph> graph, const SessionOptions& options,
+                                std::unique_ptr<Session>* session);
+using SessionFactory = FactoryRegistry<SessionMaker>;
+
+// For a library that is loaded later, in which a Registrar would fill a registry of its own.
+void AddSessionFactory(std::string scheme, SessionMaker factory);
 
 Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& options,
                   std::unique_ptr<Session>* session);

@@ -11,7 +11,7 @@
 namespace opforge::runtime {
 namespace {
 
-Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device) {
+Status CheckValue(Output target, const Tensor& value, bool may_be_on_device) {
   OPFORGE_RETURN_IF_ERROR(host::ValidateTensor(value.abi()));
   if (!may_be_on_device && host::DeviceOf(value.abi()) != nullptr) {
     return errors::InvalidArgument(
@@ -30,6 +30,11 @@ Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device) {
 
 }  // namespace
 
+Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device) {
+  const Status status = CheckValue(target, value, may_be_on_device);
+  return status.ok() ? OkStatus() : errors::InContext(status, "the value fed to '", target, "'");
+}
+
 Slots::Slots(const Program& program) : program_(program), tensors_(program.readers.size()) {
   inputs_.reserve(program.inputs.size());
   for (const Program::Input& input : program.inputs) inputs_.push_back(&tensors_[input.slot]);
@@ -39,10 +44,8 @@ Status Slots::Feed(const OF_Tensor* feeds) {
   if (feeds == nullptr && !program_.feeds.empty())
     return errors::InvalidArgument("the feeds are null");
   for (size_t i = 0; i < program_.feeds.size(); ++i) {
-    const Status status =
-        CheckFeed(program_.feeds[i], Tensor::FromAbi(feeds[i]), program_.takes_device_feeds);
-    if (!status.ok())
-      return errors::InContext(status, "the value fed to '", program_.feeds[i], "'");
+    OPFORGE_RETURN_IF_ERROR(
+        CheckFeed(program_.feeds[i], Tensor::FromAbi(feeds[i]), program_.takes_device_feeds));
     tensors_[i] = feeds[i];
     host::MarkReadOnly(&tensors_[i]);
   }

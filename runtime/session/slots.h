@@ -12,6 +12,9 @@
 
 namespace opforge::runtime {
 
+// Whether `value` may be fed in place of `target`.
+Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device);
+
 // Used again and again: each run that has been fed must end with Finish.
 class Slots {
  public:

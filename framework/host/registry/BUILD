@@ -9,6 +9,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//client/c:__pkg__",
+        "//distributed:__pkg__",
         "//framework:__subpackages__",
         "//loader:__subpackages__",
         "//runtime:__subpackages__",

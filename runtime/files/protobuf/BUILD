@@ -18,7 +18,10 @@ genrule(
 cc_library(
     name = "header",
     hdrs = ["codec.h"],
-    visibility = ["//client/c:__pkg__"],
+    visibility = [
+        "//client/c:__pkg__",
+        "//distributed:__pkg__",
+    ],
     deps = ["//runtime/files:common"],
 )
 

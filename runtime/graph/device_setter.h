@@ -1,0 +1,34 @@
+// DeviceSetter: puts a graph's variables on parameter servers as they are added, and its other
+// nodes on workers. The choice is written in the nodes, so every client that builds the same graph
+// finds each variable in the same task.
+
+#ifndef OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
+#define OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
+
+#include <string>
+#include <string_view>
+
+#include "opforge/base/status.h"
+#include "runtime/device/device_name.h"
+#include "runtime/graph/node.h"
+
+namespace opforge::runtime {
+
+// As OF_SetDeviceSetter. Until it is set, it changes nothing.
+class DeviceSetter {
+ public:
+  Status Set(int ps_tasks, std::string_view ps_job, std::string_view worker_job);
+
+  // For a node that is about to be added, and has asked for `wanted`.
+  DeviceName Choose(const Node& node, DeviceName wanted);
+
+ private:
+  int ps_tasks_ = 0;
+  int next_task_ = 0;
+  DeviceName ps_;
+  DeviceName worker_;
+};
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
