@@ -3,6 +3,7 @@ load("//:version.bzl", "VERSION")
 
 PRIVATE = [
     "callbacks.h",
+    "companions.h",
     "cuda_plugin.h",
     "descriptions.h",
     "handles.h",
@@ -41,6 +42,7 @@ cc_binary(
         "-Wl,-soname,libopforge.so",
         "-Wl,--version-script,$(location exports.lds)",
         "-Wl,--no-undefined",
+        "-Wl,-Bsymbolic-functions",
         # Its threads, and the release functions of its buffers, may outlive any dlclose.
         "-Wl,-z,nodelete",
     ],
@@ -50,6 +52,7 @@ cc_binary(
     deps = [
         "exports.lds",
         ":headers",
+        "//distributed:header",
         "//framework/host",
         "//loader",
         "//plugins/standard",

@@ -10,6 +10,7 @@
 #ifndef OPFORGE_C_API_H_
 #define OPFORGE_C_API_H_
 
+#include "opforge/c/cluster.h"
 #include "opforge/c/devices.h"
 #include "opforge/c/files.h"
 #include "opforge/c/gradients.h"

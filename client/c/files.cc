@@ -2,15 +2,13 @@
 
 #include "loader/files.h"
 
-#include <dlfcn.h>
-
+#include "client/c/companions.h"
 #include "client/c/handles.h"
 #include "framework/host/tensors.h"
 #include "runtime/files/drawing.h"
 #include "runtime/files/elements.h"
 #include "runtime/files/mapped_file.h"
 #include "runtime/files/npy.h"
-#include "runtime/files/protobuf/codec.h"
 #include "runtime/files/saved_graph.h"
 #include "runtime/files/variables.h"
 #include "toolchain/compile/files.h"
@@ -23,23 +21,6 @@ namespace {
 
 // Past this, Graphviz takes many minutes to give a picture that nobody can read.
 constexpr int64_t kMaxNodesToLayOut = 5000;
-
-// Throws if the library cannot be opened, and tries again on the next call.
-const runtime::GraphCodec& Codec() {
-  static const runtime::GraphCodec* const codec = [] {
-    const OF_Installation* installation = nullptr;
-    detail::ThrowIfFailed(OF_DescribeInstallation(&installation));
-    const std::string path = StrCat(View(installation->library_folder), "/libopforge_graphs.so");
-    void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    const auto* found = static_cast<const runtime::GraphCodec*>(
-        library == nullptr ? nullptr : dlsym(library, "opforge_graph_codec"));
-    if (found != nullptr && std::string_view(found->release) == OF_Version()) return found;
-    throw Error(errors::FailedPrecondition(
-        "graph files need ", path, ", which comes with OpForge ", OF_Version(), ": ",
-        found == nullptr ? dlerror() : StrCat("it is of release ", found->release)));
-  }();
-  return *codec;
-}
 
 std::string PathFrom(OF_String path) {
   if (path.size == 0 || View(path).find('\0') != std::string_view::npos)

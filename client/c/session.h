@@ -17,7 +17,7 @@ typedef struct OF_Session OF_Session;
 typedef struct OF_SessionOptions {
   uint32_t struct_size;
   int32_t num_threads;  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
-  OF_String target;     // Empty for this process.
+  OF_String target;     // Empty for this process, or "grpc://host:port" for a cluster.
   // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
   // independent branches at once.
   OF_String executor;

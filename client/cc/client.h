@@ -12,6 +12,7 @@
 
 #include "opforge/base/errors.h"
 #include "opforge/cc/call.h"
+#include "opforge/cc/cluster.h"
 #include "opforge/cc/files.h"
 #include "opforge/cc/gradients.h"
 #include "opforge/cc/graph.h"

@@ -64,7 +64,7 @@ struct Feed {
 };
 
 struct SessionOptions {
-  std::string target;  // Empty for this process.
+  std::string target;  // Empty for this process, or "grpc://host:port" for a cluster.
   // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
   // independent branches at once.
   std::string executor;

@@ -53,6 +53,7 @@ def test_the_tree_carries_eigen_with_its_licence_and_nothing_internal(dist):
 
 def test_the_library_exports_c_functions_only(dist, run):
     symbols = run("nm", "-D", "--defined-only", "-gj", dist / "lib/libopforge.so").stdout.split()
+    symbols = [name for name in symbols if not name.endswith("@@OPFORGE_PRIVATE")]
     assert any(name.startswith("OF_BuildPlugin") for name in symbols)
     assert [name for name in symbols if not name.startswith(("OF_", "OPFORGE"))] == []
 

@@ -70,6 +70,7 @@ std::unique_ptr<Command> MakeGraphCommand();
 std::unique_ptr<Command> MakeInspectCommand();
 std::unique_ptr<Command> MakeNewCommand();
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeServeCommand();
 
 }  // namespace opforge::cli
 

@@ -65,6 +65,7 @@ int Main(int argc, char** argv) {
       MakeBenchCommand(),    //
       MakeRunCommand(),      //
       MakeGraphCommand(),    //
+      MakeServeCommand(),    //
   };
   std::vector<Syntax> syntaxes;
   for (const auto& command : commands) syntaxes.push_back(command->syntax());

@@ -54,8 +54,14 @@ installer(
     ],
 )
 
+# With what the demo does not need.
 installer(
-    name = "install_with_cuda",
+    name = "install_all",
     base = ":install",
-    files = {"//plugins/cuda:plugin": "lib"},
+    files = {
+        "//distributed": "lib",
+        "//plugins/cuda:plugin": "lib",
+        "@grpc//:licences": "share/licenses/grpc",
+        "@grpc//:shared": "lib/cluster",
+    },
 )

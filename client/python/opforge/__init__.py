@@ -28,14 +28,16 @@ _LAZY_MODULES = [
     "sysconfig",
 ]
 # These import a framework, so dir() leaves them out: tools get every attribute that it lists.
-_BRIDGES = ["jax", "onnxruntime", "tensorflow", "torch"]
+_BRIDGES = ["jax", "onnxruntime", "ray", "tensorflow", "torch"]
 _LAZY_NAMES: dict[str, str] = {
+    "Server": "_cluster",
     "check": "_check",
     "draw_graph": "_files",
     "load_graph": "_files",
     "restore_variables": "_files",
     "save_graph": "_files",
     "save_variables": "_files",
+    "set_device_setter": "_cluster",
     "trace": "_files",
 }
 
@@ -65,10 +67,13 @@ if TYPE_CHECKING:
     from opforge import nn as nn
     from opforge import onnxruntime as onnxruntime
     from opforge import ops as ops
+    from opforge import ray as ray
     from opforge import sysconfig as sysconfig
     from opforge import tensorflow as tensorflow
     from opforge import torch as torch
     from opforge._check import check as check
+    from opforge._cluster import Server as Server
+    from opforge._cluster import set_device_setter as set_device_setter
     from opforge._files import draw_graph as draw_graph
     from opforge._files import load_graph as load_graph
     from opforge._files import restore_variables as restore_variables

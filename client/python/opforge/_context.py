@@ -80,8 +80,16 @@ def name_scope(name: str) -> Iterator[None]:
 
 
 def device(name: str | None) -> contextlib.AbstractContextManager[None]:
-    """Asks for nodes and calls to run on a device, such as "GPU:0". None asks for nothing."""
-    return entered(current()._replace(device=name or ""))
+    """Asks for nodes and calls to run on a device, such as "GPU:0". None asks for nothing.
+
+    What `name` leaves open comes from the enclosing block: "GPU:0" within "/job:worker/task:1" is
+    that task's GPU.
+    """
+    errors._check_type("name", name or "", str)
+    context = current()
+    if name and context.device:
+        name = _core.merge_devices(context.device, name)
+    return entered(context._replace(device=name or ""))
 
 
 def control_dependencies(

@@ -52,7 +52,8 @@ def _arrange(fetches: Any, results: Iterator[Any]) -> Any:
 class Session:
     """Runs a graph, and holds its variables. It keeps the code that was loaded when it was made.
 
-    `graph` defaults to that of the enclosing `with` block. An empty `target` is this process.
+    `graph` defaults to that of the enclosing `with` block. An empty `target` is this process,
+    and "grpc://host:port" is the cluster of the task that listens there.
     `num_threads` defaults to OPFORGE_NUM_THREADS, or else to the process's CPUs. `executor` is
     "parallel", the default, or "inline". With `soft_placement`, a node runs on another device when
     the one that it asks for is missing or has no kernel for it. Many threads may use a session at

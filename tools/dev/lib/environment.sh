@@ -70,7 +70,7 @@ use_requirements() {
 # Bazel compiles the Python package for this environment, which it finds through the link when it
 # is run by hand.
 need_python() {
-  need_packages python
+  need_packages python cluster
   use_requirements tools/dev/requirements.txt
   OPFORGE_PYTHON=$(type -P python)
   export OPFORGE_PYTHON
@@ -129,14 +129,14 @@ install_bridges() {
   done
 }
 
-# Without the CUDA plugin, which the demo does not need.
+# Without the CUDA plugin and gRPC, which the demo does not need.
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
 # Lays out the Python package for $OPFORGE_PYTHON in $1/python, mostly as links to its sources and
 # to the tree $1/opforge, which it installs first.
 lay_out_python() {
   local package=$1/python/opforge part
-  bazel run //tools/dist:install_with_cuda -- "$1/opforge"
+  bazel run //tools/dist:install_all -- "$1/opforge"
   install_bridges "$1/opforge"
   bazel build //client/python/native:all
   rm -rf "$1/python"

@@ -1,0 +1,183 @@
+#include "distributed/transport/link.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "distributed/transport/frames.h"
+#include "distributed/transport/threads.h"
+#include "opforge/base/errors.h"
+
+namespace opforge::distributed {
+namespace {
+
+// Stands in for the receiver that the first message chooses.
+class Greeter final : public Receiver {
+ public:
+  Greeter(Accept accept, std::shared_ptr<Link> link)
+      : accept_(std::move(accept)), link_(std::move(link)) {}
+
+  Status Receive(Message message) override {
+    if (receiver_ != nullptr) return receiver_->Receive(std::move(message));
+    return accept_(message.envelope, link_, &receiver_);
+  }
+
+  void Closed(const Status& why) override {
+    if (receiver_ != nullptr) receiver_->Closed(why);
+  }
+
+ private:
+  const Accept accept_;
+  const std::shared_ptr<Link> link_;
+  std::shared_ptr<Receiver> receiver_;
+};
+
+class StreamLink final : public Link {
+ public:
+  bool Send(Message message) override {
+    std::unique_lock writing(write_mutex_);
+    settled_.wait(writing, [&] { return !is_connecting_; });
+    if (stream_ == nullptr) return false;
+    try {
+      return WriteMessage(std::move(message), stream_);
+    } catch (const std::bad_alloc&) {
+      stream_->Cancel();  // Part of the message may have gone out.
+      return false;
+    }
+  }
+
+  void Close() override {
+    const std::lock_guard lock(mutex_);
+    is_closed_ = true;
+    if (stream_ != nullptr) stream_->Cancel();
+  }
+
+  // Hands messages to `receiver` until the stream ends or one of them is refused.
+  Status Read(Stream* stream, Receiver* receiver, int64_t max_message_bytes) {
+    Use(stream);
+    Status status = Status::Adopt(detail::Guard([&] {
+      for (MessageReader reader(stream, max_message_bytes);;) {
+        std::optional<Message> message = reader.Next();
+        if (!message) return OkStatus();
+        OPFORGE_RETURN_IF_ERROR(receiver->Receive(std::move(*message)));
+      }
+    }));
+    Use(nullptr);
+    return status;
+  }
+
+  void Use(Stream* stream) {
+    std::unique_lock writing(write_mutex_, std::try_to_lock);
+    if (!writing) {
+      if (stream_ != nullptr) stream_->Cancel();  // The writer may be stuck.
+      writing.lock();
+    }
+    const std::lock_guard lock(mutex_);
+    stream_ = stream;
+    is_connecting_ = false;
+    if (is_closed_ && stream != nullptr) stream->Cancel();
+    settled_.notify_all();
+  }
+
+ private:
+  std::mutex write_mutex_;
+  std::condition_variable settled_;
+  bool is_connecting_ = true;
+
+  std::mutex mutex_;
+  bool is_closed_ = false;
+  Stream* stream_ = nullptr;  // Changed by the reader, under both mutexes.
+};
+
+struct LocalEnds {
+  std::mutex mutex;
+  std::shared_ptr<Receiver> receivers[2];  // Null once closed.
+};
+
+class LocalLink final : public Link {
+ public:
+  LocalLink(std::shared_ptr<LocalEnds> ends, int to) : ends_(std::move(ends)), to_(to) {}
+
+  bool Send(Message message) override {
+    std::unique_lock lock(ends_->mutex);
+    const std::shared_ptr<Receiver> receiver = ends_->receivers[to_];
+    lock.unlock();
+    if (receiver == nullptr) return false;
+    const Status status =
+        Status::Adopt(detail::Guard([&] { return receiver->Receive(std::move(message)); }));
+    if (!status.ok()) End(status);
+    return status.ok();
+  }
+
+  void Close() override { End(errors::Cancelled("the session was closed")); }
+
+ private:
+  void End(const Status& why) {
+    std::shared_ptr<Receiver> receivers[2];
+    std::unique_lock lock(ends_->mutex);
+    std::swap(receivers, ends_->receivers);
+    lock.unlock();
+    for (const auto& receiver : receivers) {
+      if (receiver != nullptr) receiver->Closed(why);
+    }
+  }
+
+  const std::shared_ptr<LocalEnds> ends_;
+  const int to_;
+};
+
+}  // namespace
+
+Status Message::failure() const {
+  if (!envelope.has_failure()) return OkStatus();
+  const int32_t code = envelope.failure().code();
+  const bool is_known = code > error::OK && code <= error::UNAUTHENTICATED;
+  return {is_known ? static_cast<error::Code>(code) : error::UNKNOWN, envelope.failure().message()};
+}
+
+void Message::Fail(const Status& status) {
+  envelope.mutable_failure()->set_code(status.code());
+  envelope.mutable_failure()->set_message(status.error_message());
+  tensors.clear();
+}
+
+void Link::Answer(uint64_t call, const Status& status, Message answer) {
+  if (!status.ok()) answer.Fail(status);
+  answer.envelope.set_call(call);
+  Send(std::move(answer));
+}
+
+Status Unexpected(const Message& message) {
+  return errors::InvalidArgument("a message of kind ", int{message.envelope.body_case()}, " with ",
+                                 message.tensors.size(), " tensors is out of place here");
+}
+
+std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls,
+                           std::shared_ptr<Receiver> receiver) {
+  auto link = std::make_shared<StreamLink>();
+  RunOnAnotherThread([address, tls, link, receiver = std::move(receiver)] {
+    const auto read = [&](Stream* stream) { return link->Read(stream, receiver.get(), INT64_MAX); };
+    const Status why = Status::Adopt(detail::Guard([&] { return DialStream(address, tls, read); }));
+    link->Use(nullptr);
+    receiver->Closed(why);
+  });
+  return link;
+}
+
+Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes) {
+  const auto link = std::make_shared<StreamLink>();
+  Greeter greeter(accept, link);
+  Status status = link->Read(stream, &greeter, max_message_bytes);
+  greeter.Closed(status.ok() ? errors::Cancelled("the session was closed") : status);
+  return status;
+}
+
+std::shared_ptr<Link> DialLocally(Accept accept, std::shared_ptr<Receiver> receiver) {
+  const auto ends = std::make_shared<LocalEnds>();
+  ends->receivers[0] = std::move(receiver);
+  ends->receivers[1] =
+      std::make_shared<Greeter>(std::move(accept), std::make_shared<LocalLink>(ends, 0));
+  return std::make_shared<LocalLink>(ends, 1);
+}
+
+}  // namespace opforge::distributed
