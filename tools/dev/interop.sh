@@ -6,6 +6,8 @@ source tools/dev/lib/peers.sh
 need_packages build develop
 need_python
 need_peers
+RAY_PYTHON=$(use_requirements tools/dev/ray.txt && type -P python)
+export RAY_PYTHON
 install_python
 install_simulator
 (($#)) || set -- -m 'not slow' tests/interop
