@@ -29,13 +29,29 @@ class SizeReader {
     for (;;) {
       const bool adds = AcceptOperator("+");
       if (!adds && !AcceptOperator("-")) return sum;
-      sum = Operation(adds ? OF_DIM_ADD : OF_DIM_SUBTRACT, std::move(sum), Product());
+      sum = adds ? Add(std::move(sum), Product()) : Subtract(std::move(sum), Product());
     }
   }
 
  private:
   static DimExpr Operation(int64_t operation, DimExpr left, DimExpr right) {
     return {DimExpr::kOperation, operation, {std::move(left), std::move(right)}};
+  }
+
+  static bool IsDifference(const DimExpr& dim) {
+    return dim.kind == DimExpr::kOperation && dim.value == OF_DIM_SUBTRACT;
+  }
+
+  // No step on the way to a size may be negative, so these two put a sum's subtractions last:
+  // `H - k + 2 * pad` becomes `H + 2 * pad - k`, which holds when H is less than k.
+  static DimExpr Add(DimExpr left, DimExpr right) {
+    if (IsDifference(left)) return Subtract(Add(left.operands[0], right), left.operands[1]);
+    if (IsDifference(right)) return Subtract(Add(left, right.operands[0]), right.operands[1]);
+    return Operation(OF_DIM_ADD, std::move(left), std::move(right));
+  }
+  static DimExpr Subtract(DimExpr left, DimExpr right) {
+    if (IsDifference(right)) return Subtract(Add(left, right.operands[1]), right.operands[0]);
+    return Operation(OF_DIM_SUBTRACT, std::move(left), std::move(right));
   }
 
   bool AcceptOperator(std::string_view token) {

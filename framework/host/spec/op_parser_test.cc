@@ -224,6 +224,13 @@ TEST(DimsSpec, OutputsComputeWithWhatInputsAndAttrsSet) {
   EXPECT_FALSE(op.inputs[3].dims || op.attrs[0].inferred);
 }
 
+TEST(DimsSpec, ASumSubtractsLastSoThatNoStepIsNegative) {
+  const OpDef op = Parsed(
+      {Input("x: float[A, B, C]"), Output("y: float[(A-B+2*C)/2, A+(B-C), A-(B-C), (A-1)+(B-2)]")});
+  EXPECT_EQ(StrJoin(*op.outputs.at(0).dims, " ", [&](auto& dim) { return Bracketed(op, dim); }),
+            "(((A+(2*C))-B)/2) ((A+B)-C) ((A+C)-B) (((A+B)-2)-1)");
+}
+
 TEST(DimsSpec, EachFaultInAnOutputIsNamed) {
   const Case cases[] = {
       {"y: T[row]", "Did you mean 'rows'?"}, {"y: T[...]", "no input has one"},
