@@ -87,6 +87,8 @@ def test_any_layout_gives_the_same_result(my_op, lay_out):
         ([1, 2**31], "int64"),
         (2**63, "uint64"),
         ([1, 2.5], "float32"),
+        ([1, -1e300], "float64"),
+        ([float("inf"), 3e38], "float32"),
         ([], "float32"),
         ([1, 2j], "complex64"),
         ([np.float64(0.1), 2], "float64"),

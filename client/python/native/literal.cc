@@ -37,6 +37,11 @@ long double IntegerValue(PyObject* integer) {
   return overflow * std::numeric_limits<long double>::max();
 }
 
+Demands DemandsOfFloat(PyObject* number) {
+  const double value = std::isfinite(PyFloat_AS_DOUBLE(number)) ? PyFloat_AS_DOUBLE(number) : 0;
+  return {Demands::kFloat, value, value};
+}
+
 // Of kind kNothing if the value is no element.
 Demands DemandsOf(nb::handle element) {
   PyObject* object = element.ptr();
@@ -46,9 +51,9 @@ Demands DemandsOf(nb::handle element) {
     return {Demands::kInt, value, value};
   }
   if (PyUnicode_Check(object) || PyBytes_Check(object)) return {Demands::kText};
-  if (PyFloat_CheckExact(object)) return {Demands::kFloat};
+  if (PyFloat_CheckExact(object)) return DemandsOfFloat(object);
   if (PyArray_IsScalar(object, Generic)) return {};
-  if (PyFloat_Check(object)) return {Demands::kFloat};
+  if (PyFloat_Check(object)) return DemandsOfFloat(object);
   if (PyComplex_Check(object)) return {Demands::kComplex};
   return {PyByteArray_Check(object) ? Demands::kText : Demands::kNothing};
 }
@@ -75,16 +80,7 @@ bool StoreComplex(long double real, double imaginary, char* out) {
   return StoreReal<T>(real, out) && StoreReal<T>(imaginary, out + sizeof(T));
 }
 
-bool StoreNumber(nb::handle number, const Demands& demands, DataType dtype, char* out) {
-  if (KindOf(dtype) <= Demands::kInt) {
-    const uint64_t bits = PyLong_AsUnsignedLongLongMask(number.ptr());
-    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-    std::memcpy(out, &bits, DataTypeSize(dtype));
-    return demands.AreMetBy(dtype);
-  }
-  const bool is_integer = demands.kind == Demands::kInt;
-  const Py_complex parts = is_integer ? Py_complex{} : PyComplex_AsCComplex(number.ptr());
-  const long double real = is_integer ? demands.most : parts.real;
+bool StoreInexact(long double real, double imaginary, DataType dtype, char* out) {
   switch (dtype) {
     case DT_HALF:
       return StoreReal<half>(real, out);
@@ -95,16 +91,28 @@ bool StoreNumber(nb::handle number, const Demands& demands, DataType dtype, char
     case DT_DOUBLE:
       return StoreReal<double>(real, out);
     case DT_COMPLEX64:
-      return StoreComplex<float>(real, parts.imag, out);
+      return StoreComplex<float>(real, imaginary, out);
     default:
-      return StoreComplex<double>(real, parts.imag, out);
+      return StoreComplex<double>(real, imaginary, out);
   }
+}
+
+bool StoreNumber(nb::handle number, const Demands& demands, DataType dtype, char* out) {
+  if (KindOf(dtype) <= Demands::kInt) {
+    const uint64_t bits = PyLong_AsUnsignedLongLongMask(number.ptr());
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+    std::memcpy(out, &bits, DataTypeSize(dtype));
+    return demands.AreMetBy(dtype);
+  }
+  const bool is_integer = demands.kind == Demands::kInt;
+  const Py_complex parts = is_integer ? Py_complex{} : PyComplex_AsCComplex(number.ptr());
+  return StoreInexact(is_integer ? demands.most : parts.real, parts.imag, dtype, out);
 }
 
 // Writes one element. A string's bytes stay the Python object's.
 void Store(nb::handle element, DataType dtype, char* out) {
   const Demands demands = DemandsOf(element);
-  if (!Demands{demands.kind}.AreMetBy(dtype)) {
+  if (demands.kind != KindOf(dtype) && !Demands{demands.kind}.AreMetBy(dtype)) {
     Refuse(kWrongType, "expected ", NumpyName(dtype), " values, but got ", Describe(element));
   }
   if (demands.kind == Demands::kText) {
@@ -126,6 +134,10 @@ bool Demands::AreMetBy(DataType dtype) const {
   const Kind held = KindOf(dtype);
   if (kind == kNothing) return true;
   if (kind == kText || held == kText) return kind == held;
+  if (kind == kFloat && held == kFloat) {
+    char ignored[2 * sizeof(double)];
+    return StoreInexact(std::max(-least, most), 0, dtype, ignored);
+  }
   if (kind != kInt || held != kInt) return kind <= held;
   const uint64_t all_ones = ~uint64_t{0} >> (64 - 8 * DataTypeSize(dtype));
   if (DataTypeIsUnsigned(dtype)) return least >= 0 && most <= all_ones;

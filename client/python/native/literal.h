@@ -23,7 +23,7 @@ struct Demands {
   DataType Choose(DataType preferred = DT_INVALID, Span<DataType> allowed = {}) const;
 
   Kind kind = kNothing;
-  long double least = 0;  // Of the integers.
+  long double least = 0;  // Of the integers and the finite floats.
   long double most = 0;
 };
 
