@@ -72,6 +72,14 @@ def test_operators_add_standard_ops(graph):
         bool(x > 0)
 
 
+def test_dividing_integers_is_refused_and_not_rounded(graph):
+    x = opforge.constant([1, -3])
+    for divide in (lambda: x / 2), (lambda: 2 / x):
+        with pytest.raises(TypeError, match="would drop the fraction"):
+            divide()
+    assert opforge.Session().run(ops.real_div(x, 2)).tolist() == [0, -1]
+
+
 @pytest.mark.parametrize("size", [2, 10_000])
 def test_a_constant_is_a_copy_that_no_result_can_change(graph, size):
     values = np.zeros(size)

@@ -15,6 +15,11 @@ def _operator(op: str, *, reflected: bool = False) -> Callable[..., Tensor]:
     def apply(*operands: Any) -> Tensor:
         from opforge import ops
 
+        if op == "real_div" and "int" in _core.type_name(operands[0]):
+            raise errors.ArgumentTypeError(
+                f"`/` would drop the fraction, as {operands[0]!r} holds integers. Use "
+                "opforge.ops.cast first, or opforge.ops.real_div to round towards zero."
+            )
         result: Tensor = getattr(ops, op)(*(operands[::-1] if reflected else operands))
         return result
 
