@@ -115,6 +115,17 @@ def test_inline_source_is_replaced_by_a_reload_or_by_its_name(dist):
         lib.unload()
 
 
+def test_an_op_with_a_standard_ops_name_is_told_the_way_out(dist):
+    source = '#include "opforge/op.h"\nREGISTER_OP("Relu");\n'
+    with pytest.raises(opforge.errors.LoadError) as raised:
+        opforge.load(source=source, flags=["--pch=off"])
+    message = str(raised.value)
+    assert message.startswith("Cannot load <the build of inline source>: op Relu is defined twice")
+    assert 'prefix="mine"' in message
+    assert "reload" not in message
+    opforge.load(source=source, flags=["--pch=off"], prefix="mine").unload()
+
+
 def test_the_compilers_warnings_are_pythons(dist):
     with pytest.warns(BuildWarning, match="mind the gap") as caught:
         opforge.load(source='#include "opforge/op.h"\n#warning mind the gap\n').unload()
@@ -161,6 +172,7 @@ def test_an_unusable_cache_is_reported_with_what_to_do(project, run, mount_optio
         ({"sources": ["absent.cc"]}, "absent.cc"),
         ({"sources": ["op.cc"], "flags": "-O3"}, "`flags` takes a list"),
         ({"sources": ["op.cc"], "flags": ["-j", 2]}, "`flags` takes a list of str"),
+        ({"sources": ["op.cc"], "name": ["cell"]}, "`name` must be of type str"),
         ({"source": Path("op.cc")}, r"sources=\["),
         ({"sources": ['#include "opforge/op.h"\n']}, "source="),
     ],

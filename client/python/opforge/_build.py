@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from opforge import _core, _library, errors
-from opforge._library import Library, StrPath
+from opforge._library import Library, Options, StrPath
 
 
 class Recipe(NamedTuple):
@@ -82,6 +82,7 @@ def load(
         raise errors.ArgumentTypeError(
             f"`source` takes C++ text, but got {source!r}. Give a file as sources=[...]."
         )
+    errors._check_type("name", name or "", str)
     recipe = Recipe(
         _paths(sources, "sources"),
         source,
@@ -98,20 +99,23 @@ def load(
     with _library.lock:
         library = _built.get(key)
         if library is not None and library._is_loaded():
-            library._replace(plugin)
+            library._replace(plugin, recipe)
         else:
-            library = _built[key] = _load_new(
-                plugin, prefix, lazy_binding, bool(source and not name)
-            )
+            options = Options(prefix, bool(lazy_binding))
+            library = _built[key] = _load_new(plugin, options, recipe, bool(name))
         library._recipe = recipe
         return library
 
 
-def _load_new(plugin: str, prefix: str, lazy_binding: bool, is_unnamed_text: bool) -> Library:
+def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> Library:
     try:
-        return _library.load_op_library(plugin, prefix=prefix, lazy_binding=lazy_binding)
+        return _library.load_file(plugin, options, recipe)
     except errors.LoadError as error:
-        if not (is_unnamed_text and isinstance(error.__context__, errors.AlreadyExistsError)):
+        cause = error.__context__
+        clashes_with_a_build = isinstance(cause, errors.AlreadyExistsError) and any(
+            library._recipe and library._path in str(cause) for library in _library.loaded.values()
+        )
+        if is_named or not recipe.source or not clashes_with_a_build:
             raise
         raise errors.LoadError(
             f"{error}\nTo replace inline source, call lib.reload(source=...), or give each "

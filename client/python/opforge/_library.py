@@ -32,12 +32,17 @@ listeners: list[Callable[[], None]] = []
 
 
 @contextlib.contextmanager
-def _loading(path: str) -> Iterator[None]:
+def _loading(path: str, recipe: Recipe | None) -> Iterator[None]:
+    """A failure names what was built by its sources, as a path in the cache tells nobody much."""
     try:
         yield
     except errors.Error as error:
+        message = str(error)
+        for file, origin in [(path, recipe), *((x._path, x._recipe) for x in loaded.values())]:
+            if origin:
+                message = message.replace(file, f"<the build of {origin}>")
         kind = errors.LoadError if os.path.lexists(path) else errors.MissingLibraryError
-        raise kind(str(error)) from None
+        raise kind(message) from None
 
 
 class Library:
@@ -70,7 +75,8 @@ class Library:
                     "`source` is for a library that opforge.load built, and cannot go with `path`."
                 )
             recipe = recipe._replace(source=source)
-        self._replace(recipe.build() if recipe else absolute(self if path is None else path))
+        file = recipe.build() if recipe else absolute(self if path is None else path)
+        self._replace(file, recipe)
         self._recipe = recipe
 
     def unload(self) -> None:
@@ -129,8 +135,8 @@ class Library:
             vars(self).pop(name, None)
         self._ops = {}
 
-    def _replace(self, path: str) -> None:
-        with lock, _loading(path):
+    def _replace(self, path: str, recipe: Recipe | None = None) -> None:
+        with lock, _loading(path, recipe):
             if self._is_loaded():
                 handle = self._handle.reload(os.fsencode(path))
                 if handle.digest == self._handle.digest:
@@ -188,11 +194,14 @@ def load_op_library(path: StrPath, *, prefix: str = "", lazy_binding: bool = Fal
     functions' names stay the same. `lazy_binding` accepts calls to functions that nothing defines,
     which end the process if they are reached.
     """
-    errors._check_type("prefix", prefix, str)
-    file, options = absolute(path), Options(prefix, bool(lazy_binding))
-    with lock, _loading(file):
+    return load_file(absolute(path), Options(prefix, bool(lazy_binding)))
+
+
+def load_file(file: str, options: Options, recipe: Recipe | None = None) -> Library:
+    errors._check_type("prefix", options.prefix, str)
+    with lock, _loading(file, recipe):
         handle = _core.Library.load(os.fsencode(file), *options)
-        return loaded.get((handle.digest, prefix)) or Library(handle, file, options)
+        return loaded.get((handle.digest, options.prefix)) or Library(handle, file, options)
 
 
 @functools.cache

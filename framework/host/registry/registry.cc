@@ -25,6 +25,20 @@ std::string SuggestOp(std::string_view name, const OpMap& ops) {
   return Suggest(name, names);
 }
 
+// Such a library cannot be unloaded, and takes no prefix.
+bool IsLinkedIn(const Library& library) { return library.path.rfind('<', 0) == 0; }
+
+// What to do about an op that both libraries define. Every client shows it, so it speaks for all.
+std::string WayOut(const Library& first, const Library& second) {
+  if (&first == &second) return "Keep one REGISTER_OP, and keep it out of headers.";
+  std::string advice =
+      StrCat(IsLinkedIn(first) ? "Rename" : "Unload or reload the first library, or rename",
+             " the second op");
+  if (IsLinkedIn(second)) return advice + ".";
+  return StrCat(advice, ", or load its library under a prefix: --prefix mine for the command, ",
+                "prefix=\"mine\" in Python, and the load's prefix option in C, C++, Go and Java.");
+}
+
 // The next state of the ops that one update touches.
 class Draft {
  public:
@@ -67,12 +81,9 @@ class Draft {
   Status AddOp(Registered<OpDef> def) {
     Op& op = Touch(def->name);
     if (op.definition.def != nullptr) {
-      return errors::AlreadyExists(
-          "op ", def->name, " is defined twice: by ", Origin(op.definition), " and by ",
-          Origin(def),
-          op.definition.library == def.library
-              ? ". Keep one REGISTER_OP, and keep it out of headers."
-              : ". Unload or reload the first library, or load the second under a prefix.");
+      return errors::AlreadyExists("op ", def->name, " is defined twice: by ",
+                                   Origin(op.definition), " and by ", Origin(def), ". ",
+                                   WayOut(*op.definition.library, *def.library));
     }
     for (const Registered<KernelDef>& kernel : op.kernels) {
       const Status status = CheckKernel(*kernel.def, *def.def);

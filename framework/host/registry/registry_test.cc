@@ -76,6 +76,12 @@ TEST_F(RegistryTest, ATakenNameRefusesTheWholeLibraryAndNamesBothFiles) {
   EXPECT_EQ(*registry_.generation(), 1u);
 }
 
+TEST_F(RegistryTest, TheAdviceForATakenNameSuitsOpsThatAreLinkedIn) {
+  ASSERT_TRUE(Succeeds(Add(Plugin("<standard ops>").Op("A"))));
+  EXPECT_TRUE(FailsWith(Add(Plugin("/a.so").Op("A")), {"). Rename the second op, or load"}));
+  EXPECT_TRUE(FailsWith(Add(Plugin("<program>").Op("A")), {"). Rename the second op."}));
+}
+
 TEST_F(RegistryTest, KernelsThatCouldServeOneNodeAreRefused) {
   const std::vector<OF_Clause> rivals[] = {{kCpu, Type(DT_FLOAT)},
                                            {kCpu, Type(DT_HALF), Type(DT_INT32)},
