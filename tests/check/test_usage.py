@@ -16,6 +16,12 @@ def test_strict_fails_on_an_op_that_is_not_checked(opforge, sound):
     opforge("check", sound, "--op", "Declared", "--strict", status=1)
 
 
+def test_a_prefix_is_part_of_the_names_and_of_the_commands_that_are_printed(planted):
+    with pytest.raises(package.errors.CheckError, match="--prefix mine") as raised:
+        package.check(planted, ops="mine>Cube", prefix="mine", effort=0.1)
+    assert list(raised.value.report.ops) == ["mine>Cube"]
+
+
 def test_an_ignored_finding_is_a_note(check, planted):
     ops = ["--op", "Cube", "--op", "Negate", "--effort", 0.1]
     reports = check(planted, *ops, "--ignore", "Cube:wrong-gradient", "--ignore", "changed-input")

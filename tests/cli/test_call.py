@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -42,8 +43,7 @@ def test_a_built_in_op_needs_no_plugin(opforge):
         ('[NaN, -Infinity, "Infinity"]', "float", [3], ["NaN", "-Infinity", "Infinity"]),
         ("[true, false]", "bool", [2], [True, False]),
         (r'["NaN \"x\" \u0000\n", "é😀"]', "string", [2], ['NaN "x" \0\n', "é😀"]),
-        ("a word", "string", [], "a word"),
-        (os.fsdecode(b"\xff\xc3"), "string", [], "\udcff\udcc3"),
+        ('"1,5"', "string", [], "1,5"),
         ('{"real": 1, "imag": -2}', "complex64", [], {"real": 1, "imag": -2}),
         ("[[], []]", "int32", [2, 0], [[], []]),
         ('{"dtype": "uint8", "shape": [0, 3], "values": []}', "uint8", [0, 3], []),
@@ -52,6 +52,32 @@ def test_a_built_in_op_needs_no_plugin(opforge):
 )
 def test_a_value_gets_its_natural_type_and_comes_back_exactly(echo, text, dtype, shape, values):
     assert echo(f"x={text}", "--typed") == {"y": {"dtype": dtype, "shape": shape, "values": values}}
+
+
+@pytest.mark.parametrize("text", ["1,5", ".5", "True", "x.npy", "", os.fsdecode(b"\xff\xc3")])
+def test_bare_text_is_a_string_only_where_one_is_asked_for(echo, text):
+    assert "is not JSON, so its type is unknown" in echo(f"x={text}", status=1)
+    assert echo(f"x={text}", "T=string") == {"y": text}
+
+
+def test_a_plugin_with_a_standard_ops_name_runs_under_a_prefix(opforge, build_plugin, echo_plugin):
+    source = Path(__file__).with_name("echo_ops.cc").read_text()
+    relu = build_plugin(source.replace('"Echo"', '"Relu"'), "-O0")
+    refusal = opforge("call", "--plugin", relu, "Relu", "x=-1", status=1).stderr
+    assert "--prefix mine" in refusal
+    assert "Unload" not in refusal
+
+    mine = ["--plugin", relu, "--prefix", "mine"]
+    for op in "Relu", "mine>Relu":
+        assert opforge("call", *mine, op, "x=-1").stdout == '{"y": -1}\n'
+    assert opforge("bench", *mine, "Relu", "x=1", "--seconds", "0.001").stdout.startswith("mine>")
+    assert "loads; ABI level" in opforge("doctor", relu, "--prefix", "mine").stdout
+
+    both = [*mine, "--plugin", echo_plugin]
+    assert opforge("call", *both, "--prefix", "v2", "v2>Echo", "x=1").stdout == '{"y": 1}\n'
+    assert opforge("call", *both, "--prefix", "", "Echo", "x=1").stdout == '{"y": 1}\n'
+    extra = opforge("call", *mine, "--prefix", "v2", "Relu", "x=1", status=1)
+    assert "one for each --plugin" in extra.stderr
 
 
 def test_the_type_follows_the_attr_then_its_default(echo):

@@ -145,6 +145,8 @@ class CheckCommand : public Command {
       if (!value.empty()) words.insert(words.end(), {option, value});
     };
     for (const std::string& path : others_.paths()) add(report.command, "--plugin", path);
+    for (const std::string& prefix : others_.prefixes())
+      report.command.insert(report.command.end(), {"--prefix", prefix});
     if (others_.load_options().lazy_binding) report.command.push_back("--lazy-binding");
     add(report.command, "--timeout", timeout_);
     add(report.search_arguments, "--seed", seed_);

@@ -95,10 +95,10 @@ bool CanRun(const OF_LibraryInfo& library, OF_String op, const std::vector<std::
       });
 }
 
-Status TryPlugin(const std::string& path, const std::vector<std::string>& devices,
-                 std::string* report) {
+Status TryPlugin(const std::string& path, const std::string& prefix,
+                 const std::vector<std::string>& devices, std::string* report) {
   OpLibrary library;
-  OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, &library));
+  OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, {prefix}, &library));
   const OF_LibraryInfo& info = *library.info();
   *report = StrCat(path, " loads; ABI level ", info.abi_level, ", ops: ", info.num_ops,
                    ", kernels: ", info.num_kernels, ", gradients: ", info.num_gradients);
@@ -120,7 +120,8 @@ class DoctorCommand : public Command {
   Syntax syntax() override {
     return {"doctor",
             "Check the compiler, the CPU and the devices, and why a plugin will not load",
-            {{"plugin", &path_, "LIB.so", "A plugin to try"}},
+            {{"plugin", &path_, "LIB.so", "A plugin to try"},
+             {"--prefix", &prefix_, "NAME", "Load its ops as NAME>Op"}},
             "The exit status is 1 if anything is marked PROBLEM."};
   }
 
@@ -148,7 +149,7 @@ class DoctorCommand : public Command {
     const Status listed = ListDevices(&devices);
     add("Devices:  ", DescribeDevices(devices), listed);
     if (!path_.empty()) {
-      if (plugin.ok()) plugin = TryPlugin(path_, devices, &report);
+      if (plugin.ok()) plugin = TryPlugin(path_, prefix_, devices, &report);
       add("Plugin:   ", report, plugin);
     }
     if (problems == 0) return {};
@@ -158,6 +159,7 @@ class DoctorCommand : public Command {
 
  private:
   std::string path_;
+  std::string prefix_;
 };
 
 }  // namespace

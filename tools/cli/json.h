@@ -47,6 +47,7 @@ struct Json {
   std::vector<std::string> keys;  // Parallel to `items`, in an object.
   // What a string such as "@x.npy" stands for; see tensor_source.h.
   std::shared_ptr<const Tensor> tensor = nullptr;
+  bool is_bare = false;  // A string that was written with no quotes.
 };
 
 // Beyond standard JSON, reads NaN, Infinity and -Infinity as strings and the bytes that Dump

@@ -103,6 +103,13 @@ Status InferType(const std::vector<const Json*>& tensors, const OF_AttrValue* al
   *dtype = preferred;
   if (preferred != DT_INVALID && CheckFits(tensors, preferred).ok()) return Status();
 
+  for (const Json* json : tensors) {
+    if (!json->is_bare) continue;
+    return errors::InvalidArgument(
+        json->text.empty() ? "an empty value" : json->text,
+        " is not JSON, so its type is unknown. ",
+        "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '", *json, "'");
+  }
   std::vector<DataType> types;
   OPFORGE_RETURN_IF_ERROR(LikelyTypes(tensors, &types));
   *dtype = types[0];

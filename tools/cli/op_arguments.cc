@@ -123,7 +123,8 @@ Status ParseAssignments(const std::vector<std::string>& assignments, Json* value
     const size_t equals = assignment.find('=');
     if (equals == 0 || equals == std::string::npos) {
       return errors::InvalidArgument("Expected NAME=JSON, but got '", assignment,
-                                     "'. A value with spaces needs the shell's quotes.");
+                                     "'. A value with spaces needs the shell's quotes, and a ",
+                                     "plugin needs --plugin before it.");
     }
     const std::string name = assignment.substr(0, equals);
     const std::string text = assignment.substr(equals + 1);
@@ -136,6 +137,7 @@ Status ParseAssignments(const std::vector<std::string>& assignments, Json* value
         return errors::InContext(parsed, "The value of '", name, "' is not JSON");
       }
       value = Json::String(text);
+      value.is_bare = true;
     }
     values->Add(name, std::move(value));
   }

@@ -9,7 +9,7 @@ namespace {
 template <typename T>
 using Handle = std::unique_ptr<T, void (*)(T*)>;
 
-Status NewKernel(const std::string& op, const OpArguments& arguments, OF_Kernel** kernel) {
+Status NewKernel(std::string_view op, const OpArguments& arguments, OF_Kernel** kernel) {
   detail::CallSignature signature(arguments.attrs);
   auto input = arguments.inputs.begin();
   for (const int32_t size : arguments.argument_sizes) {
@@ -19,6 +19,15 @@ Status NewKernel(const std::string& op, const OpArguments& arguments, OF_Kernel*
   return signature.Apply(op, [kernel](const OF_Op* found, const OF_Signature* abi) {
     return OF_NewKernel(found, abi, kernel);
   });
+}
+
+// The op under a prefix comes first, or `--prefix mine Relu` would run the standard Relu.
+Status FindOp(const std::string& name, const std::vector<std::string>& prefixes, OF_Op** op) {
+  for (const std::string& prefix : prefixes) {
+    if (Status::Adopt(OF_FindOp(detail::ToAbi(StrCat(prefix, ">", name)), op)).ok())
+      return Status();
+  }
+  return Status::Adopt(OF_FindOp(detail::ToAbi(name), op));
 }
 
 }  // namespace
@@ -49,12 +58,12 @@ Outcome OpCommand::Run(std::string* output) {
   }
   OPFORGE_RETURN_IF_ERROR(plugins_.Load());
   OF_Op* op = nullptr;
-  OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(detail::ToAbi(op_), &op)));
+  OPFORGE_RETURN_IF_ERROR(FindOp(op_, plugins_.prefixes(), &op));
   const Handle<OF_Op> op_owner(op, OF_DeleteOp);
   OpArguments arguments;
   OPFORGE_RETURN_IF_ERROR(BindArguments(*OF_DescribeOp(op), values, &arguments));
   OF_Kernel* kernel = nullptr;
-  OPFORGE_RETURN_IF_ERROR(NewKernel(op_, arguments, &kernel));
+  OPFORGE_RETURN_IF_ERROR(NewKernel(detail::View(OF_DescribeOp(op)->name), arguments, &kernel));
   const Handle<OF_Kernel> kernel_owner(kernel, OF_DeleteKernel);
   OpCall call = {*OF_DescribeOp(op), kernel, std::move(arguments.inputs)};
   return RunOn(&call, output);

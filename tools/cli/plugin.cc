@@ -1,5 +1,7 @@
 #include "tools/cli/plugin.h"
 
+#include <algorithm>
+
 namespace opforge::cli {
 namespace {
 
@@ -11,14 +13,25 @@ Option LazyBindingOption(bool* target) {
 
 std::vector<Option> PluginList::OptionsAfter(std::vector<Option> others) {
   others.push_back({"--plugin", &paths_, "LIB.so", "A plugin to load first; may be repeated"});
+  others.push_back({"--prefix", &prefixes_, "NAME",
+                    "Load ops as NAME>Op; give one for all plugins, or one for each"});
   others.push_back(LazyBindingOption(&lazy_binding_));
   return others;
 }
 
+LoadOptions PluginList::load_options(size_t index) const {
+  return {prefixes_.empty() ? "" : prefixes_[std::min(index, prefixes_.size() - 1)], lazy_binding_};
+}
+
 Status PluginList::Load(std::vector<OpLibrary>* libraries) const {
-  for (const std::string& path : paths_) {
-    OPFORGE_RETURN_IF_ERROR(
-        LoadOpLibrary(path, load_options(), libraries ? &libraries->emplace_back() : nullptr));
+  if (prefixes_.size() > 1 && prefixes_.size() != paths_.size()) {
+    return errors::InvalidArgument("Give one --prefix for all plugins, or one for each --plugin, ",
+                                   "with '' for none. There are ", prefixes_.size(), " for ",
+                                   paths_.size(), ".");
+  }
+  for (size_t i = 0; i < paths_.size(); ++i) {
+    OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(paths_[i], load_options(i),
+                                          libraries ? &libraries->emplace_back() : nullptr));
   }
   return Status();
 }

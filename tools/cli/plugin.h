@@ -3,6 +3,7 @@
 #ifndef OPFORGE_TOOLS_CLI_PLUGIN_H_
 #define OPFORGE_TOOLS_CLI_PLUGIN_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,15 @@ class PluginList {
   // `others`, and then the options that fill this object.
   std::vector<Option> OptionsAfter(std::vector<Option> others);
   const std::vector<std::string>& paths() const { return paths_; }
-  LoadOptions load_options() const { return {"", lazy_binding_}; }
+  const std::vector<std::string>& prefixes() const { return prefixes_; }
+  // For the plugin with this index. The last prefix also serves all later plugins.
+  LoadOptions load_options(size_t index = SIZE_MAX) const;
   // Appends to `libraries`, unless that is null.
   Status Load(std::vector<OpLibrary>* libraries = nullptr) const;
 
  private:
   std::vector<std::string> paths_;
+  std::vector<std::string> prefixes_;
   bool lazy_binding_ = false;
 };
 

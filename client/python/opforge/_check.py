@@ -98,6 +98,7 @@ def check(
     effort: float = 1,
     timeout: float = 2,
     strict: bool = True,
+    prefix: str = "",
     lazy_binding: bool = False,
 ) -> Report:
     """Looks for bugs in a plugin's ops, in other processes, and raises a CheckError for any.
@@ -115,6 +116,7 @@ def check(
         *_repeated("--plugin", plugins),
         *(f"--seed={seed}", f"--effort={effort}", f"--timeout={timeout}"),
         *["--strict"] * bool(strict),
+        *_repeated("--prefix", prefix or ()),
         *["--lazy-binding"] * is_lazy,
     ]
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
