@@ -102,6 +102,18 @@ struct CensusOp : OpKernel {
 };
 REGISTER_KERNEL_BUILDER(Name("Census").Device(DEVICE_CPU), CensusOp);
 
+// Output i is i times the input.
+REGISTER_OP("Spread")
+    .Attr("n: int >= 0")
+    .Input("x: float[]")
+    .Output("lower: n * float[]")
+    .Output("last: float[]");
+
+KERNEL(Spread) {
+  for (int i = 0; i < c->num_outputs(); ++i)
+    Allocate(c, i)->scalar<float>()() = static_cast<float>(i) * c->input(0).scalar<float>()();
+}
+
 REGISTER_OP("Positive").Input("x: float");
 
 KERNEL(Positive) {

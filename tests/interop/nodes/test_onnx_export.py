@@ -35,7 +35,10 @@ def test_lists_several_outputs_and_type_attrs_are_exported(plugin, conformance_p
             index, distance = near.nearest_k(points, points, k=2)
             first, second = standard.unpack(distance, num=2, axis=2)
             counts = own.count_lists([first, second], [index])
-            return index, second, counts, standard.cast(distance, torch.float64)
+            lower, last = own.spread(points[0, 0, 0], n=3)
+            _, only = own.spread(last, n=0)
+            wide = standard.cast(distance, torch.float64)
+            return index, second, counts, wide, lower[2], last, only
 
     points = torch.rand(2, 5, 3, generator=torch.Generator().manual_seed(1))
     table = opforge.onnxruntime.translation_table()

@@ -9,7 +9,7 @@ from onnx.defs import OpSchema
 from onnxscript import ir
 
 from opforge import errors
-from opforge._bridge import Op, Use
+from opforge._bridge import Op, Use, grouped
 from opforge._bridge.nodes import implied_attrs
 from opforge.onnxruntime import _node
 from opforge.torch import _operator
@@ -29,11 +29,32 @@ def _translation(op: Op) -> Callable[..., Any]:
         attrs = {name: _from_exporter(op, name, value) for name, value in settings.items()}
         inputs = [value for values in arguments for value in values]
         use = op.use(map(len, arguments), (value.dtype.numpy().name for value in inputs), attrs)
-        outputs = _add_node(use, inputs)
-        is_one_tensor = len(op.outputs) == 1 and not op.outputs[0].is_list
-        return outputs[0] if is_one_tensor else outputs
+        return _results(use, _add_node(use, inputs))
 
     return translate
+
+
+def _results(use: Use, outputs: list[Any]) -> Any:
+    """The exporter takes one value or a flat list, so a list among several is an ONNX sequence."""
+    if len(use.op.outputs) == 1:
+        return outputs if use.op.outputs[0].is_list else outputs[0]
+    tensors, types = (grouped(flat, use.output_sizes) for flat in (outputs, use.output_types))
+    return [
+        _sequence(use.op, output.name, values, names) if output.is_list else values[0]
+        for output, values, names in zip(use.op.outputs, tensors, types, strict=True)
+    ]
+
+
+def _sequence(op: Op, output: str, values: list[Any], types: list[str]) -> Any:
+    if len(set(types)) > 1:
+        raise errors.UnimplementedError(
+            f"{op.name} cannot be exported: beside other outputs, '{output}' must be an ONNX "
+            f"sequence, which has one type, but it has {', '.join(types)}."
+        )
+    for value in values:
+        value.dtype = ir.DataType(_node.element_type(types[0]))
+    opset = onnxscript.opset18
+    return opset.SequenceConstruct(*values) if values else opset.SequenceEmpty()
 
 
 def _from_exporter(op: Op, attr: str, value: Any) -> Any:
