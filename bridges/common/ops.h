@@ -28,6 +28,10 @@ template <typename... Parts>
   throw Error(errors::InvalidArgument(parts...));
 }
 
+// A failure's message for a framework, whose Python side would raise another error on a byte that
+// is not UTF-8, and whose C API would stop at a NUL. Each such byte is written as \xNN.
+std::string MessageOf(const Status& status);
+
 // The version of an op that is registered when this is made. Cheap to copy.
 class Op {
  public:

@@ -145,7 +145,7 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
 }
 
 [[gnu::noinline]] XLA_FFI_Error* ToXlaError(const XLA_FFI_Api& api, const Status& status) {
-  const std::string message(status.message());
+  const std::string message = MessageOf(status);
   // Both number their codes as gRPC does.
   const int32_t code = status.code() <= error::UNAUTHENTICATED ? status.code() : error::UNKNOWN;
   XLA_FFI_Error_Create_Args arguments = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr,

@@ -76,7 +76,7 @@ OrtStatus* ToOrt(OF_Status* failure) {
   const OrtErrorCode code = status.code() == error::INVALID_ARGUMENT ? ORT_INVALID_ARGUMENT
                             : status.code() == error::UNIMPLEMENTED  ? ORT_NOT_IMPLEMENTED
                                                                      : ORT_FAIL;
-  return api->CreateStatus(code, std::string(status.message()).c_str());
+  return api->CreateStatus(code, MessageOf(status).c_str());
 }
 
 ONNXTensorElementDataType ToOnnx(DataType type) {

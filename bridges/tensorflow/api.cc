@@ -50,7 +50,7 @@ void CheckStatus(const TSL_Status* status) {
 
 TSL_Status* ToTensorFlow(OF_Status* failure) {
   const Status status = Status::Adopt(failure);
-  api.SetStatus(ThreadStatus(), status.code(), std::string(status.message()).c_str());
+  api.SetStatus(ThreadStatus(), status.code(), MessageOf(status).c_str());
   return ThreadStatus();
 }
 

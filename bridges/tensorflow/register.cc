@@ -113,5 +113,5 @@ extern "C" OF_EXPORT void OF_RegisterWithTensorFlow(void* tensorflow, const char
       StrAppend(&names, "\n", View(definition.op.attrs()[i]->name), " ", definition.attr_names[i]);
     return OkStatus();
   }));
-  receive(status.code(), status.ok() ? names.c_str() : std::string(status.message()).c_str());
+  receive(status.code(), status.ok() ? names.c_str() : MessageOf(status).c_str());
 }

@@ -127,6 +127,7 @@ KERNEL(Misbehave) {
   const int32 how = c->input(0).scalar<int32>()();
   OP_REQUIRES(c, how != 1, errors::InvalidArgument("refused on purpose"));
   if (how == 2) throw std::runtime_error("thrown on purpose");
+  OP_REQUIRES(c, how != 4, errors::NotFound("no word é€😀 \xff \xe2\x82 \xed\xa0\x80 \xe0\x80\x80"));
   if (how != 3) Allocate(c, 0)->scalar<int32>()() = how;
 }
 

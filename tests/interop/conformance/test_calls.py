@@ -1,5 +1,6 @@
 """Failures, kernel objects and threads, in every framework."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +12,12 @@ X = np.ones((2, 3), np.float32)
 
 @pytest.mark.parametrize(
     ("how", "message"),
-    [(1, "refused on purpose"), (2, "thrown on purpose"), (3, "did not set output 'y'")],
+    [
+        (1, "refused on purpose"),
+        (2, "thrown on purpose"),
+        (3, "did not set output 'y'"),
+        (4, re.escape(r"no word é€😀 \xff \xe2\x82 \xed\xa0\x80 \xe0\x80\x80")),
+    ],
 )
 def test_a_kernels_failure_is_the_frameworks_error_and_harms_nothing(framework, how, message):
     with pytest.raises(framework.error, match=f"Misbehave.*{message}"):
