@@ -97,6 +97,18 @@ def test_an_op_with_no_gradient_fails_only_if_backward_reaches_it(lib):
     assert not lib.round_down(variable(2, dtype=torch.float32)).requires_grad
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_op_with_no_gradient_compiles_and_fails_only_in_backward(lib, backend):
+    def distances(points):
+        return lib.nearest_k(points, points, k=2)[1]
+
+    points = variable(1, 5, 3)
+    result = torch.compile(distances, fullgraph=True, dynamic=True, backend=backend)(points)
+    assert_close(result, distances(points))
+    with pytest.raises(opforge.torch.OpError, match=r"NearestK.*has no gradient"):
+        result.sum().backward()
+
+
 def test_a_gradient_from_python_may_call_the_operators(lib):
     @opforge.register_gradient("Triple")
     def triple_gradient(op, grad):

@@ -51,6 +51,10 @@ class Backward:
 
     def run(self, saved: Sequence[torch.Tensor], arriving: Sequence[torch.Tensor]) -> list[Any]:
         """Each step is an operator of its own, so the result can be differentiated again."""
+        if isinstance(self._failure, errors.Error):
+            raise translated(self._failure) from self._failure
+        if self._failure:
+            raise self._failure
         return _run(self._bridge, self._gradient, self._given(saved, arriving), self._devices)
 
     def record(
@@ -65,8 +69,12 @@ class Backward:
 
         The sizes of the steps' results may be beyond shape rules, while those of gradients are not.
         """
-        given, use, results = self._given(saved, arriving), self._use, self._gradient.results
-        reads = self._gradient.reads
+        use, reads, results = self._use, self._gradient.reads, self._gradient.results
+        if self._failure:
+            # PyTorch traces a backward pass that may never run. `overload` fails if it does.
+            reads = tuple(range(len(self._shapes), len(self._shapes) + len(arriving)))
+            results = [0 if need else None for need in self._needs]
+        given = self._given(saved, arriving)
         inputs = use.argument_sizes, use.input_types, self._devices
         query = (*inputs, self._shapes, self._needs, reads, results)
         sizes = [size for shape in input_shapes for size in shape]
@@ -83,10 +91,6 @@ class Backward:
             self._failure = error
 
     def _given(self, saved: Sequence[Any], arriving: Sequence[Any]) -> dict[int, Any]:
-        if isinstance(self._failure, errors.Error):
-            raise translated(self._failure) from self._failure
-        if self._failure:
-            raise self._failure
         given = dict(enumerate(arriving, len(self._shapes)))
         given.update(zip(self.saves, saved, strict=True))
         return given
@@ -127,7 +131,10 @@ def run_whole_gradient(
     op = operator.op
     _, given = operator.read([*op.ungroup(grouped(types, argument_sizes)), *attrs])
     use = op.use(argument_sizes, types, given)
-    gradient = trace_gradient(use, shapes[: len(types)], shapes[len(types) :], needs)
+    try:
+        gradient = trace_gradient(use, shapes[: len(types)], shapes[len(types) :], needs)
+    except errors.Error as error:
+        raise translated(error) from error
     if (gradient.reads, gradient.results) != (reads, results):
         source = "register_gradient" if op.name in _gradients.registered else "its plugin"
         raise OpError(
