@@ -44,6 +44,22 @@ def test_inputs_may_be_variables_arrays_or_lists(conformance_plugin):
             swish(other)
 
 
+@each_mode
+def test_a_list_with_tensors_in_it_is_packed(conformance_plugin, mode):
+    cube = load(conformance_plugin).cube
+    x = tf.constant(2.0)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = mode(lambda x: cube([[x, 1], [3, x]]))(x)
+    assert y.numpy().tolist() == [[8, 1], [27, 8]]
+    assert tape.gradient(y, x) == 24
+
+
+def test_a_resource_is_refused_with_the_types_that_would_do():
+    with pytest.raises(TypeError, match=r"of (?!.*resource.*but got).*but got .* of resource"):
+        standard_ops().identity(tf.Variable(1.0).handle)
+
+
 def test_autograph_leaves_the_function_and_its_errors_alone(conformance_plugin):
     swish = load(conformance_plugin).swish
     assert (swish.__name__, str(inspect.signature(swish))) == (

@@ -25,14 +25,21 @@ def _type_of(value: Any) -> str | None:
     return value.dtype.name if tf.is_tensor(value) else None
 
 
+def _packed(value: Any) -> Any:
+    """A list with tensors in it, such as `[tf.shape(x)[0], 3]`, is one tensor to TensorFlow."""
+    has_tensors = isinstance(value, list | tuple) and any(map(tf.is_tensor, tf.nest.flatten(value)))
+    return tf.convert_to_tensor(value) if has_tensors else value
+
+
 def _check_tensors(op: Op, arguments: list[list[Any]]) -> None:
     for argument, values in zip(op.inputs, arguments, strict=True):
         for value in filter(tf.is_tensor, values):
             is_dense = not isinstance(value, tf.RaggedTensor | tf.SparseTensor)
             if not is_dense or value.dtype.name not in _TensorFlow.types:
+                types = (name for name in argument.types if name in _TensorFlow.types)
                 raise errors.ArgumentTypeError(
                     f"{op.function}(): input '{argument.python_name}' takes a dense tensor of "
-                    f"{' or '.join(argument.types)}, but got {type(value).__name__} of "
+                    f"{' or '.join(types)}, but got {type(value).__name__} of "
                     f"{value.dtype.name}"
                 )
 
@@ -40,6 +47,7 @@ def _check_tensors(op: Op, arguments: list[list[Any]]) -> None:
 def _call(
     op: Op, arguments: list[list[Any]], attrs: dict[str, Any], name: str | None = None
 ) -> Any:
+    arguments = [list(map(_packed, values)) for values in arguments]
     _check_tensors(op, arguments)
     converted = op.convert(arguments, _type_of, tf.constant)
     inputs = [tf.convert_to_tensor(value) for value in converted]  # Variables are read here.
