@@ -96,6 +96,18 @@ def test_a_shape_that_the_rule_cannot_give_is_asked_for_and_checked(lib):
         jax.jit(lib.repeat_rows)(X, 2)
 
 
+def test_a_result_shape_may_be_given_as_for_jaxs_own_callbacks(lib):
+    two = jax.ShapeDtypeStruct((2,), np.float32)
+    for given in two, [two]:
+        assert lib.positives(np.float32([1, -1, 2]), result_shapes=given).tolist() == [1, 2]
+
+
+def test_a_traced_attr_is_refused_with_the_remedy(lib):
+    with pytest.raises(TypeError, match=r"attr 'beta' needs a Python value.*static_argnames"):
+        jax.jit(lib.swish)(X, beta=2.0)
+    assert_allclose(jax.jit(lib.swish, static_argnames="beta")(X, beta=0.0), X / 2)
+
+
 def test_python_and_numpy_values_get_the_types_that_jax_would_give_them(lib):
     assert lib.cube([1, 2]).dtype == lib.cube(np.float64(2)).dtype == np.float32
     assert lib.scaled_sum(2, [jnp.ones(1), [3]]).tolist() == [8]

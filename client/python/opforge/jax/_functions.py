@@ -26,9 +26,19 @@ def _as_jax_would(value: Any) -> Any:
     return value
 
 
+def _check_attrs(op: Op, attrs: dict[str, Any]) -> None:
+    for attr in op.attrs:
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(attrs.get(attr.name))):
+            raise errors.ArgumentTypeError(
+                f"{op.function}(): attr '{attr.python_name}' needs a Python value, but got a "
+                "traced one. Name the argument that it comes from in jit's static_argnames."
+            )
+
+
 def _run(
     op: Op, arguments: list[list[Any]], attrs: dict[str, Any], result_shapes: Any = None
 ) -> Any:
+    _check_attrs(op, attrs)
     arguments = [list(map(_as_jax_would, values)) for values in arguments]
     inputs = op.convert(arguments, _type_of, np.asarray)
     types = ["string" if value.dtype.kind in "OSU" else value.dtype.name for value in inputs]

@@ -44,6 +44,7 @@ def read_given(use: Use, given: Any) -> list[Shape]:
     count = len(use.output_types)
     if given is None:
         return [None] * count
+    given = jax.tree.map(_without_type, given)
     is_sequence = isinstance(given, list | tuple)
     is_one = is_sequence and not any(isinstance(item, list | tuple | None) for item in given)
     shapes = [given] if is_one and count == 1 else given
@@ -56,6 +57,11 @@ def read_given(use: Use, given: Any) -> list[Shape]:
         None if shape is None else tuple(int(n) if isinstance(n, np.integer) else n for n in shape)
         for shape in shapes
     ]
+
+
+def _without_type(leaf: Any) -> Any:
+    """JAX's own callbacks take a ShapeDtypeStruct. Here the op decides the type."""
+    return leaf.shape if isinstance(leaf, jax.ShapeDtypeStruct) else leaf
 
 
 def _is_shape_or_none(shape: Any) -> bool:
