@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Runs the formatters' checks and the linters, on the given paths or all. --fix mends.
 source tools/dev/lib/environment.sh
+source tools/dev/lib/peers.sh
 
 fix=false
 paths=()
@@ -49,6 +50,29 @@ clang_tidy() {
       --execution-root "$(bazel info execution_root)" "$@"
 }
 
+# tidy_on_tree --flag=FLAG... SOURCE...: for what is compiled against the installed headers.
+tidy_on_tree() {
+  install_tree &&
+    python tools/dev/lib/clang_tidy.py --cache "$CACHE/clang-tidy" --flag=-std=c++17 \
+      --flag=-Idist/opforge/include "$@"
+}
+
+tidy_jax() {
+  local headers=("$(peers_prefix)"/lib/python*/site-packages/jaxlib/include)
+  if [[ -d "${headers[0]}" ]]; then
+    tidy_on_tree --flag=-I. --flag="-isystem${headers[0]}" "$@"
+  else
+    echo "Skipped the JAX handler: it needs jaxlib's header, which ./dev interop installs." >&2
+  fi
+}
+
+tidy_jni() {
+  local jdk
+  jdk=$(readlink -f "$(type -P javac)") && jdk=${jdk%/bin/javac} &&
+    javac -h .cache/jni -d .cache/jni -proc:none -sourcepath client/java client/java/opforge/Native.java &&
+    tidy_on_tree --flag=-I.cache/jni --flag="-isystem$jdk/include"{,/linux} "$@"
+}
+
 go_format() {
   ! $fix || gofmt -s -w "$@"
   local changes
@@ -93,6 +117,8 @@ fi
 check '\.go$' go_format
 $fix || check '\.go$' go_vet
 $fix || check '\.java$' javac_lint
-$fix || check '\.cc?$' clang_tidy
+$fix || check '^(?!bridges/jax/|client/java/jni/).*\.cc?$' clang_tidy
+$fix || check '^bridges/jax/.*\.cc$' tidy_jax
+$fix || check '^client/java/jni/.*\.cc$' tidy_jni
 
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every core with Bazel's compile flags, skipping what has passed before.
+"""Runs clang-tidy on every core with Bazel's flags or given ones, skipping what has passed before.
 
 A pass is recorded with the digest of each file that the source read, and holds while those files,
 the flags, the configuration and clang-tidy itself stay the same.
@@ -61,13 +61,18 @@ def check(command: list[str], record: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--actions", type=Path, required=True)
+    origin = parser.add_mutually_exclusive_group(required=True)
+    origin.add_argument("--actions", type=Path, help="the output of `bazel aquery`")
+    origin.add_argument("--flag", action="append", help="for sources that Bazel does not compile")
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--execution-root", type=Path, required=True)
+    parser.add_argument("--execution-root", type=Path, default=Path())
     parser.add_argument("sources", nargs="+")
     options = parser.parse_args()
 
-    flags = compile_flags(options.actions)
+    if options.actions:
+        flags = compile_flags(options.actions)
+    else:
+        flags = dict.fromkeys(options.sources, options.flag)
     config = Path(".clang-tidy").resolve()
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
     options.cache.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # The real frameworks, for ./dev interop and ./dev bench, in an environment of their own.
 
+peers_prefix() { echo "$CACHE/peers/$(sha256sum <tools/dev/peers.txt | cut -c1-16)"; }
+
 # Exports PEERS_PYTHON, the interpreter that has them. PyTorch comes from conda-forge where a conda
 # client is installed, as its CPU build is far smaller than PyPI's, which brings CUDA along.
 need_peers() {
   local requirements=tools/dev/peers.txt prefix client
-  prefix="$CACHE/peers/$(sha256sum <"$requirements" | cut -c1-16)"
+  prefix=$(peers_prefix)
   mkdir -p "$CACHE/peers"
   (
     flock 9
