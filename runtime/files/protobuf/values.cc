@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -68,7 +69,8 @@ void WriteShape(const TensorShape& shape, graph_def::Shape* message) {
 template <typename T>
 bool WriteIfFew(const Tensor& tensor, google::protobuf::RepeatedField<T>* values) {
   const Span<T> all(static_cast<const T*>(tensor.data()), tensor.NumElements());
-  if (all.size() > 16 || all != all) return false;
+  const auto is_nan = [](T value) { return std::isnan(value); };
+  if (all.size() > 16 || std::any_of(all.begin(), all.end(), is_nan)) return false;
   values->Add(all.begin(), all.end());
   return true;
 }
