@@ -10,7 +10,7 @@
 namespace opforge::distributed {
 namespace {
 
-constexpr size_t kChunkBytes = size_t{2} << 20;
+constexpr size_t kChunkBytes = size_t{4} << 20;
 // Tensors go in the envelope while they fit in this: a frame costs more than copying them does.
 constexpr size_t kEnvelopeRoom = size_t{128} << 10;
 constexpr size_t kLengthBytes = sizeof(uint64_t);

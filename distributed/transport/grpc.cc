@@ -14,6 +14,7 @@
 #include <openssl/crypto.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <utility>
 
 #include "distributed/transport/stream.h"
@@ -34,7 +35,11 @@ constexpr size_t kMaxStatusBytes = 2000;  // A status travels in headers, which 
 
 constexpr Setting kForBothEnds[] = {
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
-    {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 20},
+    // A fixed window of two chunks. The one that gRPC chooses grows until whole tensors wait in its
+    // buffers, out of the cache and in pages that are new each time.
+    {GRPC_ARG_HTTP2_BDP_PROBE, 0},
+    {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 8 << 20},
+    {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 8 << 20},
     {GRPC_ARG_ENABLE_CHANNELZ, 0},
     {GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE},
 };
@@ -62,11 +67,19 @@ constexpr Setting kForListening[] = {
 
 constexpr int kMaxFrameBytes = 64 << 20;  // That a listener takes.
 
+// gRPC reads into small blocks from malloc, and glibc gives their pages back after every chunk,
+// which doubles the cost of receiving. It stops once the process has freed one large block.
+void KeepFreedPages() {
+  void* volatile block = std::malloc(16 << 20);
+  std::free(block);
+}
+
 // gRPC would stop and start its threads whenever its last object goes and another comes.
 void KeepGrpcRunning() {
   [[maybe_unused]] static const bool kIsRunning = [] {
     // Those threads may use TLS while the process exits.
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT | OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+    KeepFreedPages();
     grpc_init();
     grpc::EnableDefaultHealthCheckService(true);
     return true;

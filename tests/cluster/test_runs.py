@@ -85,7 +85,7 @@ def test_a_random_graph_placed_at_random_equals_the_local_run(cluster, seed):
         np.arange(512, dtype=np.float16).reshape([2] * 9),
         np.array([1 + 2j], np.complex128),
         np.arange(300_001) % 3 == 0,
-        np.arange(2**19, dtype=np.int32),  # Exactly one chunk.
+        np.arange(2**20, dtype=np.int32),  # Exactly one chunk.
         np.arange(1_300_001, dtype=np.float64),
         np.array([[b"", b"a\0b"], [b"\xff", b"text"]], object),
         np.array([b"long" * 1_000_000, b"", b"short"], object),
