@@ -27,6 +27,16 @@ Status AllocateBytes(uint64_t size, Tensor* bytes) {
   return host::AllocateTensor(DT_UINT8, shape.abi(), &bytes->abi());
 }
 
+// The host keeps a small block with the thread that frees it, and that is never the one that reads
+// the stream. So its blocks would pile up unused, and these come from malloc.
+Status AllocateReceived(DataType dtype, const TensorShape& shape, uint64_t size, Tensor* tensor) {
+  if (size > host::allocator::kMaxSmall)
+    return host::AllocateTensor(dtype, shape.abi(), &tensor->abi());
+  *tensor = Tensor(dtype, shape);
+  tensor->abi().buffer->flags |= OF_BUFFER_HOST_MADE;
+  return OkStatus();
+}
+
 Tensor JoinStrings(const Tensor& tensor) {
   const Span<OF_String> strings(static_cast<const OF_String*>(tensor.data()), tensor.NumElements());
   size_t size = strings.size() * kLengthBytes;
@@ -151,7 +161,7 @@ Status MessageReader::Allocate(const wire::Tensor& head, int64_t* room, Tensor* 
     return errors::InvalidArgument(dtype, shape, " cannot have ", size, " bytes");
   }
   return detail::IsText(dtype) ? AllocateBytes(size, elements)
-                               : host::AllocateTensor(dtype, shape.abi(), &elements->abi());
+                               : AllocateReceived(dtype, shape, size, elements);
 }
 
 bool MessageReader::ReadChunks(uint64_t bytes, char* to) {
