@@ -13,6 +13,6 @@ def start() -> None:
     """Ray listens on every interface, so this first restarts the program where only loopback is."""
     if "OPFORGE_LOOPBACK_ONLY" not in os.environ:
         script = ROOT / "tools/dev/lib/loopback_only.sh"
-        os.execv(script, [script, sys.executable, *sys.argv])
+        os.execv(script, [str(script), sys.executable, *sys.argv])
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray.init("local", num_cpus=3, object_store_memory=100 << 20, include_dashboard=False)

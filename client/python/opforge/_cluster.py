@@ -27,11 +27,11 @@ def load_all(plugins: Plugins) -> list[Library]:
 
 
 def _as_json(cluster: Mapping[str, Sequence[str]] | StrPath) -> bytes | str:
-    if isinstance(cluster, str | os.PathLike):
+    if isinstance(cluster, str | bytes | os.PathLike):
         try:
-            return Path(cluster).read_bytes()
+            return Path(os.fsdecode(cluster)).read_bytes()
         except FileNotFoundError:
-            raise errors.MissingFileError(f"There is no cluster file {cluster}.") from None
+            raise errors.MissingFileError(f"There is no cluster file {cluster!r}.") from None
     try:
         return json.dumps(dict(cluster))
     except (TypeError, ValueError):
