@@ -111,3 +111,4 @@ if __name__ == "__main__":
         }
         for request in sys.stdin:
             print(requests[request.strip()](), flush=True)
+    os._exit(0)  # TensorFlow would wait for ever to close its session on servers that have gone.
