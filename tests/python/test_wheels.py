@@ -79,7 +79,9 @@ def test_the_wheel_carries_the_whole_package_and_tree(wheel, root, dist):
         paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
         return {f"opforge/{path.relative_to(folder)}" for path in paths if path.is_file()}
 
-    expected = files(dist) | files(root / "client/python/opforge")
+    other_languages = ("opforge/go/", "opforge/java/")
+    expected = {name for name in files(dist) if not name.startswith(other_languages)}
+    expected |= files(root / "client/python/opforge")
     assert "opforge/py.typed" in expected
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
