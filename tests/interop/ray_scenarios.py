@@ -1,6 +1,7 @@
 """What test_ray.py looks at, all on one local Ray, which is slow to start. Writes it as JSON."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -51,6 +52,14 @@ def shipping(original, folder):
     return {**seen, "left": [path for path in left if os.path.exists(path)]}
 
 
+def target_only():
+    target = opforge.ray.cluster(ps=0, workers=1, cpus_per_task=0.5).target
+    gc.collect()
+    with opforge.Graph() as graph:
+        y = opforge.ops.add(1, 2)
+    return opforge.Session(graph, target).run(y).tolist()
+
+
 if __name__ == "__main__":
     local_ray.start()
     report = Path(sys.argv[1])
@@ -59,5 +68,6 @@ if __name__ == "__main__":
         "shipping": shipping(sys.argv[2], report.parent),
         "too_many": error_of(lambda: opforge.ray.cluster(workers=9, timeout=1)),
         "dataset": map_dataset.main(),
+        "target_only": target_only(),  # Last, as its cluster stays.
     }
     report.write_text(json.dumps(seen))

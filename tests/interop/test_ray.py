@@ -49,6 +49,10 @@ def test_closing_a_cluster_ends_its_servers_and_deletes_its_keys(seen):
     assert seen["shipping"]["left"] == []
 
 
+def test_a_cluster_lives_on_when_only_its_target_is_kept(seen):
+    assert seen["target_only"] == 3
+
+
 def test_a_cluster_that_ray_has_no_room_for_says_so(seen):
     assert "DeadlineExceededError: After 1 s, Ray has no room for 10 tasks" in seen["too_many"]
 

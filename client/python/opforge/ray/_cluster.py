@@ -15,6 +15,9 @@ from opforge._cluster import Plugins, Server, load_all
 from opforge._library import Library
 from opforge.ray._certificates import Authority, Files, folder_with
 
+# A caller may keep only the target, and Ray ends an actor once nothing refers to it.
+_open: set[Cluster] = set()
+
 
 class _Task:
     """An actor. Ray restarts it with the same arguments, and so at the same address.
@@ -60,6 +63,7 @@ class Cluster:
         self._actors: list[Any] = []
         self._group = ray.util.placement_group([resources] * len(tasks), strategy="SPREAD")
         self._tls: Any = None
+        _open.add(self)
 
     def wait(self, timeout: float = 120) -> dict[str, list[int]]:
         """Waits until every task is serving, as after a restart. Gives their process ids by job."""
@@ -70,6 +74,7 @@ class Cluster:
 
     def close(self) -> None:
         """Ends the servers, whose variables are lost, and gives Ray their resources back."""
+        _open.discard(self)
         group, self._group, self._actors = self._group, None, []
         if group is not None and ray.is_initialized():
             ray.util.remove_placement_group(group)
