@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "distributed/deadline.h"
+#include "distributed/forks.h"
 #include "distributed/graph_bytes.h"
 #include "distributed/plugins.h"
 #include "distributed/transport/caller.h"
@@ -66,6 +67,7 @@ class RemotePlan final : public runtime::Plan {
  private:
   // Replaces the request by its answer.
   Status Ask(Message* message, const runtime::RunOptions& options) {
+    OPFORGE_RETURN_IF_ERROR(CheckNotForked());
     const Deadline deadline(run_.timeout_seconds());
     uint64_t call = 0;
     std::future<Message> answer = master_->Call(std::move(*message), &call);
@@ -105,7 +107,9 @@ class RemoteSession final : public runtime::Session {
     master_->Attach(Dial(target.master, target.tls, master_));
   }
 
-  ~RemoteSession() override { master_->Lose(errors::Cancelled("the session was closed")); }
+  ~RemoteSession() override {
+    if (CheckNotForked().ok()) master_->Lose(errors::Cancelled("the session was closed"));
+  }
 
   Status Open(const runtime::SessionOptions& options) {
     Message request;
@@ -121,6 +125,7 @@ class RemoteSession final : public runtime::Session {
 
   Status Prepare(const runtime::RunSpec& spec, runtime::Plan** plan) override {
     if (plans_.Find(spec, plan)) return OkStatus();
+    OPFORGE_RETURN_IF_ERROR(CheckNotForked());
     const std::lock_guard lock(mutex_);
     if (plans_.Find(spec, plan)) return OkStatus();
     runtime::Subgraph checked;
@@ -205,6 +210,7 @@ class RemoteSession final : public runtime::Session {
 Status NewRemoteSession(std::shared_ptr<const runtime::Graph> graph,
                         const runtime::SessionOptions& options,
                         std::unique_ptr<runtime::Session>* session) {
+  OPFORGE_RETURN_IF_ERROR(CheckNotForked());
   Target target;
   OPFORGE_RETURN_IF_ERROR(Target::Parse(options.target, &target));
   auto made = std::make_unique<RemoteSession>(std::move(graph), target);

@@ -1,8 +1,10 @@
 #include "distributed/server.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "distributed/forks.h"
 #include "distributed/master/master_session.h"
 #include "distributed/target.h"
 #include "distributed/task.h"
@@ -41,6 +43,10 @@ Status Greet(const std::shared_ptr<Task>& task, const wire::Envelope& greeting,
 class TaskServer final : public Server {
  public:
   ~TaskServer() override {
+    if (!CheckNotForked().ok()) {
+      std::ignore = listener_.release();  // The parent is serving on it.
+      return;
+    }
     listener_.reset();
     task_->sessions.WaitUntilEmpty();  // For kernels that are running still.
   }
@@ -86,6 +92,7 @@ class TaskServer final : public Server {
 
 Status NewServer(const host::Registry* ops, const ServerOptions& options,
                  std::unique_ptr<Server>* server) {
+  OPFORGE_RETURN_IF_ERROR(CheckNotForked());
   auto made = std::make_unique<TaskServer>();
   OPFORGE_RETURN_IF_ERROR(made->Start(ops, options));
   *server = std::move(made);

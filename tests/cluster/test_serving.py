@@ -248,6 +248,40 @@ def test_a_local_session_loads_nothing_of_grpc_or_protobuf(run, dist):
     assert [name for name in ("libopforge_cluster", "absl", "protobuf") if name in maps] == []
 
 
+FORKING = """
+import os, signal, sys, opforge
+server = opforge.Server({"ps": [sys.argv[1]]}, "ps")
+with opforge.Graph() as graph:
+    prepared, other = opforge.ops.add(1, 2), opforge.ops.add(3, 4)
+session = opforge.Session(graph, server.target)
+session.run(prepared)
+if os.fork() == 0:
+    signal.alarm(30)
+    for use in (
+        lambda: session.run(prepared),
+        lambda: session.run(other),
+        lambda: opforge.Session(graph, server.target),
+        lambda: opforge.Server({"ps": [sys.argv[1]]}, "ps"),
+    ):
+        try:
+            use()
+        except opforge.errors.FailedPreconditionError as error:
+            print(error, flush=True)
+    session.close()
+    server.stop()
+    os._exit(0)
+print(os.wait()[1], session.run(prepared), opforge.Session(graph, server.target).run(other))
+"""
+
+
+def test_a_forked_child_is_refused_and_does_its_parents_cluster_no_harm(start, run, dist):
+    address = start(started=[]).addresses["ps0"]
+    done = run(sys.executable, "-c", FORKING, address, env={"PYTHONPATH": dist.parent / "python"})
+    *refusals, parent = done.stdout.splitlines()
+    assert ["was forked" in line for line in refusals] == [True] * 4
+    assert parent == "0 3 7"
+
+
 def test_grpc_stays_inside_its_library_and_brings_what_it_needs(run, dist):
     library = dist / "lib/libopforge_cluster.so"
     assert run("nm", "-D", "--defined-only", "-gj", library).stdout == "opforge_cluster_library\n"
