@@ -1,5 +1,6 @@
 """Our own ops have no finding, and none is left unchecked."""
 
+import json
 from pathlib import Path
 
 import opforge
@@ -29,3 +30,11 @@ def test_the_standard_ops_pass(check, seed, effort):
     assert "this run needs a value for placeholder" in placeholder["notes"][-1]
     assert {name: op["notes"] for name, op in reports.items() if op["result"] != "passed"} == {}
     assert all("gradient" in reports[op]["compared"] for op in ["Conv2D", "MatMul", "Softmax"])
+
+
+def test_a_tie_in_windows_that_overlap_is_no_finding(check):
+    case = {"T": "float", "ksize": [1, 1, 3, 1], "strides": [1] * 4, "padding": "SAME"}
+    case["input"] = [[[[1.0], [1.0], [1.0]]]]
+    report = check("--standard", "--op", "MaxPool", "--case", json.dumps(case))["MaxPool"]
+    assert report["findings"] == []
+    assert "gradient" in report["compared"]

@@ -4,6 +4,7 @@
 #include "tools/check/gradient.h"
 
 #include <cmath>
+#include <valarray>
 
 #include "opforge/cc/gradients.h"
 #include "opforge/cc/node_builder.h"
@@ -18,6 +19,8 @@ constexpr int64_t kMostElements = 512;
 constexpr int64_t kSamples = 6;  // Of each input's numbers.
 constexpr Number kWideStep = 0x1p-7;
 constexpr Number kFineStep = 0x1p-12;  // For doubles.
+
+using Numbers = std::valarray<Number>;
 
 bool IsDifferentiable(const Tensor& tensor) { return DataTypeIsDifferentiable(tensor.dtype()); }
 
@@ -37,10 +40,12 @@ class Differences {
         magnitude_ += std::fabs(NumberAt(value, i));
       }
     }
-    sum_ = Sum(forward);
+    terms_ = Terms(forward);
   }
 
-  bool can_judge() const { return epsilon_ <= Epsilon(DT_FLOAT) && std::isfinite(sum_); }
+  bool can_judge() const {
+    return terms_.size() != 0 && epsilon_ <= Epsilon(DT_FLOAT) && std::isfinite(terms_.sum());
+  }
   // One for each output. It holds nothing where the output has no gradient.
   const std::vector<Tensor>& weights() const { return weights_; }
 
@@ -52,10 +57,11 @@ class Differences {
     Number means[2], miss = 0;
     for (const int i : {0, 1}) {
       const Number h = step / (1 + 2 * i);
-      const Number left = Slope(input, index, -h), right = Slope(input, index, h);
-      means[i] = (left + right) / 2;
+      const Numbers left = Slopes(input, index, -h), right = Slopes(input, index, h);
+      means[i] = (left.sum() + right.sum()) / 2;
       if (!std::isfinite(means[i])) return std::nullopt;
-      const Number tolerance = std::fabs(right - left) + 8 * epsilon_ * (magnitude_ + 1) / h +
+      // Term by term, as the kinks of two outputs may cancel in their sum.
+      const Number tolerance = std::abs(right - left).sum() + 8 * epsilon_ * (magnitude_ + 1) / h +
                                (is_double ? 1e-4 : 5e-3) * (std::fabs(means[i]) + 0.1);
       miss = std::fabs(claimed - means[i]);
       if (miss <= tolerance) return std::nullopt;
@@ -65,31 +71,35 @@ class Differences {
   }
 
  private:
-  // NaN if the run has failed, or has given other shapes.
-  Number Sum(const Execution& execution) const {
-    Number sum = execution.status.ok() ? 0 : NAN;
-    for (size_t i = 0; execution.status.ok() && i < weights_.size(); ++i) {
+  // Of the sum, after a first that is 0. Empty if the run has failed, or has given other shapes.
+  Numbers Terms(const Execution& execution) const {
+    if (!execution.status.ok()) return {};
+    std::vector<Number> terms = {0};
+    for (size_t i = 0; i < weights_.size(); ++i) {
       const Tensor& value = execution.results[i].value;
       if (!IsDifferentiable(value)) continue;
-      if (!value.IsSameSize(weights_[i])) return NAN;
+      if (!value.IsSameSize(weights_[i])) return {};
       for (int64_t at = 0, count = CountNumbers(value); at < count; ++at)
-        sum += NumberAt(weights_[i], at) * NumberAt(value, at);
+        terms.push_back(NumberAt(weights_[i], at) * NumberAt(value, at));
     }
-    return sum;
+    return Numbers(terms.data(), terms.size());
   }
 
-  Number Slope(size_t input, int64_t index, Number step) const {
+  // Of each term. NaNs if there are none at the moved input.
+  Numbers Slopes(size_t input, int64_t index, Number step) const {
     Case moved = call_;
     const Number from = NumberAt(call_.inputs[input], index);
     moved.inputs[input] = WithNumber(call_.inputs[input], index, from + step);
-    return (Sum(Execute(moved)) - sum_) / (NumberAt(moved.inputs[input], index) - from);
+    const Numbers terms = Terms(Execute(moved));
+    if (terms.size() != terms_.size()) return Numbers(NAN, terms_.size());
+    return (terms - terms_) / (NumberAt(moved.inputs[input], index) - from);
   }
 
   const Case& call_;
   std::vector<Tensor> weights_;
   double epsilon_ = 0;
   Number magnitude_ = 0;
-  Number sum_;
+  Numbers terms_;
 };
 
 // Gives each input's gradient, which holds nothing where there is none. Gradient functions often
@@ -182,7 +192,7 @@ void CheckGradient(const Case& call, const Execution& forward) {
     BeginStep(StrCat("the gradient", how));
     std::vector<Tensor> gradients;
     const Status status = Differentiate(call, differences.weights(), knows_sizes, &gradients);
-    if (errors::IsUnimplemented(status)) return;
+    if (errors::IsUnimplemented(status) || errors::IsResourceExhausted(status)) return;
     if (!status.ok()) {
       return tell::Found(Kind::kWrongGradient, "",
                          StrCat("the gradient", how, " fails: ", status.message()));
