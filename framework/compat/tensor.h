@@ -32,7 +32,9 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
   explicit Tensor(const T& value) : Base(kType, {}) {
     Base::scalar<T>()() = value;
   }
-  explicit Tensor(const char* text) : Tensor(string(text)) {}
+  // A template, so that only a plugin that uses it compiles the conversion of text.
+  template <typename Text = std::string>
+  explicit Tensor(const char* text) : Tensor(Text(text)) {}
 
   static Status BuildTensor(DataType dtype, const TensorShape& shape, Tensor* tensor) {
     return Status::Adopt(
