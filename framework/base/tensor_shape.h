@@ -62,13 +62,14 @@ class OPFORGE_OVERLAY TensorShape {
  public:
   // The shape of a scalar.
   TensorShape() = default;
-  TensorShape(std::initializer_list<detail::Size> sizes) {
+  // These two delegate, so that the destructor runs if there are too many sizes.
+  TensorShape(std::initializer_list<detail::Size> sizes) : TensorShape() {
     for (detail::Size size : sizes) AddDim(size.value);
   }
   // From any container of integers.
   template <typename Sizes, typename = std::enable_if_t<std::is_integral_v<
                                 std::decay_t<decltype(*std::declval<const Sizes&>().begin())>>>>
-  explicit TensorShape(const Sizes& sizes) {
+  explicit TensorShape(const Sizes& sizes) : TensorShape() {
     for (auto size : sizes) AddDim(static_cast<int64_t>(size));
   }
 
