@@ -37,14 +37,15 @@ nb::object FromBfloat16Dlpack(nb::handle value) {
 
 nb::object FromDlpack(nb::handle value) {
   if (nb::isinstance<DeviceArray>(value)) return nb::borrow(value);
-  if (nb::object array = ImportFromGpu(value); array.is_valid()) return array;
   try {
+    if (nb::object array = ImportFromGpu(value); array.is_valid()) return array;
     return nb::module_::import_("numpy").attr("from_dlpack")(value);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
     if (nb::object array = FromBfloat16Dlpack(value); array.is_valid()) return array;
     Refuse(kWrongType, "this ", nb::type_name(value.type()).c_str(),
-           " cannot be read as an array in the CPU's memory: ", nb::str(error.value()).c_str());
+           " cannot be read as an array in the CPU's memory or a GPU's: ",
+           nb::str(error.value()).c_str());
   }
 }
 
