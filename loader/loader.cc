@@ -11,22 +11,20 @@
 
 namespace opforge::host {
 
-Status Loader::Load(std::string_view path, const LoadOptions& options,
-                    std::shared_ptr<const Library>* library) {
+Status Loader::Load(std::string_view path, const LoadOptions& options, const Recipient& to) {
   if (path.empty()) return errors::InvalidArgument("Cannot load a library: the path is empty.");
   const std::string absolute = AbsolutePath(path);
-  return errors::InContext(LoadFile(absolute, options, nullptr, library), "Cannot load ", absolute);
+  return errors::InContext(LoadFile(absolute, options, nullptr, to), "Cannot load ", absolute);
 }
 
 Status Loader::LoadManifest(const OF_Manifest* manifest, std::string_view name,
-                            std::shared_ptr<const Library>* library) {
+                            const Recipient& to) {
   const std::string path = name.substr(0, 1) == "<" ? std::string(name) : StrCat("<", name, ">");
-  return errors::InContext(Register({nullptr, manifest, nullptr, {}}, path, nullptr, library),
+  return errors::InContext(Register({nullptr, manifest, nullptr, {}}, path, nullptr, to),
                            "Cannot load ", path);
 }
 
-Status Loader::Reload(const Library& old, std::string_view path,
-                      std::shared_ptr<const Library>* library) {
+Status Loader::Reload(const Library& old, std::string_view path, const Recipient& to) {
   const std::string context = "Cannot reload " + (path.empty() ? old.path : AbsolutePath(path));
   Entry current;
   {
@@ -39,8 +37,7 @@ Status Loader::Reload(const Library& old, std::string_view path,
     return errors::FailedPrecondition(context, ": its ops are linked into the program.");
   }
   return errors::InContext(
-      LoadFile(path.empty() ? old.path : AbsolutePath(path), current.options, &old, library),
-      context);
+      LoadFile(path.empty() ? old.path : AbsolutePath(path), current.options, &old, to), context);
 }
 
 Status Loader::Unload(const Library& library) {
@@ -60,7 +57,7 @@ Status Loader::Content(const Library& library, std::string_view* content) {
 }
 
 Status Loader::LoadFile(const std::string& path, const LoadOptions& options, const Library* old,
-                        std::shared_ptr<const Library>* library) {
+                        const Recipient& to) {
   if (!options.prefix.empty() && !IsName(options.prefix)) {
     return errors::InvalidArgument("'", options.prefix,
                                    "' cannot be a prefix. Use a letter and then ",
@@ -68,11 +65,10 @@ Status Loader::LoadFile(const std::string& path, const LoadOptions& options, con
   }
   std::shared_ptr<const Image> image;
   OPFORGE_RETURN_IF_ERROR(OpenImage(path, options.lazy_binding, &image));
-  return Register({nullptr, image->manifest, image, options}, path, old, library);
+  return Register({nullptr, image->manifest, image, options}, path, old, to);
 }
 
-Status Loader::Register(Entry entry, std::string path, const Library* old,
-                        std::shared_ptr<const Library>* library) {
+Status Loader::Register(Entry entry, std::string path, const Library* old, const Recipient& to) {
   const ProcessLock lock(ProcessLock::kRegistries);
   entries_.reserve(entries_.size() + 1);  // Nothing may fail once the registry has changed.
   auto replaced = entries_.end();
@@ -84,7 +80,8 @@ Status Loader::Register(Entry entry, std::string path, const Library* old,
       return errors::AlreadyExists("the same bytes are loaded already, from ", loaded.library->path,
                                    ". Unload ", old->path, " instead.");
     }
-    *library = loaded.library;
+    to.prepare(loaded.library);
+    *to.library = loaded.library;
     return OkStatus();
   }
 
@@ -93,9 +90,10 @@ Status Loader::Register(Entry entry, std::string path, const Library* old,
   fresh->prefix = entry.options.prefix;
   if (entry.image != nullptr) fresh->digest = entry.image->digest;
   OPFORGE_RETURN_IF_ERROR(ReadManifest(entry.manifest, fresh.get()));
+  to.prepare(fresh);
   OPFORGE_RETURN_IF_ERROR(registry_->Update(old, fresh));
   if (old != nullptr) entries_.erase(replaced);
-  *library = entry.library = std::move(fresh);
+  *to.library = entry.library = std::move(fresh);
   entries_.push_back(std::move(entry));
   return OkStatus();
 }

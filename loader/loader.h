@@ -3,9 +3,11 @@
 #ifndef OPFORGE_LOADER_LOADER_H_
 #define OPFORGE_LOADER_LOADER_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "framework/host/registry/registry.h"
@@ -21,21 +23,33 @@ struct LoadOptions {
   bool lazy_binding = false;
 };
 
+// Where the result of a load goes.
+struct Recipient {
+  using Prepare = std::function<void(const std::shared_ptr<const Library>&)>;
+
+  Recipient(
+      std::shared_ptr<const Library>* result, Prepare first = [](const auto&) {})
+      : library(result), prepare(std::move(first)) {}
+
+  std::shared_ptr<const Library>* library;  // Set by a success.
+  // Gets the library before the registry changes. A caller makes what it needs here, as a load
+  // that this ends with an exception has changed nothing.
+  Prepare prepare;
+};
+
 // Safe to use from many threads, and across fork(). After a failure the registry is as it was.
 class Loader {
  public:
   explicit Loader(Registry* registry) : registry_(registry) {}
 
   // The same bytes under the same prefix give the library that is already loaded.
-  Status Load(std::string_view path, const LoadOptions& options,
-              std::shared_ptr<const Library>* library);
+  Status Load(std::string_view path, const LoadOptions& options, const Recipient& to);
 
   // The same for ops that are linked into the program, which are known by the manifest's address.
-  Status LoadManifest(const OF_Manifest* manifest, std::string_view name,
-                      std::shared_ptr<const Library>* library);
+  Status LoadManifest(const OF_Manifest* manifest, std::string_view name, const Recipient& to);
 
   // Replaces `old` by the file at `path`, or at its own path if that is empty, with its options.
-  Status Reload(const Library& old, std::string_view path, std::shared_ptr<const Library>* library);
+  Status Reload(const Library& old, std::string_view path, const Recipient& to);
 
   Status Unload(const Library& library);
 
@@ -52,9 +66,8 @@ class Loader {
 
   // These put a library in the place of `old`, which may be null.
   Status LoadFile(const std::string& path, const LoadOptions& options, const Library* old,
-                  std::shared_ptr<const Library>* library);
-  Status Register(Entry entry, std::string path, const Library* old,
-                  std::shared_ptr<const Library>* library);
+                  const Recipient& to);
+  Status Register(Entry entry, std::string path, const Library* old, const Recipient& to);
 
   Status FindEntry(const Library& library, std::vector<Entry>::iterator* entry);
 
