@@ -4,7 +4,9 @@
 // - A function that returns OF_Status* returns NULL for success. Pass a failure to OF_DeleteStatus.
 // - Arguments are borrowed for the call, and what a function writes through a pointer is the
 //   caller's, unless its comment says otherwise. OF_Delete* functions accept NULL.
-// - An options struct may be NULL. If not, zero it and set its `struct_size`.
+// - Zero a struct that you pass in, and set its `struct_size`. An options struct may be NULL. A
+//   library that is older than your headers fails with OF_UNIMPLEMENTED if you set a field that it
+//   lacks. In a struct that it gives you, such a field lies past `struct_size`.
 // - Every function is safe to call from many threads, unless its comment says otherwise.
 
 #ifndef OPFORGE_C_API_H_

@@ -49,14 +49,3 @@ OF_Status* OF_SetDeviceSetter(OF_Graph* graph, int32_t ps_tasks, OF_String ps_jo
     return OkStatus();
   });
 }
-
-OF_Status* OF_MergeDeviceNames(OF_String outer, OF_String inner,
-                               void (*receive)(void* user, OF_String name), void* user) {
-  return Guard([&] {
-    runtime::DeviceName around, within;
-    OPFORGE_RETURN_IF_ERROR(runtime::DeviceName::Parse(View(outer), &around));
-    OPFORGE_RETURN_IF_ERROR(runtime::DeviceName::Parse(View(inner), &within));
-    Required(receive, "receive")(user, ToAbi(within.Within(around).DebugString()));
-    return OkStatus();
-  });
-}

@@ -42,11 +42,6 @@ OF_EXPORT OF_String OF_ServerTarget(const OF_Server* server);
 OF_EXPORT OF_Status* OF_SetDeviceSetter(OF_Graph* graph, int32_t ps_tasks, OF_String ps_job,
                                         OF_String worker_job);
 
-// Calls `receive` with `inner`, and those parts of `outer` that it leaves open: "/job:worker" and
-// "GPU:1" give "/job:worker/device:GPU:1". Another job drops the task, and another type the index.
-OF_EXPORT OF_Status* OF_MergeDeviceNames(OF_String outer, OF_String inner,
-                                         void (*receive)(void* user, OF_String name), void* user);
-
 #ifdef __cplusplus
 }  // extern "C"
 #endif

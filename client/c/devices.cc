@@ -51,6 +51,17 @@ OF_Status* OF_FindDevice(OF_String name, OF_Device** device) {
   });
 }
 
+OF_Status* OF_MergeDeviceNames(OF_String outer, OF_String inner,
+                               void (*receive)(void* user, OF_String name), void* user) {
+  return Guard([&] {
+    runtime::DeviceName around, within;
+    OPFORGE_RETURN_IF_ERROR(runtime::DeviceName::Parse(View(outer), &around));
+    OPFORGE_RETURN_IF_ERROR(runtime::DeviceName::Parse(View(inner), &within));
+    Required(receive, "receive")(user, ToAbi(within.Within(around).DebugString()));
+    return OkStatus();
+  });
+}
+
 OF_String OF_DeviceType(const OF_Device* device) {
   return device == nullptr ? ToAbi("CPU") : ToAbi(FromC(device)->type());
 }

@@ -29,6 +29,11 @@ OF_EXPORT OF_Status* OF_ListDevices(void (*receive)(void* user, OF_String name),
 // The first that matches a name such as "GPU:1". A failure says why there are no more.
 OF_EXPORT OF_Status* OF_FindDevice(OF_String name, OF_Device** device);
 
+// Calls `receive` with `inner`, and those parts of `outer` that it leaves open: "/job:worker" and
+// "GPU:1" give "/job:worker/device:GPU:1". Another job drops the task, and another type the index.
+OF_EXPORT OF_Status* OF_MergeDeviceNames(OF_String outer, OF_String inner,
+                                         void (*receive)(void* user, OF_String name), void* user);
+
 OF_EXPORT OF_String OF_DeviceType(const OF_Device* device);  // As in "GPU".
 OF_EXPORT int32_t OF_DeviceIndex(const OF_Device* device);
 OF_EXPORT OF_String OF_DeviceDescription(const OF_Device* device);

@@ -12,11 +12,12 @@ OF_Status* OF_GraphAddGradients(OF_Graph* graph, const OF_GradientSpec* spec,
     const OF_GradientSpec given = Whole(&Required(spec, "spec"));
     runtime::GradientRequest request;
     request.ys = FromC(Array(given.ys, given.num_ys, "ys"));
-    if (given.y_gradients != nullptr) {
-      request.y_gradients = FromC(Array(given.y_gradients, given.num_ys, "y_gradients"));
+    if (given.grad_ys != nullptr) {
+      request.y_gradients = FromC(Array(given.grad_ys, given.num_ys, "grad_ys"));
     }
     request.xs = FromC(Array(given.xs, given.num_xs, "xs"));
-    request.constants = FromC(Array(given.constants, given.num_constants, "constants"));
+    request.constants =
+        FromC(Array(given.stop_gradients, given.num_stop_gradients, "stop_gradients"));
     request.zeros_if_unconnected = given.zeros_if_unconnected != 0;
     request.scope = View(given.scope);
     request.overrides = FromC(Array(given.overrides, given.num_overrides, "overrides"));

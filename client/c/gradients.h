@@ -46,14 +46,15 @@ typedef struct OF_GradientSpec {
   uint32_t struct_size;
   int32_t num_ys;
   int32_t num_xs;
-  int32_t num_constants;
+  int32_t num_stop_gradients;
   int32_t num_overrides;
   // Whether an x that no y depends on gets zeros. If not, it gets no gradient.
   int32_t zeros_if_unconnected;
   const OF_Output* ys;
-  const OF_Output* y_gradients;  // NULL, or one for each y. Where there is none, it is ones.
+  const OF_Output* grad_ys;  // NULL, or one for each y. Where there is none, it is ones.
   const OF_Output* xs;
-  const OF_Output* constants;  // No gradient flows from these to the tensors that they read.
+  // No gradient flows from these to the tensors that they read.
+  const OF_Output* stop_gradients;
   const OF_GradientOverride* overrides;
   OF_String scope;  // The new nodes go into a scope "gradients" within this one.
 } OF_GradientSpec;

@@ -1,5 +1,8 @@
 #include "client/c/handles.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "framework/host/tensors.h"
 
 namespace opforge::c_api {
@@ -13,6 +16,21 @@ Process& Process::Get() {
     return made.release();
   }();
   return *process;
+}
+
+void ReadOtherSize(const void* given, size_t given_size, void* whole, size_t size) {
+  // Far above any struct's, and low enough to catch a size that was never initialised.
+  constexpr size_t kMaxSize = 4096;
+  if (given_size == 0 || given_size > kMaxSize) {
+    throw Error(errors::InvalidArgument("a struct's `struct_size` must be set to its size, ", size,
+                                        ", but is ", given_size));
+  }
+  for (size_t offset = size; offset < given_size; ++offset) {
+    if (static_cast<const char*>(given)[offset] == 0) continue;
+    throw Error(errors::Unimplemented("a struct sets a field at byte ", offset, ", which OpForge ",
+                                      OF_Version(), " lacks. Upgrade OpForge, or leave it zero"));
+  }
+  std::memcpy(whole, given, std::min(given_size, size));
 }
 
 int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vector<int32_t>* out) {

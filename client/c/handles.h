@@ -3,8 +3,7 @@
 #ifndef OPFORGE_CLIENT_C_HANDLES_H_
 #define OPFORGE_CLIENT_C_HANDLES_H_
 
-#include <algorithm>
-#include <cstring>
+#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -90,15 +89,16 @@ Span<T> Array(const T* items, int64_t count, const char* name) {
   return {items, static_cast<size_t>(count)};
 }
 
+// Copies a struct of another size than ours over the zeroed `whole`. Throws if that would drop a
+// field which is set.
+void ReadOtherSize(const void* given, size_t given_size, void* whole, size_t size);
+
 // A caller's struct at this version's size: fields that it lacks, or all if it is null, are zero.
 template <typename Struct>
 Struct Whole(const Struct* given) {
+  if (given != nullptr && given->struct_size == sizeof(Struct)) return *given;
   Struct whole = {};
-  if (given == nullptr) return whole;
-  if (given->struct_size >= sizeof(Struct)) return *given;
-  if (given->struct_size == 0)
-    throw Error(errors::InvalidArgument("a struct's `struct_size` must be set"));
-  std::memcpy(&whole, given, given->struct_size);
+  if (given != nullptr) ReadOtherSize(given, given->struct_size, &whole, sizeof(whole));
   return whole;
 }
 

@@ -1,5 +1,6 @@
 #include "framework/host/kernel.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -112,7 +113,7 @@ class CallersOutputs final : public host::OutputProvider {
 }
 
 bool AsksOnlyForOutputs(const OF_CallOptions& options) {
-  return options.struct_size >= sizeof(options) && options.has_outputs != 0 &&
+  return options.struct_size == sizeof(options) && options.has_outputs != 0 &&
          options.run_tasks == nullptr && options.num_threads == 0;
 }
 

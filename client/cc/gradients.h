@@ -47,17 +47,17 @@ inline OutputList AddGradients(const Scope& scope, const OutputList& ys, const O
   if (!scope.ok()) return OutputList(xs.size());
   const std::vector<OF_Output> abi_ys = detail::ToAbi(ys), abi_xs = detail::ToAbi(xs),
                                grad_ys = detail::ToAbi(options.grad_ys),
-                               constants = detail::ToAbi(options.stop_gradients);
+                               stops = detail::ToAbi(options.stop_gradients);
   OF_GradientSpec spec = {};
   spec.struct_size = sizeof(spec);
   spec.num_ys = static_cast<int32_t>(ys.size());
   spec.num_xs = static_cast<int32_t>(xs.size());
-  spec.num_constants = static_cast<int32_t>(constants.size());
+  spec.num_stop_gradients = static_cast<int32_t>(stops.size());
   spec.zeros_if_unconnected = options.zeros_if_unconnected;
   spec.ys = abi_ys.data();
-  spec.y_gradients = grad_ys.empty() ? nullptr : grad_ys.data();
+  spec.grad_ys = grad_ys.empty() ? nullptr : grad_ys.data();
   spec.xs = abi_xs.data();
-  spec.constants = constants.data();
+  spec.stop_gradients = stops.data();
   spec.scope = detail::ToAbi(scope.prefix());
   std::vector<OF_Output> gradients(xs.size());
   scope.UpdateStatus(

@@ -19,7 +19,7 @@ namespace detail {
 // Registers the ops that are linked into this binary, once. Whatever looks an op up calls it first.
 OPFORGE_HIDDEN inline Status RegisterLinkedOps() {
   if (manifest.ops == nullptr && manifest.kernels == nullptr && manifest.gradients == nullptr &&
-      manifest.failure == nullptr) {
+      manifest.devices == nullptr && manifest.failure == nullptr) {
     return OkStatus();
   }
   static const Status kResult = [] {

@@ -44,7 +44,7 @@ class Net {
 
  public:
   // `seed` decides the first values of the built-in layers' parameters.
-  explicit Net(int64_t seed = 0, SessionOptions options = {}) : session_(std::move(options)) {
+  explicit Net(int64_t seed = 0) {
     OF_Net* made = nullptr;
     detail::ThrowIfFailed(OF_NewNet(core_->graph.handle(), seed, &made));
     core_->handle.reset(made);
@@ -82,8 +82,11 @@ class Net {
 
   // Writes the graph and gives the parameters their first values. The loss is the blob that `loss`
   // names, or else "loss". A net for inference needs neither that nor an optimizer.
-  Status Compile(const Optimizer& optimizer = {}, std::string_view loss = "") {
+  Status Compile(const Optimizer& optimizer = {}, std::string_view loss = "",
+                 const SessionOptions& session_options = {}) {
     OPFORGE_RETURN_IF_ERROR(status_);
+    // A bad option must not spend the net.
+    OPFORGE_RETURN_IF_ERROR(Session(session_options).Create(graph()));
     const std::vector<OF_Attr> attrs = detail::ToAbi(optimizer.attrs);
     OF_CompileOptions options = {};
     options.struct_size = sizeof(options);
@@ -95,6 +98,8 @@ class Net {
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_NetCompile(handle(), &options, &program)));
     results_ = detail::FromAbi(program->results, program->num_results);
     update_ = Operation(program->update);
+    // Only now does the graph ask for its devices, which a new session looks for.
+    session_ = Session(session_options);
     OPFORGE_RETURN_IF_ERROR(session_.Create(graph()));
     return session_.Run({}, {}, {Operation(program->init)}, nullptr);
   }

@@ -109,7 +109,7 @@ func (g *Graph) AddGradients(scope string, y, x, dy []Output) (gradients []Outpu
 			zeros_if_unconnected: 1,
 			ys:                   lists[0],
 			xs:                   lists[1],
-			y_gradients:          lists[2],
+			grad_ys:              lists[2],
 			scope:                a.text(scope),
 		}
 		results := make([]C.OF_Output, len(x))

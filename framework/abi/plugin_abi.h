@@ -4,9 +4,12 @@
 // needs from the host arrives through the pointers in a node or a frame, which it must not keep in
 // a global, as several hosts may load one file in one process.
 //
-// - A struct that leads with `struct_size` may grow at its end. Its maker sets the size, and a
-//   field past that size reads as zero, which means the old behaviour. Every other struct is
-//   frozen, and only those are nested by value or placed in arrays.
+// - A struct that leads with `struct_size` may grow, past its last size and never into padding. Its
+//   maker sets the size, and a field past that size reads as zero, which means the old behaviour.
+//   Every other struct is frozen, and only those are nested by value or placed in arrays.
+// - An enum may gain values. No value changes its number or its meaning.
+// - A plugin may use all that belongs to the level which its manifest states. It checks
+//   OF_Host.abi_level before it uses anything newer.
 // - Whoever makes memory frees it, through the `release` function that travels with it.
 // - A function that returns OF_Status* returns NULL for success. The caller releases a failure.
 // - No exception may cross.
@@ -56,7 +59,7 @@ enum {
   OF_UNAUTHENTICATED = 16
 };
 
-// A failure.
+// A failure. In one that OpForge has made, a zero byte follows the message.
 typedef struct OF_Status {
   uint32_t struct_size;
   int32_t code;
@@ -247,7 +250,7 @@ typedef OF_Status* (*OF_RangeFn)(void* user, int64_t begin, int64_t end, int32_t
 // What a plugin may ask for. An index counts tensors, and the host checks it.
 struct OF_Host {
   uint32_t struct_size;
-  uint32_t abi_level;
+  uint32_t abi_level;  // The highest that this host offers.
 
   // Makes a failure, for plugins that have no allocator of their own. Never returns NULL.
   OF_Status* (*new_status)(int32_t code, OF_String message);
@@ -450,7 +453,7 @@ typedef struct OF_DeviceDecl {
 // All that a plugin offers. Neither it nor anything that it points to changes once it is returned.
 typedef struct OF_Manifest {
   uint32_t struct_size;
-  uint32_t abi_level;
+  uint32_t abi_level;  // The lowest that the plugin needs: a number, and not OF_ABI_LEVEL.
   const OF_OpDecl* ops;
   const OF_KernelDecl* kernels;
   const OF_GradientDecl* gradients;

@@ -20,6 +20,11 @@
 // Keeps a symbol private to the binary that it is linked into, whatever the compiler's flags.
 #define OPFORGE_HIDDEN __attribute__((visibility("hidden")))
 
+// nvcc would warn of that on each template which is given a class of an anonymous namespace.
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1407
+#endif
+
 // For a class that is laid over memory which was written as another type.
 #define OPFORGE_OVERLAY __attribute__((may_alias))
 

@@ -20,7 +20,12 @@ class TensorView {
   OPFORGE_HOST_DEVICE TensorView(T* data, const int64_t* sizes) : data_(data) {
     for (int d = 0; d < kRank; ++d) sizes_[d] = sizes[d];
   }
-  OPFORGE_HOST_DEVICE operator TensorView<const T, kRank>() const { return {data_, sizes_}; }
+  // A template, so that a view which is const already has no conversion to its own type.
+  template <typename Const,
+            std::enable_if_t<std::is_same_v<Const, const T> && !std::is_const_v<T>, int> = 0>
+  OPFORGE_HOST_DEVICE operator TensorView<Const, kRank>() const {
+    return {data_, sizes_};
+  }
 
   OPFORGE_HOST_DEVICE T* data() const { return data_; }
   OPFORGE_HOST_DEVICE int64_t dimension(int d) const { return sizes_[d]; }

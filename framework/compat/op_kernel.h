@@ -27,7 +27,7 @@ class OpKernelConstruction
     static DeviceBase device(nullptr);
     return &device;
   }
-  DeviceType device_type() const { return DEVICE_CPU; }
+  DeviceType device_type() const { return DeviceType(ContextSpellings::device_type()); }
 
   Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
                        AllocatorAttributes /*attributes*/ = {}) {

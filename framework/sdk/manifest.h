@@ -10,6 +10,8 @@ namespace opforge::detail {
 
 // Each plugin, and each program with ops linked in, has its own. Every function that touches it is
 // hidden too: otherwise the dynamic linker could put another binary's copy in its place.
+//
+// The level starts at 1 in every release. Only a use of something newer may raise it.
 OPFORGE_HIDDEN inline OF_Manifest manifest = {
     sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
 

@@ -3,6 +3,8 @@
 #ifndef OPFORGE_SDK_OP_KERNEL_H_
 #define OPFORGE_SDK_OP_KERNEL_H_
 
+#include <string_view>
+
 #include "opforge/sdk/kernel_context.h"
 #include "opforge/sdk/node_info.h"
 #include "opforge/sdk/op_requires.h"
@@ -12,7 +14,14 @@ namespace opforge {
 // What a kernel's constructor gets. Read attrs with GetAttr, and refuse them with OP_REQUIRES.
 class OpKernelConstruction : public NodeInfo, public detail::FirstFailure {
  public:
-  using NodeInfo::NodeInfo;
+  OpKernelConstruction(const OF_Node* node, OF_String device_type)
+      : NodeInfo(node), device_type_(device_type) {}
+
+  // What the kernel was registered for: DEVICE_CPU, DEVICE_GPU, DEVICE_DEFAULT or another type.
+  std::string_view device_type() const { return detail::View(device_type_); }
+
+ private:
+  OF_String device_type_;
 };
 
 // A session makes one kernel object for each node. Compute may run on several threads at once, so

@@ -6,6 +6,7 @@
 #ifndef OPFORGE_SDK_REGISTER_KERNEL_H_
 #define OPFORGE_SDK_REGISTER_KERNEL_H_
 
+#include <cstring>
 #include <string_view>
 #include <type_traits>
 
@@ -76,6 +77,12 @@ class KernelDefBuilder {
  private:
   using Factory = OpKernel* (*)(OpKernelConstruction*);
 
+  // OF_KernelDecl.user.
+  struct Recipe {
+    Factory factory;
+    OF_String device_type;
+  };
+
   OPFORGE_HIDDEN KernelDefBuilder& Add(int32_t kind, std::string_view text, int64_t number = 0) {
     detail::AddClause(&decl_.statement, kind, 0, detail::ToAbi(text), number);
     return *this;
@@ -84,7 +91,13 @@ class KernelDefBuilder {
   OPFORGE_HIDDEN OPFORGE_RARE bool Register(Factory factory, const char* file, int line) {
     decl_.statement.file = detail::ToAbi(file);
     decl_.statement.line = line;
-    decl_.user = reinterpret_cast<void*>(factory);
+    Recipe recipe = {factory, {}};
+    for (int i = 0; i < decl_.statement.num_clauses; ++i) {
+      const OF_Clause& clause = decl_.statement.clauses[i];
+      if (clause.kind == OF_CLAUSE_DEVICE) recipe.device_type = clause.text;
+    }
+    decl_.user = detail::Keep(nullptr, sizeof(recipe));
+    if (decl_.user != nullptr) std::memcpy(decl_.user, &recipe, sizeof(recipe));
     decl_.create = &Create;
     decl_.destroy = [](void* kernel) { delete static_cast<OpKernel*>(kernel); };
     return detail::Declare(detail::manifest.kernels, decl_);
@@ -95,12 +108,13 @@ class KernelDefBuilder {
     return new Kernel(static_cast<typename Kernel::Construction*>(construction));
   }
 
-  OPFORGE_HIDDEN OPFORGE_RARE static OF_Status* Create(void* factory, const OF_Node* node,
+  OPFORGE_HIDDEN OPFORGE_RARE static OF_Status* Create(void* user, const OF_Node* node,
                                                        void** kernel) noexcept {
-    OpKernelConstruction construction(node);
+    const Recipe& recipe = *static_cast<const Recipe*>(user);
+    OpKernelConstruction construction(node, recipe.device_type);
     OpKernel* made = nullptr;
     try {
-      made = reinterpret_cast<Factory>(factory)(&construction);
+      made = recipe.factory(&construction);
     } catch (...) {
       construction.Fail(detail::CurrentException());
     }

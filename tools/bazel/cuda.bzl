@@ -7,7 +7,6 @@ _FLAGS = [
     "-std=c++17",
     "-O2",
     "--expt-relaxed-constexpr",
-    "-diag-suppress=554,1407",  # Harmless ones about templates of the SDK's.
     "-gencode=arch=compute_80,code=sm_80",
     "-gencode=arch=compute_90,code=[sm_90,compute_90]",
     "-Xcompiler=-fPIC,-fvisibility=hidden",
