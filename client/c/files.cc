@@ -2,6 +2,8 @@
 
 #include "loader/files.h"
 
+#include <algorithm>
+
 #include "client/c/companions.h"
 #include "client/c/handles.h"
 #include "framework/host/tensors.h"

@@ -56,8 +56,7 @@ class CallersOutputs final : public host::OutputProvider {
       wanted = memory;
     } else if (options_.allocate_output != nullptr) {
       OPFORGE_RETURN_IF_ERROR(Status::Adopt(options_.allocate_output(options_.user, index, abi)));
-      std::destroy_at(&memory);
-      new (&memory) Tensor(wanted);
+      memory = wanted;
     }
     abi->make_writable = nullptr;
     return OkStatus();

@@ -11,8 +11,10 @@ OF_Status* NewLibrary(OF_Library** handle, Load load) {
   return Guard([&] {
     Required(handle, "library") = nullptr;
     std::shared_ptr<const host::Library> library;
-    OPFORGE_RETURN_IF_ERROR(load(Process::Get().loader, &library));
-    *handle = new OF_Library(std::move(library));
+    std::unique_ptr<OF_Library> made;
+    const auto make = [&](const auto& loaded) { made = std::make_unique<OF_Library>(loaded); };
+    OPFORGE_RETURN_IF_ERROR(load(Process::Get().loader, host::Recipient(&library, make)));
+    *handle = made.release();
     return OkStatus();
   });
 }
@@ -27,22 +29,21 @@ const host::Library& Replaceable(const OF_Library* handle) {
 }  // namespace
 
 OF_Status* OF_LoadLibrary(OF_String path, const OF_LoadOptions* options, OF_Library** library) {
-  return NewLibrary(library, [&](host::Loader& loader, auto* loaded) {
+  return NewLibrary(library, [&](host::Loader& loader, const host::Recipient& to) {
     const OF_LoadOptions given = Whole(options);
-    return loader.Load(View(path), {std::string(View(given.prefix)), given.lazy_binding != 0},
-                       loaded);
+    return loader.Load(View(path), {std::string(View(given.prefix)), given.lazy_binding != 0}, to);
   });
 }
 
 OF_Status* OF_LoadManifest(const OF_Manifest* manifest, OF_String name, OF_Library** library) {
-  return NewLibrary(library, [&](host::Loader& loader, auto* loaded) {
-    return loader.LoadManifest(&Required(manifest, "manifest"), View(name), loaded);
+  return NewLibrary(library, [&](host::Loader& loader, const host::Recipient& to) {
+    return loader.LoadManifest(&Required(manifest, "manifest"), View(name), to);
   });
 }
 
 OF_Status* OF_ReloadLibrary(const OF_Library* library, OF_String path, OF_Library** reloaded) {
-  return NewLibrary(reloaded, [&](host::Loader& loader, auto* loaded) {
-    return loader.Reload(Replaceable(library), View(path), loaded);
+  return NewLibrary(reloaded, [&](host::Loader& loader, const host::Recipient& to) {
+    return loader.Reload(Replaceable(library), View(path), to);
   });
 }
 
@@ -51,8 +52,9 @@ OF_Status* OF_UnloadLibrary(const OF_Library* library) {
 }
 
 OF_Status* OF_StandardLibrary(OF_Library** library) {
-  return NewLibrary(library, [](host::Loader& /*loader*/, auto* loaded) {
-    *loaded = Process::Get().standard;
+  return Guard([&] {
+    Required(library, "library") = nullptr;
+    *library = new OF_Library(Process::Get().standard);
     return OkStatus();
   });
 }

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_CC_LIBRARY_H_
 #define OPFORGE_CC_LIBRARY_H_
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,13 +23,14 @@ OPFORGE_HIDDEN inline Status RegisterLinkedOps() {
       manifest.devices == nullptr && manifest.failure == nullptr) {
     return OkStatus();
   }
-  static const Status kResult = [] {
-    OF_Library* library = nullptr;
-    OF_Status* failure = OF_LoadManifest(&manifest, ToAbi("linked into the program"), &library);
-    OF_DeleteLibrary(library);
-    return Status::Adopt(failure);
-  }();
-  return kResult;
+  // A failure is not remembered, as it may be for want of memory. Loading twice does no harm.
+  static std::atomic<bool> is_loaded = false;
+  if (is_loaded) return OkStatus();
+  OF_Library* library = nullptr;
+  OF_Status* failure = OF_LoadManifest(&manifest, ToAbi("linked into the program"), &library);
+  OF_DeleteLibrary(library);
+  if (failure == nullptr) is_loaded = true;
+  return Status::Adopt(failure);
 }
 
 }  // namespace detail

@@ -34,9 +34,10 @@ OPFORGE_DEFINE_ERROR(Unauthenticated, UNAUTHENTICATED)
 
 #undef OPFORGE_DEFINE_ERROR
 
-// The same failure, with "<context>: " before its message. Success stays success.
+// The same failure, with "<context>: " before its message. Success stays success, and cannot throw.
 template <typename... Args>
 OPFORGE_COLD Status InContext(const Status& status, const Args&... context) {
+  if (status.ok()) return OkStatus();
   return Status(status.code(), ::opforge::StrCat(context..., ": ", status.message()));
 }
 

@@ -148,6 +148,16 @@ TEST_F(NetTest, CompileReportsTheFirstMistake) {
   EXPECT_TRUE(FailsWith(net.Step(feeds, &loss), "call Compile first"));
 }
 
+TEST_F(NetTest, CompileTakesSessionOptionsAndABadOneDoesNotSpendTheNet) {
+  net.AddLayer(net.scope().WithDevice("NPU:0"), std::make_shared<nn::Linear>(1, 1), {"x"}, {"fit"});
+  SessionOptions options;
+  options.executor = "nonesuch";
+  EXPECT_TRUE(FailsWith(net.Compile({}, "", options), "nonesuch"));
+  options.executor = "inline";
+  options.soft_placement = true;
+  ASSERT_OK(net.Compile({}, "", options));
+}
+
 TEST_F(NetTest, AnExceptionInForwardNamesTheLayer) {
   net.AddLayer(std::make_shared<Throwing>(), {"x"}, {"fit"});
   const Status status = net.Compile();

@@ -33,7 +33,10 @@ cc_library(
     name = "values",
     srcs = [name + ".cc" for name in VALUES],
     hdrs = [name + ".h" for name in VALUES],
-    visibility = ["//tools/check:__pkg__"],
+    visibility = [
+        "//tests/fuzz:__pkg__",
+        "//tools/check:__pkg__",
+    ],
     deps = [
         ":json",
         "//client/cc:client",
