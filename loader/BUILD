@@ -13,6 +13,7 @@ cc_library(
         "//distributed:__pkg__",
         "//loader/testing:__pkg__",
         "//runtime:__subpackages__",
+        "//tests/fuzz:__pkg__",
     ],
     deps = [
         "//framework/base",

@@ -23,6 +23,10 @@ filegroup(
         ":probe.so",
         ":unresolved.so",
     ],
+    visibility = [
+        "//loader:__pkg__",
+        "//tests/fuzz:__pkg__",
+    ],
 )
 
 cc_binary(

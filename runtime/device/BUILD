@@ -10,6 +10,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//runtime:__subpackages__",
+        "//tests/fuzz:__pkg__",
     ],
     deps = [
         "//framework/host",
