@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 WORKSPACE = """
-local_repository(name = "opforge", path = "{root}")
+local_repository(name = "opforge", path = "/path/to/opforge")
 
 load("@opforge//third_party:repositories.bzl", "opforge_repositories")
 
@@ -27,7 +27,7 @@ cc_binary(name = "linked_in", srcs = ["linked_in.cc"], deps = [":my_op", ":ops"]
 def test_another_workspace_builds_a_plugin_its_wrappers_and_programs(root, run, tmp_path):
     workspace = tmp_path / "workspace"
     package = shutil.copytree(root / "examples/demo", workspace / "demo")
-    (workspace / "WORKSPACE").write_text(WORKSPACE.format(root=root))
+    (workspace / "WORKSPACE").write_text(WORKSPACE.replace("/path/to/opforge", str(root)))
     (workspace / ".bazelrc").write_text(BAZELRC)
     with (package / "BUILD").open("a") as build:
         build.write(LINKED_IN)
