@@ -1,5 +1,8 @@
+load("@onnxruntime//:found.bzl", "FOUND")
 load("//:version.bzl", "VERSION")
 load(":tree.bzl", "installer")
+
+exports_files(["install.sh"])
 
 [
     genrule(
@@ -36,11 +39,6 @@ installer(
         "//client/go:op_package": "go/op",
         ":opforge": "bin",
         "//tools/cli/project": "share/opforge/project",
-        "@cli11//:COPYRIGHT": "share/licenses/cli11",
-        "@eigen//:licence": "share/licenses/eigen",
-        "@json//:COPYRIGHT": "share/licenses/nlohmann-json",
-        "@protobuf//:COPYRIGHT": "share/licenses/protobuf",
-        "@xxhash//:COPYRIGHT": "share/licenses/xxhash",
     },
     headers = [
         "//client/cc:client",
@@ -52,16 +50,20 @@ installer(
         "//framework/sdk:device",
         "//framework/sdk:eigen",
     ],
+    parts = ["//tools/dist/notices:core"],
 )
 
 # With what the demo does not need.
 installer(
     name = "install_all",
-    base = ":install",
-    files = {
+    files = dict({
+        "//bridges/tensorflow": "lib",
         "//distributed": "lib",
         "//plugins/cuda:plugin": "lib",
-        "@grpc//:licences": "share/licenses/grpc",
         "@grpc//:shared": "lib/cluster",
-    },
+    }.items() + ([("//bridges/onnxruntime", "lib")] if FOUND else [])),
+    parts = [
+        ":install",
+        "//tools/dist/notices:rest",
+    ],
 )

@@ -24,17 +24,17 @@ def _installer_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.symlink(output = script, target_file = ctx.file._script, is_executable = True)
     runfiles = ctx.runfiles(root_symlinks = {"tree/" + path: file for path, file in files.items()})
-    if ctx.attr.base:
-        runfiles = runfiles.merge(ctx.attr.base[DefaultInfo].default_runfiles)
+    for part in ctx.attr.parts:
+        runfiles = runfiles.merge(part[DefaultInfo].default_runfiles)
     return [DefaultInfo(executable = script, runfiles = runfiles)]
 
 installer = rule(
     implementation = _installer_impl,
     doc = "A program that copies a tree of files to the folder that is its argument.",
     attrs = {
-        "base": attr.label(doc = "Another installer, whose tree this one adds to."),
         "files": attr.label_keyed_string_dict(allow_files = True, doc = "Files, and their folders."),
         "headers": attr.label_list(providers = [CcInfo], doc = "Taken with their dependencies."),
+        "parts": attr.label_list(doc = "Other installers, whose trees this one adds to."),
         "_script": attr.label(default = "//tools/dist:install.sh", allow_single_file = True),
     },
     executable = True,
