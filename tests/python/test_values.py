@@ -202,3 +202,20 @@ def test_calls_keep_no_reference_whether_or_not_they_fail(probes):
         probes.echo_two(values, np.int8(1))
     gc.collect()
     assert (sys.getrefcount(values), result()) == (before, None)
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: x[::-1], lambda x: [x], lambda x: [x[1]]])
+def test_a_masked_array_is_refused_and_not_stripped_of_its_mask(wrap):
+    value = wrap(np.ma.array([1.0, 2.0], mask=[False, True]))
+    with opforge.Graph() as graph:
+        x = opforge.placeholder(np.float64)
+    for use in (opforge.ops.neg, lambda fed: opforge.Session(graph).run(x, {x: fed})):
+        with pytest.raises(opforge.errors.ArgumentTypeError, match="would lose its mask"):
+            use(value)
+
+
+def test_an_array_of_another_subclass_is_read(tmp_path):
+    mapped = np.memmap(tmp_path / "elements", np.int32, "w+", shape=4)
+    mapped[:] = range(4)
+    assert opforge.ops.neg(mapped).tolist() == [0, -1, -2, -3]
+    assert opforge.ops.neg(mapped[::2]).tolist() == [0, -2]

@@ -74,7 +74,7 @@ OF_Buffer* NewArrayBuffer(nb::handle array) {
 }
 
 bool TryBorrow(nb::handle value, OF_Tensor* tensor) {
-  if (!PyArray_Check(value.ptr())) return false;
+  if (!PyArray_CheckExact(value.ptr())) return false;
   PyArrayObject* array = AsArray(value);
   const DataType dtype = NumericTypeOf(PyArray_DESCR(array));
   if (dtype == DT_INVALID || !PyArray_ISCARRAY_RO(array)) return false;
@@ -96,8 +96,8 @@ Tensor Borrow(nb::handle array) {
   const DataType dtype = NumericTypeOf(PyArray_DESCR(AsArray(array)));
   Tensor tensor;
   if (!TryBorrow(array, &tensor.abi())) {
-    TryBorrow(Own(PyArray_FromArray(AsArray(array), NewDescr(dtype), NPY_ARRAY_CARRAY_RO)),
-              &tensor.abi());
+    constexpr int kPlain = NPY_ARRAY_CARRAY_RO | NPY_ARRAY_ENSUREARRAY;
+    TryBorrow(Own(PyArray_FromArray(AsArray(array), NewDescr(dtype), kPlain)), &tensor.abi());
   }
   return tensor;
 }

@@ -12,8 +12,8 @@ namespace opforge::python {
 // A buffer that keeps an array of any library alive, and may be released on any thread.
 OF_Buffer* NewArrayBuffer(nb::handle array);
 
-// Lays a tensor over `value`, if that is an array of numbers that a kernel can read in place. The
-// tensor keeps the array alive, and may be released on any thread.
+// Lays a tensor over `value`, if that is an array of numbers, of no subclass, that a kernel can
+// read in place. The tensor keeps the array alive, and may be released on any thread.
 bool TryBorrow(nb::handle value, OF_Tensor* tensor);
 
 // The same for any array of numbers, which is copied if it has to be.

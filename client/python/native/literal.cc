@@ -189,6 +189,7 @@ void Literal::Read(nb::handle value, int depth) {
 }
 
 void Literal::ReadNumpy(nb::handle value, int depth) {
+  RefuseIfMasked(value);
   PyArrayObject* array = AsArray(value);
   for (int d = 0; d < PyArray_NDIM(array); ++d) NoteSize(depth + d, PyArray_DIM(array, d));
   NoteRank(depth + PyArray_NDIM(array));

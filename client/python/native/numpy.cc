@@ -53,6 +53,13 @@ void ImportNumpy() {
   descrs[DT_RESOURCE] = AsDescr(NumpyDtype()("O", nb::arg("metadata") = metadata));
 }
 
+void RefuseIfMasked(nb::handle array) {
+  if (PyArray_CheckExact(array.ptr())) return;
+  const nb::object masked = nb::module_::import_("numpy.ma").attr("MaskedArray");
+  if (!nb::isinstance(array, masked)) return;
+  Refuse(kWrongType, "a masked array would lose its mask. Pass .filled(value), or .data");
+}
+
 DataType NumericTypeOf(const PyArray_Descr* descr) {
   if (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY) {
     return types_by_number[descr->type_num];

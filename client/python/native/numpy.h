@@ -22,6 +22,9 @@ inline PyArrayObject* AsArray(nb::handle array) {
   return reinterpret_cast<PyArrayObject*>(array.ptr());
 }
 
+// No op would see the mask, and the elements under it are arbitrary.
+void RefuseIfMasked(nb::handle array);
+
 // DT_INVALID unless the elements are numbers of a type that OpForge has, in either byte order.
 DataType NumericTypeOf(const PyArray_Descr* descr);
 // Whether the elements are bytes, str or objects.

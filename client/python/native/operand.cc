@@ -74,6 +74,7 @@ Operand::Operand(nb::handle value) {
   }
   object_ = Normalize(value);
   if (PyArray_Check(object_.ptr())) {
+    RefuseIfMasked(object_);
     dtype_ = NumericTypeOf(PyArray_DESCR(AsArray(object_)));
   } else if (nb::isinstance<DeviceArray>(object_)) {
     on_device_ = &nb::cast<const DeviceArray&>(object_).tensor;
