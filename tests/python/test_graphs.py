@@ -218,3 +218,17 @@ def test_sysconfig_gives_the_flags_for_a_plugin_and_a_program(run, tmp_path):
     flags = [*sysconfig.get_compile_flags(), *sysconfig.get_link_flags()]
     run("gcc", source, "-o", tmp_path / "main", *flags)
     assert run(tmp_path / "main").stdout.strip() == opforge.__version__
+
+
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("num_threads", lambda n: opforge.Session(opforge.Graph(), num_threads=n)),
+        ("ps_tasks", lambda n: opforge.set_device_setter(opforge.Graph(), n)),
+        ("task", lambda n: opforge.Server({}, "ps", n)),
+        ("seed", lambda n: opforge.nn.Net(n * n)),
+    ],
+)
+def test_an_integer_option_that_is_too_large_is_named(name, use):
+    with pytest.raises(opforge.errors.ArgumentOverflowError, match=f"`{name}` must fit in int"):
+        use(2**40)

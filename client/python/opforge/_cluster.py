@@ -62,10 +62,10 @@ class Server:
         max_message_bytes: int = 0,
     ) -> None:
         errors._check_type("job", job, str)
-        errors._check_type("task", task, int)
+        errors._check_int("task", task)
         errors._check_type("insecure", insecure, bool)
-        errors._check_type("max_sessions", max_sessions, int)
-        errors._check_type("max_message_bytes", max_message_bytes, int)
+        errors._check_int("max_sessions", max_sessions)
+        errors._check_int("max_message_bytes", max_message_bytes, bits=64)
         self._plugins = load_all(plugins)
         self._events: queue.SimpleQueue[int] = queue.SimpleQueue()
         folder = os.fsencode(tls or "")
@@ -127,5 +127,5 @@ def set_device_setter(
     where they ask to again.
     """
     errors._check_type("graph", graph, Graph)
-    errors._check_type("ps_tasks", ps_tasks, int)
+    errors._check_int("ps_tasks", ps_tasks)
     _core.set_device_setter(graph._handle, ps_tasks, ps_job, worker_job)

@@ -73,7 +73,7 @@ class Session:
             graph = _context.current_graph("A Session with no `graph` argument")
         errors._check_type("graph", graph, Graph)
         errors._check_type("target", target, str)
-        errors._check_type("num_threads", num_threads, int)
+        errors._check_int("num_threads", num_threads)
         errors._check_type("executor", executor, str)
         self.graph = graph
         self._handle: _core.Session | None = _core.Session(

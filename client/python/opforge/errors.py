@@ -1,6 +1,6 @@
 """OpForge's exceptions. Each is an `Error`, and also the built-in exception that fits it."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, SupportsIndex
 
 if TYPE_CHECKING:
     from opforge._check import Report
@@ -130,3 +130,10 @@ class BuildWarning(UserWarning):
 def _check_type(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise ArgumentTypeError(f"`{name}` must be of type {kind.__name__}, but got {value!r}.")
+
+
+def _check_int(name: str, value: object, bits: int = 32) -> None:
+    if not isinstance(value, SupportsIndex):
+        raise ArgumentTypeError(f"`{name}` must be of type int, but got {value!r}.")
+    if not -(1 << bits - 1) <= value.__index__() < 1 << bits - 1:
+        raise ArgumentOverflowError(f"`{name}` must fit in int{bits}.")

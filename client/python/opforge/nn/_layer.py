@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from opforge import _context, _core, _gradients, errors
 from opforge._tensor import Tensor
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 compiling: ContextVar[Net | None] = ContextVar("compiling", default=None)
 
 
-class Blob(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Blob:
     """An input, what a layer provides, or a parameter. `Net.run` gives the tensors' elements."""
 
     name: str

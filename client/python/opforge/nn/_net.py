@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import opforge
 from opforge import _context, _core, _gradients, errors
@@ -21,7 +22,8 @@ Names = str | Sequence[str]
 Path = str | os.PathLike[str]
 
 
-class SGD(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class SGD:
     """Gradient descent, with momentum if that is above 0."""
 
     learning_rate: float
@@ -29,7 +31,8 @@ class SGD(NamedTuple):
     nesterov: bool = False
 
 
-class Adam(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Adam:
     learning_rate: float = 0.001
     beta1: float = 0.9
     beta2: float = 0.999
@@ -44,6 +47,7 @@ class Net:
     """
 
     def __init__(self, seed: int = 0) -> None:
+        errors._check_int("seed", seed, bits=64)
         self.graph = Graph()
         self._handle = _core.Net(self.graph._handle, seed)
         self._layers: list[Layer] = []
@@ -85,7 +89,7 @@ class Net:
         if not isinstance(optimizer, SGD | Adam | None):
             raise errors.ArgumentTypeError(f"Expected nn.SGD or nn.Adam, but got {optimizer!r}.")
         kind = "" if optimizer is None else "SGD" if isinstance(optimizer, SGD) else "Adam"
-        settings = {} if optimizer is None else optimizer._asdict()
+        settings = {} if optimizer is None else dataclasses.asdict(optimizer)
         Session(self.graph, **session_options).close()  # A bad option must not spend the net.
         token = compiling.set(self)
         try:
