@@ -92,7 +92,7 @@ def test_an_op_with_no_gradient_fails_only_if_backward_reaches_it(lib):
     points = variable(1, 5, 3)
     index, distance = lib.nearest_k(points, points, k=2)
     points[0, index[0, :, 1].long()].sum().backward()
-    with pytest.raises(RuntimeError, match=r"NearestK.*has no gradient"):
+    with pytest.raises(RuntimeError, match="NearestK: the op has no gradient"):
         distance.sum().backward()
     assert not lib.round_down(variable(2, dtype=torch.float32)).requires_grad
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -69,7 +70,12 @@ def trace_gradient(
         for value, need in zip(values or [None] * len(needs), needs, strict=True)
     )
     shapes = tuple(map(without_symbols, (*input_shapes, *output_shapes)))
-    return _trace(use, shapes, tuple(needs), known, _gradients.registered.get(use.op.name))
+    try:
+        return _trace(use, shapes, tuple(needs), known, _gradients.registered.get(use.op.name))
+    except errors.Error as error:
+        # The graph is this module's own, so the names of its nodes would tell the caller nothing.
+        error.args = (re.sub(r' \(node "[^"]*"\)', "", error.message),)
+        raise
 
 
 @functools.lru_cache(maxsize=1024)
