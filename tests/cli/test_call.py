@@ -76,7 +76,7 @@ def test_a_plugin_with_a_standard_ops_name_runs_under_a_prefix(opforge, build_pl
     both = [*mine, "--plugin", echo_plugin]
     assert opforge("call", *both, "--prefix", "v2", "v2>Echo", "x=1").stdout == '{"y": 1}\n'
     assert opforge("call", *both, "--prefix", "", "Echo", "x=1").stdout == '{"y": 1}\n'
-    extra = opforge("call", *mine, "--prefix", "v2", "Relu", "x=1", status=1)
+    extra = opforge("call", *mine, "--prefix", "v2", "Relu", "x=1", status=2)
     assert "one for each --plugin" in extra.stderr
 
 

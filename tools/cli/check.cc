@@ -66,7 +66,7 @@ class CheckCommand : public Command {
   Outcome Run(std::string* output) override {
     if (path_.empty() != standard_) return Outcome::WrongUsage("Give one plugin, or --standard.");
     if (!case_.empty() && ops_.size() != 1) return Outcome::WrongUsage("--case needs one --op.");
-    OPFORGE_RETURN_IF_ERROR(Load());
+    if (Outcome loaded = Load(); !loaded.status.ok()) return loaded;
     std::vector<const check::Subject*> chosen;
     check::Case only;
     if (Status read = ReadArguments(&chosen, &only); !read.ok()) return Outcome::OfArguments(read);
@@ -86,11 +86,11 @@ class CheckCommand : public Command {
   }
 
  private:
-  Status Load() {
+  Outcome Load() {
     OF_Library* standard = nullptr;
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_StandardLibrary(&standard)));
     libraries_.emplace_back(standard);
-    OPFORGE_RETURN_IF_ERROR(others_.Load(&libraries_));
+    if (Outcome loaded = others_.Load(&libraries_); !loaded.status.ok()) return loaded;
     if (!standard_)
       OPFORGE_RETURN_IF_ERROR(
           LoadOpLibrary(path_, others_.load_options(), &libraries_.emplace_back()));

@@ -62,7 +62,7 @@ class DiffCommand : public Command {
 
   Outcome Run(std::string* output) override {
     OpLibrary old_library, new_library;
-    OPFORGE_RETURN_IF_ERROR(others_.Load());
+    if (Outcome loaded = others_.Load(); !loaded.status.ok()) return loaded;
     OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(old_, others_.load_options(), &old_library));
     OPFORGE_RETURN_IF_ERROR(old_library.Unload());
     OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(new_, others_.load_options(), &new_library));

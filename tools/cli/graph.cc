@@ -31,7 +31,7 @@ class GraphCommand : public Command {
     if (!output_.empty() && !is_drawing && extension != "pb" && extension != "pbtxt")
       return Outcome::WrongUsage("'", output_, "' must end in .svg, .dot, .pb or .pbtxt.");
     Graph graph;
-    OPFORGE_RETURN_IF_ERROR(plugins_.Load());
+    if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
     OPFORGE_RETURN_IF_ERROR(LoadGraph(path_, &graph));
     if (!output_.empty()) return is_drawing ? DrawGraph(graph, output_) : SaveGraph(graph, output_);
 

@@ -56,7 +56,7 @@ Outcome OpCommand::Run(std::string* output) {
   if (Status parsed = ParseAssignments(assignments_, &values); !parsed.ok()) {
     return Outcome::OfArguments(parsed);
   }
-  OPFORGE_RETURN_IF_ERROR(plugins_.Load());
+  if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
   OF_Op* op = nullptr;
   OPFORGE_RETURN_IF_ERROR(FindOp(op_, plugins_.prefixes(), &op));
   const Handle<OF_Op> op_owner(op, OF_DeleteOp);

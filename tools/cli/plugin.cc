@@ -23,11 +23,11 @@ LoadOptions PluginList::load_options(size_t index) const {
   return {prefixes_.empty() ? "" : prefixes_[std::min(index, prefixes_.size() - 1)], lazy_binding_};
 }
 
-Status PluginList::Load(std::vector<OpLibrary>* libraries) const {
+Outcome PluginList::Load(std::vector<OpLibrary>* libraries) const {
   if (prefixes_.size() > 1 && prefixes_.size() != paths_.size()) {
-    return errors::InvalidArgument("Give one --prefix for all plugins, or one for each --plugin, ",
-                                   "with '' for none. There are ", prefixes_.size(), " for ",
-                                   paths_.size(), ".");
+    return Outcome::WrongUsage("Give one --prefix for all plugins, or one for each --plugin, ",
+                               "with '' for none. There are ", prefixes_.size(), " for ",
+                               paths_.size(), ".");
   }
   for (size_t i = 0; i < paths_.size(); ++i) {
     OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(paths_[i], load_options(i),

@@ -22,7 +22,7 @@ class PluginList {
   // For the plugin with this index. The last prefix also serves all later plugins.
   LoadOptions load_options(size_t index = SIZE_MAX) const;
   // Appends to `libraries`, unless that is null.
-  Status Load(std::vector<OpLibrary>* libraries = nullptr) const;
+  Outcome Load(std::vector<OpLibrary>* libraries = nullptr) const;
 
  private:
   std::vector<std::string> paths_;

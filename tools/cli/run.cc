@@ -124,7 +124,7 @@ class RunCommand : public Command {
     if (!parsed.ok()) return Outcome::OfArguments(parsed);
 
     Graph graph;
-    OPFORGE_RETURN_IF_ERROR(plugins_.Load());
+    if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
     OPFORGE_RETURN_IF_ERROR(LoadGraph(path_, &graph));
     if (fetches_.empty() && targets_.empty() && saved_variables_.empty())
       return Outcome::WrongUsage("Give a --fetch or a --target. The graph has:", ListEnds(graph));

@@ -52,7 +52,7 @@ class ServeCommand : public Command {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
     std::vector<OpLibrary> libraries;
-    OPFORGE_RETURN_IF_ERROR(plugins_.Load(&libraries));
+    if (Outcome loaded = plugins_.Load(&libraries); !loaded.status.ok()) return loaded;
     Server server;
     OPFORGE_RETURN_IF_ERROR(server.Start(options_));
     Say(StrCat("/job:", options_.job, "/task:", options_.task, " is at ", server.target()));
