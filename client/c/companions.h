@@ -1,8 +1,8 @@
 // The libraries that libopforge.so opens from its own folder on first use, so that a process does
 // not pay for protobuf or gRPC until it needs them. Not installed.
 
-#ifndef OPFORGE__WORK_TEAM_TRAIN_CLIENT_C_COMPANIONS_H_
-#define OPFORGE__WORK_TEAM_TRAIN_CLIENT_C_COMPANIONS_H_
+#ifndef OPFORGE_CLIENT_C_COMPANIONS_H_
+#define OPFORGE_CLIENT_C_COMPANIONS_H_
 
 #include "distributed/library.h"
 #include "runtime/files/protobuf/codec.h"
@@ -15,4 +15,4 @@ const distributed::ClusterLibrary& Cluster();
 
 }  // namespace opforge::c_api
 
-#endif  // OPFORGE__WORK_TEAM_TRAIN_CLIENT_C_COMPANIONS_H_
+#endif  // OPFORGE_CLIENT_C_COMPANIONS_H_
