@@ -166,6 +166,7 @@ class ElfReader {
       const auto entry = At<Elf64_Dyn>(offset);
       if (entry.d_tag == DT_NULL) break;
       if (entry.d_tag == DT_NEEDED) elf->dependencies.push_back({{}, entry, offset});
+      if (entry.d_tag == DT_INIT_ARRAYSZ) elf->constructors.size_offset = offset;
       tags_[entry.d_tag] = entry.d_un.d_val;
     }
     if ((Tag(DT_FLAGS_1) & DF_1_PIE) != 0) FailNotShared("a program");
@@ -173,6 +174,11 @@ class ElfReader {
     strings_ = Range(OffsetOf(Tag(DT_STRTAB), Tag(DT_STRSZ)), Tag(DT_STRSZ));
     for (ElfFile::Dependency& dependency : elf->dependencies) {
       dependency.name = StringAt(dependency.entry.d_un.d_val);
+    }
+    if (Tag(DT_INIT_ARRAY) != 0) {
+      OffsetOf(Tag(DT_INIT_ARRAY), Tag(DT_INIT_ARRAYSZ));
+      elf->constructors.address = Tag(DT_INIT_ARRAY);
+      elf->constructors.count = Tag(DT_INIT_ARRAYSZ) / sizeof(Elf64_Addr);
     }
     elf->search_path_tag = tags_.count(DT_RUNPATH) != 0 ? DT_RUNPATH : DT_RPATH;
     elf->search_path = StringAt(Tag(elf->search_path_tag));

@@ -37,9 +37,15 @@ struct ElfFile {
     Elf64_Dyn entry;
     uint64_t offset;  // Of the entry.
   };
+  struct Constructors {
+    uint64_t address = 0;  // Of their array, from where the library is mapped.
+    uint64_t count = 0;
+    uint64_t size_offset = 0;  // Of the dynamic entry with the array's size, if there are any.
+  };
 
   std::vector<Symbol> symbols;  // The dynamic ones.
   std::vector<Dependency> dependencies;
+  Constructors constructors;
   std::string_view search_path;
   int64_t search_path_tag = DT_RUNPATH;  // Or DT_RPATH, which also serves indirect dependencies.
 };

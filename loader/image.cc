@@ -5,13 +5,16 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "framework/host/registry/process_lock.h"
+#include "loader/constructors.h"
 #include "loader/elf_file.h"
+#include "loader/manifest.h"
 #include "loader/private_copy.h"
 #include "opforge/base/errors.h"
 
@@ -22,10 +25,18 @@ constexpr size_t kMaxOpenCopies = 32;
 
 // Guarded by ProcessLock::kDynamicLinker.
 struct Images {
-  std::map<std::string, std::shared_ptr<Image>, std::less<>> by_digest;
+  using ByDigest = std::map<std::string, std::shared_ptr<Image>, std::less<>>;
+
+  ByDigest by_digest;
   std::vector<const std::shared_ptr<Image>*> open;  // Oldest first.
 
-  void Add(const std::shared_ptr<Image>& image) {
+  // Allocates all that Add needs: an image that was mapped and then lost would be mapped again.
+  ByDigest::node_type NewEntry(const std::shared_ptr<Image>& image) {
+    open.reserve(kMaxOpenCopies);
+    return ByDigest{{image->digest, image}}.extract(image->digest);
+  }
+
+  void Add(ByDigest::node_type entry) noexcept {
     if (open.size() == kMaxOpenCopies) {
       auto idle =
           std::find_if(open.begin(), open.end(), [](auto* held) { return held->use_count() == 1; });
@@ -33,7 +44,7 @@ struct Images {
       (**idle)->copy.Close();
       open.erase(idle);
     }
-    open.push_back(&by_digest.emplace(image->digest, image).first->second);
+    open.push_back(&by_digest.insert(std::move(entry)).position->second);
   }
 };
 
@@ -110,19 +121,22 @@ Status Map(const std::string& path, bool lazy_binding, Image* image) {
   const size_t slash = path.rfind('/');
   const auto open = [&](std::string_view bytes, MemoryFile* file, void** handle) {
     OPFORGE_RETURN_IF_ERROR(file->Create(path.substr(slash + 1), bytes));
+    errno = 0;
     *handle = dlopen(file->path().c_str(), RTLD_LOCAL | (lazy_binding ? RTLD_LAZY : RTLD_NOW));
-    return *handle != nullptr ? OkStatus()
-                              : ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
+    if (*handle != nullptr) return OkStatus();
+    // What dlerror says then is often beside the point.
+    if (errno == ENOMEM) return errors::ResourceExhausted("the dynamic linker ran out of memory.");
+    return ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
   };
   MemoryFile stub_file;
   void* stub = nullptr;
   if (const std::string bytes = MakeDependencyStub(elf, path.substr(0, slash)); !bytes.empty()) {
     OPFORGE_RETURN_IF_ERROR(open(bytes, &stub_file, &stub));
   }
+  const std::unique_ptr<void, int (*)(void*)> stub_closer(stub, &dlclose);
   void* plugin = nullptr;
-  const Status status = open(MakePrivateCopy(image->content, elf), &image->copy, &plugin);
-  if (stub != nullptr) dlclose(stub);
-  OPFORGE_RETURN_IF_ERROR(status);
+  OPFORGE_RETURN_IF_ERROR(open(MakePrivateCopy(image->content, elf), &image->copy, &plugin));
+  OPFORGE_RETURN_IF_ERROR(RunConstructors(plugin, elf));
 
   const auto get_manifest =
       reinterpret_cast<decltype(&OF_PluginManifest)>(dlsym(plugin, kManifestFunction));
@@ -141,8 +155,9 @@ Status OpenImage(const std::string& path, bool lazy_binding, std::shared_ptr<con
   const ProcessLock lock(ProcessLock::kDynamicLinker);
   *image = FindImage(fresh->digest);
   if (*image != nullptr) return OkStatus();
+  auto entry = AllImages().NewEntry(fresh);
   OPFORGE_RETURN_IF_ERROR(Map(path, lazy_binding, fresh.get()));
-  AllImages().Add(fresh);
+  if (!RanOutOfMemory(fresh->manifest)) AllImages().Add(std::move(entry));
   *image = std::move(fresh);
   return OkStatus();
 }

@@ -22,7 +22,9 @@ struct Image {
 
 // Checks the file at an absolute `path` and maps a private copy, which runs the plugin's static
 // constructors, unless the same content is mapped already. Hold `image` while the plugin is in use:
-// few copies stay open, and those that are held come first. A message speaks of the file as "it".
+// few copies stay open, and those that are held come first. A copy whose constructors threw or ran
+// out of memory stays mapped, but is forgotten, so that the next attempt starts afresh. A message
+// speaks of the file as "it".
 Status OpenImage(const std::string& path, bool lazy_binding, std::shared_ptr<const Image>* image);
 
 // Null if no content with this digest was ever mapped.

@@ -191,6 +191,14 @@ TEST_F(LoaderTest, APluginKeepsToItsOwnDefinitions) {
   EXPECT_EQ(library_->ops.at(0).summary, "version 0002, load 1, code of plugin, data of plugin");
 }
 
+TEST_F(LoaderTest, AStaticConstructorThatThrowsFailsTheLoad) {
+  const std::string throwing = Edited(Built("exposed.so"), "is calm", "is wild");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_TRUE(FailsWith(LoadBytes(throwing), {"static constructors failed", "is wild"}));
+  }
+  EXPECT_TRUE(Succeeds(LoadBytes(Built("exposed.so"))));
+}
+
 TEST_F(LoaderTest, AThousandReloadsNeedFewDescriptors) {
   const std::string probe = Built("probe.so");
   ASSERT_TRUE(Succeeds(LoadBytes(probe)));

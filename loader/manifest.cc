@@ -156,4 +156,9 @@ Status ReadManifest(const OF_Manifest* manifest, Library* library) {
   return OkStatus();
 }
 
+bool RanOutOfMemory(const OF_Manifest* manifest) {
+  const OF_Status* failure = manifest == nullptr ? nullptr : Whole(manifest).failure;
+  return failure != nullptr && Whole(failure).code == OF_RESOURCE_EXHAUSTED;
+}
+
 }  // namespace opforge::host

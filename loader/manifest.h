@@ -9,9 +9,12 @@
 
 namespace opforge::host {
 
-// Fills in the ABI level, ops, kernels and gradients of `library`, under the prefix that it has.
+// Fills in the ABI level and the definitions of `library`, under the prefix that it has.
 // Calls none of the plugin's functions. Any pointer may be null; one that is not must be readable.
 Status ReadManifest(const OF_Manifest* manifest, Library* library);
+
+// Whether the plugin says that it had too little memory to put its declarations together.
+bool RanOutOfMemory(const OF_Manifest* manifest);
 
 }  // namespace opforge::host
 

@@ -118,6 +118,10 @@ std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf) {
     entry.d_un.d_val += OriginFolderSize(dependency.name);
     std::memcpy(&copy[dependency.offset], &entry, sizeof(entry));
   }
+  if (elf.constructors.count != 0) {
+    const Elf64_Dyn none = {DT_INIT_ARRAYSZ, {0}};
+    std::memcpy(&copy[elf.constructors.size_offset], &none, sizeof(none));
+  }
   return copy;
 }
 

@@ -15,6 +15,7 @@ namespace opforge::host {
 //   shared with every other plugin, and with this one's earlier versions.
 // - Its C++ code, and all that involves the SDK or the libraries that come with it, bind to the
 //   plugin itself. Else a program or a framework that exports the same names would win.
+// Its static constructors are hidden, and left to RunConstructors.
 std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf);
 
 // A copy is not in the plugin's folder, so its $ORIGIN finds nothing. This makes a library with no

@@ -6,9 +6,17 @@ package(
 )
 
 cc_library(
+    name = "edits",
+    hdrs = ["edits.h"],
+    visibility = ["//tests/robustness:__pkg__"],
+    deps = ["@gtest"],
+)
+
+cc_library(
     name = "plugin_files",
     hdrs = ["plugin_files.h"],
     deps = [
+        ":edits",
         "//loader",
         "@gtest",
     ],

@@ -8,35 +8,17 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "loader/loader.h"
+#include "loader/testing/edits.h"
 
 namespace opforge::host {
 
 // The bytes of one of this folder's libraries.
-inline std::string Built(const std::string& name) {
-  std::ifstream file("loader/testing/" + name, std::ios::binary);
-  EXPECT_TRUE(file.is_open()) << name;
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-// `to` must be as long as `from`.
-inline std::string Edited(std::string bytes, std::string_view from, std::string_view to) {
-  EXPECT_NE(bytes.find(from), bytes.npos) << from;
-  for (size_t at = bytes.find(from); at != bytes.npos; at = bytes.find(from, at + 1)) {
-    bytes.replace(at, from.size(), to);
-  }
-  return bytes;
-}
-
-// As in "version 0012".
-inline std::string VersionText(int version) {
-  return "version " + StrCat(10000 + version).substr(1);
-}
+inline std::string Built(const std::string& name) { return BytesOf("loader/testing/" + name); }
 
 inline std::string Version(int version, const std::string& name = "probe.so") {
   return Edited(Built(name), VersionText(0), VersionText(version));
