@@ -8,6 +8,7 @@
 #include "framework/host/accelerator.h"
 #include "framework/host/device_tensors.h"
 #include "framework/host/parallel_for.h"
+#include "framework/host/plugin_status.h"
 #include "framework/host/substitutes.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
@@ -36,8 +37,7 @@ void Call::Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* r
   if (failure != nullptr) Finish(failure);
 }
 
-Status Call::RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
-                          OF_Tensor* results) noexcept {
+Status Call::Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept {
   if (!kernel.is_async()) {
     OF_Status* failure = Begin(kernel, arguments, results);
     return End(failure == nullptr ? ComputeAnywhere() : failure);
@@ -109,14 +109,13 @@ Status Call::End(OF_Status* failure) noexcept {
   if (failure == nullptr) return OkStatus();
 
   for (int i = 0; i < node->num_outputs; ++i) ClearTensor(&outputs[i]);
-  const Status status = Status::Adopt(failure);
+  const Status status = FromPlugin(failure);
   return Status::Adopt(detail::Guard([&] {
     if (unassigned != nullptr && status.code() == error::FAILED_PRECONDITION) {
       return bound().Blame(errors::FailedPrecondition(status.message(), ": variable '",
                                                       unassigned->name, "' is not initialised"));
     }
-    // A plugin's failure with the code for success is a failure still.
-    return bound().Blame(status.code() == error::OK ? errors::Unknown(status.message()) : status);
+    return bound().Blame(status);
   }));
 }
 

@@ -72,18 +72,14 @@ class Call : public OF_Frame {
   Call& operator=(const Call&) = delete;
 
   // Waits for an asynchronous kernel.
-  Status Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept {
-    uint32_t marks = 0;
-    for (int i = 0; i < kernel.node_->num_inputs; ++i) marks |= arguments[i]->maker_bits;
-    return marks == 0 ? RunOnValues(kernel, arguments, results)
-                      : RunUnusually(kernel, arguments, results);
-  }
+  Status Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
 
-  // The same for a caller who knows that no input stands for a variable.
-  Status RunOnValues(const Kernel& kernel, OF_Tensor* const* arguments,
-                     OF_Tensor* results) noexcept {
+  // The same, but quicker, for a caller who knows that no input stands for a variable.
+  __attribute__((always_inline)) Status RunOnValues(const Kernel& kernel,
+                                                    OF_Tensor* const* arguments,
+                                                    OF_Tensor* results) noexcept {
     if (OPFORGE_UNLIKELY(!kernel.is_plain_ || environment_.provider != nullptr)) {
-      return RunUnusually(kernel, arguments, results);
+      return Run(kernel, arguments, results);
     }
     Point(kernel, arguments, results, /*is_plain=*/true);
     OF_Status* failure = Compute();
@@ -102,7 +98,7 @@ class Call : public OF_Frame {
   // valid, on the CPU, have no buffer and be of inline rank.
   Status RunInto(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
                  const OF_Tensor* given) noexcept {
-    if (OPFORGE_UNLIKELY(!kernel.is_plain_)) return RunUnusually(kernel, arguments, results);
+    if (OPFORGE_UNLIKELY(!kernel.is_plain_)) return Run(kernel, arguments, results);
     Point(kernel, arguments, results, /*is_plain=*/false);
     given_ = given;
     OF_Status* failure = Compute();
@@ -182,8 +178,6 @@ class Call : public OF_Frame {
   OF_Status* ComputeAnywhere() noexcept;
   OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
   Status End(OF_Status* failure) noexcept;
-  Status RunUnusually(const Kernel& kernel, OF_Tensor* const* arguments,
-                      OF_Tensor* results) noexcept;
   Status ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor);
   Status SettleOutput(int32_t index);
   Status SetVariableOutput(int32_t output, Variable* variable);

@@ -33,6 +33,9 @@ class ThreadPool {
 
   Threads threads() { return {size_, &RunTasks, this}; }
 
+  // Allocates what Help and Finish need, so that they cannot throw.
+  void Prepare() { workers(); }
+
   // Has `task(state, index)` called soon, by a worker or from Help(state).
   void Schedule(Threads::Task task, void* state, int32_t index);
 

@@ -53,6 +53,7 @@ Dataflow::Dataflow(const Program& program, const Dependencies& dependencies,
 }
 
 Status Dataflow::Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) {
+  environment_.pool->Prepare();
   OPFORGE_RETURN_IF_ERROR(slots_.Feed(feeds));
   Reset();
   options_ = &options;
@@ -150,7 +151,7 @@ void Dataflow::RunStep(uint32_t index, host::Call* call, Backlog* backlog) {
   }
 
   const Clock::time_point start = Clock::now();
-  Status status = call->Run(*step.kernel, inputs, slots_.OutputsOf(step));
+  Status status = step.Run(call, inputs, slots_.OutputsOf(step));
   const int64_t time = std::chrono::nanoseconds(Clock::now() - start).count();
   if (trace_ != nullptr) trace_->Record(&step.kernel->node(), start);
   dependencies_.set_cost(index, static_cast<uint32_t>(std::min<int64_t>(time, UINT32_MAX)));

@@ -40,17 +40,20 @@ class InlineExecutor final : public Plan {
     Trace* const trace = kTraced ? environment_.trace : nullptr;
     const Trace::Interval run(trace, nullptr);
     StopCheck stop(options);
+    const bool may_stop = options.should_stop != nullptr;
+    // Each step's inputs follow those of the step before.
+    const Program::Input* inputs = program_->inputs.data();
+    OF_Tensor* const* tensors = slots->inputs();
     for (const Program::Step& step : program_->steps) {
-      if (OPFORGE_UNLIKELY(options.should_stop != nullptr)) OPFORGE_RETURN_IF_ERROR(stop.Poll());
+      if (OPFORGE_UNLIKELY(may_stop)) OPFORGE_RETURN_IF_ERROR(stop.Poll());
       const Trace::Interval interval(trace, kTraced ? &step.kernel->node() : nullptr);
-      const Span<Program::Input> inputs = program_->InputsOf(step);
-      OF_Tensor* const* tensors = slots->InputsOf(step);
-      for (size_t i = 0; i < inputs.size(); ++i) {
+      const size_t count = step.num_inputs;
+      for (size_t i = 0; i < count; ++i) {
         if (inputs[i].may_reuse) Slots::OfferForReuse(tensors[i]);
       }
-      OPFORGE_RETURN_IF_ERROR(call->Run(*step.kernel, tensors, slots->OutputsOf(step)));
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        if (inputs[i].is_last) host::ClearTensor(tensors[i]);
+      OPFORGE_RETURN_IF_ERROR(step.Run(call, tensors, slots->OutputsOf(step)));
+      for (OF_Tensor* const* end = tensors + count; tensors != end; ++tensors, ++inputs) {
+        if (inputs->is_last) host::ClearTensor(*tensors);
       }
       if (OPFORGE_UNLIKELY(step.has_unused_outputs)) slots->ClearUnusedOutputs(step);
     }

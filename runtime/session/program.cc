@@ -1,6 +1,7 @@
 #include "runtime/session/program.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/host/accelerator.h"
 #include "opforge/base/errors.h"
@@ -34,7 +35,11 @@ class Compiler {
  public:
   Compiler(const Subgraph& subgraph, const Partition& partition, KernelSet* kernels,
            Program* program)
-      : subgraph_(subgraph), partition_(partition), kernels_(*kernels), program_(*program) {}
+      : subgraph_(subgraph),
+        partition_(partition),
+        kernels_(*kernels),
+        program_(*program),
+        is_ref_(program->feeds.size()) {}
 
   Status Compile(Span<Output> fetches) {
     program_.steps.reserve(subgraph_.nodes().size() + partition_.pairs().size());
@@ -104,6 +109,7 @@ class Compiler {
   // These two add to the step that EndStep will make.
   void AddInput(Source source) {
     program_.inputs.push_back(Read(source));
+    reads_variable_ |= is_ref_[source.slot];
     WaitFor(source.step);
   }
   void WaitFor(int64_t step) {
@@ -114,8 +120,12 @@ class Compiler {
     const auto num_inputs = static_cast<uint32_t>(kernel.node().num_inputs);
     steps->push_back(program_.steps.size());
     program_.steps.push_back({&kernel, static_cast<uint32_t>(program_.inputs.size()) - num_inputs,
-                              num_inputs, static_cast<uint32_t>(program_.readers.size()), false});
-    program_.readers.resize(program_.readers.size() + kernel.node().num_outputs);
+                              num_inputs, static_cast<uint32_t>(program_.readers.size()),
+                              std::exchange(reads_variable_, false), false});
+    for (int i = 0; i < kernel.node().num_outputs; ++i) {
+      program_.readers.push_back(0);
+      is_ref_.push_back(kernel.node().output_argument(i).is_ref);
+    }
     if (kernel.device() == nullptr) return OkStatus();
     host::Queue queue;
     OPFORGE_RETURN_IF_ERROR(kernel.device()->QueueFor({}, &queue));
@@ -130,6 +140,8 @@ class Compiler {
   Program& program_;
   std::vector<uint32_t> node_steps_;  // By position in the subgraph.
   std::vector<uint32_t> pair_steps_;
+  std::vector<bool> is_ref_;     // By slot.
+  bool reads_variable_ = false;  // Of the step that EndStep will make.
 };
 
 }  // namespace

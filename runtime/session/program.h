@@ -19,10 +19,17 @@ namespace opforge::runtime {
 // Each tensor of a run has a slot: first the feeds, then the outputs of each step.
 struct Program {
   struct Step {
+    __attribute__((always_inline)) Status Run(host::Call* call, OF_Tensor* const* arguments,
+                                              OF_Tensor* results) const {
+      return OPFORGE_UNLIKELY(reads_variable) ? call->Run(*kernel, arguments, results)
+                                              : call->RunOnValues(*kernel, arguments, results);
+    }
+
     const host::Kernel* kernel;
     uint32_t first_input;  // Into `inputs`.
     uint32_t num_inputs;
     uint32_t first_output;  // A slot.
+    bool reads_variable;    // Whether an input may stand for one.
     bool has_unused_outputs;
   };
 

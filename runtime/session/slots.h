@@ -26,9 +26,8 @@ class Slots {
   // Gives the fetches if `status` is OK, and leaves every slot clear.
   Status Finish(Status status, OF_Tensor* fetches) noexcept;
 
-  OF_Tensor* const* InputsOf(const Program::Step& step) {
-    return inputs_.data() + step.first_input;
-  }
+  OF_Tensor* const* inputs() { return inputs_.data(); }  // For each of the program's.
+  OF_Tensor* const* InputsOf(const Program::Step& step) { return inputs() + step.first_input; }
   OF_Tensor* OutputsOf(const Program::Step& step) { return tensors_.data() + step.first_output; }
 
   // Lets the slot's last reader write to it, unless something else shares its memory.
@@ -43,7 +42,7 @@ class Slots {
 
   const Program& program_;
   std::vector<OF_Tensor> tensors_;
-  std::vector<OF_Tensor*> inputs_;  // For each of the program's.
+  std::vector<OF_Tensor*> inputs_;
 };
 
 }  // namespace opforge::runtime

@@ -1,0 +1,20 @@
+// Taking over what one of a plugin's functions has returned.
+
+#ifndef OPFORGE_FRAMEWORK_HOST_PLUGIN_STATUS_H_
+#define OPFORGE_FRAMEWORK_HOST_PLUGIN_STATUS_H_
+
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::host {
+
+// A failure with the code for success is a failure still, though a copy of it would not be.
+inline Status FromPlugin(OF_Status* failure) noexcept {
+  Status status = Status::Adopt(failure);
+  if (status.ok() || status.code() != error::OK) return status;
+  return Status(error::UNKNOWN, status.message());
+}
+
+}  // namespace opforge::host
+
+#endif  // OPFORGE_FRAMEWORK_HOST_PLUGIN_STATUS_H_
