@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "framework/host/plugin_status.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -32,7 +33,7 @@ Status Accelerator::OpenAll(const DeviceDef& def, std::vector<Accelerator*>* dev
 
 Status Accelerator::Open(const DeviceDef& def, std::vector<std::unique_ptr<Accelerator>>* devices) {
   int32_t count = 0;
-  OPFORGE_RETURN_IF_ERROR(Status::Adopt(def.decl.count(def.decl.user, &count)));
+  OPFORGE_RETURN_IF_ERROR(FromPlugin(def.decl.count(def.decl.user, &count)));
   if (count <= 0) return errors::NotFound("the plugin for them found none");
   for (int32_t index = 0; index < count; ++index) {
     Accelerator& device = *devices->emplace_back(new Accelerator(def, index));
@@ -58,7 +59,7 @@ Status Accelerator::QueueFor(Queue callers, Queue* queue) {
 }
 
 Status Accelerator::Blame(OF_Status* failure) const {
-  return failure == nullptr ? OkStatus() : errors::InContext(Status::Adopt(failure), *this);
+  return failure == nullptr ? OkStatus() : errors::InContext(FromPlugin(failure), *this);
 }
 
 }  // namespace opforge::host

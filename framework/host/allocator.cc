@@ -42,7 +42,9 @@ ThreadCache* NewThreadCache() {
                                 delete std::exchange(thread_cache, nullptr);
                               }) == 0;
   if (kHasKey) thread_cache = new (std::nothrow) ThreadCache{};
-  if (thread_cache != nullptr) pthread_setspecific(key, thread_cache);
+  if (thread_cache != nullptr && pthread_setspecific(key, thread_cache) != 0) {
+    delete std::exchange(thread_cache, nullptr);
+  }
   return thread_cache;
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "framework/host/gradient_frame.h"
+#include "framework/host/plugin_status.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
 
@@ -223,11 +224,9 @@ Status TraceGradient(const Snapshot& ops, const BoundOp& node, const GradientQue
   if (gradient->decl.differentiate == nullptr) return OkStatus();
 
   Recorder recorder(ops, node, query);
-  Status status = Status::Adopt(gradient->decl.differentiate(gradient->decl.user, &recorder));
+  Status status = FromPlugin(gradient->decl.differentiate(gradient->decl.user, &recorder));
   if (status.ok()) status = recorder.Finish(trace);
   if (status.ok()) return status;
-  // A plugin's failure with the code for success is a failure still.
-  if (status.code() == error::OK) status = errors::Unknown(status.message());
   return node.Blame(errors::InContext(status, "in its gradient function (", gradient->source, ")"));
 }
 

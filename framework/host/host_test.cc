@@ -56,6 +56,21 @@ TEST(AllocatorTest, AFreedBufferServesTheNextRequest) {
   }
 }
 
+TEST(AllocatorTest, AThreadThatOnlyFreesKeepsLittle) {
+  if (kHasAsan) GTEST_SKIP() << "no buffer is kept under AddressSanitizer";
+  std::vector<OF_Buffer*> buffers(100'000);
+  for (size_t i = 0; i < buffers.size(); ++i) buffers[i] = AllocateBuffer(i % 4 * 100);
+  std::thread([&] {
+    for (OF_Buffer* buffer : buffers) detail::Release(buffer);
+    size_t kept = 0;
+    for (const allocator::Block* block : allocator::thread_cache->lists) {
+      for (; block != nullptr; block = block->next) kept += block->capacity;
+    }
+    EXPECT_GT(kept, 0);
+    EXPECT_LE(kept, size_t{2} << 20);
+  }).join();
+}
+
 constexpr int64_t kCostly = 1 << 20;
 
 template <typename Body>

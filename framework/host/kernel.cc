@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "framework/host/accelerator.h"
+#include "framework/host/plugin_status.h"
 #include "framework/host/spec/attrs.h"
 #include "opforge/base/errors.h"
 
@@ -137,7 +138,7 @@ Status Kernel::Construct(std::shared_ptr<const BoundOp> node, std::string_view d
                               "locked during the call"));
   }
   if (const OF_KernelDecl& decl = (*registered)->decl; decl.create != nullptr) {
-    const Status status = Status::Adopt(decl.create(decl.user, &made->node(), &made->object_));
+    const Status status = FromPlugin(decl.create(decl.user, &made->node(), &made->object_));
     if (!status.ok()) return made->node().Blame(status);
     made->is_created_ = true;
   }

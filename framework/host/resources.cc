@@ -1,5 +1,6 @@
 #include "framework/host/resources.h"
 
+#include "framework/host/plugin_status.h"
 #include "opforge/base/buffer.h"
 #include "opforge/base/errors.h"
 
@@ -35,7 +36,7 @@ Status Resources::Find(const std::shared_ptr<const Library>& library, std::strin
   if (found == objects_.end()) {
     if (create == nullptr) return NoResource(type, name);
     OF_Buffer* made = nullptr;
-    OPFORGE_RETURN_IF_ERROR(Status::Adopt(create(user, &made)));
+    OPFORGE_RETURN_IF_ERROR(FromPlugin(create(user, &made)));
     if (made == nullptr) return errors::Internal("the maker of resource '", name, "' made nothing");
     std::shared_ptr<OF_Buffer> owner(made, &detail::Release);
     found = objects_.emplace(Key(library, type, name), std::move(owner)).first;

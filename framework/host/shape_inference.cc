@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "framework/host/plugin_status.h"
 #include "framework/host/spec_dims.h"
 #include "opforge/base/errors.h"
 
@@ -76,7 +77,8 @@ Status ShapeInference::Run() {
     if (!status.ok()) return bound_.Blame(status);
   }
   const Status status = bound_.def().infer_shapes == nullptr ? OkStatus() : ApplyFunction();
-  if (status.ok() || known_.empty()) return status.ok() ? OkStatus() : bound_.Blame(status);
+  if (status.ok()) return OkStatus();
+  if (known_.empty()) return bound_.Blame(status);
   int index = 0;
   const std::string shapes = StrJoin(known_, ", ", [&](const KnownInput& input) {
     return StrCat(bound_.InputName(index++), " has shape ", *input.shape);
@@ -111,7 +113,7 @@ Status ShapeInference::ApplyFunction() {
   std::vector<const OF_SymbolicShape*> given(bound_.num_outputs);
   outputs = given.data();
   OPFORGE_RETURN_IF_ERROR(
-      Status::Adopt(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this)));
+      FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this)));
   for (int i = 0; i < bound_.num_outputs; ++i) {
     if (given[i] != nullptr && given[i]->rank >= 0) OPFORGE_RETURN_IF_ERROR(Refine(i, given[i]));
   }

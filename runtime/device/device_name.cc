@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "framework/host/spec/scanner.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -16,12 +17,9 @@ std::string_view TakeUntil(char separator, std::string_view* text) {
 }
 
 bool ParseWord(std::string_view text, std::string* word) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const auto is_inner = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_'; };
   const bool is_first = word->empty();
   *word = text;
-  return is_first && !text.empty() && is_letter(text[0]) &&
-         std::all_of(text.begin(), text.end(), is_inner);
+  return is_first && host::IsName(text);
 }
 
 bool ParseIndex(std::string_view text, int* index) {

@@ -1,6 +1,5 @@
 #include "runtime/graph/colocation.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace opforge::runtime {
@@ -8,15 +7,13 @@ namespace opforge::runtime {
 Colocation::Colocation(Span<const Node*> nodes) {
   for (const Node* node : nodes) {
     for (int i = 0; i < node->op->num_inputs; ++i) {
-      if (!node->op->input_argument(i).is_ref && node->op->input_type(i) != DT_RESOURCE) continue;
+      if (!node->SharesStateThrough(i)) continue;
       const Node* leader = Find(node->inputs[i].node);
       leaders_[Find(node)] = leader;
     }
   }
   for (const auto& [node, parent] : leaders_) groups_[Find(node)].push_back(node);
-  for (auto& [leader, group] : groups_) {
-    std::sort(group.begin(), group.end(), [](auto* a, auto* b) { return a->id < b->id; });
-  }
+  for (auto& [leader, group] : groups_) SortById(&group);
 }
 
 // Leaves each node on its way pointing straight at the leader.

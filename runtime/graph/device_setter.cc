@@ -1,7 +1,5 @@
 #include "runtime/graph/device_setter.h"
 
-#include <utility>
-
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -13,15 +11,17 @@ Status DeviceSetter::Set(int ps_tasks, std::string_view ps_job, std::string_view
   return DeviceName::Parse(StrCat("/job:", worker_job), &worker_);
 }
 
-DeviceName DeviceSetter::Choose(const Node& node, DeviceName wanted) {
+DeviceName DeviceSetter::Choose(const Node& node, DeviceName wanted, bool* takes_turn) const {
+  *takes_turn = false;
   if (ps_tasks_ == 0) return wanted;
   if (node.is_variable()) {
     if (wanted.job != ps_.job) wanted = ps_;
-    if (wanted.task < 0) wanted.task = std::exchange(next_task_, (next_task_ + 1) % ps_tasks_);
+    *takes_turn = wanted.task < 0;
+    if (*takes_turn) wanted.task = next_task_;
     return wanted;
   }
   for (int i = 0; i < node.op->num_inputs; ++i) {
-    if (!node.op->input_argument(i).is_ref && node.op->input_type(i) != DT_RESOURCE) continue;
+    if (!node.SharesStateThrough(i)) continue;
     DeviceName shared;
     DeviceName::Parse(node.inputs[i].node->device, &shared).IgnoreError();
     return shared;

@@ -2,8 +2,8 @@
 // nodes on workers. The choice is written in the nodes, so every client that builds the same graph
 // finds each variable in the same task.
 
-#ifndef OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
-#define OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
+#ifndef OPFORGE_RUNTIME_GRAPH_DEVICE_SETTER_H_
+#define OPFORGE_RUNTIME_GRAPH_DEVICE_SETTER_H_
 
 #include <string>
 #include <string_view>
@@ -19,8 +19,10 @@ class DeviceSetter {
  public:
   Status Set(int ps_tasks, std::string_view ps_job, std::string_view worker_job);
 
-  // For a node that is about to be added, and has asked for `wanted`.
-  DeviceName Choose(const Node& node, DeviceName wanted);
+  // For a node that is about to be added, and has asked for `wanted`. If that takes a task's turn,
+  // call NextTurn once the node is in the graph.
+  DeviceName Choose(const Node& node, DeviceName wanted, bool* takes_turn) const;
+  void NextTurn() { next_task_ = (next_task_ + 1) % ps_tasks_; }
 
  private:
   int ps_tasks_ = 0;
@@ -31,4 +33,4 @@ class DeviceSetter {
 
 }  // namespace opforge::runtime
 
-#endif  // OPFORGE__WORK_TEAM_TRAIN_RUNTIME_GRAPH_DEVICE_SETTER_H_
+#endif  // OPFORGE_RUNTIME_GRAPH_DEVICE_SETTER_H_

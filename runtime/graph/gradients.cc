@@ -14,9 +14,6 @@
 namespace opforge::runtime {
 namespace {
 
-struct OutputHash {
-  size_t operator()(Output output) const { return size_t{output.node->id} << 20 | output.index; }
-};
 using OutputSet = std::unordered_set<Output, OutputHash>;
 
 Status CheckGradient(std::string_view name, Output tensor, Output gradient) {
@@ -106,8 +103,7 @@ class Backpropagation {
     for (size_t next = 0; next < nodes.size();) {
       for (Output input : InputsOf(nodes[next++])) visit(input);
     }
-    std::sort(nodes.begin(), nodes.end(),
-              [](const Node* a, const Node* b) { return a->id < b->id; });
+    SortById(&nodes);
     return nodes;
   }
 

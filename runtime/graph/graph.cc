@@ -83,11 +83,13 @@ Status Graph::AddNode(NodeSpec spec, const Node** node) {
                                               std::move(signature), &made.op));
   OPFORGE_RETURN_IF_ERROR(InferShapes(&made));
 
-  made.device = device_setter_.Choose(made, std::move(device)).DebugString();
+  bool takes_turn = false;
+  made.device = device_setter_.Choose(made, std::move(device), &takes_turn).DebugString();
   made.id = static_cast<uint32_t>(nodes_.size());
   by_name_.Reserve(nodes_.size() + 1);
   *node = &nodes_.emplace_back(std::move(made));
   by_name_.Add(*node);
+  if (takes_turn) device_setter_.NextTurn();
   return OkStatus();
 }
 

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_RUNTIME_GRAPH_NODE_H_
 #define OPFORGE_RUNTIME_GRAPH_NODE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -36,6 +37,10 @@ struct Node {
   bool is_variable() const {
     return inputs.empty() && op->num_outputs == 1 && op->output_argument(0).is_ref;
   }
+  // Whether this input is a variable or a resource, which ties the node to the device that has it.
+  bool SharesStateThrough(int input) const {
+    return op->input_argument(input).is_ref || op->input_type(input) == DT_RESOURCE;
+  }
 
   const Graph* graph = nullptr;
   uint32_t id = 0;  // Counts from 0 in the order of adding, so it is above those of its inputs.
@@ -45,6 +50,15 @@ struct Node {
   std::vector<PartialTensorShape> output_shapes;
   std::string device;  // As requested; empty for any.
 };
+
+struct OutputHash {
+  size_t operator()(Output output) const { return size_t{output.node->id} << 20 | output.index; }
+};
+
+// Into the order in which they were added, which is one to run them in.
+inline void SortById(std::vector<const Node*>* nodes) {
+  std::sort(nodes->begin(), nodes->end(), [](auto* a, auto* b) { return a->id < b->id; });
+}
 
 inline DataType Output::dtype() const { return node->op->output_type(static_cast<int>(index)); }
 inline const PartialTensorShape& Output::shape() const { return node->output_shapes[index]; }

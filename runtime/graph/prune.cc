@@ -1,7 +1,5 @@
 #include "runtime/graph/prune.h"
 
-#include <algorithm>
-
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -23,7 +21,7 @@ Status Subgraph::Prune(const Graph& graph, const RunSpec& spec, Subgraph* subgra
   OPFORGE_RETURN_IF_ERROR(CheckAll(graph, "fetch", spec.fetches));
   OPFORGE_RETURN_IF_ERROR(CheckAll(graph, "target", spec.targets));
   for (Output feed : spec.feeds) {
-    if (!subgraph->feeds_.emplace(Key(feed), subgraph->feeds_.size()).second) {
+    if (!subgraph->feeds_.emplace(feed, subgraph->feeds_.size()).second) {
       return errors::InvalidArgument("'", feed, "' is fed twice");
     }
   }
@@ -56,7 +54,7 @@ Status Subgraph::Prune(const Graph& graph, const RunSpec& spec, Subgraph* subgra
     for (const Node* control : node->control_inputs) need_node(control);
   }
 
-  std::sort(nodes.begin(), nodes.end(), [](const Node* a, const Node* b) { return a->id < b->id; });
+  SortById(&nodes);
   for (uint32_t i = 0; i < nodes.size(); ++i) positions[nodes[i]->id] = i + 1;
   return OkStatus();
 }

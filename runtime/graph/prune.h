@@ -30,7 +30,7 @@ class Subgraph {
 
   // An index into the spec's feeds, or -1.
   int FeedOf(Output output) const {
-    const auto found = feeds_.find(Key(output));
+    const auto found = feeds_.find(output);
     return found == feeds_.end() ? -1 : found->second;
   }
 
@@ -38,12 +38,10 @@ class Subgraph {
   int64_t PositionOf(const Node* node) const { return int64_t{positions_[node->id]} - 1; }
 
  private:
-  static uint64_t Key(Output output) { return uint64_t{output.node->id} << 32 | output.index; }
-
   bool IsWhollyFed(const Node* node) const;
 
   std::vector<const Node*> nodes_;
-  std::unordered_map<uint64_t, int> feeds_;
+  std::unordered_map<Output, int, OutputHash> feeds_;
   std::vector<uint32_t> positions_;  // By id, counting from 1.
 };
 

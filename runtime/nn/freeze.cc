@@ -11,11 +11,10 @@ namespace opforge::runtime::nn {
 void Freeze(const Graph& graph, Session* session, Span<Output> outputs, Graph* frozen) {
   Subgraph subgraph;
   ThrowIfError(Subgraph::Prune(graph, {{}, outputs, {}}, &subgraph));
-  const auto is_variable = [](const Node* node) { return node->op->def().name == "VariableV2"; };
 
   std::vector<Output> variables;
   for (const Node* node : subgraph.nodes()) {
-    if (is_variable(node)) variables.push_back({node, 0});
+    if (node->is_variable()) variables.push_back({node, 0});
   }
   std::vector<Tensor> values(variables.size());
   Plan* plan = nullptr;
@@ -33,8 +32,8 @@ void Freeze(const Graph& graph, Session* session, Span<Output> outputs, Graph* f
     std::vector<const Node*> before;
     for (const Node* control : node->control_inputs) before.push_back(copy_of(control));
     const NodeWriter writer = NodeWriter(frozen).Named(node->name()).On(node->device).After(before);
-    copies.push_back(is_variable(node) ? writer.Constant(*value++).node
-                                       : writer.Like(*node->op, std::move(inputs)));
+    copies.push_back(node->is_variable() ? writer.Constant(*value++).node
+                                         : writer.Like(*node->op, std::move(inputs)));
   }
 }
 

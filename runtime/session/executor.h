@@ -7,7 +7,7 @@
 #include <ctime>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <utility>
 
 #include "framework/host/call.h"
 #include "framework/host/thread_pool.h"
@@ -26,8 +26,9 @@ struct ExecutorEnvironment {
 };
 
 // By name.
-using ExecutorFactory = FactoryRegistry<std::unique_ptr<Plan> (*)(
-    std::shared_ptr<const Program> program, const ExecutorEnvironment& environment)>;
+using ExecutorMaker = std::unique_ptr<Plan> (*)(std::shared_ptr<const Program> program,
+                                                const ExecutorEnvironment& environment);
+using ExecutorFactory = FactoryRegistry<ExecutorMaker>;
 
 // Runs each step in turn, on the calling thread.
 std::unique_ptr<Plan> NewInlineExecutor(std::shared_ptr<const Program> program,

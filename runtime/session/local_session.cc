@@ -1,6 +1,5 @@
 // The session that runs a graph in this process.
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -51,12 +50,8 @@ class LocalSession final : public Session {
   }
 
   Status Assign(std::vector<Assignment> assignments) override {
-    std::map<host::Variable*, Tensor> values;  // By address, which is the order to lock them in.
-    for (Assignment& assignment : assignments) {
-      host::Variable* variable = nullptr;
-      OPFORGE_RETURN_IF_ERROR(Ready(&assignment, &variable));
-      values[variable] = std::move(assignment.value);
-    }
+    Values values;
+    OPFORGE_RETURN_IF_ERROR(Ready(std::move(assignments), &values));
     std::vector<std::unique_lock<std::mutex>> locks;
     for (const auto& [variable, value] : values) locks.emplace_back(variable->mutex);
     for (auto& [variable, value] : values) std::swap(variable->value, value);
@@ -72,19 +67,28 @@ class LocalSession final : public Session {
   Trace& trace() override { return trace_; }
 
  private:
-  // Brings the value to the variable's device. Only the node's kernel knows which variable it is.
-  Status Ready(Assignment* assignment, host::Variable** variable) {
+  using Values = std::map<host::Variable*, Tensor>;  // By address: the order to lock them in.
+
+  // Brings each value to its variable's device. Only a node's kernel knows which variable it is.
+  Status Ready(std::vector<Assignment> assignments, Values* values) {
+    std::vector<const Node*> nodes;
+    nodes.reserve(assignments.size());
+    for (const Assignment& assignment : assignments) nodes.push_back(assignment.variable);
     const std::lock_guard compiling(compile_mutex_);
-    OPFORGE_RETURN_IF_ERROR(kernels_.Add({assignment->variable}));
-    const host::Kernel& kernel = kernels_.Of(assignment->variable);
-    OF_Tensor reference = {};
-    OPFORGE_RETURN_IF_ERROR(host::Call(environment_.call).Run(kernel, nullptr, &reference));
-    *variable = static_cast<host::Variable*>(reference.data);
-    return kernel.node().Blame(host::BringTo(kernel.output_memory(0), {}, &assignment->value));
+    OPFORGE_RETURN_IF_ERROR(kernels_.Add(nodes));  // All at once, as placing goes over the graph.
+    for (auto& [node, value] : assignments) {
+      const host::Kernel& kernel = kernels_.Of(node);
+      OF_Tensor reference = {};
+      OPFORGE_RETURN_IF_ERROR(host::Call(environment_.call).Run(kernel, nullptr, &reference));
+      OPFORGE_RETURN_IF_ERROR(
+          kernel.node().Blame(host::BringTo(kernel.output_memory(0), {}, &value)));
+      (*values)[static_cast<host::Variable*>(reference.data)] = std::move(value);
+    }
+    return OkStatus();
   }
 
   const std::shared_ptr<const Graph> graph_;
-  ExecutorFactory::Factories::mapped_type new_executor_ = nullptr;
+  ExecutorMaker new_executor_ = nullptr;
   host::Resources resources_;
   Trace trace_;
   ExecutorEnvironment environment_;

@@ -12,7 +12,7 @@ Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& opti
                   std::unique_ptr<Session>* session) {
   const size_t end = options.target.find("://");
   const std::string scheme = options.target.substr(0, end == std::string::npos ? end : end + 3);
-  SessionFactory::Factories::mapped_type factory = nullptr;
+  SessionMaker factory = nullptr;
   OPFORGE_RETURN_IF_ERROR(SessionFactory::Find("kind of session for the target", scheme, &factory));
   return factory(std::move(graph), options, session);
 }

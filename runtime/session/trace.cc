@@ -20,6 +20,8 @@ std::string Microseconds(std::chrono::nanoseconds time) {
 Status Trace::Start() {
   const std::lock_guard lock(mutex_);
   if (is_on_) return errors::FailedPrecondition("the session is being traced already");
+  events_.clear();  // A Stop that ran out of memory has left them.
+  dropped_ = 0;
   origin_ = Clock::now();
   is_on_ = true;
   return OkStatus();
@@ -45,7 +47,7 @@ Status Trace::Stop(std::string* json) {
   const std::deque<Event> events = std::exchange(events_, {});
   *json =
       StrCat(R"({"displayTimeUnit": "ns", "otherData": {"opforge_format": 1, "dropped_events": )",
-             std::exchange(dropped_, 0), "}, \"traceEvents\": [\n");
+             dropped_, "}, \"traceEvents\": [\n");
   const std::string process = StrCat(R"({"pid": )", getpid());
   StrAppend(json, process, R"(, "ph": "M", "name": "process_name", "args": {"name": "OpForge"}})");
 
