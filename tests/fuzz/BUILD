@@ -1,0 +1,56 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load(":defs.bzl", "fuzz_target")
+
+package(default_testonly = True)
+
+cc_library(
+    name = "fuzz",
+    srcs = ["fuzz.cc"],
+    hdrs = ["fuzz.h"],
+    deps = ["//framework/base"],
+    alwayslink = True,
+)
+
+fuzz_target(
+    name = "call_values",
+    deps = [
+        "//framework/sdk",
+        "//tools/cli:values",
+    ],
+)
+
+fuzz_target(
+    name = "device_name",
+    deps = ["//runtime/device"],
+)
+
+fuzz_target(
+    name = "elf",
+    seeds = ["//loader/testing:libraries"],
+    deps = ["//loader"],
+)
+
+fuzz_target(
+    name = "graph",
+    deps = ["//client/c"],
+)
+
+fuzz_target(
+    name = "manifest",
+    deps = ["//loader"],
+)
+
+fuzz_target(
+    name = "npy",
+    deps = ["//runtime/files"],
+)
+
+fuzz_target(
+    name = "safetensors",
+    deps = ["//runtime/files"],
+)
+
+fuzz_target(
+    name = "spec",
+    deps = ["//framework/host"],
+)
