@@ -54,3 +54,13 @@ fuzz_target(
     name = "spec",
     deps = ["//framework/host"],
 )
+
+# The targets are left out of //..., since they link only under --config=fuzz.
+test_suite(
+    name = "targets",
+    tags = ["manual"],
+    tests = [source.replace(".cc", "") for source in glob(
+        ["*.cc"],
+        exclude = ["fuzz.cc"],
+    )],
+)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the unit tests, then tests/ on dist/opforge. --all adds sanitizers, Bazel 7 and slow tests.
+# Runs the unit tests, then tests/ on dist/opforge. --all adds every slow check.
 source tools/dev/lib/environment.sh
 source tools/dev/lib/reports.sh
 
@@ -21,6 +21,7 @@ if $all && (($# == 0)); then
   for sanitizer in address thread; do
     sanitized_tests "$sanitizer" //... || failed+=("$sanitizer sanitizer")
   done
+  bazel_tests fuzz --config=fuzz //tests/fuzz:targets || failed+=(fuzzers)
   if bazel7=$(conda_program bazel=7.7.1); then
     BAZEL=$bazel7 bazel_tests bazel7 //... || failed+=("Bazel 7")
     BAZEL=$bazel7 bazel shutdown
