@@ -6,6 +6,7 @@ cc_library(
     srcs = [
         "double_op.cc",
         "graph_costs.cc",
+        "many_ops.cc",
     ],
     deps = [
         "//client/cc:client",

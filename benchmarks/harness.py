@@ -33,6 +33,7 @@ class Row:
     values: dict[str, float]
     goal: str = ""
     met: bool | None = None
+    has_peers: bool = False
 
 
 def _environment(extra: Environment) -> dict[str, str]:
@@ -122,9 +123,14 @@ class Bench:
         values: Mapping[str, float],
         goal: str = "",
         met: bool | None = None,
+        yardstick: bool = False,
     ) -> None:
-        """Prints a row, and keeps it for the JSON report. Call our own figure "OpForge"."""
-        self.rows.append(Row(name, unit, dict(values), goal, met))
+        """Prints a row, and keeps it for the JSON report. Call our own figure "OpForge".
+
+        The others are peers, which the chart shows, unless they are only a `yardstick`.
+        """
+        has_peers = len(values) > 1 and not yardstick
+        self.rows.append(Row(name, unit, dict(values), goal, met, has_peers))
         figures = ", ".join(f"{who} {value:.4g}" for who, value in values.items())
         verdict = "" if met is None else f"  [{'met' if met else 'MISSED'}: {goal}]"
         print(f"{name} ({unit}): {figures}{verdict}", file=sys.stdout, flush=True)

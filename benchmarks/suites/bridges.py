@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness import Bench
+
 from suites.node_bridges import ALIGN, FOLDER, LARGE, NODES, build_native
 
 WORKER = FOLDER / "bridges_worker.py"

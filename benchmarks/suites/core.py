@@ -20,7 +20,9 @@ def measure_compile(bench: Bench) -> None:
         }
     )
     met = seconds["OpForge"] <= 2.5 * seconds["<string> and <vector> alone"]
-    bench.record("Compile and link one op", "CPU s", seconds, "2.5 times the includes", met)
+    bench.record(
+        "Compile and link one op", "CPU s", seconds, "2.5 times the includes", met, yardstick=True
+    )
     size = plugin.stat().st_size / 1000
     bench.record("Stripped plugin", "KB", {"OpForge": size}, "under 30", size < 30)
 

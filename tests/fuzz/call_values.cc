@@ -40,7 +40,8 @@ void RequireRoundTrip(const Tensor& tensor) {
   if (tensor.NumElements() > 1000) return;  // It would only slow the search.
   cli::Json json;
   Tensor back;
-  if (!Accepts([&] { return json = cli::TensorToJson(tensor, /*typed=*/true), OkStatus(); })) return;
+  if (!Accepts([&] { return json = cli::TensorToJson(tensor, /*typed=*/true), OkStatus(); }))
+    return;
   const std::string text = json.Dump();
   Require(cli::ParseJson(text, &json));
   Require(cli::TensorFromJson(json, tensor.dtype(), &back));
