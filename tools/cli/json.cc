@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <unordered_set>
 
 namespace opforge::cli {
 namespace {
@@ -54,9 +55,14 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
   bool start_array(size_t /*size*/) override { return Open(Json::List()); }
   bool start_object(size_t /*size*/) override { return Open(Json::Object()); }
   bool end_array() override { return Close(); }
-  bool end_object() override { return Close(); }
+  bool end_object() override {
+    std::unordered_set<std::string_view> seen;
+    for (const std::string& key : open_.back().keys) {
+      if (!seen.insert(key).second) return Fail(StrCat("the key \"", key, "\" is given twice"));
+    }
+    return Close();
+  }
   bool key(std::string& text) override {
-    if (open_.back().Find(text)) return Fail(StrCat("the key \"", text, "\" is given twice"));
     open_.back().keys.push_back(text);
     return true;
   }
@@ -78,8 +84,10 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
   bool Open(Json container) {
+    if (open_.size() > kMaxDepth)
+      return Fail(StrCat("it is nested too deeply: over ", kMaxDepth, " levels"));
     open_.push_back(std::move(container));
-    return open_.size() <= kMaxDepth || Fail("it is nested too deeply");
+    return true;
   }
   bool Close() {
     Json container = std::move(open_.back());

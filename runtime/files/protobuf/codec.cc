@@ -25,13 +25,16 @@ Status TooLarge(size_t size) {
                                    "2 GiB. Keep large tensors in variables");
 }
 
+Status CheckNodeCount(size_t count) {
+  if (count <= GraphFile::kMaxNodes) return OkStatus();
+  return errors::ResourceExhausted("it has over ", GraphFile::kMaxNodes, " nodes");
+}
+
 Status AddNode(const graph_def::Node& message, ValueReader* reader, GraphFile* file) {
   if (message.name().empty() || message.op().empty()) {
     return errors::InvalidArgument("its node number ", file->nodes.size() + 1, " has no ",
                                    message.name().empty() ? "name" : "op");
   }
-  if (file->nodes.size() == GraphFile::kMaxNodes)
-    return errors::ResourceExhausted("it has more than ", GraphFile::kMaxNodes, " nodes");
   GraphFile::Node& node = file->nodes.emplace_back();
   node.name = message.name();
   node.op = message.op();
@@ -50,15 +53,45 @@ Status AddNode(const graph_def::Node& message, ValueReader* reader, GraphFile* f
   return OkStatus();
 }
 
+// One field of the outermost message.
+struct Field {
+  uint32_t number = 0;
+  std::string_view content;
+};
+
+// Takes a field off the front of `bytes`, or says how they are faulty. A number has no content.
+const char* TakeField(std::string_view* bytes, Field* field) {
+  constexpr uint32_t kVarint = 0, kLengthAndBytes = 2;  // A tag's low three bits.
+  protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes->data()),
+                                        static_cast<int>(bytes->size()));
+  const uint32_t tag = stream.ReadTag();
+  uint64_t size = 0;
+  if (tag < 8 || (tag % 8 != kVarint && tag % 8 != kLengthAndBytes)) return "damaged";
+  if (!stream.ReadVarint64(&size)) return "cut short";
+  bytes->remove_prefix(stream.CurrentPosition());
+  *field = {};
+  if (tag % 8 == kVarint) return nullptr;
+  if (size > bytes->size()) return "cut short";
+  *field = {tag >> 3, bytes->substr(0, size)};
+  bytes->remove_prefix(size);
+  return nullptr;
+}
+
+size_t CountBinaryNodes(std::string_view bytes) {
+  size_t count = 0;
+  for (Field field; !bytes.empty() && TakeField(&bytes, &field) == nullptr;)
+    count += field.number == graph_def::Graph::kNodeFieldNumber ? 1 : 0;
+  return count;
+}
+
 // Takes one node at a time, so that a large graph is not held twice and damage is met early.
 Status DecodeBinary(std::string_view bytes, GraphFile* file) {
-  constexpr uint32_t kVarint = 0, kLengthAndBytes = 2;  // A tag's low three bits.
-  protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                        static_cast<int>(bytes.size()));
+  OPFORGE_RETURN_IF_ERROR(CheckNodeCount(CountBinaryNodes(bytes)));
   ValueReader reader;
   graph_def::Node node;
   graph_def::Versions versions;
-  for (size_t start = 0; start < bytes.size(); start = stream.CurrentPosition()) {
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const size_t start = bytes.size() - rest.size();
     const auto damaged = [&](const char* how) {
       return errors::DataLoss(
           file->nodes.empty()
@@ -66,20 +99,14 @@ Status DecodeBinary(std::string_view bytes, GraphFile* file) {
               : StrCat("it is ", how, " after node ", Quote(file->nodes.back().name)),
           " (at byte ", start, " of ", bytes.size(), ")");
     };
-    const uint32_t tag = stream.ReadTag(), field = tag >> 3;
-    uint64_t size = 0;
-    if (field == 0 || (tag % 8 != kVarint && tag % 8 != kLengthAndBytes)) return damaged("damaged");
-    if (!stream.ReadVarint64(&size)) return damaged("cut short");
-    if (tag % 8 == kVarint) continue;
-    const std::string_view rest = bytes.substr(stream.CurrentPosition());
-    if (size > rest.size()) return damaged("cut short");
-    stream.Skip(static_cast<int>(size));
-
-    if (field == graph_def::Graph::kNodeFieldNumber) {
-      if (!node.ParseFromArray(rest.data(), static_cast<int>(size))) return damaged("damaged");
+    Field field;
+    if (const char* fault = TakeField(&rest, &field)) return damaged(fault);
+    const auto size = static_cast<int>(field.content.size());
+    if (field.number == graph_def::Graph::kNodeFieldNumber) {
+      if (!node.ParseFromArray(field.content.data(), size)) return damaged("damaged");
       OPFORGE_RETURN_IF_ERROR(AddNode(node, &reader, file));
-    } else if (field == graph_def::Graph::kVersionsFieldNumber) {
-      if (!versions.ParseFromArray(rest.data(), static_cast<int>(size))) return damaged("damaged");
+    } else if (field.number == graph_def::Graph::kVersionsFieldNumber) {
+      if (!versions.ParseFromArray(field.content.data(), size)) return damaged("damaged");
       file->producer = versions.producer();
     }
   }
@@ -102,8 +129,31 @@ class TextErrors : public protobuf::io::ErrorCollector {
   Status first;
 };
 
+// Counts what opens outside all other messages, under the name `node`.
+size_t CountTextNodes(std::string_view text) {
+  protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+  TextErrors ignored;
+  protobuf::io::Tokenizer tokens(&stream, &ignored);
+  tokens.set_comment_style(protobuf::io::Tokenizer::SH_COMMENT_STYLE);
+  size_t count = 0;
+  bool is_node = false;
+  for (int depth = 0; tokens.Next();) {
+    const std::string_view token = tokens.current().text;
+    if (token == "{" || token == "<") {
+      if (depth++ == 0 && is_node) ++count;
+    } else if (token == "}" || token == ">") {
+      --depth;
+    } else if (depth == 0 && tokens.current().type == protobuf::io::Tokenizer::TYPE_IDENTIFIER) {
+      is_node = token == "node";
+    }
+  }
+  return count;
+}
+
 Status DecodeText(std::string_view text, GraphFile* file) {
   if (StartsWith(text, "\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.size() > 2 * GraphFile::kMaxNodes)
+    OPFORGE_RETURN_IF_ERROR(CheckNodeCount(CountTextNodes(text)));
   protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
   TextErrors complaints;
   protobuf::TextFormat::Parser parser;
