@@ -11,8 +11,8 @@ type Library struct {
 	ops    []string
 }
 
-// LibraryOptions are for [LoadLibraryWithOptions].
-type LibraryOptions struct {
+// LoadOptions are for [LoadLibraryWithOptions].
+type LoadOptions struct {
 	Prefix string // Registers each op as "Prefix>Op".
 	// LazyBinding lets a plugin load although it calls functions that nothing defines. Calling one
 	// ends the process.
@@ -22,11 +22,11 @@ type LibraryOptions struct {
 // LoadLibrary registers all of a plugin's ops, or none. Loading the same bytes again is harmless.
 // A plugin is native code, with all the rights of the process.
 func LoadLibrary(path string) (*Library, error) {
-	return LoadLibraryWithOptions(path, LibraryOptions{})
+	return LoadLibraryWithOptions(path, LoadOptions{})
 }
 
 // LoadLibraryWithOptions is [LoadLibrary] with options.
-func LoadLibraryWithOptions(path string, options LibraryOptions) (*Library, error) {
+func LoadLibraryWithOptions(path string, options LoadOptions) (*Library, error) {
 	var a arena
 	defer a.free()
 	converted := C.OF_LoadOptions{struct_size: C.sizeof_OF_LoadOptions, prefix: a.text(options.Prefix)}

@@ -85,7 +85,7 @@ func TestAModelFromPythonIsServedWithItsPlugin(t *testing.T) {
 	expect(t, library.Unload(), nil)
 	expect(t, fetch(sess, y, feeds{x: tensor([][]float32{{1, 2}})}), [][]float32{{19, 16, 0}})
 
-	prefixed := must(opforge.LoadLibraryWithOptions("scale.so", opforge.LibraryOptions{Prefix: "v2"}))
+	prefixed := must(opforge.LoadLibraryWithOptions("scale.so", opforge.LoadOptions{Prefix: "v2"}))
 	expect(t, prefixed.Ops(), []string{"v2>FileScale"})
 }
 

@@ -1,4 +1,5 @@
 import static opforge.OpForgeException.Code.CANCELLED;
+import static opforge.OpForgeException.Code.NOT_FOUND;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import opforge.Ops;
 import opforge.Output;
 import opforge.Scope;
 import opforge.Session;
+import opforge.SessionOptions;
 import opforge.Shape;
 import opforge.Tensor;
 
@@ -41,7 +43,17 @@ final class SessionTest {
     Graph graph = new Graph();
     Output y = Ops.neg(graph.scope().withDevice("GPU:99"), graph.scope().constant(2.0));
     Check.invalid("With soft placement", new Session(graph).runner().fetch(y)::run);
-    Check.equal(scalar(new Session(graph, "", 0, true).runner().fetch(y)), -2.0);
+    SessionOptions soft = new SessionOptions().withSoftPlacement(true).withExecutor("inline");
+    Check.equal(scalar(new Session(graph, soft).runner().fetch(y)), -2.0);
+  }
+
+  public static void eachOptionReachesTheSession() {
+    Graph graph = new Graph();
+    SessionOptions none = new SessionOptions();
+    Check.fails(NOT_FOUND, "nonesuch", () -> new Session(graph, none.withExecutor("nonesuch")));
+    Check.fails(NOT_FOUND, "nowhere", () -> new Session(graph, none.withTarget("nowhere://")));
+    Check.invalid("-1", () -> new Session(graph, none.withNumThreads(-1)));
+    Check.invalid("is null", () -> new Session(graph, null));
   }
 
   public static void useAfterCloseAndASecondCloseAreRefused() {
@@ -69,7 +81,8 @@ final class SessionTest {
     Output loss = Ops.square(root, Ops.sub(root, predicted, root.constant(new double[] {3, 6})));
     Output gradient = root.gradients(List.of(loss), List.of(w)).get(0);
     Output step = Ops.applyGradientDescent(root, w, root.constant(0.05), gradient);
-    try (Session session = new Session(graph); Session restored = new Session(graph, "", 1)) {
+    try (Session session = new Session(graph);
+         Session restored = new Session(graph, new SessionOptions().withNumThreads(1))) {
       session.runner().target(Ops.assign(root, w, root.constant(0.0)).operation()).run();
       Check.equal(scalar(session.runner().fetch(gradient)), -30.0);
       for (int i = 0; i < 50; i++) session.runner().target(step.operation()).run();

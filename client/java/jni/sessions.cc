@@ -46,14 +46,15 @@ void NATIVE(deleteLibrary)(JNIEnv*, jclass, jlong library) {
   OF_DeleteLibrary(At<OF_Library>(library));
 }
 
-jlong NATIVE(newSession)(JNIEnv* env, jclass, jlong graph, jbyteArray java_target, jint num_threads,
-                         jboolean soft_placement) {
+jlong NATIVE(newSession)(JNIEnv* env, jclass, jlong graph, jbyteArray java_target,
+                         jbyteArray java_executor, jint num_threads, jboolean soft_placement) {
   return Guard(env, [&] {
-    const Text target(env, java_target);
+    const Text target(env, java_target), executor(env, java_executor);
     OF_SessionOptions options = {};
     options.struct_size = sizeof options;
     options.num_threads = num_threads;
     options.target = target;
+    options.executor = executor;
     options.soft_placement = soft_placement;
     OF_Session* session = nullptr;
     Check(env, OF_NewSession(At<OF_Graph>(graph), &options, &session));

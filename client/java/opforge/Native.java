@@ -119,7 +119,8 @@ final class Native {
   /** The indices [begin, end) of an output argument. */
   static native long[] outputRange(long operation, byte[] name);
 
-  static native long newSession(long graph, byte[] target, int numThreads, boolean softPlacement);
+  static native long newSession(
+      long graph, byte[] target, byte[] executor, int numThreads, boolean softPlacement);
 
   /**
    * {@code words} has the fed outputs, the fetched outputs, the targets, the fed tensors, and then

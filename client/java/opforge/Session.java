@@ -18,25 +18,18 @@ public final class Session implements AutoCloseable {
 
   /** A session in this process, on OPFORGE_NUM_THREADS threads or else on all its CPUs. */
   public Session(Graph graph) {
-    this(graph, "", 0);
+    this(graph, new SessionOptions());
   }
 
-  /** An empty target is this process, and 0 threads is the default. */
-  public Session(Graph graph, String target, int numThreads) {
-    this(graph, target, numThreads, false);
-  }
-
-  /**
-   * With soft placement, a node runs elsewhere when the device that it asks for is missing or has
-   * no kernel for it, as when a model that was trained on a GPU is served with none.
-   */
-  public Session(Graph graph, String target, int numThreads, boolean softPlacement) {
+  /** The same with options. */
+  public Session(Graph graph, SessionOptions options) {
     this.graph = required(graph, "the graph");
+    required(options, "the SessionOptions");
     Handle owner = graph.handle;
     graphAddress = owner.acquire();
     try {
-      long address =
-          Native.newSession(graphAddress, Native.bytes(target), numThreads, softPlacement);
+      long address = Native.newSession(graphAddress, Native.bytes(options.target),
+          Native.bytes(options.executor), options.numThreads, options.softPlacement);
       handle = new Handle("Session", address, session -> {
         Native.deleteSession(session);
         owner.release();
