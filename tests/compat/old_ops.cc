@@ -33,6 +33,8 @@ class OldOp : public OpKernel {
  public:
   explicit OldOp(OpKernelConstruction* context) : OpKernel(context) {
     context->GetAttr("stepSize", &step_);
+    OP_REQUIRES(context, context->device_type() == DeviceType(DEVICE_CPU),
+                errors::Internal("the constructor was told of another device"));
   }
 
   void Compute(OpKernelContext* context) override {
