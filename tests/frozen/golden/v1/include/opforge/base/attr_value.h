@@ -1,0 +1,108 @@
+// AttrValue: the value of an attr, for those who set one: programs and the host.
+
+#ifndef OPFORGE_BASE_ATTR_VALUE_H_
+#define OPFORGE_BASE_ATTR_VALUE_H_
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "opforge/base/attr_reader.h"
+#include "opforge/base/span.h"
+#include "opforge/base/tensor.h"
+#include "opforge/base/text_tensor.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge {
+
+// Immutable, and cheap to copy. Made from an integer, a float, a bool, text, a DataType, a shape
+// or a Tensor, or from a vector, Span or braced list of one of those.
+class AttrValue {
+ public:
+  // Holds nothing: its kind() is 0.
+  AttrValue() = default;
+
+  template <typename T, std::enable_if_t<detail::AttrKindOf<T>() != 0, int> = 0>
+  AttrValue(const T& value) : AttrValue(Span<T>(&value, 1), false) {}
+  AttrValue(const char* text) : AttrValue(std::string_view(text)) {}
+  template <typename T>
+  AttrValue(const std::vector<T>& list) : AttrValue(list, true) {}
+  template <typename T>
+  AttrValue(Span<T> list) : AttrValue(list, true) {}
+  template <typename T, std::enable_if_t<detail::AttrKindOf<T>() != 0, int> = 0>
+  AttrValue(std::initializer_list<T> list) : AttrValue(list, true) {}
+
+  int32_t kind() const { return abi_.kind; }  // One of OF_ATTR_*.
+  bool is_list() const { return abi_.is_list != 0; }
+  int64_t size() const { return abi_.count; }
+  const OF_AttrValue& abi() const { return abi_; }
+
+  // The elements: one, unless this is a list. Those of another kind than the value's are empty.
+  Span<int64_t> ints() const { return Elements<int64_t>(OF_ATTR_INT); }
+  Span<float> floats() const { return Elements<float>(OF_ATTR_FLOAT); }
+  Span<uint8_t> bools() const { return Elements<uint8_t>(OF_ATTR_BOOL); }
+  Span<OF_String> strings() const { return Elements<OF_String>(OF_ATTR_STRING); }
+  Span<DataType> types() const { return Elements<DataType>(OF_ATTR_TYPE); }
+  Span<PartialTensorShape> shapes() const { return Elements<PartialTensorShape>(OF_ATTR_SHAPE); }
+  Span<Tensor> tensors() const { return Elements<Tensor>(OF_ATTR_TENSOR); }  // In the ABI's form.
+
+ private:
+  template <typename Range>
+  AttrValue(const Range& values, bool is_list) {
+    constexpr int32_t kKind = detail::AttrKindOf<typename Range::value_type>();
+    static_assert(kKind != 0, "An attr cannot have this C++ type.");
+    abi_ = {kKind, is_list, static_cast<int64_t>(values.size()), nullptr};
+    if constexpr (kKind == OF_ATTR_INT) Store(Convert<int64_t>(values));
+    if constexpr (kKind == OF_ATTR_FLOAT) Store(Convert<float>(values));
+    if constexpr (kKind == OF_ATTR_BOOL) Store(Convert<uint8_t>(values));
+    if constexpr (kKind == OF_ATTR_TYPE) Store(Convert<DataType>(values));
+    if constexpr (kKind == OF_ATTR_SHAPE) Store(Convert<PartialTensorShape>(values));
+    if constexpr (kKind == OF_ATTR_TENSOR) {
+      std::vector<Tensor> tensors;
+      for (const Tensor& tensor : values) tensors.push_back(detail::ToAbiForm(tensor));
+      Store(std::move(tensors));
+    }
+    if constexpr (kKind == OF_ATTR_STRING) {
+      Tensor strings(DT_STRING, {values.size()});
+      std::string* out = strings.flat<std::string>().data();
+      for (std::string_view text : values) *out++ = text;
+      auto packed = std::make_shared<const Tensor>(detail::PackStrings(strings));
+      abi_.values = packed->data();
+      storage_ = std::move(packed);
+    }
+  }
+
+  template <typename To, typename Range>
+  static std::vector<To> Convert(const Range& values) {
+    std::vector<To> converted;
+    converted.reserve(values.size());
+    for (const auto& value : values) converted.push_back(static_cast<To>(value));
+    return converted;
+  }
+
+  template <typename T>
+  void Store(std::vector<T> elements) {
+    auto stored = std::make_shared<const std::vector<T>>(std::move(elements));
+    abi_.values = stored->data();
+    storage_ = std::move(stored);
+  }
+
+  template <typename T>
+  Span<T> Elements(int32_t kind) const {
+    if (abi_.kind != kind) return {};
+    return {static_cast<const T*>(abi_.values), static_cast<size_t>(abi_.count)};
+  }
+
+  OF_AttrValue abi_ = {};
+  std::shared_ptr<const void> storage_;
+};
+
+// Attrs by name, in any order.
+using AttrList = std::vector<std::pair<std::string, AttrValue>>;
+
+}  // namespace opforge
+
+#endif  // OPFORGE_BASE_ATTR_VALUE_H_

@@ -1,0 +1,93 @@
+// How a misuse that cannot return a Status, such as flat<float>() on integers, becomes one: it is
+// thrown, and caught at the edge of the plugin or of the library.
+
+#ifndef OPFORGE_BASE_EXCEPTION_H_
+#define OPFORGE_BASE_EXCEPTION_H_
+
+#include <cstdarg>
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <utility>
+
+#include "opforge/base/macros.h"
+#include "opforge/base/status.h"
+
+namespace opforge {
+
+class Error : public std::exception {
+ public:
+  explicit Error(const Status& status) : status_(status) {}
+  explicit Error(OF_Status* adopted) : status_(Status::Adopt(adopted)) {}
+
+  const Status& status() const { return status_; }
+  const char* what() const noexcept override { return status_.message().data(); }
+
+ private:
+  Status status_;
+};
+
+namespace detail {
+
+// The headers that every op includes word their failures with printf, which costs the compiler
+// far less than StrCat does.
+__attribute__((format(printf, 2, 3))) OPFORGE_RARE inline OF_Status* Failure(int32_t code,
+                                                                             const char* format,
+                                                                             ...) noexcept {
+  char text[2048];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(text, sizeof(text), format, arguments);
+  va_end(arguments);
+  return NewStatus(code, {text, __builtin_strlen(text)});
+}
+
+// Takes ownership of `failure`.
+[[noreturn]] OPFORGE_RARE inline void Throw(OF_Status* failure) { throw Error(failure); }
+
+inline void ThrowIfFailed(OF_Status* failure) {
+  if (OPFORGE_UNLIKELY(failure != nullptr)) Throw(failure);
+}
+
+[[noreturn]] OPFORGE_RARE inline void ThrowBadIndex(const char* what, int64_t index,
+                                                    int64_t count) {
+  Throw(Failure(OF_INVALID_ARGUMENT, "%s %lld was asked for, but there %s %lld", what,
+                static_cast<long long>(index), count == 1 ? "is only" : "are",
+                static_cast<long long>(count)));
+}
+
+inline void CheckIndex(const char* what, int64_t index, int64_t count) {
+  if (OPFORGE_UNLIKELY(index < 0 || index >= count)) ThrowBadIndex(what, index, count);
+}
+
+// The exception that is being handled, as a failure.
+OPFORGE_RARE inline OF_Status* CurrentException() noexcept {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return NewStatus(error.status().code(), ToAbi(error.status().message()));
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  } catch (const std::exception& exception) {
+    return Failure(OF_INTERNAL, "an exception was thrown: %s", exception.what());
+  } catch (const char* text) {
+    return Failure(OF_INTERNAL, "an exception was thrown: %s", text);
+  } catch (...) {
+    return Failure(OF_INTERNAL, "an exception was thrown that is not a std::exception");
+  }
+}
+
+// Runs `body`, which returns a Status, for a caller in C.
+template <typename Body>
+OF_Status* Guard(Body&& body) noexcept {
+  try {
+    return Status(body()).Release();
+  } catch (...) {
+    return CurrentException();
+  }
+}
+
+}  // namespace detail
+}  // namespace opforge
+
+#endif  // OPFORGE_BASE_EXCEPTION_H_

@@ -1,0 +1,40 @@
+// Compiler attributes and small macros that the other headers share.
+
+#ifndef OPFORGE_BASE_MACROS_H_
+#define OPFORGE_BASE_MACROS_H_
+
+#define OPFORGE_UNLIKELY(condition) (__builtin_expect(static_cast<bool>(condition), 0))
+
+// Keeps a function that reports or repairs out of its callers, which makes them quicker both to
+// run and to compile.
+#define OPFORGE_COLD __attribute__((cold, noinline))
+
+// The same for a function that every plugin has, and that runs once or only to fail. Optimising
+// those took g++ a tenth of a small op's compile time. Nothing is inlined into one.
+#if defined(__clang__) || defined(__CUDACC__)
+#define OPFORGE_RARE OPFORGE_COLD
+#else
+#define OPFORGE_RARE OPFORGE_COLD __attribute__((optimize("O0")))
+#endif
+
+// Keeps a symbol private to the binary that it is linked into, whatever the compiler's flags.
+#define OPFORGE_HIDDEN __attribute__((visibility("hidden")))
+
+// nvcc would warn of that on each template which is given a class of an anonymous namespace.
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1407
+#endif
+
+// For a class that is laid over memory which was written as another type.
+#define OPFORGE_OVERLAY __attribute__((may_alias))
+
+#ifdef __CUDACC__
+#define OPFORGE_HOST_DEVICE __host__ __device__
+#else
+#define OPFORGE_HOST_DEVICE
+#endif
+
+#define OPFORGE_CONCAT(a, b) OPFORGE_CONCAT_EXPANDED(a, b)
+#define OPFORGE_CONCAT_EXPANDED(a, b) a##b
+
+#endif  // OPFORGE_BASE_MACROS_H_

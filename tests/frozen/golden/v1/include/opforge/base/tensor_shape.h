@@ -1,0 +1,240 @@
+// TensorShape: the sizes of a tensor's dimensions. PartialTensorShape: the same, with unknowns.
+
+#ifndef OPFORGE_BASE_TENSOR_SHAPE_H_
+#define OPFORGE_BASE_TENSOR_SHAPE_H_
+
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+
+#include "opforge/base/buffer.h"
+#include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
+#include "opforge/base/span.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge {
+namespace detail {
+
+// Any integer as a size, so that a braced list may mix their types.
+struct Size {
+  template <typename T, typename = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
+  constexpr Size(T size) : value(static_cast<int64_t>(size)) {}
+  int64_t value;
+};
+
+// Text for messages, as in "[2,?,3]", cut short if it is very long.
+struct ShapeText {
+  OPFORGE_RARE explicit ShapeText(const OF_Shape& shape, const char* unknown = "-1") {
+    char* end = text + std::snprintf(text, sizeof(text), shape.rank < 0 ? "<unknown>" : "[");
+    for (int64_t i = 0; i < shape.rank && end < text + sizeof(text) - 32; ++i) {
+      const long long size = OF_ShapeDims(&shape)[i];
+      if (i != 0) *end++ = ',';
+      end +=
+          size == -1 ? std::snprintf(end, 24, "%s", unknown) : std::snprintf(end, 24, "%lld", size);
+    }
+    if (shape.rank >= 0) std::memcpy(end, "]", 2);
+  }
+  char text[1024];
+};
+
+// These two own an OF_Shape's long_dims, for TensorShape and Tensor alike.
+OPFORGE_COLD inline void OwnLongDims(OF_Shape* shape, const int64_t* dims) {
+  shape->long_dims_owner = nullptr;
+  shape->long_dims_owner = NewBuffer(shape->rank * sizeof(int64_t));
+  shape->long_dims = static_cast<int64_t*>(
+      std::memcpy(Payload(shape->long_dims_owner), dims, shape->rank * sizeof(int64_t)));
+}
+
+// `to` must own nothing.
+inline void CopyShape(const OF_Shape& from, OF_Shape* to) {
+  *to = from;
+  if (OPFORGE_UNLIKELY(from.rank > OF_INLINE_RANK)) OwnLongDims(to, from.long_dims);
+}
+
+}  // namespace detail
+
+// Holds any sizes: a negative or huge one is refused when a tensor of that shape is asked for. An
+// index that is out of range throws an Error, which fails the kernel call.
+class OPFORGE_OVERLAY TensorShape {
+ public:
+  // The shape of a scalar.
+  TensorShape() = default;
+  // These two delegate, so that the destructor runs if there are too many sizes.
+  TensorShape(std::initializer_list<detail::Size> sizes) : TensorShape() {
+    for (detail::Size size : sizes) AddDim(size.value);
+  }
+  // From any container of integers.
+  template <typename Sizes, typename = std::enable_if_t<std::is_integral_v<
+                                std::decay_t<decltype(*std::declval<const Sizes&>().begin())>>>>
+  explicit TensorShape(const Sizes& sizes) : TensorShape() {
+    for (auto size : sizes) AddDim(static_cast<int64_t>(size));
+  }
+
+  TensorShape(const TensorShape& other) { detail::CopyShape(other.abi_, &abi_); }
+  TensorShape(TensorShape&& other) noexcept : abi_(other.abi_) { other.abi_ = {}; }
+  TensorShape& operator=(TensorShape other) noexcept {
+    std::swap(abi_, other.abi_);
+    return *this;
+  }
+  ~TensorShape() {
+    if (OPFORGE_UNLIKELY(abi_.rank > OF_INLINE_RANK)) detail::Release(abi_.long_dims_owner);
+  }
+
+  static const TensorShape& FromAbi(const OF_Shape& shape) {
+    return reinterpret_cast<const TensorShape&>(shape);
+  }
+  const OF_Shape& abi() const { return abi_; }
+
+  int dims() const { return static_cast<int>(abi_.rank); }
+  int64_t dim_size(int64_t d) const {
+    if (OPFORGE_UNLIKELY(d < 0 || d >= abi_.rank)) ThrowBadDim(d);
+    return OF_ShapeDims(&abi_)[d];
+  }
+  Span<int64_t> dim_sizes() const {
+    return {OF_ShapeDims(&abi_), static_cast<size_t>(abi_.rank < 0 ? 0 : abi_.rank)};
+  }
+
+  // -1 if a size is negative or unknown, or if the sizes other than 0 overflow when multiplied.
+  int64_t num_elements() const {
+    int64_t product = 1;
+    bool empty = false;
+    for (int64_t size : dim_sizes()) {
+      empty |= size == 0;
+      if (size < 0 || (size != 0 && __builtin_mul_overflow(product, size, &product))) return -1;
+    }
+    return abi_.rank < 0 ? -1 : empty ? 0 : product;
+  }
+
+  void AddDim(int64_t size) {
+    if (OPFORGE_UNLIKELY(abi_.rank < 0 || abi_.rank >= OF_INLINE_RANK)) {
+      return Splice(abi_.rank, abi_.rank, {&size, 1});
+    }
+    abi_.inline_dims[abi_.rank++] = size;
+  }
+  void AppendShape(const TensorShape& other) { Splice(abi_.rank, abi_.rank, other.dim_sizes()); }
+  void InsertDim(int64_t d, int64_t size) { Splice(d, d, {&size, 1}); }
+  void set_dim(int64_t d, int64_t size) {
+    if (OPFORGE_UNLIKELY(d < 0 || d >= abi_.rank)) ThrowBadDim(d);
+    const_cast<int64_t*>(OF_ShapeDims(&abi_))[d] = size;
+  }
+  void RemoveDim(int64_t d) { Splice(d, d + 1, {}); }
+  void RemoveLastDims(int64_t count) { Splice(abi_.rank - count, abi_.rank, {}); }
+  // Removes [begin, end). A negative index counts from the end, where -1 is past the last.
+  void RemoveDimRange(int64_t begin, int64_t end) {
+    if (begin < 0) begin += abi_.rank + 1;
+    if (end < 0) end += abi_.rank + 1;
+    if (begin < end) Splice(begin, end, {});
+  }
+  void Clear() { *this = TensorShape(); }
+
+  bool IsSameSize(const TensorShape& other) const {
+    return abi_.rank == other.abi_.rank && dim_sizes() == other.dim_sizes();
+  }
+  friend bool operator==(const TensorShape& a, const TensorShape& b) { return a.IsSameSize(b); }
+  friend bool operator!=(const TensorShape& a, const TensorShape& b) { return !a.IsSameSize(b); }
+
+  // As in "[2,3]".
+  std::string DebugString() const { return detail::ShapeText(abi_).text; }
+
+ protected:
+  OF_Shape abi_ = {};
+
+ private:
+  [[noreturn]] OPFORGE_COLD void ThrowBadDim(int64_t d) const {
+    detail::Throw(detail::Failure(OF_INVALID_ARGUMENT,
+                                  "dimension %lld was asked for, but the shape %s has rank %d",
+                                  static_cast<long long>(d), detail::ShapeText(abi_).text, dims()));
+  }
+
+  // Puts `sizes` in place of the dimensions [begin, end). An unknown rank stays unknown.
+  __attribute__((noinline)) void Splice(int64_t begin, int64_t end, Span<int64_t> sizes) {
+    if (abi_.rank < 0) return;
+    if (begin < 0 || end > abi_.rank || begin > end) ThrowBadDim(begin);
+    if (abi_.rank - (end - begin) + static_cast<int64_t>(sizes.size()) > OF_MAX_RANK) {
+      detail::Throw(detail::Failure(OF_INVALID_ARGUMENT, "a shape may have at most %d dimensions",
+                                    OF_MAX_RANK));
+    }
+    int64_t all[OF_MAX_RANK];
+    OF_Shape spliced = {};
+    for (int64_t d = 0; d < begin; ++d) all[spliced.rank++] = OF_ShapeDims(&abi_)[d];
+    for (int64_t size : sizes) all[spliced.rank++] = size;
+    for (int64_t d = end; d < abi_.rank; ++d) all[spliced.rank++] = OF_ShapeDims(&abi_)[d];
+    if (spliced.rank > OF_INLINE_RANK) {
+      detail::OwnLongDims(&spliced, all);
+    } else {
+      std::memcpy(spliced.inline_dims, all, spliced.rank * sizeof(int64_t));
+    }
+    if (abi_.rank > OF_INLINE_RANK) detail::Release(abi_.long_dims_owner);
+    abi_ = spliced;
+  }
+};
+
+// A shape in which -1 stands for an unknown size, and whose rank may be unknown too.
+class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
+ public:
+  using TensorShape::TensorShape;
+  // Of unknown rank. Mind that `{}` means this too: a scalar's shape is TensorShape().
+  PartialTensorShape() { abi_.rank = -1; }
+  PartialTensorShape(const TensorShape& shape) : TensorShape(shape) {}
+
+  static const PartialTensorShape& FromAbi(const OF_Shape& shape) {
+    return reinterpret_cast<const PartialTensorShape&>(shape);
+  }
+
+  bool unknown_rank() const { return abi_.rank < 0; }
+  bool IsFullyDefined() const { return num_elements() >= 0; }
+  bool IsIdenticalTo(const TensorShape& other) const { return IsSameSize(other); }
+
+  // Whether some tensor could have both shapes.
+  bool IsCompatibleWith(const TensorShape& other) const {
+    if (unknown_rank() || other.dims() < 0) return true;
+    if (dims() != other.dims()) return false;
+    for (int d = 0; d < dims(); ++d) {
+      const int64_t a = dim_sizes()[d], b = other.dim_sizes()[d];
+      if (a >= 0 && b >= 0 && a != b) return false;
+    }
+    return true;
+  }
+
+  // Sets `shape` and returns true if nothing is unknown.
+  bool AsTensorShape(TensorShape* shape) const {
+    if (IsFullyDefined()) *shape = *this;
+    return IsFullyDefined();
+  }
+
+  // As in "[?,3]" or "<unknown>".
+  std::string DebugString() const { return detail::ShapeText(abi_, "?").text; }
+};
+
+struct TensorShapeUtils {
+  static bool IsScalar(const TensorShape& shape) { return shape.dims() == 0; }
+  static bool IsVector(const TensorShape& shape) { return shape.dims() == 1; }
+  static bool IsVectorOrHigher(const TensorShape& shape) { return shape.dims() >= 1; }
+  static bool IsMatrix(const TensorShape& shape) { return shape.dims() == 2; }
+  static bool IsMatrixOrHigher(const TensorShape& shape) { return shape.dims() >= 2; }
+  static bool IsSquareMatrix(const TensorShape& shape) {
+    return IsMatrix(shape) && shape.dim_size(0) == shape.dim_size(1);
+  }
+
+  // A shape from sizes that came from a user, and so may be negative or too large.
+  template <typename Integer>
+  static Status MakeShape(const Integer* sizes, int64_t count, TensorShape* shape) {
+    if (count < 0 || count > OF_MAX_RANK) {
+      return errors::InvalidArgument("a shape cannot have ", count, " dimensions");
+    }
+    *shape = TensorShape(Span<Integer>(sizes, count));
+    if (shape->num_elements() >= 0) return OkStatus();
+    return errors::InvalidArgument("the shape ", *shape, " has a negative size or is too large");
+  }
+  template <typename Sizes>
+  static Status MakeShape(const Sizes& sizes, TensorShape* shape) {
+    return MakeShape(sizes.data(), static_cast<int64_t>(sizes.size()), shape);
+  }
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_BASE_TENSOR_SHAPE_H_

@@ -1,0 +1,60 @@
+// The C API: graphs, variables, tensors and traces in files.
+//
+// A save replaces its file in one step, so that no reader and no crash sees half of one. A load
+// that fails changes nothing.
+
+#ifndef OPFORGE_C_FILES_H_
+#define OPFORGE_C_FILES_H_
+
+#include "opforge/c/graph.h"
+#include "opforge/c/session.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Writes a protobuf that is also a TensorFlow GraphDef: as text if `path` ends in ".pbtxt",
+// ".txtpb" or ".textproto", and otherwise as binary. The values of variables are not part of a
+// graph.
+OF_EXPORT OF_Status* OF_SaveGraph(const OF_Graph* graph, OF_String path);
+// Makes a new graph from a file of either form, whatever its name. The plugins of its ops must be
+// loaded already: none is loaded because a file names it.
+OF_EXPORT OF_Status* OF_LoadGraph(OF_String path, OF_Graph** graph);
+
+// Forms of a graph.
+enum {
+  OF_GRAPH_BINARY = 0,
+  OF_GRAPH_TEXT = 1,
+  OF_GRAPH_DOT = 2,  // A drawing, for Graphviz to lay out.
+  OF_GRAPH_SVG = 3   // A drawing, laid out by Graphviz's `dot`, which must be on the PATH.
+};
+
+// The same in memory. `bytes` is a vector of uint8. A drawing cannot be parsed.
+OF_EXPORT OF_Status* OF_SerializeGraph(const OF_Graph* graph, int32_t form, OF_Tensor* bytes);
+OF_EXPORT OF_Status* OF_ParseGraph(OF_String bytes, OF_Graph** graph);
+
+// Writes a drawing with scopes, shapes and devices. `path` ends in ".svg", or in ".dot" or ".gv".
+OF_EXPORT OF_Status* OF_DrawGraph(const OF_Graph* graph, OF_String path);
+
+// Writes every variable of the session's graph, by name, as safetensors. Each must have a value.
+OF_EXPORT OF_Status* OF_SaveVariables(OF_Session* session, OF_String path);
+// Gives every variable of the session's graph its value from the file, or fails and gives none.
+// The file may hold more, such as an optimiser's state that the graph lacks.
+OF_EXPORT OF_Status* OF_RestoreVariables(OF_Session* session, OF_String path);
+
+// NumPy's .npy files.
+OF_EXPORT OF_Status* OF_SaveTensor(const OF_Tensor* tensor, OF_String path);
+OF_EXPORT OF_Status* OF_LoadTensor(OF_String path, OF_Tensor* tensor);
+
+// Between these two, the session notes when each node runs and on which thread. Stopping writes
+// that timeline in Chrome's JSON trace format, which Perfetto opens; with an empty `path`, or if
+// the write fails, it is dropped.
+OF_EXPORT OF_Status* OF_StartTrace(OF_Session* session);
+OF_EXPORT OF_Status* OF_StopTrace(OF_Session* session, OF_String path);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_FILES_H_

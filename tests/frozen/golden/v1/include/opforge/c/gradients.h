@@ -1,0 +1,72 @@
+// The C API: differentiating graphs.
+
+#ifndef OPFORGE_C_GRADIENTS_H_
+#define OPFORGE_C_GRADIENTS_H_
+
+#include "opforge/c/graph.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Throughout, an OF_Output whose `operation` is NULL stands for "no gradient".
+
+// Where a callback puts the tensors that it gives back.
+typedef struct OF_Results OF_Results;
+OF_EXPORT OF_Status* OF_AppendResult(OF_Results* results, OF_Output tensor);
+
+// One step backwards, through a node or a layer.
+typedef struct OF_BackwardStep {
+  uint32_t struct_size;
+  int32_t num_inputs;
+  int32_t num_outputs;
+  const OF_Operation* operation;  // NULL for a layer.
+  // For the nodes that the step adds.
+  OF_String scope;
+  OF_String device;
+  const OF_Output* inputs;
+  const OF_Output* outputs;
+  // Zeros for a floating-point output that the result does not use; none for other types.
+  const OF_Output* output_gradients;
+  const uint8_t* needs_gradient;  // For each input.
+} OF_BackwardStep;
+
+// Adds nodes to the graph, and appends a gradient, or none, for each input.
+typedef OF_Status* (*OF_BackwardFn)(void* user, const OF_BackwardStep* step, OF_Results* gradients);
+
+// Gives an op a gradient, in place of any that it has.
+typedef struct OF_GradientOverride {
+  OF_String op;
+  OF_BackwardFn backward;
+  void* user;
+} OF_GradientOverride;
+
+typedef struct OF_GradientSpec {
+  uint32_t struct_size;
+  int32_t num_ys;
+  int32_t num_xs;
+  int32_t num_stop_gradients;
+  int32_t num_overrides;
+  // Whether an x that no y depends on gets zeros. If not, it gets no gradient.
+  int32_t zeros_if_unconnected;
+  const OF_Output* ys;
+  const OF_Output* grad_ys;  // NULL, or one for each y. Where there is none, it is ones.
+  const OF_Output* xs;
+  // No gradient flows from these to the tensors that they read.
+  const OF_Output* stop_gradients;
+  const OF_GradientOverride* overrides;
+  OF_String scope;  // The new nodes go into a scope "gradients" within this one.
+} OF_GradientSpec;
+
+// Adds the nodes that compute the gradient of the sum of all elements of the ys, and writes one for
+// each x. They are nodes like any other, so they can be differentiated in turn. After a failure
+// some may remain in the graph, which nothing uses.
+OF_EXPORT OF_Status* OF_GraphAddGradients(OF_Graph* graph, const OF_GradientSpec* spec,
+                                          OF_Output* gradients);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_GRADIENTS_H_

@@ -1,0 +1,80 @@
+// The C API: building graphs.
+
+#ifndef OPFORGE_C_GRAPH_H_
+#define OPFORGE_C_GRAPH_H_
+
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Nodes are only ever added, and each after its inputs, so a graph has no cycle.
+typedef struct OF_Graph OF_Graph;
+
+// A node of a graph. It never changes, and lives as long as the graph.
+typedef struct OF_Operation OF_Operation;
+
+// One output tensor of a node.
+typedef struct OF_Output {
+  const OF_Operation* operation;
+  int64_t index;
+} OF_Output;
+
+OF_EXPORT OF_Status* OF_NewGraph(OF_Graph** graph);
+// A session keeps its graph alive for as long as it needs to.
+OF_EXPORT void OF_DeleteGraph(OF_Graph* graph);
+
+typedef struct OF_OperationSpec {
+  uint32_t struct_size;
+  // If set, a name that is taken is an error. If not, it gets a suffix: "x", "x_1", "x_2".
+  int32_t exact_name;
+  OF_String op;
+  OF_String scope;  // What OF_GraphNewScope gave, or empty. It goes before the name, with a "/".
+  OF_String name;   // Empty for the op's own name.
+  OF_String device;
+  int32_t num_arguments;
+  int32_t num_attrs;
+  int32_t num_control_inputs;
+  // The number of tensors in each of the op's input arguments; NULL if each has one.
+  const int32_t* argument_sizes;
+  const OF_Output* inputs;
+  // Attrs that the inputs decide, or that have defaults, may be left out.
+  const OF_Attr* attrs;
+  const OF_Operation* const* control_inputs;  // Nodes that must have run before this one does.
+} OF_OperationSpec;
+
+// Checks the node's attrs, types and shapes, and adds it. A failure leaves the graph as it was.
+OF_EXPORT OF_Status* OF_GraphAddOperation(OF_Graph* graph, const OF_OperationSpec* spec,
+                                          const OF_Operation** operation);
+// Reserves a scope within `parent`, with a suffix if the name is taken: "input", "input_1". The
+// text of `scope` lives as long as the graph.
+OF_EXPORT OF_Status* OF_GraphNewScope(OF_Graph* graph, OF_String parent, OF_String name,
+                                      OF_String* scope);
+
+// A failure suggests near names.
+OF_EXPORT OF_Status* OF_GraphFindOperation(const OF_Graph* graph, OF_String name,
+                                           const OF_Operation** operation);
+// Finds "node:1", or "node" for its first output.
+OF_EXPORT OF_Status* OF_GraphFindOutput(const OF_Graph* graph, OF_String name, OF_Output* output);
+
+// Nodes in the order in which they were added. NULL if `index` is out of range.
+OF_EXPORT int64_t OF_GraphNumOperations(const OF_Graph* graph);
+OF_EXPORT const OF_Operation* OF_GraphOperation(const OF_Graph* graph, int64_t index);
+
+// What these give lives as long as the graph. An index that is out of range gives NULL.
+
+// The node's name, op and types, and through `host` its attrs and arguments.
+OF_EXPORT const OF_Node* OF_OperationNode(const OF_Operation* operation);
+OF_EXPORT OF_String OF_OperationDevice(const OF_Operation* operation);
+OF_EXPORT OF_Output OF_OperationInput(const OF_Operation* operation, int32_t index);
+OF_EXPORT const OF_Operation* OF_OperationControlInput(const OF_Operation* operation,
+                                                       int32_t index);
+// As far as it is known before a run.
+OF_EXPORT const OF_Shape* OF_OutputShape(OF_Output output);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_GRAPH_H_

@@ -1,0 +1,64 @@
+// The C API: the types and shapes of one op's outputs, with no graph and without running it.
+
+#ifndef OPFORGE_C_INFERENCE_H_
+#define OPFORGE_C_INFERENCE_H_
+
+#include "opforge/c/kernel.h"
+#include "opforge/c/library.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// What is known of one input tensor.
+typedef struct OF_KnownInput {
+  const OF_Shape* shape;   // May be partial. NULL means that of `value`, or else an unknown rank.
+  const OF_Tensor* value;  // NULL if it is not known before the run.
+} OF_KnownInput;
+
+// Where a size comes from, so that a framework can work it out again with symbols of its own.
+enum {
+  OF_SIZE_CONSTANT = 1,   // It is `value`.
+  OF_SIZE_INPUT = 2,      // It is the unknown size of the input tensor `input` along `axis`.
+  OF_SIZE_OPERATION = 3,  // It is `operation`, one of OF_DIM_*, on the sizes `left` and `right`.
+  OF_SIZE_DATA = 4        // Only a run tells.
+};
+
+typedef struct OF_InferredSize {
+  uint32_t struct_size;
+  int32_t origin;
+  int64_t value;  // -1 unless this is a constant.
+  int32_t input;
+  int32_t axis;
+  int32_t operation;
+  int32_t left;  // Both are indices into OF_Inference.sizes, below this size's own.
+  int32_t right;
+} OF_InferredSize;
+
+typedef struct OF_InferredShape {
+  uint32_t struct_size;
+  int32_t rank;         // -1 if unknown.
+  const int32_t* dims;  // Indices into OF_Inference.sizes. Those that share one are equal.
+} OF_InferredShape;
+
+typedef struct OF_Inference {
+  uint32_t struct_size;
+  int32_t num_sizes;
+  const OF_InferredSize* const* sizes;
+  const OF_Node* node;  // The outputs' number and types, and through `host` attrs and arguments.
+  const OF_InferredShape* const* outputs;
+} OF_Inference;
+
+// Applies the dimensions in the op's spec and its shape function, and fails if the inputs cannot
+// fit them. `inputs` has one entry for each input tensor; NULL says that nothing is known of any.
+// The op needs no kernel.
+OF_EXPORT OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
+                                    const OF_KnownInput* inputs, OF_Inference** inference);
+OF_EXPORT void OF_DeleteInference(OF_Inference* inference);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_INFERENCE_H_

@@ -1,0 +1,66 @@
+// The C API: running one op at once, with no graph.
+
+#ifndef OPFORGE_C_KERNEL_H_
+#define OPFORGE_C_KERNEL_H_
+
+#include "opforge/c/library.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// An op's kernel object for one set of attr values and input types. Make it once and
+// call it often. All such kernels share one set of resources, which lives as long as the process.
+typedef struct OF_Kernel OF_Kernel;
+
+// What one use of an op is given. Attrs that the inputs decide, or that have defaults, may be left
+// out.
+typedef struct OF_Signature {
+  uint32_t struct_size;
+  int32_t num_attrs;
+  const OF_Attr* attrs;
+  // The number of tensors in each of the op's input arguments; NULL if each has one.
+  const int32_t* argument_sizes;
+  const int32_t* input_types;  // For each tensor.
+  int32_t num_arguments;
+} OF_Signature;
+
+// For the CPU.
+OF_EXPORT OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature,
+                                  OF_Kernel** kernel);
+OF_EXPORT void OF_DeleteKernel(OF_Kernel* kernel);
+
+// The types of its inputs and outputs, and through `host` its attrs and arguments.
+OF_EXPORT const OF_Node* OF_KernelNode(const OF_Kernel* kernel);
+
+// Lets a framework run a kernel on its own memory and threads. Each part may be left zero.
+typedef struct OF_CallOptions {
+  uint32_t struct_size;
+  // Whether `outputs` may hold tensors already. The kernel's result is then written into those,
+  // and must have their types and shapes. A zeroed one is allocated as usual.
+  int32_t has_outputs;
+  void* user;
+  // Fills in `data` and `buffer` for the output with this index, whose type and shape are set. It
+  // is not called for strings.
+  OF_Status* (*allocate_output)(void* user, int32_t index, OF_Tensor* tensor);
+  // Calls `task` once for each index in [0, count), on any threads, and returns when all have.
+  void (*run_tasks)(void* user, int32_t count, void (*task)(void* state, int32_t index),
+                    void* state);
+  int32_t num_threads;  // Of `run_tasks`; without that, the most of OpForge's own to use.
+  // For a kernel on an accelerator: the stream to put its work on, or NULL for OpForge's own.
+  // Inputs in the device's memory must be ready on that stream, and outputs there will be.
+  void* stream;
+  int32_t keep_on_device;  // Whether outputs that OpForge makes stay there, or come to the CPU.
+} OF_CallOptions;
+
+// Runs the kernel. `inputs` and `outputs` have one tensor for each that OF_KernelNode counts. After
+// a failure, there is nothing to release in the outputs that the call would have made.
+OF_EXPORT OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs,
+                                   OF_Tensor* outputs, const OF_CallOptions* options);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_KERNEL_H_

@@ -1,0 +1,148 @@
+// The C API: loading plugins, and reading what they define.
+
+#ifndef OPFORGE_C_LIBRARY_H_
+#define OPFORGE_C_LIBRARY_H_
+
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// One version of one plugin. Deleting the handle does not unload it.
+typedef struct OF_Library OF_Library;
+
+// All that is registered under one op name at one moment. It keeps working, with the same code,
+// after its library is reloaded or unloaded.
+typedef struct OF_Op OF_Op;
+
+typedef struct OF_LoadOptions {
+  uint32_t struct_size;
+  // Lets the library load although it calls functions that nothing defines. Calling one of them
+  // ends the process.
+  int32_t lazy_binding;
+  OF_String prefix;  // Registers each op as "prefix>Op".
+} OF_LoadOptions;
+
+// Registers all of a plugin's ops and kernels, or none. The same bytes under the same prefix give
+// the same library again. A plugin is native code, with all the rights of the process.
+OF_EXPORT OF_Status* OF_LoadLibrary(OF_String path, const OF_LoadOptions* options,
+                                    OF_Library** library);
+// The same for ops that are linked into the program. `name` stands for them in messages.
+OF_EXPORT OF_Status* OF_LoadManifest(const OF_Manifest* manifest, OF_String name,
+                                     OF_Library** library);
+// Puts the file at `path`, or at the library's own path if that is empty, in the library's place,
+// in one step. Sessions and kernels that exist keep the old code; so does everything if this fails.
+OF_EXPORT OF_Status* OF_ReloadLibrary(const OF_Library* library, OF_String path,
+                                      OF_Library** reloaded);
+// Retires the library's names. Its code stays mapped, so whatever uses it keeps working.
+OF_EXPORT OF_Status* OF_UnloadLibrary(const OF_Library* library);
+// The library of the standard ops, which is always loaded.
+OF_EXPORT OF_Status* OF_StandardLibrary(OF_Library** library);
+OF_EXPORT void OF_DeleteLibrary(OF_Library* library);
+
+// The address of a number that changes with every load, reload and unload. Read it atomically, to
+// learn at no cost whether an OF_Op that you keep may be out of date.
+OF_EXPORT OF_Status* OF_RegistryGeneration(const uint64_t** generation);
+
+// A failure suggests near names.
+OF_EXPORT OF_Status* OF_FindOp(OF_String name, OF_Op** op);
+// Tells versions of an op apart: it is the same for two handles on one name only if nothing that is
+// registered under that name has changed between them.
+OF_EXPORT uint64_t OF_OpGeneration(const OF_Op* op);
+OF_EXPORT void OF_DeleteOp(OF_Op* op);
+
+// Descriptions. Each lives as long as the handle that it came from.
+
+typedef struct OF_AttrInfo {
+  uint32_t struct_size;
+  int32_t kind;
+  int32_t is_list;
+  int32_t inferred;  // Whether the inputs' types or lengths decide it.
+  OF_String name;
+  OF_String spec;  // As written.
+  OF_String doc;
+  const OF_AttrValue* default_value;  // NULL if there is none.
+  const OF_AttrValue* allowed;        // A list of types or strings; NULL if any value will do.
+  const int64_t* minimum;             // Of an int or of a list's length; NULL if there is none.
+} OF_AttrInfo;
+
+// The attr fields are indices into OF_OpInfo.attrs, or -1.
+typedef struct OF_ArgInfo {
+  uint32_t struct_size;
+  int32_t dtype;  // OF_INVALID if an attr gives the type.
+  int32_t type_attr;
+  int32_t type_list_attr;
+  int32_t length_attr;
+  int32_t is_ref;
+  OF_String name;
+  OF_String spec;  // As written.
+  OF_String dims;  // As in "[B, N, 3]"; empty if the spec has none.
+  OF_String doc;
+} OF_ArgInfo;
+
+typedef struct OF_OpInfo {
+  uint32_t struct_size;
+  int32_t num_inputs;
+  int32_t num_outputs;
+  int32_t num_attrs;
+  const OF_ArgInfo* const* inputs;
+  const OF_ArgInfo* const* outputs;
+  const OF_AttrInfo* const* attrs;
+  OF_String name;
+  OF_String source;  // As in "zero_out.cc:12".
+  OF_String summary;
+  OF_String description;
+  OF_String deprecation;
+  int32_t is_deprecated;
+  int32_t is_stateful;
+  int32_t has_shape_rule;  // A shape function, or dimensions in the spec.
+} OF_OpInfo;
+
+typedef struct OF_KernelInfo {
+  uint32_t struct_size;
+  int32_t is_async;
+  int32_t num_constraints;
+  int32_t num_host_memory;
+  const OF_Attr* constraints;  // For each constrained attr, the list of types that it may have.
+  const OF_String* host_memory;
+  OF_String op;
+  OF_String device;
+  OF_String label;
+  OF_String source;
+  int64_t priority;
+} OF_KernelInfo;
+
+typedef struct OF_GradientInfo {
+  uint32_t struct_size;
+  int32_t is_differentiable;  // 0 for the mark that no gradient flows through the op.
+  OF_String op;
+  OF_String source;
+} OF_GradientInfo;
+
+typedef struct OF_LibraryInfo {
+  uint32_t struct_size;
+  uint32_t abi_level;
+  OF_String path;
+  OF_String digest;  // Of the file's content, in hexadecimal.
+  OF_String prefix;
+  int32_t num_ops;
+  int32_t num_kernels;
+  int32_t num_gradients;
+  const OF_OpInfo* const* ops;  // Sorted by name.
+  const OF_KernelInfo* const* kernels;
+  const OF_GradientInfo* const* gradients;
+} OF_LibraryInfo;
+
+OF_EXPORT const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library);
+OF_EXPORT const OF_OpInfo* OF_DescribeOp(const OF_Op* op);
+
+// The bytes that the library was loaded from, whatever has happened to its file since. They stay
+// for the life of the process. Empty for ops that are linked in.
+OF_EXPORT OF_Status* OF_LibraryContent(const OF_Library* library, OF_String* content);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_LIBRARY_H_

@@ -1,0 +1,128 @@
+// The C API: nets of layers. A net writes a graph, and its user runs that in a session.
+//
+// Only one thread at a time may use a net or its layers.
+
+#ifndef OPFORGE_C_NN_H_
+#define OPFORGE_C_NN_H_
+
+#include "opforge/c/gradients.h"
+#include "opforge/c/graph.h"
+#include "opforge/c/session.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct OF_Net OF_Net;
+// It belongs to a net, and lives as long as that does.
+typedef struct OF_Layer OF_Layer;
+
+// The net keeps the graph alive. `seed` decides the first values of built-in layers' parameters.
+OF_EXPORT OF_Status* OF_NewNet(OF_Graph* graph, int64_t seed, OF_Net** net);
+OF_EXPORT void OF_DeleteNet(OF_Net* net);
+
+// Adds nodes to the graph, within `scope` and on `device`, and appends the tops.
+typedef OF_Status* (*OF_ForwardFn)(void* user, OF_String scope, OF_String device,
+                                   const OF_Output* bottoms, int32_t num_bottoms, OF_Results* tops);
+
+// A layer is an op if `op` is set, or else the caller's own if `forward` is, or else built in:
+//
+//   Linear      in_features, out_features, bias = true
+//   Conv2d      in_channels, out_channels, kernel_size, stride = 1, padding = "VALID", bias = true
+//   MaxPool2d   kernel_size, stride = 0 (as kernel_size), padding = "VALID"
+//   Flatten, SquaredError, CrossEntropy
+typedef struct OF_LayerSpec {
+  uint32_t struct_size;
+  int32_t num_attrs;
+  // The scope of its nodes and parameters. Empty for the first blob that it provides, or its kind.
+  OF_String name;
+  OF_String kind;  // Names a built-in layer. Of any other, it is only for names and messages.
+  OF_String op;
+  const OF_Attr* attrs;
+  OF_ForwardFn forward;
+  // NULL to use the gradients of the layer's ops. Its inputs are the bottoms, and then the values
+  // of the layer's parameters.
+  OF_BackwardFn backward;
+  void* user;  // For both functions, which only OF_NetCompile calls.
+} OF_LayerSpec;
+
+OF_EXPORT OF_Status* OF_NetNewLayer(OF_Net* net, const OF_LayerSpec* spec, OF_Layer** layer);
+
+// Adds a blob that runs feed. `shape` may be partial.
+OF_EXPORT OF_Status* OF_NetAddInput(OF_Net* net, OF_String name, int32_t dtype,
+                                    const OF_Shape* shape, int32_t needs_gradient);
+// Layers may come in any order. One that is added twice shares its parameters between the uses.
+// Its nodes, parameters, gradients and updates ask for `device`, which may be empty.
+OF_EXPORT OF_Status* OF_NetAddLayer(OF_Net* net, OF_Layer* layer, const OF_String* needs,
+                                    int32_t num_needs, const OF_String* provides,
+                                    int32_t num_provides, OF_String device);
+
+// For a forward function: applies another layer. The tops last until the next such call.
+OF_EXPORT OF_Status* OF_NetApplyLayer(OF_Net* net, OF_Layer* layer, const OF_Output* bottoms,
+                                      int32_t num_bottoms, OF_String device, const OF_Output** tops,
+                                      int32_t* num_tops);
+// For a layer's forward function: gives the value of its parameter with this name, which is made on
+// `device`, to start as `initial_value`, if the layer has none yet.
+OF_EXPORT OF_Status* OF_LayerAddParam(OF_Layer* layer, OF_String name, OF_Output initial_value,
+                                      OF_String device, OF_Output* value);
+
+// The optimizers, with their attrs:
+//
+//   SGD    learning_rate, momentum = 0, nesterov = false
+//   Adam   learning_rate = 0.001, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8
+//
+// Each float is a node of that name, which a run may feed.
+typedef struct OF_CompileOptions {
+  uint32_t struct_size;
+  int32_t num_optimizer_attrs;
+  int32_t num_overrides;
+  OF_String loss;       // Empty for the blob "loss", if there is one.
+  OF_String optimizer;  // Empty for none.
+  const OF_Attr* optimizer_attrs;
+  const OF_GradientOverride* overrides;
+} OF_CompileOptions;
+
+// What there is to run.
+typedef struct OF_NetProgram {
+  uint32_t struct_size;
+  int32_t num_results;  // 0 if there is no loss.
+  // The loss, and then the gradient of each parameter that has one.
+  const OF_Output* results;
+  const OF_Operation* init;  // Run it once, first.
+  // A whole training step; or, in a run that is fed the results, only its last part. NULL if there
+  // is no optimizer.
+  const OF_Operation* update;
+} OF_NetProgram;
+
+// Writes the graph, once. The program lives as long as the net.
+OF_EXPORT OF_Status* OF_NetCompile(OF_Net* net, const OF_CompileOptions* options,
+                                   const OF_NetProgram** program);
+
+// A named tensor: an input, what a layer provides, or a parameter. It lives as long as the net.
+typedef struct OF_Blob {
+  uint32_t struct_size;
+  OF_String name;
+  OF_Output value;
+  OF_Output gradient;  // Of the loss, if one reaches the blob.
+  // NULL unless this is a parameter. To set that, run this node and feed its input 1.
+  const OF_Operation* initializer;
+} OF_Blob;
+
+// Of a compiled net: all its blobs, or with a `layer` only that layer's parameters, those of the
+// layers that it applies included. NULL if `index` is out of range.
+OF_EXPORT const OF_Blob* OF_NetBlob(const OF_Net* net, const OF_Layer* layer, int32_t index);
+// A failure suggests near names.
+OF_EXPORT OF_Status* OF_NetFindBlob(const OF_Net* net, OF_String name, const OF_Blob** blob);
+
+// Makes a new graph of only the nodes that `outputs` need, under the same names. Each variable
+// becomes a constant with the value that it has in `session`, which must be a session of `graph`.
+OF_EXPORT OF_Status* OF_FreezeGraph(const OF_Graph* graph, OF_Session* session,
+                                    const OF_Output* outputs, int32_t num_outputs,
+                                    OF_Graph** frozen);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_NN_H_

@@ -1,0 +1,71 @@
+// The C API: running graphs.
+
+#ifndef OPFORGE_C_SESSION_H_
+#define OPFORGE_C_SESSION_H_
+
+#include "opforge/c/graph.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Runs a graph, nodes that are added later included, and holds its variables and resources. It
+// keeps the plugin code that was loaded when it was made.
+typedef struct OF_Session OF_Session;
+
+typedef struct OF_SessionOptions {
+  uint32_t struct_size;
+  int32_t num_threads;  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
+  OF_String target;     // Empty for this process, or "grpc://host:port" for a cluster.
+  // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
+  // independent branches at once.
+  OF_String executor;
+  // Whether a node may run on another device when the one that it asks for is missing or has no
+  // kernel for it. If not, that is an error.
+  int32_t soft_placement;
+} OF_SessionOptions;
+
+OF_EXPORT OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options,
+                                   OF_Session** session);
+// No run may be in progress.
+OF_EXPORT void OF_DeleteSession(OF_Session* session);
+
+// A run of the nodes that `fetches` and `targets` need, given values for `feeds`.
+typedef struct OF_RunSpec {
+  uint32_t struct_size;
+  int32_t num_feeds;
+  int32_t num_fetches;
+  int32_t num_targets;
+  const OF_Output* feeds;
+  const OF_Output* fetches;
+  const OF_Operation* const* targets;
+} OF_RunSpec;
+
+typedef struct OF_RunOptions {
+  uint32_t struct_size;
+  // Called between nodes, on the thread that started the run, every few milliseconds if nodes
+  // are short. Anything but 0 ends the run with OF_CANCELLED.
+  int32_t (*should_stop)(void* user);
+  void* user;
+} OF_RunOptions;
+
+// A run that is ready to start. It belongs to its session, and lives as long as that does.
+typedef struct OF_Plan OF_Plan;
+
+// Compiles the run, or finds it compiled.
+OF_EXPORT OF_Status* OF_SessionPrepare(OF_Session* session, const OF_RunSpec* spec, OF_Plan** plan);
+// Takes one tensor for each feed, and writes one for each fetch. After a failure there is nothing
+// to release, and the session still works.
+OF_EXPORT OF_Status* OF_PlanRun(OF_Plan* plan, const OF_Tensor* feeds, OF_Tensor* fetches,
+                                const OF_RunOptions* options);
+// OF_SessionPrepare and OF_PlanRun in one.
+OF_EXPORT OF_Status* OF_SessionRun(OF_Session* session, const OF_RunSpec* spec,
+                                   const OF_Tensor* feeds, OF_Tensor* fetches,
+                                   const OF_RunOptions* options);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_SESSION_H_

@@ -1,0 +1,82 @@
+// The C API: building a plugin from sources, and wrappers from a plugin.
+
+#ifndef OPFORGE_C_TOOLCHAIN_H_
+#define OPFORGE_C_TOOLCHAIN_H_
+
+#include "opforge/c/library.h"
+#include "opforge/c/values.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Where this copy of OpForge is, judged by the place of libopforge.so.
+typedef struct OF_Installation {
+  uint32_t struct_size;
+  int32_t num_compile_flags;
+  int32_t num_link_flags;
+  const OF_String* compile_flags;  // For a plugin or a program.
+  const OF_String* link_flags;     // For a program: a plugin links nothing.
+  OF_String include_folder;
+  OF_String library_folder;
+} OF_Installation;
+
+// The result lives as long as the process.
+OF_EXPORT OF_Status* OF_DescribeInstallation(const OF_Installation** installation);
+
+typedef struct OF_BuildOptions {
+  uint32_t struct_size;
+  OF_String source_text;   // C++ to compile along with the source files, if any.
+  OF_String compiler;      // In place of $CXX.
+  OF_String cache_folder;  // In place of $OPFORGE_CACHE_DIR and its default.
+} OF_BuildOptions;
+
+typedef struct OF_BuildResult {
+  uint32_t struct_size;
+  OF_String plugin;    // The path after "-o"; without one, that of a file in the cache.
+  OF_String warnings;  // What the compiler printed.
+} OF_BuildResult;
+
+// Compiles and links a plugin, doing only what is not cached. `arguments` are those of the command
+// `opforge build`, and only their misuse is an OF_INVALID_ARGUMENT. A failure to compile has the
+// compiler's output in its message.
+OF_EXPORT OF_Status* OF_BuildPlugin(const OF_String* arguments, int32_t num_arguments,
+                                    const OF_BuildOptions* options, OF_BuildResult** result);
+OF_EXPORT void OF_DeleteBuildResult(OF_BuildResult* result);
+
+// An op's names in one language. The arrays run parallel to those of its OF_OpInfo.
+typedef struct OF_WrapperNames {
+  uint32_t struct_size;
+  OF_String function;
+  const OF_String* inputs;
+  const OF_String* outputs;
+  const OF_String* attrs;
+  OF_String doc;  // For Python, the function's docstring; else empty.
+} OF_WrapperNames;
+
+// For bindings that make wrappers as they run. Calls `receive` for each op, with its index in
+// OF_LibraryInfo.ops and names that last for that call. `language` is "cc", "go", "java" or
+// "python".
+OF_EXPORT OF_Status* OF_NameWrappers(const OF_Library* library, OF_String language,
+                                     void (*receive)(void* user, int32_t op,
+                                                     const OF_WrapperNames* names),
+                                     void* user);
+
+typedef struct OF_WrapperOptions {
+  uint32_t struct_size;
+  int32_t num_skipped_ops;
+  const OF_String* skipped_ops;
+  OF_String name;        // Of the files, with no extension, in place of the plugin's.
+  OF_String name_space;  // Or package, in place of the language's default.
+} OF_WrapperOptions;
+
+// Writes the library's wrappers into `folder`, as `opforge gen --lang` does. It overwrites only
+// files that it generated. Only a misuse of the arguments is an OF_INVALID_ARGUMENT.
+OF_EXPORT OF_Status* OF_WriteWrappers(const OF_Library* library, OF_String language,
+                                      OF_String folder, const OF_WrapperOptions* options);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif
+
+#endif  // OPFORGE_C_TOOLCHAIN_H_

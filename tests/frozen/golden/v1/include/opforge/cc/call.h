@@ -1,0 +1,109 @@
+// CallOp: running one op at once, with no graph.
+
+#ifndef OPFORGE_CC_CALL_H_
+#define OPFORGE_CC_CALL_H_
+
+#include <initializer_list>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "opforge/base/attr_value.h"
+#include "opforge/base/text_tensor.h"
+#include "opforge/cc/arguments.h"
+#include "opforge/cc/library.h"
+#include "opforge/cc/literal.h"
+
+namespace opforge {
+
+// One input argument: a tensor or a literal, or for a list argument a vector of tensors.
+class Argument {
+ public:
+  template <typename T, std::enable_if_t<std::is_convertible_v<const T&, Literal>, int> = 0>
+  Argument(const T& value) : values_(1, value) {}
+  Argument(std::initializer_list<Literal> rows) : values_(1, Literal(rows)) {}
+  Argument(const std::vector<Tensor>& list) : values_(list.begin(), list.end()) {}
+
+  const std::vector<Literal>& values() const { return values_; }
+
+ private:
+  std::vector<Literal> values_;
+};
+
+namespace detail {
+
+// The types and attrs of one call, as the C API takes them. Borrows `attrs`.
+class CallSignature {
+ public:
+  explicit CallSignature(const AttrList& attrs) : attrs_(ToAbi(attrs)) {}
+
+  void AddArgument() { sizes_.push_back(0); }
+  void AddTensor(DataType dtype) {
+    ++sizes_.back();
+    types_.push_back(dtype);
+  }
+
+  // Calls `use(op, signature)`, a function of the C API.
+  template <typename Use>
+  Status Apply(std::string_view op_name, Use use) const {
+    OPFORGE_RETURN_IF_ERROR(RegisterLinkedOps());
+    OF_Op* op = nullptr;
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(ToAbi(op_name), &op)));
+    const std::unique_ptr<OF_Op, void (*)(OF_Op*)> owner(op, OF_DeleteOp);
+    const OF_Signature signature = {sizeof(signature), static_cast<int32_t>(attrs_.size()),
+                                    attrs_.data(),     sizes_.data(),
+                                    types_.data(),     static_cast<int32_t>(sizes_.size())};
+    return Status::Adopt(use(op, &signature));
+  }
+
+ private:
+  std::vector<OF_Attr> attrs_;
+  std::vector<int32_t> sizes_;
+  std::vector<int32_t> types_;
+};
+
+inline OF_Tensor* AbiArray(std::vector<Tensor>* tensors) {
+  return reinterpret_cast<OF_Tensor*>(tensors->data());
+}
+
+inline void ConvertText(std::vector<Tensor>* results) {
+  for (Tensor& tensor : *results) {
+    if (IsText(tensor.dtype())) tensor = ToCppForm(tensor);
+  }
+}
+
+}  // namespace detail
+
+//   CallOp("My", {"my op!", {3, 2}}, {}, &outputs);
+//
+// `outputs` gets every output tensor, in order. The op's kernel object is made for each call: to
+// call one op often, use a session, or OF_NewKernel.
+inline Status CallOp(std::string_view op, const detail::ListOf<Argument>& arguments,
+                     const AttrList& attrs, std::vector<Tensor>* outputs) {
+  detail::CallSignature signature(attrs);
+  std::vector<Tensor> inputs;
+  for (const Argument& argument : arguments) {
+    signature.AddArgument();
+    for (const Literal& value : argument.values()) {
+      OPFORGE_RETURN_IF_ERROR(value.status());
+      signature.AddTensor(inputs.emplace_back(detail::ToAbiForm(value.tensor())).dtype());
+    }
+  }
+  OF_Kernel* kernel = nullptr;
+  OPFORGE_RETURN_IF_ERROR(signature.Apply(op, [&](const OF_Op* found, const OF_Signature* abi) {
+    return OF_NewKernel(found, abi, &kernel);
+  }));
+  const std::unique_ptr<OF_Kernel, void (*)(OF_Kernel*)> owner(kernel, OF_DeleteKernel);
+
+  std::vector<Tensor> results(OF_KernelNode(kernel)->num_outputs);
+  OPFORGE_RETURN_IF_ERROR(Status::Adopt(
+      OF_CallKernel(kernel, detail::AbiArray(&inputs), detail::AbiArray(&results), nullptr)));
+  detail::ConvertText(&results);
+  *outputs = std::move(results);
+  return OkStatus();
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_CC_CALL_H_

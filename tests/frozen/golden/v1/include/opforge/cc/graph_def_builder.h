@@ -1,0 +1,89 @@
+// GraphDefBuilder: TensorFlow's older way to spell a graph, as a thin layer over Scope.
+//
+//   GraphDefBuilder b;
+//   Node* a = Const({3, 2}, b.opts());
+//   My(Const("my op!", b.opts()), a, b.opts().WithName("my_ops_out"));
+
+#ifndef OPFORGE_CC_GRAPH_DEF_BUILDER_H_
+#define OPFORGE_CC_GRAPH_DEF_BUILDER_H_
+
+#include <algorithm>
+#include <deque>
+#include <string_view>
+#include <utility>
+
+#include "opforge/cc/node_builder.h"
+#include "opforge/cc/scope.h"
+
+namespace opforge {
+
+using Node = Operation;
+
+// Not safe to use from many threads.
+class GraphDefBuilder {
+ public:
+  // How the next node is added. Each With... gives a changed copy.
+  class Options {
+   public:
+    // A second node with this name is an error.
+    Options WithName(std::string_view name) const { return With(scope_.WithExactOpName(name)); }
+    Options WithDevice(std::string_view device) const { return With(scope_.WithDevice(device)); }
+    Options WithControlInput(const Node* node) const {
+      return With(scope_.WithControlDependencies({node == nullptr ? Operation() : *node}));
+    }
+    Options WithAttr(std::string_view name, AttrValue value) const {
+      Options options = *this;
+      AttrList& attrs = options.attrs_;
+      const auto is_same = [&](const auto& attr) { return attr.first == name; };
+      attrs.erase(std::remove_if(attrs.begin(), attrs.end(), is_same), attrs.end());
+      attrs.emplace_back(name, std::move(value));
+      return options;
+    }
+
+    // For wrappers: the scope and attrs of a NodeBuilder, and a lasting pointer to what it gave,
+    // which is null after a failure.
+    const Scope& scope() const { return scope_; }
+    const AttrList& attrs() const { return attrs_; }
+    Node* Keep(Operation node) const {
+      return node.valid() ? &nodes_->emplace_back(node) : nullptr;
+    }
+
+   private:
+    friend class GraphDefBuilder;
+
+    Options(Scope scope, std::deque<Node>* nodes) : scope_(std::move(scope)), nodes_(nodes) {}
+
+    Options With(Scope scope) const {
+      Options options = *this;
+      options.scope_ = std::move(scope);
+      return options;
+    }
+
+    Scope scope_;
+    AttrList attrs_;
+    std::deque<Node>* nodes_;
+  };
+
+  GraphDefBuilder() = default;
+  GraphDefBuilder(const GraphDefBuilder&) = delete;
+  GraphDefBuilder& operator=(const GraphDefBuilder&) = delete;
+
+  const Options& opts() const { return options_; }
+  // Has the graph and the first failure: pass it to Session::Create.
+  const Scope& scope() const { return options_.scope(); }
+
+ private:
+  std::deque<Node> nodes_;
+  Options options_{Scope::NewRootScope(), &nodes_};
+};
+
+namespace ops {
+
+inline Node* Const(const Literal& value, const GraphDefBuilder::Options& options) {
+  return options.Keep(Const(options.scope(), value).op());
+}
+
+}  // namespace ops
+}  // namespace opforge
+
+#endif  // OPFORGE_CC_GRAPH_DEF_BUILDER_H_

@@ -1,0 +1,97 @@
+// Loading plugins.
+
+#ifndef OPFORGE_CC_LIBRARY_H_
+#define OPFORGE_CC_LIBRARY_H_
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opforge/base/errors.h"
+#include "opforge/base/status.h"
+#include "opforge/c_api.h"
+#include "opforge/sdk/manifest.h"
+
+namespace opforge {
+namespace detail {
+
+// Registers the ops that are linked into this binary, once. Whatever looks an op up calls it first.
+OPFORGE_HIDDEN inline Status RegisterLinkedOps() {
+  if (manifest.ops == nullptr && manifest.kernels == nullptr && manifest.gradients == nullptr &&
+      manifest.devices == nullptr && manifest.failure == nullptr) {
+    return OkStatus();
+  }
+  // A failure is not remembered, as it may be for want of memory. Loading twice does no harm.
+  static std::atomic<bool> is_loaded = false;
+  if (is_loaded) return OkStatus();
+  OF_Library* library = nullptr;
+  OF_Status* failure = OF_LoadManifest(&manifest, ToAbi("linked into the program"), &library);
+  OF_DeleteLibrary(library);
+  if (failure == nullptr) is_loaded = true;
+  return Status::Adopt(failure);
+}
+
+}  // namespace detail
+
+struct LoadOptions {
+  std::string prefix;  // Registers each op as "prefix>Op".
+  // Lets the library load although it calls functions that nothing defines.
+  bool lazy_binding = false;
+};
+
+// A handle on a loaded plugin. The plugin stays loaded when the handle is gone.
+class OpLibrary {
+ public:
+  OpLibrary() = default;
+  explicit OpLibrary(OF_Library* adopted) : handle_(adopted, OF_DeleteLibrary) {}
+
+  // Null if nothing is loaded.
+  const OF_LibraryInfo* info() const { return OF_DescribeLibrary(handle_.get()); }
+  const OF_Library* handle() const { return handle_.get(); }
+
+  std::vector<std::string> op_names() const {
+    std::vector<std::string> names;
+    for (int i = 0; info() != nullptr && i < info()->num_ops; ++i)
+      names.emplace_back(detail::View(info()->ops[i]->name));
+    return names;
+  }
+
+  // Swaps in the file as it is now, or the one at `path`. New calls and sessions get the new code,
+  // and live sessions keep theirs. After a failure the old code still works.
+  Status Reload(std::string_view path = "") {
+    OF_Library* reloaded = nullptr;
+    OPFORGE_RETURN_IF_ERROR(
+        Status::Adopt(OF_ReloadLibrary(handle(), detail::ToAbi(path), &reloaded)));
+    *this = OpLibrary(reloaded);
+    return OkStatus();
+  }
+
+  // Retires the library's op names. Graphs and sessions that use them keep working.
+  Status Unload() { return Status::Adopt(OF_UnloadLibrary(handle())); }
+
+ private:
+  std::shared_ptr<OF_Library> handle_;
+};
+
+// Registers all of a plugin's ops, or none. Loading the same bytes again does nothing. A plugin is
+// native code, with all the rights of the process.
+inline Status LoadOpLibrary(std::string_view path, const LoadOptions& options,
+                            OpLibrary* library = nullptr) {
+  OPFORGE_RETURN_IF_ERROR(detail::RegisterLinkedOps());
+  const OF_LoadOptions abi = {sizeof(abi), options.lazy_binding, detail::ToAbi(options.prefix)};
+  OF_Library* handle = nullptr;
+  OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_LoadLibrary(detail::ToAbi(path), &abi, &handle)));
+  const OpLibrary loaded(handle);
+  if (library != nullptr) *library = loaded;
+  return OkStatus();
+}
+
+inline Status LoadOpLibrary(std::string_view path, OpLibrary* library = nullptr) {
+  return LoadOpLibrary(path, LoadOptions(), library);
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_CC_LIBRARY_H_

@@ -1,0 +1,110 @@
+// REGISTER_DEVICE_FACTORY: offers a type of device, on which kernels for that type then run.
+//
+//   class MyDevice : public Device { ... };
+//   class MyFactory : public DeviceFactory { ... };
+//   REGISTER_DEVICE_FACTORY("NPU", MyFactory);
+//
+// OF_DeviceDecl in opforge/plugin_abi.h gives each method's contract.
+
+#ifndef OPFORGE_DEVICE_H_
+#define OPFORGE_DEVICE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "opforge/op.h"
+
+namespace opforge {
+
+// Used from many threads at once, and never destroyed. Streams and events are the device's own.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string_view description() const = 0;
+
+  virtual Status Allocate(uint64_t bytes, void** memory) = 0;
+  virtual Status Deallocate(void* memory) = 0;
+
+  virtual Status CreateStream(void** stream) = 0;
+  virtual Status Synchronize(void* stream) = 0;
+
+  virtual Status CopyToDevice(void* stream, void* to, const void* from, uint64_t bytes) = 0;
+  virtual Status CopyToHost(void* stream, void* to, const void* from, uint64_t bytes) = 0;
+  virtual Status CopyBetween(void* stream, void* to, Device* source, const void* from,
+                             uint64_t bytes) = 0;
+
+  virtual Status RecordEvent(void* stream, void** event) = 0;
+  virtual Status WaitForEvent(void* stream, void* event) = 0;
+  virtual Status QueryEvent(void* event, int32_t* has_happened) = 0;
+  virtual Status DestroyEvent(void* event) = 0;
+
+  virtual Status BeginKernel() = 0;
+  virtual Status EndKernel() = 0;
+};
+
+class DeviceFactory {
+ public:
+  virtual ~DeviceFactory() = default;
+
+  // A failure means that there are none, and says why.
+  virtual Status Count(int32_t* count) = 0;
+  virtual Status Open(int32_t index, std::unique_ptr<Device>* device) = 0;
+};
+
+namespace detail {
+
+// A method as a function of the ABI.
+template <auto kMethod, typename... Args>
+OF_Status* CallDevice(void* device, Args... arguments) noexcept {
+  return Guard([&] { return (static_cast<Device*>(device)->*kMethod)(arguments...); });
+}
+
+template <typename Factory>
+OPFORGE_HIDDEN bool DeclareDevices(std::string_view type, const char* file, int line) {
+  static const auto factory = [] {
+    static DeviceFactory* const made = new Factory;
+    return made;
+  };
+  OF_DeviceDecl decl = {};
+  decl.statement = {KeepText(ToAbi(type)), ToAbi(file), line, 0, nullptr};
+  decl.count = [](void* /*user*/, int32_t* count) {
+    return Guard([&] { return factory()->Count(count); });
+  };
+  decl.open = [](void* /*user*/, int32_t index, void** device, OF_String* description) {
+    return Guard([&] {
+      std::unique_ptr<Device> opened;
+      OPFORGE_RETURN_IF_ERROR(factory()->Open(index, &opened));
+      *description = ToAbi(opened->description());
+      *device = opened.release();
+      return OkStatus();
+    });
+  };
+  decl.allocate = CallDevice<&Device::Allocate>;
+  decl.deallocate = CallDevice<&Device::Deallocate>;
+  decl.create_stream = CallDevice<&Device::CreateStream>;
+  decl.synchronize = CallDevice<&Device::Synchronize>;
+  decl.copy_to_device = CallDevice<&Device::CopyToDevice>;
+  decl.copy_to_host = CallDevice<&Device::CopyToHost>;
+  decl.copy_between = [](void* device, void* stream, void* to, void* source, const void* from,
+                         uint64_t bytes) {
+    return CallDevice<&Device::CopyBetween>(device, stream, to, static_cast<Device*>(source), from,
+                                            bytes);
+  };
+  decl.record_event = CallDevice<&Device::RecordEvent>;
+  decl.wait_for_event = CallDevice<&Device::WaitForEvent>;
+  decl.query_event = CallDevice<&Device::QueryEvent>;
+  decl.destroy_event = CallDevice<&Device::DestroyEvent>;
+  decl.begin_kernel = CallDevice<&Device::BeginKernel>;
+  decl.end_kernel = CallDevice<&Device::EndKernel>;
+  return Declare(manifest.devices, decl);
+}
+
+}  // namespace detail
+}  // namespace opforge
+
+#define REGISTER_DEVICE_FACTORY(type, ...) \
+  OPFORGE_AT_LOAD ::opforge::detail::DeclareDevices<__VA_ARGS__>(type, __FILE__, __LINE__)
+
+#endif  // OPFORGE_DEVICE_H_

@@ -1,0 +1,83 @@
+// What the REGISTER_ macros share: writing a statement, and exporting the manifest.
+
+#ifndef OPFORGE_SDK_DECLARATION_H_
+#define OPFORGE_SDK_DECLARATION_H_
+
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+#include "opforge/base/macros.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+#include "opforge/sdk/manifest.h"
+
+namespace opforge::detail {
+
+// Declarations are written before main() or inside dlopen(), where nothing may be thrown. They are
+// never freed. When memory runs out, these give null and the manifest says so.
+OPFORGE_HIDDEN OPFORGE_RARE inline void* Keep(void* memory, size_t bytes) noexcept {
+  void* kept = std::realloc(memory, bytes);
+  if (kept == nullptr) manifest.failure = OutOfMemory();
+  return kept;
+}
+
+OPFORGE_HIDDEN OPFORGE_RARE inline OF_String KeepText(OF_String text) noexcept {
+  auto* kept = static_cast<char*>(Keep(nullptr, text.size + 1));
+  if (kept == nullptr || text.size == 0) return {kept, 0};
+  return {static_cast<char*>(std::memcpy(kept, text.data, text.size)), text.size};
+}
+
+OPFORGE_HIDDEN OPFORGE_RARE inline void AddClause(OF_Statement* statement, int32_t kind, int line,
+                                                  OF_String text, int64_t number = 0) noexcept {
+  auto* clauses = static_cast<OF_Clause*>(Keep(const_cast<OF_Clause*>(statement->clauses),
+                                               (statement->num_clauses + 1) * sizeof(OF_Clause)));
+  if (clauses == nullptr) return;
+  clauses[statement->num_clauses++] = {kind, line, KeepText(text), number};
+  statement->clauses = clauses;
+}
+
+// Puts a copy of `decl` on one of the manifest's lists.
+template <typename Decl>
+OPFORGE_HIDDEN OPFORGE_RARE bool Declare(const Decl*& list, Decl decl) noexcept {
+  decl.struct_size = sizeof(Decl);
+  decl.next = list;
+  void* kept = Keep(nullptr, sizeof(Decl));
+  if (kept != nullptr) list = static_cast<Decl*>(std::memcpy(kept, &decl, sizeof(Decl)));
+  return true;
+}
+
+// Passes a context to code that may want it as a class that adds spellings and no state.
+template <typename Context>
+struct AsWanted {
+  template <typename Wanted, typename = std::enable_if_t<std::is_base_of_v<Context, Wanted>>>
+  operator Wanted*() const {
+    return static_cast<Wanted*>(context);
+  }
+  Context* context;
+};
+
+template <typename Function, typename Context>
+auto CallWith(Function& function, Context* context, int /*preferred*/)
+    -> decltype(function(context)) {
+  return function(context);
+}
+
+template <typename Function, typename Context>
+auto CallWith(Function& function, Context* context, long /*otherwise*/) {
+  return function(AsWanted<Context>{context});
+}
+
+}  // namespace opforge::detail
+
+extern "C" __attribute__((used, visibility("default"))) inline const OF_Manifest*
+OF_PluginManifest() {
+  return &opforge::detail::manifest;
+}
+
+// The start of a statement at namespace scope that runs when its binary is loaded.
+#define OPFORGE_AT_LOAD \
+  [[maybe_unused]] static const bool OPFORGE_CONCAT(opforge_at_load_, __COUNTER__) =
+
+#endif  // OPFORGE_SDK_DECLARATION_H_

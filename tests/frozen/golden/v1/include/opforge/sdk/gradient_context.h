@@ -1,0 +1,138 @@
+// GradientContext: what a gradient function reads, and how it applies ops.
+
+#ifndef OPFORGE_SDK_GRADIENT_CONTEXT_H_
+#define OPFORGE_SDK_GRADIENT_CONTEXT_H_
+
+#include <cstddef>
+#include <initializer_list>
+#include <string_view>
+
+#include "opforge/base/exception.h"
+#include "opforge/sdk/gradient_value.h"
+#include "opforge/sdk/node_info.h"
+
+namespace opforge {
+
+// Nothing is computed here: the host records the ops, and keeps only those that a wanted gradient
+// needs. A mistake throws an Error, which fails the request for the gradient.
+class GradientContext : public NodeInfo {
+  using Arguments = std::initializer_list<detail::EmittedArgument>;
+
+ public:
+  explicit GradientContext(OF_GradientFrame* frame) : NodeInfo(frame->node), frame_(frame) {}
+
+  // The tensors of the forward pass.
+  Value input(int index) const { return inputs()[CheckedInput(index)]; }
+  Value output(int index) const { return outputs()[CheckedOutput(index)]; }
+  Values inputs() const { return Values({frame_->inputs, num_inputs()}); }
+  Values outputs() const { return Values({frame_->outputs, num_outputs()}); }
+
+  // The gradient with respect to an output: zeros, if the result does not use that output.
+  Value grad(int index = 0) const {
+    return has_grad(index) ? Value(frame_->output_gradients[index])
+                           : Op("ZerosLike", {output(index)});
+  }
+  bool has_grad(int index) const {
+    return frame_->output_gradients[CheckedOutput(index)] != nullptr;
+  }
+  // Whether the gradient for an input is wanted. One that is not may be left empty.
+  bool needs_grad(int index) const { return frame_->needs_gradient[CheckedInput(index)] != 0; }
+
+  // The value of one of the node's attrs, of any type that GetAttr reads.
+  template <typename T>
+  T attr(std::string_view name) const {
+    T value{};
+    detail::ThrowIfFailed(GetAttr(name, &value).Release());
+    return value;
+  }
+
+  // Applies an op of this library, or else of any: Op("MatMul", {a, b}, {{"transpose_b", true}}).
+  // Give a list argument as a vector of Values.
+  Values Op(std::string_view op, Arguments arguments) const {
+    return Emit(op, arguments.begin(), arguments.size(), nullptr, 0, false);
+  }
+  template <size_t kCount>
+  Values Op(std::string_view op, Arguments arguments,
+            const detail::EmittedAttr (&attrs)[kCount]) const {
+    return Emit(op, arguments, attrs, false);
+  }
+
+  // The same, but an attr that is not given has the value of the node's attr of that name.
+  Values CompanionOp(std::string_view op, Span<detail::EmittedArgument> arguments) const {
+    return Emit(op, arguments.data(), arguments.size(), nullptr, 0, true);
+  }
+  template <size_t kCount>
+  Values CompanionOp(std::string_view op, Arguments arguments,
+                     const detail::EmittedAttr (&attrs)[kCount]) const {
+    return Emit(op, arguments, attrs, true);
+  }
+
+  Value Constant(const Tensor& tensor) const {
+    const OF_Value* value = nullptr;
+    detail::ThrowIfFailed(host().emit_constant(frame_, &tensor.abi(), &value));
+    return Value(value);
+  }
+  // A constant with one element.
+  Value Scalar(double number, DataType dtype) const {
+    auto narrow = static_cast<float>(number);
+    OF_Tensor scalar = {};
+    scalar.dtype = dtype == DT_FLOAT ? DT_FLOAT : DT_DOUBLE;
+    scalar.data = dtype == DT_FLOAT ? static_cast<void*>(&narrow) : &number;
+    const Value value = Constant(Tensor::FromAbi(scalar));
+    return scalar.dtype == dtype ? value : Op("Cast", {value}, {{"DstT", dtype}});
+  }
+
+ private:
+  int CheckedInput(int index) const {
+    detail::CheckIndex("input", index, num_inputs());
+    return index;
+  }
+  int CheckedOutput(int index) const {
+    detail::CheckIndex("output", index, num_outputs());
+    return index;
+  }
+
+  template <size_t kCount>
+  Values Emit(std::string_view op, Arguments arguments, const detail::EmittedAttr (&attrs)[kCount],
+              bool inherit) const {
+    OF_Attr abi[kCount];
+    for (size_t i = 0; i < kCount; ++i) abi[i] = attrs[i].abi();
+    return Emit(op, arguments.begin(), arguments.size(), abi, kCount, inherit);
+  }
+  __attribute__((noinline)) Values Emit(std::string_view op, const OF_Values* arguments,
+                                        size_t num_arguments, const OF_Attr* attrs,
+                                        int32_t num_attrs, bool inherit) const {
+    OF_Values results = {};
+    detail::ThrowIfFailed(host().emit_op(frame_, detail::ToAbi(op), arguments,
+                                         static_cast<int32_t>(num_arguments), attrs, num_attrs,
+                                         inherit, &results));
+    return Values(results);
+  }
+
+  OF_GradientFrame* frame_;
+};
+
+// Arithmetic by the standard ops, which broadcast. A number takes the type of the other operand.
+#define OPFORGE_DEFINE_OPERATOR(symbol, op)                              \
+  inline Value operator symbol(Value a, Value b) {                       \
+    return GradientContext(a.abi().frame).Op(op, {a, b});                \
+  }                                                                      \
+  inline Value operator symbol(Value a, double b) {                      \
+    return a symbol GradientContext(a.abi().frame).Scalar(b, a.dtype()); \
+  }                                                                      \
+  inline Value operator symbol(double a, Value b) {                      \
+    return GradientContext(b.abi().frame).Scalar(a, b.dtype()) symbol b; \
+  }
+
+OPFORGE_DEFINE_OPERATOR(+, "AddV2")
+OPFORGE_DEFINE_OPERATOR(-, "Sub")
+OPFORGE_DEFINE_OPERATOR(*, "Mul")
+OPFORGE_DEFINE_OPERATOR(/, "RealDiv")
+
+#undef OPFORGE_DEFINE_OPERATOR
+
+inline Value operator-(Value a) { return GradientContext(a.abi().frame).Op("Neg", {a}); }
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_GRADIENT_CONTEXT_H_

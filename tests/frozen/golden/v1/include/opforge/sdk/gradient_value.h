@@ -1,0 +1,121 @@
+// Value: a tensor as a gradient function sees it. Also the forms in which it gives an op its
+// arguments and attrs.
+
+#ifndef OPFORGE_SDK_GRADIENT_VALUE_H_
+#define OPFORGE_SDK_GRADIENT_VALUE_H_
+
+#include <string_view>
+#include <type_traits>
+
+#include "opforge/base/attr_reader.h"
+#include "opforge/base/exception.h"
+#include "opforge/base/span.h"
+#include "opforge/base/tensor.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge {
+
+// Good until the gradient function returns. One made with no argument stands for "no gradient".
+class OPFORGE_OVERLAY Value {
+ public:
+  Value() = default;
+  explicit Value(const OF_Value* value) : value_(value) {}
+
+  explicit operator bool() const { return value_ != nullptr; }
+
+  DataType dtype() const { return static_cast<DataType>(abi().dtype); }
+  // As far as it is known before a run.
+  const PartialTensorShape& shape() const { return PartialTensorShape::FromAbi(*abi().shape); }
+  // The elements, if they are numbers that are known before a run; else null.
+  const Tensor* constant() const {
+    return abi().constant == nullptr ? nullptr : &Tensor::FromAbi(*abi().constant);
+  }
+
+  const OF_Value& abi() const {
+    if (value_ == nullptr) {
+      detail::Throw(detail::Failure(OF_INVALID_ARGUMENT, "an empty Value was used"));
+    }
+    return *value_;
+  }
+
+ private:
+  const OF_Value* value_ = nullptr;
+};
+
+// The outputs of an op, or the tensors of a list argument. As a Value, it is the first of them.
+class Values : public Value {
+ public:
+  explicit Values(OF_Values list)
+      : Value(list.count == 0 ? nullptr : list.values[0]), list_(list) {}
+
+  int size() const { return static_cast<int>(list_.count); }
+  const Value* data() const { return reinterpret_cast<const Value*>(list_.values); }
+  const Value* begin() const { return data(); }
+  const Value* end() const { return data() + size(); }
+  Value operator[](int index) const {
+    detail::CheckIndex("tensor", index, size());
+    return data()[index];
+  }
+
+ private:
+  OF_Values list_;
+};
+
+namespace detail {
+
+// One input argument of an emitted op, borrowed: a Value, or any contiguous list of them.
+struct EmittedArgument : OF_Values {
+  EmittedArgument(const Value& value) : EmittedArgument(&value, 1) {}
+  template <typename List, typename = decltype(std::declval<const List&>().data())>
+  EmittedArgument(const List& list) : EmittedArgument(list.data(), list.size()) {}
+
+ private:
+  EmittedArgument(const Value* first, int64_t size)
+      : OF_Values{reinterpret_cast<const OF_Value* const*>(first), size} {}
+};
+
+// One attr of an emitted op, borrowed.
+class EmittedAttr {
+ public:
+  template <typename T>
+  EmittedAttr(std::string_view name, const T& value)
+      : attr_{ToAbi(name), {AttrTypeOf<T>::kind, AttrTypeOf<T>::is_list, 1, nullptr}} {
+    if constexpr (AttrTypeOf<T>::is_list) {
+      using Element = typename T::value_type;
+      static_assert(std::is_same_v<Element, int64_t> || std::is_same_v<Element, float> ||
+                        std::is_same_v<Element, DataType> ||
+                        std::is_base_of_v<TensorShape, Element>,
+                    "The elements of a list attr must be int64, float, DataType or shapes.");
+      attr_.value.count = static_cast<int64_t>(value.size());
+      attr_.value.values = value.data();
+    } else if constexpr (AttrKindOf<T>() == OF_ATTR_INT) {
+      own_.integer = static_cast<int64_t>(value);
+    } else if constexpr (AttrKindOf<T>() == OF_ATTR_FLOAT) {
+      own_.real = static_cast<float>(value);
+    } else if constexpr (AttrKindOf<T>() == OF_ATTR_STRING) {
+      own_.text = ToAbi(value);
+    } else {
+      attr_.value.values = &value;
+    }
+  }
+
+  OF_Attr abi() const {
+    OF_Attr attr = attr_;
+    if (attr.value.values == nullptr) attr.value.values = &own_;
+    return attr;
+  }
+
+ private:
+  OF_Attr attr_;
+  // For a value that the ABI wants in another form.
+  union {
+    int64_t integer;
+    float real;
+    OF_String text;
+  } own_ = {};
+};
+
+}  // namespace detail
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_GRADIENT_VALUE_H_

@@ -1,0 +1,422 @@
+// InferenceContext: what a shape function uses to check the inputs' shapes and give the outputs'.
+
+#ifndef OPFORGE_SDK_INFERENCE_CONTEXT_H_
+#define OPFORGE_SDK_INFERENCE_CONTEXT_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "opforge/base/exception.h"
+#include "opforge/base/tensor.h"
+#include "opforge/base/text_tensor.h"
+#include "opforge/plugin_abi.h"
+#include "opforge/sdk/node_info.h"
+#include "opforge/sdk/shape_handle.h"
+
+namespace opforge {
+namespace detail {
+
+// Tensors that live as long as a context. Destroying them is left to the code that made them, so an
+// op that never needs any does not compile it.
+class ScratchTensors {
+ public:
+  ScratchTensors() = default;
+  ScratchTensors(const ScratchTensors&) = delete;
+  ScratchTensors& operator=(const ScratchTensors&) = delete;
+  ~ScratchTensors() {
+    if (OPFORGE_UNLIKELY(tensors_ != nullptr)) destroy_(tensors_);
+  }
+
+  bool empty() const { return tensors_ == nullptr; }
+  void Make(int count) {
+    tensors_ = new Tensor[count];
+    destroy_ = [](Tensor* tensors) { delete[] tensors; };
+  }
+  Tensor& operator[](int index) const { return tensors_[index]; }
+
+ private:
+  Tensor* tensors_ = nullptr;
+  void (*destroy_)(Tensor*) = nullptr;
+};
+
+}  // namespace detail
+
+namespace shape_inference {
+
+// Checks pass when too little is known to fail them. A method that fails leaves its result unset,
+// and an index that is out of range throws an Error: either way the shape function fails, and
+// nothing crashes. A negative index counts from the end.
+class InferenceContext : public NodeInfo {
+ public:
+  static constexpr int64_t kUnknownDim = -1;
+  static constexpr int32_t kUnknownRank = -1;
+
+  explicit InferenceContext(OF_ShapeFrame* frame) : NodeInfo(frame->node), frame_(frame) {}
+
+  // Inputs and outputs. The forms with a name take a vector of shapes, one for each tensor.
+
+  ShapeHandle input(int64_t index) const {
+    detail::CheckIndex("input", index, num_inputs());
+    return ShapeHandle(frame_->inputs[index]);
+  }
+  ShapeHandle output(int64_t index) const {
+    detail::CheckIndex("output", index, num_outputs());
+    return ShapeHandle(frame_->outputs[index]);
+  }
+  void set_output(int64_t index, ShapeHandle shape) {
+    detail::CheckIndex("output", index, num_outputs());
+    frame_->outputs[index] = shape.abi();
+  }
+
+  template <typename Shapes>
+  Status input(std::string_view name, Shapes* shapes) const {
+    int begin = 0, end = 0;
+    OPFORGE_RETURN_IF_ERROR(InputRange(name, &begin, &end));
+    for (shapes->clear(); begin < end; ++begin) shapes->push_back(input(begin));
+    return OkStatus();
+  }
+  template <typename Shapes>
+  Status output(std::string_view name, Shapes* shapes) const {
+    int begin = 0, end = 0;
+    OPFORGE_RETURN_IF_ERROR(OutputRange(name, &begin, &end));
+    for (shapes->clear(); begin < end; ++begin) shapes->push_back(output(begin));
+    return OkStatus();
+  }
+  Status set_output(std::string_view name, Span<ShapeHandle> shapes) {
+    int begin = 0, end = 0;
+    OPFORGE_RETURN_IF_ERROR(OutputRange(name, &begin, &end));
+    if (static_cast<int>(shapes.size()) != end - begin) {
+      return Invalid("%lld shapes were given for an output of %lld tensors", shapes.size(),
+                     end - begin);
+    }
+    for (ShapeHandle shape : shapes) set_output(begin++, shape);
+    return OkStatus();
+  }
+
+  // The value of an input, or null if it is not known before the run.
+  const Tensor* input_tensor(int index) {
+    const OF_Tensor* value = nullptr;
+    detail::ThrowIfFailed(host().input_value(frame_, index, &value));
+    if (value == nullptr) return nullptr;
+    if (values_.empty()) values_.Make(num_inputs());
+    if (!values_[index].IsInitialized())
+      values_[index] = detail::ToCppForm(Tensor::FromAbi(*value));
+    return &values_[index];
+  }
+
+  // Reading.
+
+  static int32_t Rank(ShapeHandle shape) { return shape.abi()->rank; }
+  static bool RankKnown(ShapeHandle shape) { return Rank(shape) != kUnknownRank; }
+  static int64_t Value(DimensionOrConstant dim) { return dim.val; }
+  static bool ValueKnown(DimensionOrConstant dim) { return dim.val != kUnknownDim; }
+  static bool FullyDefined(ShapeHandle shape) {
+    for (int32_t d = 0; d < Rank(shape); ++d) {
+      if (!ValueKnown(DimKnownRank(shape, d))) return false;
+    }
+    return RankKnown(shape);
+  }
+
+  DimensionHandle Dim(ShapeHandle shape, int64_t index) {
+    return RankKnown(shape) ? DimKnownRank(shape, index) : UnknownDim();
+  }
+  static DimensionHandle DimKnownRank(ShapeHandle shape, int64_t index) {
+    detail::ThrowIfFailed(CheckDim(shape, &index).Release());
+    return DimensionHandle(shape.abi()->dims[index]);
+  }
+  DimensionHandle NumElements(ShapeHandle shape) {
+    DimensionHandle product = MakeDim(RankKnown(shape) ? 1 : kUnknownDim);
+    for (int32_t d = 0; d < Rank(shape); ++d) {
+      detail::ThrowIfFailed(Multiply(product, Dim(shape, d), &product).Release());
+    }
+    return product;
+  }
+
+  static PartialTensorShape ToPartialTensorShape(ShapeHandle shape) {
+    if (!RankKnown(shape)) return PartialTensorShape();
+    TensorShape sizes;
+    for (int32_t d = 0; d < Rank(shape); ++d) sizes.AddDim(shape.abi()->dims[d]->value);
+    return sizes;
+  }
+  // As in "[?,3]", and "?" or "3".
+  static std::string DebugString(ShapeHandle shape) {
+    return ToPartialTensorShape(shape).DebugString();
+  }
+  static std::string DebugString(DimensionHandle dim) {
+    return ValueKnown(dim) ? StrCat(Value(dim)) : "?";
+  }
+
+  // Checking. Each gives its input back with whatever the check has taught about it.
+
+  Status WithRank(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
+    if (!RankKnown(shape)) return Make(rank, nullptr, out);
+    return Require(Rank(shape) == rank, "Shape must be rank %lld but is rank %lld", shape, rank,
+                   out);
+  }
+  Status WithRankAtLeast(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
+    return Require(!RankKnown(shape) || Rank(shape) >= rank,
+                   "Shape must be at least rank %lld but is rank %lld", shape, rank, out);
+  }
+  Status WithRankAtMost(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
+    return Require(Rank(shape) <= rank, "Shape must be at most rank %lld but is rank %lld", shape,
+                   rank, out);
+  }
+  Status WithValue(DimensionHandle dim, int64_t value, DimensionHandle* out) {
+    if (!ValueKnown(dim) || Value(dim) == value) return Merge(dim, MakeDim(value), out);
+    *out = DimensionHandle();
+    return Invalid("Dimension must be %lld but is %lld", value, Value(dim));
+  }
+
+  // The two must be equal.
+  Status Merge(DimensionHandle a, DimensionHandle b, DimensionHandle* out) {
+    return Combine(OF_DIM_MERGE, a, b, out);
+  }
+  Status Merge(ShapeHandle a, ShapeHandle b, ShapeHandle* out) {
+    if (!RankKnown(a) || !RankKnown(b)) return Set(out, RankKnown(b) ? b : a);
+    *out = ShapeHandle();
+    if (Rank(a) != Rank(b))
+      return Invalid("Shapes must be equal rank, but are %lld and %lld", Rank(a), Rank(b));
+    Dims dims;
+    for (int32_t d = 0; d < Rank(a); ++d) {
+      DimensionHandle merged;
+      if (!Merge(Dim(a, d), Dim(b, d), &merged).ok()) {
+        return Invalid("Dimension %lld in both shapes must be equal, but are %lld and %lld", d,
+                       Value(Dim(a, d)), Value(Dim(b, d)));
+      }
+      dims.Add(merged);
+    }
+    return Make(dims, out);
+  }
+  // `shape` must start with `prefix`.
+  Status MergePrefix(ShapeHandle shape, ShapeHandle prefix, ShapeHandle* shape_out,
+                     ShapeHandle* prefix_out) {
+    if (!RankKnown(shape) || !RankKnown(prefix))
+      return Set(shape_out, shape), Set(prefix_out, prefix);
+    ShapeHandle head, tail;
+    OPFORGE_RETURN_IF_ERROR(WithRankAtLeast(shape, Rank(prefix), &shape));
+    OPFORGE_RETURN_IF_ERROR(Subshape(shape, 0, Rank(prefix), &head));
+    OPFORGE_RETURN_IF_ERROR(Subshape(shape, Rank(prefix), &tail));
+    OPFORGE_RETURN_IF_ERROR(Merge(head, prefix, prefix_out));
+    return Concatenate(*prefix_out, tail, shape_out);
+  }
+
+  // Making shapes from shapes.
+
+  // The dimensions [begin, end), which may reach past the last.
+  Status Subshape(ShapeHandle shape, int64_t begin, ShapeHandle* out) {
+    return Subshape(shape, begin, INT64_MAX, 1, out);
+  }
+  Status Subshape(ShapeHandle shape, int64_t begin, int64_t end, ShapeHandle* out) {
+    return Subshape(shape, begin, end, 1, out);
+  }
+  Status Subshape(ShapeHandle shape, int64_t begin, int64_t end, int64_t stride, ShapeHandle* out) {
+    if (!RankKnown(shape)) return Set(out, shape);
+    *out = ShapeHandle();
+    const int64_t rank = Rank(shape);
+    int64_t from = begin < 0 ? begin + rank : begin < rank ? begin : rank;
+    const int64_t to = end < 0 ? end + rank : end < rank ? end : rank;
+    if (from < 0 || to < 0 || stride == 0 || (stride > 0 ? from > to : from < to)) {
+      return Invalid("Subshape from %lld to %lld is out of bounds for a shape of rank %lld", begin,
+                     end == INT64_MAX ? rank : end, rank);
+    }
+    if (stride < 0 && from == rank) --from;
+    if (stride > rank) stride = rank;
+    Dims dims;
+    for (; stride > 0 ? from < to : from > to; from += stride) dims.Add(Dim(shape, from));
+    return Make(dims, out);
+  }
+  Status Concatenate(ShapeHandle a, ShapeHandle b, ShapeHandle* out) {
+    if (!RankKnown(a) || !RankKnown(b)) return Set(out, UnknownShape());
+    Dims dims;
+    for (int32_t d = 0; d < Rank(a); ++d) dims.Add(Dim(a, d));
+    for (int32_t d = 0; d < Rank(b); ++d) dims.Add(Dim(b, d));
+    return Make(dims, out);
+  }
+  Status ReplaceDim(ShapeHandle shape, int64_t index, DimensionHandle dim, ShapeHandle* out) {
+    if (!RankKnown(shape)) return Set(out, shape);
+    *out = ShapeHandle();
+    OPFORGE_RETURN_IF_ERROR(CheckDim(shape, &index));
+    Dims dims;
+    for (int32_t d = 0; d < Rank(shape); ++d) dims.Add(d == index ? dim : Dim(shape, d));
+    return Make(dims, out);
+  }
+
+  // Making shapes from sizes.
+
+  ShapeHandle MakeShape(std::initializer_list<DimensionOrConstant> sizes) {
+    return MakeShape<>(sizes);
+  }
+  // From any container of dimensions or plain sizes.
+  template <typename Sizes = std::initializer_list<DimensionOrConstant>>
+  ShapeHandle MakeShape(const Sizes& sizes) {
+    Dims dims;
+    for (DimensionOrConstant size : sizes) dims.Add(MakeDim(size));
+    ShapeHandle shape;
+    detail::ThrowIfFailed(Make(dims, &shape).Release());
+    return shape;
+  }
+  ShapeHandle Scalar() { return UnknownShapeOfRank(0); }
+  ShapeHandle Vector(DimensionOrConstant size) { return MakeShape({size}); }
+  ShapeHandle Matrix(DimensionOrConstant rows, DimensionOrConstant columns) {
+    return MakeShape({rows, columns});
+  }
+  ShapeHandle UnknownShape() { return UnknownShapeOfRank(kUnknownRank); }
+  ShapeHandle UnknownShapeOfRank(int64_t rank) {
+    ShapeHandle shape;
+    detail::ThrowIfFailed(Make(rank, nullptr, &shape).Release());
+    return shape;
+  }
+  Status MakeShapeFromTensorShape(const TensorShape& shape, ShapeHandle* out) {
+    return Set(out, shape.dims() < 0 ? UnknownShape() : MakeShape(shape.dim_sizes()));
+  }
+  Status MakeShapeFromPartialTensorShape(const PartialTensorShape& shape, ShapeHandle* out) {
+    return MakeShapeFromTensorShape(shape, out);
+  }
+
+  // Making shapes and sizes from the values of inputs, as far as those are known.
+
+  // The input is a vector of sizes.
+  Status MakeShapeFromShapeTensor(int index, ShapeHandle* out) {
+    const OF_SymbolicShape* shape = nullptr;
+    OF_Status* failure = host().input_as_shape(frame_, index, &shape);
+    *out = ShapeHandle(shape);
+    return Status::Adopt(failure);
+  }
+  Status MakeShapeFromShapeTensorTreatScalarAsUnknownShape(int index, ShapeHandle* out) {
+    return Rank(input(index)) == 0 ? Set(out, UnknownShape())
+                                   : MakeShapeFromShapeTensor(index, out);
+  }
+  Status MakeDimForScalarInput(int index, DimensionHandle* out) {
+    return MakeDimForScalarInputWithNegativeIndexing(index, 0, out);
+  }
+  // The input is an axis of a tensor with this rank, which is -1 if unknown.
+  Status MakeDimForScalarInputWithNegativeIndexing(int index, int rank, DimensionHandle* out) {
+    *out = UnknownDim();
+    const Tensor* tensor = input_tensor(index);
+    if (tensor == nullptr) return OkStatus();
+    int64_t value = 0;
+    OPFORGE_RETURN_IF_ERROR(GetScalarFromTensor(tensor, &value));
+    if (value < 0 && rank < 0) return OkStatus();
+    if (rank == 0 && value < 0) return Invalid("input %lld is a size, but is %lld", index, value);
+    if (rank > 0 && (value < -rank || value >= rank)) {
+      return Invalid("input %lld is %lld, which is no axis of a tensor of rank %lld", index, value,
+                     rank);
+    }
+    *out = MakeDim(value < 0 ? value + rank : value);
+    return OkStatus();
+  }
+  static Status GetScalarFromTensor(const Tensor* tensor, int64_t* value) {
+    if (tensor->dims() != 0)
+      return Invalid("Input must be scalar but has rank %lld", tensor->dims());
+    return GetScalarFromTensor(tensor, 0, value);
+  }
+  static Status GetScalarFromTensor(const Tensor* tensor, int64_t index, int64_t* value) {
+    detail::CheckIndex("element", index, tensor->NumElements());
+    *value = tensor->dtype() == DT_INT32 ? tensor->flat<int32_t>()(index)
+                                         : tensor->flat<int64_t>()(index);
+    return OkStatus();
+  }
+
+  // Sizes. A result that would be negative or overflow is a failure.
+
+  DimensionHandle MakeDim(DimensionOrConstant size) {
+    if (size.dim.IsSet()) return size.dim;
+    const OF_SymbolicDim* dim = nullptr;
+    detail::ThrowIfFailed(host().make_dim(frame_, size.val, &dim));
+    return DimensionHandle(dim);
+  }
+  DimensionHandle UnknownDim() { return MakeDim(kUnknownDim); }
+
+  Status Add(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
+    return b.dim.IsSet() || b.val >= kUnknownDim || b.val == INT64_MIN
+               ? Combine(OF_DIM_ADD, a, b, out)
+               : Subtract(a, -b.val, out);
+  }
+  Status Subtract(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
+    return Combine(OF_DIM_SUBTRACT, a, b, out);
+  }
+  Status Multiply(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
+    return Combine(OF_DIM_MULTIPLY, a, b, out);
+  }
+  Status Divide(DimensionHandle a, DimensionOrConstant b, bool evenly_divisible,
+                DimensionHandle* out) {
+    return Combine(evenly_divisible ? OF_DIM_DIVIDE_EVENLY : OF_DIM_DIVIDE, a, b, out);
+  }
+  Status Min(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
+    return Combine(OF_DIM_MIN, a, b, out);
+  }
+  Status Max(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
+    return Combine(OF_DIM_MAX, a, b, out);
+  }
+
+ private:
+  // The dimensions of a shape in the making. The host refuses too many.
+  struct Dims {
+    void Add(DimensionHandle dim) {
+      if (rank < OF_MAX_RANK) dims[rank] = dim.abi();
+      ++rank;
+    }
+    int64_t rank = 0;
+    const OF_SymbolicDim* dims[OF_MAX_RANK];
+  };
+
+  template <typename... Numbers>
+  static Status Invalid(const char* format, Numbers... numbers) {
+    return Status::Adopt(
+        detail::Failure(OF_INVALID_ARGUMENT, format, static_cast<long long>(numbers)...));
+  }
+
+  static Status Set(ShapeHandle* out, ShapeHandle shape) {
+    *out = shape;
+    return OkStatus();
+  }
+
+  static Status Require(bool holds, const char* format, ShapeHandle shape, int64_t rank,
+                        ShapeHandle* out) {
+    *out = holds ? shape : ShapeHandle();
+    return holds ? OkStatus() : Invalid(format, rank, Rank(shape));
+  }
+
+  // Also makes a negative index positive.
+  static Status CheckDim(ShapeHandle shape, int64_t* index) {
+    if (*index < -Rank(shape) || *index >= Rank(shape)) {
+      return Invalid("dimension %lld was asked for, but the shape has rank %lld", *index,
+                     Rank(shape));
+    }
+    if (*index < 0) *index += Rank(shape);
+    return OkStatus();
+  }
+
+  Status Make(const Dims& dims, ShapeHandle* out) {
+    return Make(dims.rank, dims.rank == 0 ? nullptr : dims.dims, out);
+  }
+  Status Make(int64_t rank, const OF_SymbolicDim* const* dims, ShapeHandle* out) {
+    const OF_SymbolicShape* shape = nullptr;
+    OF_Status* failure = host().make_shape(frame_, rank, dims, &shape);
+    *out = ShapeHandle(shape);
+    return Status::Adopt(failure);
+  }
+
+  Status Combine(int32_t operation, DimensionHandle a, DimensionOrConstant b,
+                 DimensionHandle* out) {
+    const OF_SymbolicDim* dim = nullptr;
+    OF_Status* failure = host().combine_dims(frame_, operation, a.abi(), MakeDim(b).abi(), &dim);
+    *out = DimensionHandle(dim);
+    return Status::Adopt(failure);
+  }
+
+  OF_ShapeFrame* frame_;
+  detail::ScratchTensors values_;
+};
+
+}  // namespace shape_inference
+
+using shape_inference::DimensionHandle;
+using shape_inference::InferenceContext;
+using shape_inference::ShapeHandle;
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_INFERENCE_CONTEXT_H_

@@ -1,0 +1,234 @@
+// OpKernelContext: one call of a kernel, with its inputs, outputs and threads.
+
+#ifndef OPFORGE_SDK_KERNEL_CONTEXT_H_
+#define OPFORGE_SDK_KERNEL_CONTEXT_H_
+
+#include <string_view>
+#include <type_traits>
+
+#include "opforge/base/exception.h"
+#include "opforge/base/tensor.h"
+#include "opforge/base/text_tensor.h"
+#include "opforge/plugin_abi.h"
+#include "opforge/sdk/node_info.h"
+#include "opforge/sdk/op_requires.h"
+#include "opforge/sdk/text_arguments.h"
+
+namespace opforge {
+
+class OpKernel;
+
+// The tensors of one list argument. `T` is Tensor, or a class over it that adds no state.
+template <typename Context, typename T>
+class BasicInputList {
+ public:
+  struct Iterator {
+    const T& operator*() const { return static_cast<const T&>(context->input(index)); }
+    const T* operator->() const { return &**this; }
+    Iterator& operator++() { return ++index, *this; }
+    bool operator==(const Iterator& other) const { return index == other.index; }
+    bool operator!=(const Iterator& other) const { return index != other.index; }
+
+    const Context* context;
+    int index;
+  };
+
+  BasicInputList() = default;
+  BasicInputList(const Context* context, int begin, int end)
+      : context_(context), begin_(begin), end_(end) {}
+
+  int size() const { return end_ - begin_; }
+  const T& operator[](int i) const {
+    detail::CheckIndex("list element", i, size());
+    return *Iterator{context_, begin_ + i};
+  }
+  Iterator begin() const { return {context_, begin_}; }
+  Iterator end() const { return {context_, end_}; }
+
+ private:
+  const Context* context_ = nullptr;
+  int begin_ = 0;
+  int end_ = 0;
+};
+
+// An index that is out of range throws an Error, which fails the call. What a method returns is
+// good until the call ends.
+class OpKernelContext : public NodeInfo, public detail::FirstFailure {
+ public:
+  // Inputs.
+
+  const Tensor& input(int index) const {
+    detail::CheckIndex("input", index, num_inputs());
+    const Tensor& tensor = Tensor::FromAbi(*frame_->inputs[index]);
+    return IsConverted(tensor.dtype()) ? text_->tensors[index] : tensor;
+  }
+  Status input(std::string_view name, const Tensor** tensor) const {
+    int index = 0;
+    OPFORGE_RETURN_IF_ERROR(FindSingle(false, name, &index));
+    *tensor = &input(index);
+    return OkStatus();
+  }
+  template <typename T>
+  Status input_list(std::string_view name, BasicInputList<OpKernelContext, T>* list) const {
+    int begin = 0, end = 0;
+    OPFORGE_RETURN_IF_ERROR(InputRange(name, &begin, &end));
+    *list = {this, begin, end};
+    return OkStatus();
+  }
+
+  // The size of a dimension that the op's spec names, as B in "points: T[B, N, 3]".
+  int64_t dim(std::string_view name) const {
+    int64_t size = 0;
+    detail::ThrowIfFailed(host().named_dim(frame_, detail::ToAbi(name), &size));
+    return size;
+  }
+
+  // Outputs. Their elements start with any value, but strings start empty.
+
+  // With the shape that the op's spec gives.
+  Status allocate_output(int index, Tensor** tensor) { return Allocate(index, nullptr, tensor); }
+  Status allocate_output(int index, const TensorShape& shape, Tensor** tensor) {
+    return Allocate(index, &shape.abi(), tensor);
+  }
+  Status allocate_output(std::string_view name, Tensor** tensor) {
+    int index = 0;
+    OPFORGE_RETURN_IF_ERROR(FindSingle(true, name, &index));
+    return allocate_output(index, tensor);
+  }
+  Status allocate_output(std::string_view name, const TensorShape& shape, Tensor** tensor) {
+    int index = 0;
+    OPFORGE_RETURN_IF_ERROR(FindSingle(true, name, &index));
+    return allocate_output(index, shape, tensor);
+  }
+
+  // Reuses the memory of one of the inputs, if nobody else can see it: the kernel must then work
+  // in place. Sets `forwarded` to the input that it reused, or to -1.
+  Status forward_input_or_allocate_output(Span<int> candidates, int index, const TensorShape& shape,
+                                          Tensor** tensor, int* forwarded = nullptr) {
+    *tensor = mutable_output(index);
+    for (int candidate : candidates) {
+      int32_t reused = 0;
+      OF_Status* failure = host().forward_input(frame_, candidate, index, &shape.abi(), &reused);
+      if (forwarded != nullptr) *forwarded = candidate;
+      if (failure != nullptr || reused != 0) return Status::Adopt(failure);
+    }
+    if (forwarded != nullptr) *forwarded = -1;
+    return allocate_output(index, shape, tensor);
+  }
+
+  // Shares an input's or a temporary's memory. A Tensor(dtype, shape) of the kernel's is copied.
+  void set_output(int index, const Tensor& tensor) {
+    if (IsConverted(output_type(index))) {
+      *mutable_output(index) = tensor;
+    } else if (OPFORGE_UNLIKELY(detail::IsText(tensor.dtype()))) {
+      detail::ThrowIfFailed(host().set_output(frame_, index, &detail::ToAbiForm(tensor).abi()));
+    } else {
+      detail::ThrowIfFailed(host().set_output(frame_, index, &tensor.abi()));
+    }
+  }
+  Status set_output(std::string_view name, const Tensor& tensor) {
+    int index = 0;
+    OPFORGE_RETURN_IF_ERROR(FindSingle(true, name, &index));
+    set_output(index, tensor);
+    return OkStatus();
+  }
+
+  Tensor* mutable_output(int index) {
+    return IsConverted(output_type(index)) ? &text_->tensors[num_inputs() + index]
+                                           : &Tensor::FromAbi(frame_->outputs[index]);
+  }
+
+  // Scratch memory on the kernel's device, or with `on_cpu` on the CPU. The kernel may keep it.
+  Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
+                       bool on_cpu = false) {
+    if (detail::IsText(dtype)) {
+      return Status::Adopt(
+          detail::Guard([&] { return *tensor = Tensor(dtype, shape), OkStatus(); }));
+    }
+    *tensor = Tensor();
+    return Status::Adopt(host().allocate_temp(frame_, dtype, &shape.abi(), on_cpu, &tensor->abi()));
+  }
+
+  // Variables, which Ref arguments stand for. The host locks them for the whole call.
+
+  // Shares the variable's memory, so writing to it changes the variable; for strings, use
+  // replace_ref_input. It is not IsInitialized() until something is assigned.
+  Tensor mutable_input(int index, bool /*lock_held*/ = true) { return input(index); }
+  void replace_ref_input(int index, const Tensor& value, bool /*lock_held*/ = true) {
+    detail::ThrowIfFailed(host().assign_variable(frame_, index, &detail::ToAbiForm(value).abi()));
+    if (IsConverted(value.dtype())) text_->tensors[index] = value;
+  }
+  void forward_ref_input_to_ref_output(int input, int output) {
+    detail::ThrowIfFailed(host().forward_variable(frame_, input, output));
+  }
+  // Makes a Ref output stand for the session's variable with this name.
+  void set_output_variable(int output, std::string_view name) {
+    detail::ThrowIfFailed(host().output_variable(frame_, output, detail::ToAbi(name)));
+  }
+
+  // Threads.
+
+  int num_threads() const { return frame_->num_threads; }
+
+  // Calls `body(begin, end)` or `body(begin, end, worker)` for ranges that cover [0, total), and
+  // returns when all are done. `unit_cost` is a guess at the CPU cycles for one index: little work
+  // stays on this thread. `worker` is below num_threads(), for indexing scratch memory. Loops may
+  // nest. An exception in `body` comes out of this call.
+  template <typename Body>
+  void ParallelFor(int64_t total, int64_t unit_cost, Body body) const {
+    const auto run = [](void* user, int64_t begin, int64_t end, [[maybe_unused]] int32_t worker) {
+      return detail::Guard([&] {
+        if constexpr (std::is_invocable_v<Body&, int64_t, int64_t>) {
+          (*static_cast<Body*>(user))(begin, end);
+        } else {
+          (*static_cast<Body*>(user))(begin, end, worker);
+        }
+        return OkStatus();
+      });
+    };
+    detail::ThrowIfFailed(host().parallel_for(frame_, total, unit_cost, run, &body));
+  }
+
+  // The queue on which a device's kernel puts its work; null on the CPU. See opforge/cuda.h.
+  void* stream() const { return frame_->stream; }
+
+  OpKernel& op_kernel() const { return *kernel_; }
+  OF_Frame* abi_frame() const { return frame_; }
+
+ protected:
+  // A call is Begin(), which may throw, then the kernel, and always End(), which gives the result.
+  friend class KernelDefBuilder;
+  OpKernelContext(OpKernel* kernel, OF_Frame* frame)
+      : NodeInfo(frame->node), kernel_(kernel), frame_(frame) {}
+  inline void Begin();
+  OF_Status* End() noexcept {
+    return OPFORGE_UNLIKELY(text_ != nullptr) ? text_->Finish(TakeFailure()) : TakeFailure();
+  }
+
+  // For a class that is laid over this one, and so can have no member of its own.
+  void* overlay_state_ = nullptr;
+
+ private:
+  // Sets `tensor` even if it fails, so that a kernel which drops the Status gets an error next.
+  Status Allocate(int index, const OF_Shape* shape, Tensor** tensor) {
+    *tensor = mutable_output(index);
+    OF_Status* failure = host().allocate_output(frame_, index, shape);
+    if (OPFORGE_UNLIKELY(text_ != nullptr) && failure == nullptr)
+      failure = text_->MirrorOutput(index);
+    return Status::Adopt(failure);
+  }
+
+  bool IsConverted(DataType dtype) const {
+    return OPFORGE_UNLIKELY(text_ != nullptr) && detail::IsText(dtype);
+  }
+
+  OpKernel* kernel_;
+  OF_Frame* frame_;
+  detail::TextArguments* text_ = nullptr;
+};
+
+using OpInputList = BasicInputList<OpKernelContext, Tensor>;
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_KERNEL_CONTEXT_H_

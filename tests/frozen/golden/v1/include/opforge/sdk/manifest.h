@@ -1,0 +1,20 @@
+// The list of what this binary declares, which the REGISTER_ macros fill while it is loaded.
+
+#ifndef OPFORGE_SDK_MANIFEST_H_
+#define OPFORGE_SDK_MANIFEST_H_
+
+#include "opforge/base/macros.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::detail {
+
+// Each plugin, and each program with ops linked in, has its own. Every function that touches it is
+// hidden too: otherwise the dynamic linker could put another binary's copy in its place.
+//
+// The level starts at 1 in every release. Only a use of something newer may raise it.
+OPFORGE_HIDDEN inline OF_Manifest manifest = {
+    sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
+
+}  // namespace opforge::detail
+
+#endif  // OPFORGE_SDK_MANIFEST_H_

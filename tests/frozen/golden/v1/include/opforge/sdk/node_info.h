@@ -1,0 +1,81 @@
+// NodeInfo: the name, attrs and types of one use of an op, as every kind of callback sees them.
+
+#ifndef OPFORGE_SDK_NODE_INFO_H_
+#define OPFORGE_SDK_NODE_INFO_H_
+
+#include <string_view>
+
+#include "opforge/base/attr_reader.h"
+#include "opforge/base/data_type.h"
+#include "opforge/base/exception.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge {
+
+// Inputs and outputs are counted as tensors: a list argument takes one index for each element.
+class NodeInfo {
+ public:
+  explicit NodeInfo(const OF_Node* node) : node_(node) {}
+
+  std::string name() const { return std::string(detail::View(node_->name)); }
+  // The op's name.
+  std::string type_string() const { return std::string(detail::View(node_->op)); }
+
+  int num_inputs() const { return node_->num_inputs; }
+  int num_outputs() const { return node_->num_outputs; }
+  DataType input_type(int index) const {
+    detail::CheckIndex("input", index, num_inputs());
+    return static_cast<DataType>(node_->input_types[index]);
+  }
+  DataType output_type(int index) const {
+    detail::CheckIndex("output", index, num_outputs());
+    return static_cast<DataType>(node_->output_types[index]);
+  }
+
+  // The indices [begin, end) of the argument with this name.
+  Status InputRange(std::string_view name, int* begin, int* end) const {
+    return Status::Adopt(host().find_argument(node_, 0, detail::ToAbi(name), begin, end));
+  }
+  Status OutputRange(std::string_view name, int* begin, int* end) const {
+    return Status::Adopt(host().find_argument(node_, 1, detail::ToAbi(name), begin, end));
+  }
+
+  // Reads an attr into an integer (if it fits), float, double, bool, string, DataType, TensorShape,
+  // PartialTensorShape or Tensor, or a list attr into a vector of one of those.
+  template <typename T>
+  Status GetAttr(std::string_view name, T* value) const {
+    using Type = detail::AttrTypeOf<T>;
+    const OF_AttrValue* found = nullptr;
+    OF_Status* failure =
+        host().find_attr(node_, detail::ToAbi(name), Type::kind, Type::is_list, &found);
+    return failure != nullptr ? Status::Adopt(failure) : detail::ReadAttr(name, *found, value);
+  }
+  bool HasAttr(std::string_view name) const {
+    const OF_AttrValue* found = nullptr;
+    return Status::Adopt(host().find_attr(node_, detail::ToAbi(name), 0, 0, &found)).ok();
+  }
+
+  const OF_Node* abi_node() const { return node_; }
+
+ protected:
+  const OF_Host& host() const { return *node_->host; }
+
+  // The index of an argument that is not a list.
+  Status FindSingle(bool is_output, std::string_view name, int* index) const {
+    int end = 0;
+    OPFORGE_RETURN_IF_ERROR(is_output ? OutputRange(name, index, &end)
+                                      : InputRange(name, index, &end));
+    if (end == *index + 1) return OkStatus();
+    return Status::Adopt(detail::Failure(OF_INVALID_ARGUMENT,
+                                         "'%.*s' is a list of %d tensors, not one",
+                                         static_cast<int>(name.size()), name.data(), end - *index));
+  }
+
+ private:
+  const OF_Node* node_;
+};
+
+}  // namespace opforge
+
+#endif  // OPFORGE_SDK_NODE_INFO_H_

@@ -1,0 +1,69 @@
+// How a kernel fails: OP_REQUIRES and its kin record a Status in the context, and return.
+
+#ifndef OPFORGE_SDK_OP_REQUIRES_H_
+#define OPFORGE_SDK_OP_REQUIRES_H_
+
+#include "opforge/base/macros.h"
+#include "opforge/base/status.h"
+#include "opforge/plugin_abi.h"
+
+namespace opforge::detail {
+
+// The first failure of a constructor or a call. Several threads may report at once.
+class FirstFailure {
+ public:
+  FirstFailure() = default;
+  FirstFailure(const FirstFailure&) = delete;
+  FirstFailure& operator=(const FirstFailure&) = delete;
+
+  void SetStatus(Status status) { Fail(status.Release()); }
+  void CtxFailure(Status status) { Fail(status.Release()); }
+  Status status() const {
+    const OF_Status* failure = __atomic_load_n(&failure_, __ATOMIC_ACQUIRE);
+    if (failure == nullptr) return OkStatus();
+    return Status(static_cast<error::Code>(failure->code), View(failure->message));
+  }
+
+  // For the SDK's own use. Fail takes ownership; the context's maker must end with TakeFailure.
+  OPFORGE_RARE void Fail(OF_Status* failure) noexcept {
+    OF_Status* none = nullptr;
+    if (!__atomic_compare_exchange_n(&failure_, &none, failure, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE)) {
+      Status::Adopt(failure);
+    }
+  }
+  OF_Status* TakeFailure() const { return failure_; }
+
+ private:
+  OF_Status* failure_ = nullptr;
+};
+
+}  // namespace opforge::detail
+
+// Fails with `status`, which is only evaluated then, unless the condition holds.
+#define OP_REQUIRES(context, condition, status) OP_REQUIRES_ASYNC(context, condition, status, void)
+
+// Fails with the expression's Status, unless that is OK.
+#define OP_REQUIRES_OK(context, ...) OP_REQUIRES_OK_ASYNC(context, (__VA_ARGS__), void)
+
+// The same in ComputeAsync: they call `done` before they return.
+#define OP_REQUIRES_ASYNC(context, condition, status, done) \
+  do {                                                      \
+    if (OPFORGE_UNLIKELY(!(condition))) {                   \
+      (context)->SetStatus(status);                         \
+      done();                                               \
+      return;                                               \
+    }                                                       \
+  } while (false)
+
+#define OP_REQUIRES_OK_ASYNC(context, expression, done) \
+  do {                                                  \
+    ::opforge::Status opforge_status = (expression);    \
+    if (OPFORGE_UNLIKELY(!opforge_status.ok())) {       \
+      (context)->Fail(opforge_status.Release());        \
+      done();                                           \
+      return;                                           \
+    }                                                   \
+  } while (false)
+
+#endif  // OPFORGE_SDK_OP_REQUIRES_H_
