@@ -219,7 +219,7 @@ Status TraceGradient(const Snapshot& ops, const BoundOp& node, const GradientQue
     return node.Blame(errors::NotFound(
         "the op has no gradient. Add a REGISTER_OP_GRADIENT to its plugin, or give it one with "
         "opforge.register_gradient in Python. If none should flow through it, add "
-        "REGISTER_OP_NO_GRADIENT, or pass its outputs through StopGradient"));
+        "REGISTER_OP_NO_GRADIENT, or stop the gradient at its outputs"));
   }
   if (gradient->decl.differentiate == nullptr) return OkStatus();
 

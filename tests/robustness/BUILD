@@ -38,6 +38,8 @@ cc_test(
     name = "out_of_memory_test",
     srcs = ["out_of_memory_test.cc"],
     copts = ["-O0"],
+    data = ["kept_memory.txt"],
+    env = {"LSAN_OPTIONS": "suppressions=tests/robustness/kept_memory.txt"},
     deps = [
         ":failing_heap",
         ":fixture",

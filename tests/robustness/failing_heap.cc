@@ -100,6 +100,9 @@ void* operator new(size_t bytes) {
   throw std::bad_alloc();
 }
 void* operator new[](size_t bytes) { return operator new(bytes); }
+void* operator new[](size_t bytes, const std::nothrow_t&) noexcept {
+  return operator new(bytes, std::nothrow);
+}
 void operator delete(void* block) noexcept { opforge::failing_heap::free(block); }
 void operator delete(void* block, size_t) noexcept { operator delete(block); }
 void operator delete[](void* block) noexcept { operator delete(block); }

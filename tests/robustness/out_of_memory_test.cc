@@ -127,6 +127,10 @@ class Loading {
 };
 
 TEST_P(OutOfMemoryTest, LoadingAPluginForTheFirstTime) {
+#if defined(__SANITIZE_THREAD__)
+  GTEST_SKIP()
+      << "ThreadSanitizer goes over every library at each dlopen, which takes minutes here";
+#endif
   static int version = 2;
   FailEachAllocation(Memory::kSomeKept, [](Attempt* attempt) {  // Code is never unmapped.
     const std::string path = WritePlugin(++version);

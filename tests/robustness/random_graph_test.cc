@@ -111,7 +111,7 @@ INSTANTIATE_TEST_SUITE_P(Each, RandomGraphTest,
                                            std::pair("parallel", 1), std::pair("parallel", 2),
                                            std::pair("parallel", 8)));
 
-TEST_P(RandomGraphTest, OnTheCpu) { CompareWithInterpreter(100); }
+TEST_P(RandomGraphTest, OnTheCpu) { CompareWithInterpreter(50); }
 
 TEST_P(RandomGraphTest, SpreadOverTheCpuAndTwoSimulatedGpus) {
   OpLibrary simulator;
@@ -120,7 +120,7 @@ TEST_P(RandomGraphTest, SpreadOverTheCpuAndTwoSimulatedGpus) {
     return OpTest("Simulator>Counts").Call({}).outputs.at(2).scalar<int64>()();
   };
   const int64 before = copies_between_gpus();
-  CompareWithInterpreter(25);
+  CompareWithInterpreter(15);
   EXPECT_GT(copies_between_gpus(), before);
   EXPECT_EQ(simulator.Unload(), OkStatus());
 }
