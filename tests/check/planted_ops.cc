@@ -120,6 +120,54 @@ PLANT(Remembers) {
   ++calls;
 }
 
+// Works out its scale from the first input that it meets.
+REGISTER_UNARY("Shares");
+class SharesOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+  void Compute(OpKernelContext* c) override {
+    if (count_ == 0) count_ = static_cast<float>(Count(c));
+    float* y = Out(c);
+    for (int64 i = 0; i < Count(c); ++i) y[i] = In(c)[i] / count_;
+  }
+
+ private:
+  float count_ = 0;
+};
+REGISTER_KERNEL_BUILDER(Name("Shares").Device(DEVICE_CPU), SharesOp);
+
+// Its constructor trusts a list to have an element.
+REGISTER_OP("Stride").Attr("strides: list(int)");
+class StrideOp : public OpKernel {
+ public:
+  explicit StrideOp(OpKernelConstruction* c) : OpKernel(c) {
+    std::vector<int64> strides;
+    OP_REQUIRES_OK(c, c->GetAttr("strides", &strides));
+    if (strides.empty()) std::abort();
+  }
+  void Compute(OpKernelContext* /*c*/) override {}
+};
+REGISTER_KERNEL_BUILDER(Name("Stride").Device(DEVICE_CPU), StrideOp);
+
+// Reads what it has overwritten, if it gets its input's memory.
+REGISTER_UNARY("Mirror");
+PLANT(Mirror) {
+  Tensor* y = nullptr;
+  OP_REQUIRES_OK(c, c->forward_input_or_allocate_output({0}, 0, c->input(0).shape(), &y));
+  for (int64 i = 0; i < Count(c); ++i) y->flat<float>()(i) = In(c)[Count(c) - 1 - i];
+}
+
+// Takes all the tensors of a list to have the type of the first.
+REGISTER_OP("Checksum").Attr("T: list({double, int8})").Input("parts: T").Output("y: uint8[]");
+PLANT(Checksum) {
+  uint8 sum = 0;
+  for (int part = 0; part < c->num_inputs(); ++part) {
+    const auto* bytes = static_cast<const uint8*>(c->input(part).data());
+    for (int64 i = 0; i < Count(c, part) * DataTypeSize(c->input(0).dtype()); ++i) sum += bytes[i];
+  }
+  *Out<uint8>(c, TensorShape()) = sum;
+}
+
 // A running sum that starts again in each thread's range.
 REGISTER_UNARY("RunningSum");
 PLANT(RunningSum) {

@@ -108,6 +108,29 @@ PLANT(Doubles) {
   c->set_output(0, x);
 }
 
+// Each element is read before it is written, so it may share its input's memory.
+REGISTER_UNARY("InPlace");
+PLANT(InPlace) {
+  Tensor* y = nullptr;
+  OP_REQUIRES_OK(c, c->forward_input_or_allocate_output({0}, 0, c->input(0).shape(), &y));
+  for (int64 i = 0; i < Count(c); ++i) y->flat<float>()(i) = -In(c)[i];
+}
+
+// Its weights are constants to its gradient, and it does not use `spare`.
+REGISTER_UNARY("Weigh").Input("weights: float[N]").Input("spare: float");
+REGISTER_OP_GRADIENT("Weigh", [](GradientContext* c) {
+  return Gradients{c->grad() * c->input(1), {}, {}};
+});
+PLANT(Weigh) {
+  float* y = Out(c);
+  for (int64 i = 0; i < Count(c); ++i) y[i] = In(c)[i] * In(c, 1)[i];
+}
+
+// Its type is too coarse for finite differences.
+REGISTER_OP("Narrow").Input("x: half").Output("y: half");
+REGISTER_OP_GRADIENT("Narrow", [](GradientContext* c) { return c->grad(); });
+PLANT(Narrow) { c->set_output(0, c->input(0)); }
+
 // Its own threads' stacks take more memory than the checker allows at first.
 REGISTER_UNARY("Crowd");
 PLANT(Crowd) {

@@ -42,6 +42,7 @@ def test_it_tells_the_changes_that_break_from_those_that_do_not(opforge, old, ch
         ("BreaksByDefault", "the default of attr 'k' was 1, and is now 2"),
         ("BreaksByNewAttr", "attr 'k: int' is new, and has no default"),
         ("BreaksByRank", "input 'x: float' is now 'x: float[N]'"),
+        ("BreaksByTwoLists", "a saved node does not give the lengths of 'a' and 'b'"),
     ],
 )
 def test_a_change_says_what_it_is(changes, op, message):

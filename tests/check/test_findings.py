@@ -10,19 +10,23 @@ PLANTED = {
     "Accumulate": ("unwritten-output", "memory that the kernel has not written"),
     "Accumulator": ("out-of-bounds", "of input 'update'"),
     "Bucket": ("crash", "Floating point exception. It last printed: about to divide by zero"),
+    "Checksum": ("out-of-bounds", "of input 'parts[1]', int8"),
     "Clear": ("out-of-bounds", "element 1 of output 'y', float[1]"),
     "Cube": ("wrong-gradient", "the gradient for 'x'"),
     "Decode": ("crash", "exit(0)"),
     "First": ("crash", "Aborted"),
     "Flip": ("wrong-shape", "but the shape function says"),
     "Mantissa": ("hang", "does not return within 0.3 s"),
+    "Mirror": ("varies", "when it may take an input's"),
     "Negate": ("changed-input", "element [0] of input 'x'"),
     "Plus": ("out-of-bounds", "of input 'b'"),
     "Rectify": ("unwritten-output", "leaves element [0] of output 'y'"),
     "Remembers": ("varies", "in one run"),
     "RunningSum": ("varies", "on one thread"),
     "Share": ("crash", "the shape function ends the process"),
+    "Shares": ("varies", "from one that has been called before"),
     "SkipsEmpty": ("unwritten-output", "did not set output 'y'"),
+    "Stride": ("crash", "the kernel's constructor ends the process"),
     "Take": ("out-of-bounds", "of input 'x'"),
     "Trim": ("wrong-shape", "but its spec says [N]"),
     "Waits": ("hang", "does not return within 0.3 s"),
@@ -68,6 +72,9 @@ def test_a_case_is_shrunk_to_what_the_bug_needs(reports):
     assert case["Waits"] == {"x": ["NaN"]}
     assert case["First"] == {"T": "int16", "x": {"dtype": "int16", "shape": [0], "values": []}}
     assert (case["Bucket"]["width"], len(case["Bucket"]["x"])) == (0, 1)
+    assert len(case["Mirror"]["x"]) == 2
+    [earlier] = case["Shares"]["_before"]
+    assert {len(earlier["Shares"]["x"]), len(case["Shares"]["x"])} == {1, 2}
     assert len(case["Take"]["x"]) == 1
     assert -10 < case["Take"]["index"][0] < 0
     assert 100 < case["Trim"]["x"]["shape"][0] < 120

@@ -25,11 +25,15 @@ def test_a_sample_op_passes(build_plugin, source):
 )
 def test_the_standard_ops_pass(check, seed, effort):
     reports = check("--standard", "--seed", seed, "--effort", effort, timeout=1800)
-    # Its kernel runs only when it has not been fed, and is there to say so.
-    placeholder = reports.pop("Placeholder")
-    assert "this run needs a value for placeholder" in placeholder["notes"][-1]
     assert {name: op["notes"] for name, op in reports.items() if op["result"] != "passed"} == {}
     assert all("gradient" in reports[op]["compared"] for op in ["Conv2D", "MatMul", "Softmax"])
+
+
+def test_a_placeholder_is_checked_by_feeding_it_and_the_report_says_so(check):
+    case = json.dumps({"dtype": "string", "shape": [-1, 3]})
+    report = check("--standard", "--op", "Placeholder", "--case", case)["Placeholder"]
+    assert (report["result"], report["valid_cases"]) == ("passed", 1)
+    assert "valid cases were fed" in report["notes"][0]
 
 
 def test_a_tie_in_windows_that_overlap_is_no_finding(check):

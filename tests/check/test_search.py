@@ -21,7 +21,7 @@ def test_valid_inputs_are_found_with_no_dimensions_in_the_spec(reports, op):
     assert 0 < reports[op]["valid_cases"] <= reports[op]["cases"]
 
 
-@pytest.mark.parametrize("op", ["Ticket", "Total", "Fraction", "Doubles", "Crowd"])
+@pytest.mark.parametrize("op", ["Ticket", "Total", "Fraction", "Doubles", "InPlace", "Crowd"])
 def test_state_rounding_jumps_private_copies_and_threads_are_no_bugs(reports, op):
     assert (reports[op]["result"], reports[op]["notes"]) == ("passed", [])
     assert reports[op]["compared"] == (["gradient"] if op == "Fraction" else [])
@@ -43,7 +43,23 @@ def test_an_op_with_no_valid_input_is_not_checked_and_the_note_says_why(reports)
 
 def test_a_type_with_no_valid_input_is_named(reports):
     assert reports["FloatsOnly"]["result"] == "partly checked"
-    assert reports["FloatsOnly"]["notes"] == ["No valid input was found for T = bool."]
+    assert reports["FloatsOnly"]["notes"] == [
+        "No valid input was found for T = bool.",
+        "The search ended at: FloatsOnly: bool is not written yet",
+    ]
+
+
+def test_an_input_that_matters_and_gets_no_gradient_is_noted(reports):
+    assert (reports["Weigh"]["result"], reports["Weigh"]["notes"]) == (
+        "passed",
+        ["Its gradient gives nothing for 'weights', though the outputs depend on it."],
+    )
+
+
+def test_a_gradient_that_was_never_compared_is_not_passed_unless_told(check, sound, reports):
+    assert reports["Narrow"]["result"] == "partly checked"
+    assert "--ignore Narrow:wrong-gradient" in reports["Narrow"]["notes"][0]
+    check(sound, "--op", "Narrow", "--ignore", "Narrow:wrong-gradient", "--strict")
 
 
 def test_an_example_opens_an_op_to_all_the_other_cases(check, sound, tmp_path):

@@ -48,6 +48,10 @@ REGISTER_OP("Renames")
 REGISTER_OP("Loosens").Input(CHANGED("x: float[N, 3]", "x: float[N, D]"));
 REGISTER_OP("GainsOutput").Output("x: float") CHANGED(, .Output("y: float"));
 REGISTER_OP("GainsList").Input("x: float") CHANGED(, .Attr("N: int >= 0").Input("more: N * float"));
+REGISTER_OP("BecomesList") CHANGED(.Input("x: float"), .Attr("N: int").Input("x: N * float"));
+REGISTER_OP("BreaksByTwoLists")
+CHANGED(.Input("a: float").Input("b: float"),
+        .Attr("N: int").Attr("M: int").Input("a: N * float").Input("b: M * float"));
 
 REGISTER_OP("Generalises")
 CHANGED(.Input("x: float").Output("y: float"),

@@ -52,7 +52,7 @@ class Campaign {
     std::vector<Case> valid = examples;
     for (size_t i = 0; i < subject_.variants.size() && i < 8 && (i == 0 || valid.empty()); ++i) {
       const int rounds = Scaled(i == 0 && valid.empty() ? 120 : 6);
-      Append(&valid, search_.Find(subject_, subject_.variants[i], rounds));
+      Append(&valid, Find(subject_.variants[i], rounds));
     }
     if (valid.empty()) return Spoil(random_.Sample(search_.NearMisses(), 3), Scaled(100));
 
@@ -66,6 +66,7 @@ class Campaign {
     Spoil(models, Scaled(200));
     valid.resize((valid.size() + 1) / 2);
     RunOtherVariants(valid);
+    ReuseKernels(valid, Scaled(24));
   }
 
   CampaignResult Finish() && {
@@ -75,11 +76,21 @@ class Campaign {
         if (!Contains(gaps, gap)) gaps.push_back(gap);
       }
     }
-    return {std::move(trials_), std::move(refused_examples_), gaps, search_.last_refusal()};
+    std::string refusal;
+    for (const auto& [variant, message] : failed_searches_) {
+      if (refusal.empty() && !Gaps(subject_, variant, trials_).empty()) refusal = message;
+    }
+    return {std::move(trials_), std::move(refused_examples_), gaps, refusal};
   }
 
  private:
   int Scaled(double count) const { return static_cast<int>(std::ceil(count * options_.effort)); }
+
+  std::vector<Case> Find(const Variant& variant, int rounds) {
+    std::vector<Case> valid = search_.Find(subject_, variant, rounds);
+    if (valid.empty()) failed_searches_.emplace_back(variant, search_.last_refusal());
+    return valid;
+  }
 
   std::vector<Case> KeepValid(const std::vector<Case>& cases,
                               const std::vector<Verdict>& verdicts) {
@@ -125,6 +136,21 @@ class Campaign {
     trials_.Run(cases, Depth::kFull);
   }
 
+  // A session calls one kernel object again and again. This comes last, so that a bug which needs
+  // no earlier call is reported without one.
+  void ReuseKernels(const std::vector<Case>& valid, size_t count) {
+    if (subject_.needs_graph()) return;
+    std::vector<Case> cases = random_.Sample(valid, count);
+    for (Case& call : cases) {
+      const std::vector<Case> others = random_.Sample(valid, 16);
+      const auto shares = [&](const Case& other) { return call.SharesKernelWith(other); };
+      const auto earlier = std::find_if(others.begin(), others.end(), shares);
+      if (call.before.empty()) call.before = {earlier != others.end() ? *earlier : call};
+      call.before.back().before.clear();
+    }
+    trials_.Run(cases, Depth::kFull);
+  }
+
   std::vector<Case> Retyped(const std::vector<Case>& valid, const Variant& variant, size_t count) {
     std::vector<Case> cases;
     while (cases.size() < count)
@@ -148,7 +174,7 @@ class Campaign {
       if (Gaps(subject_, variant, trials_).empty()) continue;
       std::vector<Case> more = Retyped(valid, variant, 24);
       more = KeepValid(more, trials_.Run(more, Depth::kProbe));
-      if (more.empty() && searches-- > 0) more = search_.Find(subject_, variant, Scaled(12));
+      if (more.empty() && searches-- > 0) more = Find(variant, Scaled(12));
       more = random_.Sample(more, 4);
       trials_.Run(more, Depth::kFull);
       Append(&cases, more);
@@ -173,6 +199,7 @@ class Campaign {
   Trials trials_;
   Search search_;
   std::vector<Sighting> refused_examples_;
+  std::vector<std::pair<Variant, std::string>> failed_searches_;  // Each with its last refusal.
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ struct CampaignResult {
   Trials trials;
   std::vector<Sighting> refused_examples;
   std::vector<std::string> gaps;  // The choices, as in "T = float", that no valid case has made.
-  std::string last_refusal;       // As in Search.
+  std::string last_refusal;       // Of the first search that left a gap.
 };
 
 CampaignResult RunCampaign(const Subjects& subjects, const Subject& subject,

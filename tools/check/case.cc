@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "opforge/cc/arguments.h"
+#include "tools/cli/json_attr.h"
 
 namespace opforge::check {
 namespace {
@@ -31,6 +32,10 @@ std::string Case::InputName(size_t input) const {
   return TensorName(argument, input);
 }
 
+std::string Case::InputLabel(size_t input) const {
+  return StrCat("input '", InputName(input), "'");
+}
+
 int64_t Case::CountElements() const {
   return std::accumulate(
       inputs.begin(), inputs.end(), int64_t{0},
@@ -56,16 +61,42 @@ bool Case::FloatsAreWithin(Number least, Number most) const {
 Variant Case::variant() const {
   Variant chosen = {{}, label};
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const int attr = std::max(ArgumentOf(i).type_attr, ArgumentOf(i).type_list_attr);
+    const int attr = TypeAttr(ArgumentOf(i));
     if (attr >= 0) chosen.types.emplace(attr, inputs[i].dtype());
   }
   for (size_t i = 0; i < attrs.size(); ++i) {
     const OF_AttrValue* value =
         attrs[i].kind() != 0 ? &attrs[i].abi() : subject->attrs()[i]->default_value;
     if (value != nullptr && value->kind == OF_ATTR_TYPE && value->count != 0)
-      chosen.types.emplace(i, *static_cast<const DataType*>(value->values));
+      chosen.types.emplace(i, TypesIn(*value)[0]);
   }
   return chosen;
+}
+
+std::string Case::FirstDevice() const {
+  if (subject->devices.size() == subject->devices.count(kCpu)) return kCpu;
+  const std::vector<std::string> devices = subject->DevicesFor(variant());
+  return devices.empty() ? kCpu : devices[0];
+}
+
+bool Case::SharesKernelWith(const Case& other) const {
+  const auto has_same_type = [](const Tensor& a, const Tensor& b) {
+    return a.dtype() == b.dtype();
+  };
+  const auto is_same = [](const AttrValue& a, const AttrValue& b) {
+    if (a.kind() == 0 || b.kind() == 0) return a.kind() == b.kind();
+    return cli::AttrToJson(a.abi()).Dump() == cli::AttrToJson(b.abi()).Dump();
+  };
+  return subject == other.subject && label == other.label &&
+         argument_sizes == other.argument_sizes &&
+         std::equal(inputs.begin(), inputs.end(), other.inputs.begin(), has_same_type) &&
+         std::equal(attrs.begin(), attrs.end(), other.attrs.begin(), is_same);
+}
+
+bool Case::ReusesKernel() const {
+  const auto shares = [this](const Case& earlier) { return SharesKernelWith(earlier); };
+  return !subject->needs_graph() && !before.empty() &&
+         std::all_of(before.begin(), before.end(), shares);
 }
 
 void Case::SetListLength(int attr, int32_t length) {
@@ -104,7 +135,7 @@ std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& n
     detail::ThrowIfFailed(
         node.host->find_argument(&node, /*is_output=*/1, argument->name, &begin, &end));
     for (int32_t i = 0; i < end - begin; ++i)
-      outputs.push_back({TensorName(*argument, i), argument});
+      outputs.push_back({StrCat("output '", TensorName(*argument, i), "'"), argument});
   }
   return outputs;
 }

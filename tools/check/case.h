@@ -21,12 +21,20 @@ struct Case {
   const OF_ArgInfo& ArgumentOf(size_t input) const;
   // As in "values[2]".
   std::string InputName(size_t input) const;
+  // As in "input 'values[2]'".
+  std::string InputLabel(size_t input) const;
   int64_t CountElements() const;
   // Whether no float, attrs included, has a magnitude above `most`, nor an input's one below
   // `least`.
   bool FloatsAreWithin(Number least, Number most) const;
   // The types that the call has, where a list's first stands for the list.
   Variant variant() const;
+  // The type of device that is tried first: the CPU, unless only others have a kernel.
+  std::string FirstDevice() const;
+  // Whether one kernel object could serve both: they differ only in shapes and elements.
+  bool SharesKernelWith(const Case& other) const;
+  // Whether there are calls before it, and all go to the kernel object that it does.
+  bool ReusesKernel() const;
 
   // Gives each list input whose length this attr decides `length` tensors, by repeating its last.
   void SetListLength(int attr, int32_t length);
@@ -37,15 +45,9 @@ struct Case {
   std::vector<Tensor> inputs;           // A list argument has one for each item.
   std::vector<int32_t> argument_sizes;  // How many of those each input argument has.
   std::string label;
-  // Calls that run first, in the same session. Resource inputs get the last resource that they
-  // give.
+  // Calls that run first. Resource inputs get the last resource that they give.
   std::vector<Case> before;
 };
-
-// The attr that decides how many tensors an argument has, or -1.
-inline int LengthAttr(const OF_ArgInfo& argument) {
-  return std::max(argument.length_attr, argument.type_list_attr);
-}
 
 // A case's types and attrs as the C API takes them. Borrows from the case.
 class Signature : public OF_Signature {
@@ -62,9 +64,9 @@ class Signature : public OF_Signature {
   std::vector<int32_t> types_;
 };
 
-// The name of one of a node's output tensors, as InputName gives it, and its argument.
+// One of a node's output tensors.
 struct OutputInfo {
-  std::string name;
+  std::string label;  // As in "output 'parts[2]'".
   const OF_ArgInfo* argument;
 };
 std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& node);

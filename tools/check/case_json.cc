@@ -46,8 +46,7 @@ Status ReadRepeated(Json* json) {
   OPFORGE_RETURN_IF_ERROR(cli::TensorFromJson(*json->Find("repeat"), dtype, &pattern));
   if (!shape.IsFullyDefined() || pattern.NumElements() == 0)
     return errors::InvalidArgument("'repeat' needs an element or more, and every size");
-  const Span<int64_t> all = shape.dim_sizes();
-  json->tensor = std::make_shared<Tensor>(Repeated(pattern, {all.begin(), all.end()}));
+  json->tensor = std::make_shared<Tensor>(Repeated(pattern, SizesOf(shape)));
   return OkStatus();
 }
 

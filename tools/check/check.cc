@@ -7,7 +7,17 @@ namespace {
 
 OpReport ReportOn(const Subject& subject, const Trials& trials) {
   const auto result = trials.valid_cases() == 0 ? OpReport::kNotChecked : OpReport::kPassed;
-  return {&subject, result, trials.cases(), trials.valid_cases(), trials.compared(), {}, {}};
+  OpReport report = {&subject, result, trials.cases(), trials.valid_cases(), trials.compared(),
+                     {},       {}};
+  report.notes.assign(trials.notes().begin(), trials.notes().end());
+  if (subject.is_placeholder())
+    report.notes.push_back("Its valid cases were fed: its kernel only refuses a run with no feed.");
+  return report;
+}
+
+bool IsIgnored(Kind kind, const Subject& subject, const Options& options) {
+  return options.ignored.count(NameOf(kind)) != 0 ||
+         options.ignored.count(StrCat(subject.name(), ":", NameOf(kind))) != 0;
 }
 
 // Leaves a note of each that is ignored, and gives the others.
@@ -15,10 +25,9 @@ std::vector<Sighting> Heeded(const std::vector<Sighting>& sightings, const Optio
                              OpReport* report) {
   std::vector<Sighting> heeded;
   for (const Sighting& sighting : sightings) {
-    const std::string_view kind = NameOf(sighting.problem.kind);
-    if (options.ignored.count(kind) != 0 ||
-        options.ignored.count(StrCat(report->subject->name(), ":", kind)) != 0) {
-      report->notes.push_back(StrCat("Ignored: ", kind, ": ", sighting.problem.message));
+    const Problem& problem = sighting.problem;
+    if (IsIgnored(problem.kind, *report->subject, options)) {
+      report->notes.push_back(StrCat("Ignored: ", NameOf(problem.kind), ": ", problem.message));
     } else {
       heeded.push_back(sighting);
     }
@@ -31,7 +40,7 @@ void AddFinding(const Sighting& sighting, bool shows_alone, OpReport* report) {
   report->result = OpReport::kFailed;
 }
 
-void NoteGaps(const CampaignResult& campaign, OpReport* report) {
+void NoteGaps(const CampaignResult& campaign, const Options& options, OpReport* report) {
   const Subject& subject = *report->subject;
   const auto note_gap = [report](const auto&... words) {
     report->notes.push_back(StrCat(words...));
@@ -49,13 +58,18 @@ void NoteGaps(const CampaignResult& campaign, OpReport* report) {
   if (!has_device) return;
   if (report->valid_cases == 0) {
     note_gap("No valid input was found. Give one with --examples.");
-    if (!campaign.last_refusal.empty()) note_gap("The search ended at: ", campaign.last_refusal);
-    return;
-  }
-  if (!campaign.gaps.empty())
+  } else if (!campaign.gaps.empty()) {
     note_gap("No valid input was found for ", StrJoin(campaign.gaps, ", "), ".");
-  if (subject.has_gradient && report->compared.count("gradient") == 0)
-    report->notes.push_back("Its gradient was not compared: no case suited finite differences.");
+  }
+  if (!campaign.last_refusal.empty()) note_gap("The search ended at: ", campaign.last_refusal);
+  if (report->valid_cases != 0 && subject.has_gradient && subject.takes_floats() &&
+      report->compared.count("gradient") == 0 &&
+      !IsIgnored(Kind::kWrongGradient, subject, options)) {
+    note_gap(
+        "Its gradient was not compared: ",
+        subject.info().is_stateful ? "the op is stateful" : "no case suited finite differences",
+        ". To accept that, use --ignore ", subject.name(), ":", NameOf(Kind::kWrongGradient), ".");
+  }
 }
 
 }  // namespace
@@ -63,7 +77,7 @@ void NoteGaps(const CampaignResult& campaign, OpReport* report) {
 OpReport CheckOp(const Subjects& subjects, const Subject& subject, const Options& options) {
   const CampaignResult campaign = RunCampaign(subjects, subject, options);
   OpReport report = ReportOn(subject, campaign.trials);
-  NoteGaps(campaign, &report);
+  NoteGaps(campaign, options, &report);
   const std::vector<Sighting> sightings = Heeded(campaign.trials.sightings(), options, &report);
   for (const Sighting& sighting : sightings) {
     if (const std::optional<Sighting> small = Shrink({options.timeout}, sighting))

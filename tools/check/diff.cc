@@ -36,10 +36,6 @@ Span<OF_Attr> ConstraintsOf(const OF_KernelInfo& kernel) {
   return {kernel.constraints, static_cast<size_t>(kernel.num_constraints)};
 }
 
-Span<DataType> TypesIn(const OF_AttrValue& value) {
-  return {static_cast<const DataType*>(value.values), static_cast<size_t>(value.count)};
-}
-
 // The types that a type attr of `to` can have, in the nodes that a kernel of `from` served.
 std::vector<DataType> TypesServed(const Entry& from, const OF_KernelInfo& kernel, const Entry& to,
                                   OF_String name) {

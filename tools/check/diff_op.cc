@@ -36,6 +36,7 @@ class OpDiff {
           is_needed ? ", and has no default" : "");
     }
     CompareArguments(true, All(old_.inputs, old_.num_inputs), All(new_.inputs, new_.num_inputs));
+    CheckNewLists();
     CompareArguments(false, All(old_.outputs, old_.num_outputs),
                      All(new_.outputs, new_.num_outputs));
     if (old_.is_stateful != new_.is_stateful)
@@ -112,12 +113,27 @@ class OpDiff {
       }
     }
     for (size_t i = olds.size(); i < news.size(); ++i) {
-      const int length = std::max(news[i]->length_attr, news[i]->type_list_attr);
+      const int length = LengthAttr(*news[i]);
       const OF_AttrInfo* attr = length < 0 ? nullptr : new_.attrs[length];
       const bool may_be_absent = attr != nullptr && FindAttr(old_, attr->name) == nullptr &&
                                  attr->minimum != nullptr && *attr->minimum == 0;
       Add(is_input && !may_be_absent, role, View(news[i]->spec), "' is new");
     }
+  }
+
+  // A saved node lists its input tensors flat. One list with a new length can take those that the
+  // other inputs leave, but two cannot share them out.
+  void CheckNewLists() {
+    std::vector<std::string_view> lists;
+    bool has_tensors = false;
+    for (int i = 0; i < new_.num_inputs; ++i) {
+      const int length = LengthAttr(*new_.inputs[i]);
+      if (length < 0 || FindAttr(old_, new_.attrs[length]->name) != nullptr) continue;
+      lists.push_back(View(new_.inputs[i]->name));
+      has_tensors |= i < old_.num_inputs;
+    }
+    if (has_tensors && lists.size() > 1)
+      Add(true, "a saved node does not give the lengths of '", StrJoin(lists, "' and '"), "'");
   }
 
   static std::string Unspaced(OF_String spec) {
@@ -130,12 +146,10 @@ class OpDiff {
   bool Fits(bool is_input, const OF_ArgInfo& was, const OF_ArgInfo& is) {
     if (is_input ? is.is_ref && !was.is_ref : was.is_ref && !is.is_ref) return false;
     if ((was.type_list_attr >= 0) != (is.type_list_attr >= 0)) return false;
-    const int old_type = std::max(was.type_attr, was.type_list_attr);
-    const int new_type = std::max(is.type_attr, is.type_list_attr);
     const auto type = [](const OF_ArgInfo& argument) {
       return StrCat('"', static_cast<DataType>(argument.dtype), '"');
     };
-    return Agrees(old_type, type(was), new_type, type(is), is_input) &&
+    return Agrees(TypeAttr(was), type(was), TypeAttr(is), type(is), is_input) &&
            Agrees(was.length_attr, "1", is.length_attr, "1", is_input) &&
            DimsAgree(is_input, View(was.dims), View(is.dims));
   }

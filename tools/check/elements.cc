@@ -43,8 +43,14 @@ std::string* Strings(Tensor* tensor) { return static_cast<std::string*>(tensor->
 
 }  // namespace
 
-Sizes SizesOf(const Tensor& tensor) {
-  return {tensor.shape().dim_sizes().begin(), tensor.shape().dim_sizes().end()};
+Sizes SizesOf(const TensorShape& shape) {
+  return {shape.dim_sizes().begin(), shape.dim_sizes().end()};
+}
+
+double CountOf(const Sizes& sizes) {
+  double count = 1;
+  for (const int64_t size : sizes) count *= static_cast<double>(size);
+  return count;
 }
 
 int64_t CountNumbers(const Tensor& tensor) {
@@ -168,6 +174,10 @@ std::string PlaceOf(const Tensor& tensor, int64_t element) {
   for (auto size = place.rbegin(); size != place.rend(); ++size)
     element /= std::exchange(*size, element % *size);
   return StrCat("[", StrJoin(place, ","), "]");
+}
+
+std::string ElementName(const Tensor& tensor, int64_t element, const std::string& label) {
+  return tensor.dims() == 0 ? label : StrCat("element ", PlaceOf(tensor, element), " of ", label);
 }
 
 std::string ElementText(const Tensor& tensor, int64_t element) {

@@ -22,7 +22,10 @@ inline constexpr int64_t kPeriod = 61;
 // Holds every value of every numeric type exactly.
 using Number = long double;
 
-Sizes SizesOf(const Tensor& tensor);
+Sizes SizesOf(const TensorShape& shape);
+inline Sizes SizesOf(const Tensor& tensor) { return SizesOf(tensor.shape()); }
+// The product, which cannot overflow.
+double CountOf(const Sizes& sizes);
 
 // A complex element counts as two numbers, and text as none.
 int64_t CountNumbers(const Tensor& tensor);
@@ -53,6 +56,8 @@ std::optional<int64_t> FirstDifference(const Tensor& a, const Tensor& b);
 
 // As in "[1,2]".
 std::string PlaceOf(const Tensor& tensor, int64_t element);
+// As in "element [1,2] of input 'x'", or for a scalar only the label.
+std::string ElementName(const Tensor& tensor, int64_t element, const std::string& label);
 std::string ElementText(const Tensor& tensor, int64_t element);
 
 }  // namespace opforge::check

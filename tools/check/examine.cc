@@ -85,9 +85,8 @@ std::optional<Difference> Compare(const Execution& a, const Execution& b) {
     if (!x.IsSameSize(y))
       return Difference{name, StrCat(name, " has shape ", x.shape()), StrCat(y.shape()), ""};
     if (const std::optional<int64_t> at = FirstDifference(x, y)) {
-      return Difference{
-          name, StrCat("element ", PlaceOf(x, *at), " of ", name, " is ", ElementText(x, *at)),
-          ElementText(y, *at), ""};
+      return Difference{name, StrCat(ElementName(x, *at, name), " is ", ElementText(x, *at)),
+                        ElementText(y, *at), ""};
     }
   }
   return std::nullopt;
@@ -114,8 +113,8 @@ bool LeavesPoison(const Execution& first, const Execution& second) {
     }
     if (count == 0) continue;
     tell::Found(Kind::kUnwrittenOutput, name,
-                StrCat("leaves element ", PlaceOf(a, earliest), " of ", name, ", ", a,
-                       ", unwritten", count == 1 ? "" : StrCat(", and ", count - 1, " more")));
+                StrCat("leaves ", ElementName(a, earliest, name), ", ", a, ", unwritten",
+                       count == 1 ? "" : StrCat(", and ", count - 1, " more")));
     return true;
   }
   return false;
@@ -145,6 +144,39 @@ void CompareDevices(const Case& call, const Execution& first) {
   }
 }
 
+void CompareWithNewKernel(Case call, const Execution& used) {
+  call.before.clear();
+  BeginStep("the kernel");
+  const Execution fresh = Execute(call);
+  if (!fresh.status.ok()) return;
+  if (const auto difference = Compare(fresh, used))
+    difference->Tell(Kind::kVaries, "from a new kernel", "from one that has been called before");
+}
+
+// Whether some output would fit in the memory of some input.
+bool MayForward(const Case& call, const Execution& execution) {
+  for (const auto& [name, output] : execution.results) {
+    for (const Tensor& input : call.inputs) {
+      if (input.dtype() == output.dtype() && input.NumElements() == output.NumElements())
+        return true;
+    }
+  }
+  return false;
+}
+
+// An eager call never lets forward_input_or_allocate_output have an input's memory. A graph does.
+void CompareForwarded(const Case& call, const Execution& first) {
+  if (!MayForward(call, first)) return;
+  BeginStep("the kernel, free to reuse its inputs,");
+  Conditions conditions;
+  conditions.frees_inputs = true;
+  const Execution forwarded = Execute(call, conditions);
+  // The shape function may have refused the graph, in which it knows nothing.
+  if (!forwarded.status.ok()) return;
+  if (const auto difference = Compare(first, forwarded))
+    difference->Tell(Kind::kVaries, "in memory of its own", "when it may take an input's");
+}
+
 }  // namespace
 
 void Examine(const Case& call, Depth depth) {
@@ -171,23 +203,29 @@ void Examine(const Case& call, Depth depth) {
 
   BeginStep(StrCat("the kernel, on ", kThreads, " threads,"));
   const Execution threaded = Execute(call, {Guard::kBefore, Conditions().poison, kThreads, ""});
-  if (!first.status.ok()) return;
+  const bool is_stateful = call.subject->info().is_stateful;
+  if (!first.status.ok()) {
+    if (call.ReusesKernel() && !is_stateful) CompareWithNewKernel(call, first);
+    return;
+  }
   CheckShapes(call, first);
 
   BeginStep("the kernel, run again,");
   const Execution second = ExecuteOnOtherPoison(call);
   if (LeavesPoison(first, second)) return;
-  if (call.subject->info().is_stateful) return CompareDevices(call, first);
+  if (is_stateful) return CompareDevices(call, first);
   if (const auto difference = Compare(first, second)) {
     if (const auto again = Compare(first, Execute(call)))
       return again->Tell(Kind::kVaries, "in one run", "in the next");
     return difference->Tell(Kind::kUnwrittenOutput, "in one run",
                             "when the memory that the kernel has not written holds other bytes");
   }
+  if (call.ReusesKernel()) return CompareWithNewKernel(call, first);
   if (!IsTame(call)) return;
   if (const auto difference = Compare(first, threaded))
     return difference->Tell(Kind::kVaries, "on one thread", StrCat("on ", kThreads));
   if (!shaped.ok()) return;
+  CompareForwarded(call, first);
   CompareDevices(call, first);
   CheckGradient(call, first);
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "opforge/c/inference.h"
-#include "opforge/cc/scope.h"
 #include "tools/check/case.h"
 #include "tools/check/guarded.h"
 
@@ -20,6 +19,8 @@ struct Conditions {
   uint8_t poison = 0xff;  // As a float it is NaN, and as an integer -1.
   int threads = 1;
   std::string device;  // A type. Empty for the first that has a kernel.
+  // Whether the kernel is the last to read its inputs, and so may put its outputs in their memory.
+  bool frees_inputs = false;
 };
 
 struct Result {
@@ -33,17 +34,13 @@ struct Execution {
   std::vector<Result> results;  // The outputs, and then the variables behind Ref inputs.
 };
 
-// Makes a kernel and calls it once; in a new session if it has variables, resources or a device.
+// Makes a kernel and calls it; in a new session if the case or the conditions need a graph.
 // Tells of a changed input and of an access out of bounds.
 Execution Execute(const Case& call, Conditions conditions = {});
 
 // `known` has an entry for each input.
 Status InferShapes(const Case& call, const std::vector<OF_KnownInput>& known,
                    std::vector<PartialTensorShape>* shapes);
-
-// For graphs. A failure goes to the scope's status.
-Output AddPlaceholder(const Scope& scope, DataType dtype, const PartialTensorShape& shape);
-Operation AddCall(const Scope& scope, const Case& call, const OutputList& inputs);
 
 }  // namespace opforge::check
 

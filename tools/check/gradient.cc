@@ -9,6 +9,7 @@
 #include "opforge/cc/gradients.h"
 #include "opforge/cc/node_builder.h"
 #include "opforge/cc/session.h"
+#include "tools/check/in_graph.h"
 #include "tools/check/random.h"
 #include "tools/check/verdict.h"
 
@@ -162,10 +163,20 @@ std::string Judge(const Differences& differences, const Tensor& value, size_t in
                   !is_complex ? ""
                   : index % 2 ? " in its imaginary part"
                               : " in its real part",
-                  " at ", PlaceOf(value, is_complex ? index / 2 : index),
+                  value.dims() == 0 ? "" : " at " + PlaceOf(value, is_complex ? index / 2 : index),
                   ", but finite differences give ", *slope);
   }
   return "";
+}
+
+// An author may give an input no gradient on purpose, so that is no finding.
+void NoteIfNeeded(const Differences& differences, const Case& call, size_t input) {
+  const Tensor& value = call.inputs[input];
+  if (!IsDifferentiable(value)) return;
+  tell::Compared("gradient");
+  if (Judge(differences, value, input, Filled(value.dtype(), SizesOf(value), {0})).empty()) return;
+  tell::Noted(StrCat("Its gradient gives nothing for '", detail::View(call.ArgumentOf(input).name),
+                     "', though the outputs depend on it."));
 }
 
 }  // namespace
@@ -199,7 +210,10 @@ void CheckGradient(const Case& call, const Execution& forward) {
     }
     for (size_t i = 0; i < gradients.size(); ++i) {
       const Tensor earlier = std::exchange(judged[i], gradients[i]);
-      if (gradients[i].dtype() == DT_INVALID) continue;
+      if (gradients[i].dtype() == DT_INVALID) {
+        if (knows_sizes) NoteIfNeeded(differences, call, i);
+        continue;
+      }
       if (earlier.dtype() != DT_INVALID && earlier.IsSameSize(gradients[i]) &&
           earlier.tensor_data() == gradients[i].tensor_data()) {
         continue;

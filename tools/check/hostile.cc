@@ -142,12 +142,32 @@ class Spoiler {
     }
   }
 
+  // Gives the lists of a list(type) attr two tensors, of which the second has another type.
+  void MixTypes(int attr) {
+    const Variant own = call_.variant();
+    const Subject& subject = *call_.subject;
+    Case pair = call_;
+    pair.SetListLength(attr, 2);
+    for (const DataType dtype : TypesOf(*subject.attrs()[attr], nullptr)) {
+      Variant other = own;
+      other.types[attr] = dtype;
+      if (other == own || subject.DevicesFor(other) != subject.DevicesFor(own)) continue;
+      Case& mixed = cases_.emplace_back(pair);
+      for (size_t i = 1; i < mixed.inputs.size(); ++i) {
+        const OF_ArgInfo& argument = mixed.ArgumentOf(i);
+        if (argument.type_list_attr == attr && &argument == &mixed.ArgumentOf(i - 1))
+          mixed.inputs[i] = Filled(dtype, SizesOf(mixed.inputs[i]), {1});
+      }
+    }
+  }
+
   void SpoilAttr(int index) {
     const OF_AttrInfo& attr = *call_.subject->attrs()[index];
     if (attr.inferred) {
       if (attr.kind == OF_ATTR_TYPE && !attr.is_list) return;
       for (const int32_t length : {0, 1, 2, 5})
         cases_.emplace_back(call_).SetListLength(index, length);
+      if (attr.kind == OF_ATTR_TYPE) MixTypes(index);
       return;
     }
     const bool is_given = call_.attrs[index].kind() != 0;

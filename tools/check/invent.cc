@@ -18,11 +18,6 @@ AttrValue Repeat(const OF_AttrInfo& attr, size_t length, Make make) {
   return list;
 }
 
-DataType TypeOf(const OF_ArgInfo& input, const Variant& variant) {
-  const auto chosen = variant.types.find(std::max(input.type_attr, input.type_list_attr));
-  return chosen != variant.types.end() ? chosen->second : static_cast<DataType>(input.dtype);
-}
-
 }  // namespace
 
 Hints::Hints(std::string_view text) {
@@ -62,7 +57,7 @@ Case Inventor::Outline(const Subject& subject, const Variant& variant) {
     const int64_t* least = attr < 0 ? nullptr : subject.attrs()[attr]->minimum;
     lengths.emplace(attr, std::max(random_->Between(1, 3), least ? *least : 0));
     call.argument_sizes.push_back(static_cast<int32_t>(lengths[attr]));
-    call.inputs.insert(call.inputs.end(), lengths[attr], Filled(TypeOf(*input, variant), {}, {1}));
+    call.inputs.insert(call.inputs.end(), lengths[attr], Filled(variant.TypeOf(*input), {}, {1}));
   }
   for (const auto& [index, dtype] : variant.types) {
     const OF_AttrInfo& attr = *subject.attrs()[index];
@@ -135,7 +130,7 @@ Case Inventor::Retyped(Case call, const Variant& variant) {
   call.label = variant.label;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Tensor old = call.inputs[i];
-    const DataType dtype = TypeOf(call.ArgumentOf(i), variant);
+    const DataType dtype = variant.TypeOf(call.ArgumentOf(i));
     if (dtype == old.dtype()) continue;
     call.inputs[i] = Values(call, dtype, SizesOf(old));
     // Integers may be sizes or indices, and floats may have to be in some range.

@@ -12,12 +12,6 @@ using detail::View;
 // In the inputs of a case that is not meant to be large.
 constexpr int64_t kMostElements = 2048;
 
-double CountOf(const Sizes& sizes) {
-  double count = 1;
-  for (const int64_t size : sizes) count *= static_cast<double>(size);
-  return count;
-}
-
 class Solver {
  public:
   Solver(const Subject& subject, bool asks_shapes, Random* random)
@@ -85,7 +79,7 @@ class Solver {
 
   void ChooseValues(size_t input) {
     const DataType dtype = call_.inputs[input].dtype();
-    const Sizes sizes(shapes_[input].dim_sizes().begin(), shapes_[input].dim_sizes().end());
+    const Sizes sizes = SizesOf(shapes_[input]);
     has_value_[input] = DataTypeIsInteger(dtype) && !call_.ArgumentOf(input).is_ref;
     for (int tries = 0; tries == 0 || (tries < 12 && has_value_[input] && !Fits()); ++tries)
       call_.inputs[input] = inventor_.Values(call_, dtype, sizes);

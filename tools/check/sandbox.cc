@@ -218,8 +218,14 @@ std::vector<TaskResult> Sandbox::Run(size_t first, size_t end,
 void BeginStep(std::string_view name, bool may_be_slow) {
   ++board->steps;
   board->may_be_slow = may_be_slow;
-  board->step[name.copy(board->step, sizeof(board->step) - 1)] = '\0';
+  RenameStep(name);
   step_start = Now(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+std::string RenameStep(std::string_view name) {
+  std::string old(board->step, strnlen(board->step, sizeof(board->step)));
+  board->step[name.copy(board->step, sizeof(board->step) - 1)] = '\0';
+  return old;
 }
 
 bool StepIsSlow() { return Now(CLOCK_PROCESS_CPUTIME_ID) - step_start > slow_seconds / 2; }

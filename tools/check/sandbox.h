@@ -50,6 +50,8 @@ struct Sandbox {
 // Starts the clock again. `name` is as in "the shape function". A step that `may_be_slow` is given
 // up on much sooner, and is then excused.
 void BeginStep(std::string_view name, bool may_be_slow = false);
+// Gives the name that the step had. Its clock runs on.
+std::string RenameStep(std::string_view name);
 // Whether this step has taken so long that repeating it might be mistaken for a hang.
 bool StepIsSlow();
 // Lifts the limit on memory while `task` runs, and does not count what it keeps.

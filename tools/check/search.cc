@@ -43,6 +43,8 @@ int64_t Worth(const Case& call) {
 
 std::vector<Case> Search::Find(const Subject& subject, const Variant& variant, int rounds) {
   obstacles_.clear();
+  last_refusal_.clear();
+  kernel_has_refused_ = false;
   std::vector<Case> valid, empty;
   for (; rounds > 0 && valid.size() < kEnoughValid && !trials_.is_exhausted(); --rounds) {
     std::vector<Case> cases = trials_.Propose(subject, variant, kProposals, &random_);

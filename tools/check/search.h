@@ -26,7 +26,7 @@ class Search {
 
   // A case for each error that the last Find got.
   std::vector<Case> NearMisses() const;
-  // The error that took longest to reach.
+  // The one of those errors that took longest to reach.
   const std::string& last_refusal() const { return last_refusal_; }
 
  private:

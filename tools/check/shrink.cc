@@ -81,6 +81,9 @@ std::vector<Case> Simpler(const Case& call) {
   AddSmallerShapes(call, &cases);
   AddPlainerAttrs(call, &cases);
   AddPlainerValues(call, &cases);
+  if (call.before.empty()) return cases;
+  for (Case& earlier : Simpler(call.before.back()))
+    cases.emplace_back(call).before.back() = std::move(earlier);
   return cases;
 }
 

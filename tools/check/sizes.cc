@@ -59,11 +59,7 @@ std::vector<SizeGroup> SizeGroups(const Case& call) {
 
 double ElementsWithSize(const Case& call, const SizeGroup& group, int64_t size) {
   double total = 0;
-  for (const Sizes& shape : ShapesWithSize(call, group, size)) {
-    double count = 1;
-    for (const int64_t length : shape) count *= static_cast<double>(length);
-    total += count;
-  }
+  for (const Sizes& shape : ShapesWithSize(call, group, size)) total += CountOf(shape);
   return total;
 }
 

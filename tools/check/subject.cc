@@ -12,8 +12,7 @@ constexpr DataType kUsualFirst[] = {
 constexpr size_t kMostCombinations = 256;
 
 bool Allows(const OF_AttrValue* list, DataType dtype) {
-  return list == nullptr ||
-         Contains(Span<DataType>(static_cast<const DataType*>(list->values), list->count), dtype);
+  return list == nullptr || Contains(TypesIn(*list), dtype);
 }
 
 bool HasResource(Span<const OF_ArgInfo*> arguments) {
@@ -82,6 +81,11 @@ std::vector<Variant> VariantsOf(const OF_OpInfo& op, const OF_KernelInfo& kernel
   return variants;
 }
 
+DataType Variant::TypeOf(const OF_ArgInfo& argument) const {
+  const auto chosen = types.find(TypeAttr(argument));
+  return chosen != types.end() ? chosen->second : static_cast<DataType>(argument.dtype);
+}
+
 bool Subject::takes_resource() const { return HasResource(inputs()); }
 bool Subject::gives_resource() const { return HasResource(outputs()); }
 
@@ -89,6 +93,15 @@ bool Subject::has_ref() const {
   const auto is_ref = [](const OF_ArgInfo* argument) { return argument->is_ref != 0; };
   return std::any_of(inputs().begin(), inputs().end(), is_ref) ||
          std::any_of(outputs().begin(), outputs().end(), is_ref);
+}
+
+bool Subject::takes_floats() const {
+  for (const Variant& variant : variants) {
+    for (const OF_ArgInfo* input : inputs()) {
+      if (DataTypeIsDifferentiable(variant.TypeOf(*input))) return true;
+    }
+  }
+  return false;
 }
 
 std::vector<std::string> Subject::DevicesFor(const Variant& variant) const {

@@ -25,6 +25,11 @@ Span<const Info*> All(const Info* const* infos, int32_t count) {
   return {infos, static_cast<size_t>(count)};
 }
 
+// The values of a type or list(type) attr.
+inline Span<DataType> TypesIn(const OF_AttrValue& value) {
+  return {static_cast<const DataType*>(value.values), static_cast<size_t>(value.count)};
+}
+
 template <typename Items, typename Item>
 bool Contains(const Items& items, const Item& item) {
   return std::find(items.begin(), items.end(), item) != items.end();
@@ -33,11 +38,21 @@ bool Contains(const Items& items, const Item& item) {
 // The types that a type attr may have, the most usual first; in `kernel`, unless that is null.
 std::vector<DataType> TypesOf(const OF_AttrInfo& attr, const OF_KernelInfo* kernel);
 
+// The attr that decides an argument's type or types, or -1.
+inline int TypeAttr(const OF_ArgInfo& argument) {
+  return std::max(argument.type_attr, argument.type_list_attr);
+}
+// The attr that decides how many tensors an argument has, or -1.
+inline int LengthAttr(const OF_ArgInfo& argument) {
+  return std::max(argument.length_attr, argument.type_list_attr);
+}
+
 // One way to choose a kernel.
 struct Variant {
   bool operator==(const Variant& other) const {
     return types == other.types && label == other.label;
   }
+  DataType TypeOf(const OF_ArgInfo& argument) const;
 
   std::map<int, DataType> types;  // By the index of each type or list(type) attr.
   std::string label;
@@ -59,6 +74,11 @@ struct Subject {
   bool takes_resource() const;
   bool gives_resource() const;
   bool has_ref() const;
+  bool needs_graph() const { return has_ref() || takes_resource() || gives_resource(); }
+  // Whether any input has a type with a gradient, in any variant.
+  bool takes_floats() const;
+  // The one op that is used by feeding it. Its kernel is there to refuse a run that does not.
+  bool is_placeholder() const { return detail::View(info().name) == "Placeholder"; }
   // The types of devices that have a kernel for the variant, the CPU first.
   std::vector<std::string> DevicesFor(const Variant& variant) const;
 

@@ -60,6 +60,7 @@ void Trials::Note(const Case& call, const Verdict& verdict) {
   deaths_ += verdict.has_died;
   if (verdict.is_too_slow) too_many_elements_ = call.CountElements();
   compared_.insert(verdict.compared.begin(), verdict.compared.end());
+  notes_.insert(verdict.notes.begin(), verdict.notes.end());
   if (verdict.is_valid()) {
     ++valid_cases_;
     if (Variant variant = call.variant(); !Contains(valid_variants_, variant))

@@ -43,6 +43,7 @@ class Trials {
   const std::vector<Sighting>& sightings() const { return sightings_; }
   const std::vector<Variant>& valid_variants() const { return valid_variants_; }
   const std::set<std::string>& compared() const { return compared_; }
+  const std::set<std::string>& notes() const { return notes_; }
   int64_t cases() const { return cases_; }
   int64_t valid_cases() const { return valid_cases_; }
 
@@ -54,6 +55,7 @@ class Trials {
   std::vector<Sighting> sightings_;
   std::vector<Variant> valid_variants_;
   std::set<std::string> compared_;
+  std::set<std::string> notes_;
   int64_t cases_ = 0;
   int64_t valid_cases_ = 0;
   int64_t too_many_elements_ = INT64_MAX;  // A case with as many has been too slow.

@@ -7,7 +7,7 @@
 namespace opforge::check {
 namespace {
 
-constexpr char kRan[] = "ran", kRefused[] = "refused", kCompared[] = "compared";
+constexpr char kRan[] = "ran", kRefused[] = "refused", kCompared[] = "compared", kNoted[] = "noted";
 
 Problem ProblemOf(const Death& death, double seconds) {
   if (death.is_timeout) {
@@ -34,6 +34,8 @@ Verdict::Verdict(const TaskResult& result, double seconds) {
       if (refusal.empty()) refusal = message[2];
     } else if (message[0] == kCompared) {
       compared.insert(message[1]);
+    } else if (message[0] == kNoted) {
+      notes.insert(message[2]);
     }
   }
   if (!result.death) return;
@@ -61,6 +63,8 @@ void Refused(std::string_view message, bool by_shape) {
 }
 
 void Compared(std::string_view what) { Send({kCompared, std::string(what), ""}); }
+
+void Noted(std::string_view sentence) { Send({kNoted, "", std::string(sentence)}); }
 
 void Found(Kind kind, std::string_view about, std::string_view message) {
   Send({std::string(NameOf(kind)), std::string(about.substr(0, about.find('['))),

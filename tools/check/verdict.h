@@ -60,6 +60,7 @@ struct Verdict {
   bool has_died = false;
   std::string refusal;             // The first error that it got.
   std::set<std::string> compared;  // "gradient", and the types of devices.
+  std::set<std::string> notes;
   std::vector<Problem> problems;
 };
 
@@ -69,6 +70,8 @@ namespace tell {
 void Ran(bool has_empty_outputs);
 void Refused(std::string_view message, bool by_shape);
 void Compared(std::string_view what);
+// Of what is no finding, but is worth knowing.
+void Noted(std::string_view sentence);
 // `about` may name a tensor of a list, which then stands for the list.
 void Found(Kind kind, std::string_view about, std::string_view message);
 
