@@ -180,3 +180,8 @@ def test_an_unusable_cache_is_reported_with_what_to_do(project, run, mount_optio
 def test_bad_arguments_are_explained(project, options, message):
     with pytest.raises(opforge.Error, match=message):
         opforge.load(**options)
+
+
+def test_a_missing_compiler_that_was_passed_is_not_blamed_on_cxx(dist):
+    with pytest.raises(BuildError, match=r"'nope' was not found\. Install it, or name another"):
+        opforge.load(source="int x;", compiler="nope")

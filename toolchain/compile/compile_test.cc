@@ -49,6 +49,14 @@ TEST(RequestTest, SendsEachFlagToTheStepsThatReadIt) {
   EXPECT_EQ(request.jobs, 3);
 }
 
+TEST(RequestTest, RefusesAnOutputWithAnyEndingThatASourceMayHave) {
+  BuildRequest request;
+  for (const char* name : {"op.cc", "op.c++", "op.C", "op.cu"}) {
+    EXPECT_THAT(ParseBuildArguments({name, "-o", name}, "/sdk", &request).error_message(),
+                HasSubstr("named like a source file"));
+  }
+}
+
 TEST(RequestTest, GivesNvccItsOwnFlagsAndWrapsTheHostCompilers) {
   BuildRequest request;
   ASSERT_EQ(ParseBuildArguments({"a.cu.cc", "-DK", "-Werror", "-lineinfo", "-arch", "sm_86",

@@ -1,7 +1,5 @@
 #include "toolchain/compile/compiler.h"
 
-#include <climits>
-#include <cstdlib>
 #include <sstream>
 
 #include "toolchain/compile/dependency.h"
@@ -34,17 +32,18 @@ Status FindCompiler(const std::string& cxx, Compiler* compiler) {
   const std::optional<std::string> program = FindProgram(compiler->command[0]);
   if (!program) {
     return errors::NotFound("The C++ compiler '", compiler->command[0],
-                            "', named by CXX, was not found. Install it, or unset CXX.");
+                            cxx == Environment("CXX")
+                                ? "', named by CXX, was not found. Install it, or unset CXX."
+                                : "' was not found. Install it, or name another.");
   }
   compiler->command[0] = *program;
 
   compiler->identity = compiler->command;
   for (const std::string& word : compiler->command) {
-    char real_path[PATH_MAX];
-    const std::optional<std::string> path = FindProgram(word);
-    if (!path || !realpath(path->c_str(), real_path)) continue;
-    compiler->identity.push_back(StampOf(real_path));
-    compiler->is_clang |= (NameOf(word) + NameOf(real_path)).find("clang") != std::string::npos;
+    const std::optional<std::string> real_path = RealPath(FindProgram(word).value_or(""));
+    if (!real_path) continue;
+    compiler->identity.push_back(StampOf(*real_path));
+    compiler->is_clang |= (NameOf(word) + NameOf(*real_path)).find("clang") != std::string::npos;
   }
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
                                "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"}) {

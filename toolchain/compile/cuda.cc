@@ -1,8 +1,6 @@
 #include "toolchain/compile/cuda.h"
 
 #include <algorithm>
-#include <climits>
-#include <cstdlib>
 
 #include "toolchain/compile/dependency.h"
 #include "toolchain/compile/files.h"
@@ -16,10 +14,8 @@ constexpr char kRuntime[] = "/lib64/libcudart_static.a";
 std::optional<std::string> FindToolkit() {
   if (Environment("OPFORGE_CUDA") == "0") return std::nullopt;
   Arguments roots = {Environment("CUDA_HOME")};
-  char real_path[PATH_MAX];
-  if (const auto nvcc = FindProgram("nvcc"); nvcc && realpath(nvcc->c_str(), real_path)) {
-    roots.push_back(FolderOf(FolderOf(real_path)));
-  }
+  if (const auto nvcc = RealPath(FindProgram("nvcc").value_or("")))
+    roots.push_back(FolderOf(FolderOf(*nvcc)));
   roots.push_back("/usr/local/cuda");
   for (const std::string& root : roots) {
     if (!root.empty() && FindProgram(root + kCompiler) && !StampOf(root + kRuntime).empty())

@@ -88,11 +88,11 @@ Status WriteFile(const std::string& path, std::string_view content, int mode) {
 }
 
 Status SaveFile(const std::string& path, Span<std::string_view> pieces) {
-  char target[PATH_MAX];
+  const std::optional<std::string> target = RealPath(path);
   struct stat old = {};
-  const bool exists = realpath(path.c_str(), target) != nullptr && stat(target, &old) == 0;
-  return Replace(exists ? target : path, {pieces, exists ? old.st_mode & 0777 : 0666,
-                                          /*ignores_umask=*/exists, /*is_durable=*/true});
+  const bool exists = target && stat(target->c_str(), &old) == 0;
+  return Replace(exists ? *target : path, {pieces, exists ? old.st_mode & 0777 : 0666,
+                                           /*ignores_umask=*/exists, /*is_durable=*/true});
 }
 
 std::string TemporaryPath(const std::string& path) {
@@ -101,6 +101,12 @@ std::string TemporaryPath(const std::string& path) {
   clock_gettime(CLOCK_REALTIME, &now);
   return FolderOf(path) + "/.partial-" + std::to_string(getpid()) + "-" +
          std::to_string(now.tv_nsec) + "-" + std::to_string(count++);
+}
+
+std::optional<std::string> RealPath(const std::string& path) {
+  char real[PATH_MAX];
+  if (realpath(path.c_str(), real) == nullptr) return std::nullopt;
+  return real;
 }
 
 std::string FolderOf(const std::string& path) {

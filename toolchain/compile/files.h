@@ -24,6 +24,9 @@ Status SaveFile(const std::string& path, Span<std::string_view> pieces);
 // A name beside `path` that no other thread or process will choose.
 std::string TemporaryPath(const std::string& path);
 
+// With no symbolic link, and from the root. Nothing if there is no such file.
+std::optional<std::string> RealPath(const std::string& path);
+
 // What comes before and after the last slash; "." is the folder of a bare name.
 std::string FolderOf(const std::string& path);
 std::string NameOf(const std::string& path);

@@ -26,6 +26,10 @@ std::string ExtensionOf(const std::string& path) {
   return name.substr(std::min(name.rfind('.'), name.size()));
 }
 
+bool IsSource(const std::string& path) {
+  return IsOneOf(ExtensionOf(path), {".cc", ".cpp", ".cxx", ".c++", ".C", ".c", ".cu"});
+}
+
 // A flag, with its value if that may stand apart: "-Ia" and "-I a" are both {"-I", "a"}.
 Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
   const std::string& word = arguments[*position];
@@ -86,10 +90,10 @@ void AddHostFlagForCuda(const std::string& word, Arguments* flags) {
 }
 
 Status AddFile(const std::string& path, BuildRequest* request) {
-  const std::string extension = ExtensionOf(path);
-  if (IsOneOf(extension, {".cc", ".cpp", ".cxx", ".c++", ".C", ".c", ".cu"})) {
+  if (IsSource(path)) {
     request->sources.push_back(path);
-  } else if (IsOneOf(extension, {".o", ".a", ".so"}) || NameOf(path).find(".so.") != path.npos) {
+  } else if (IsOneOf(ExtensionOf(path), {".o", ".a", ".so"}) ||
+             NameOf(path).find(".so.") != path.npos) {
     request->link_flags.push_back(path);
   } else {
     return errors::InvalidArgument("'", path,
@@ -173,9 +177,7 @@ Status ParseBuildArguments(const Arguments& arguments, const std::string& opforg
                       "-pipe", "-fdata-sections"};
   request->cc_flags = request->c_flags;
   Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});
-  // The two diagnostics are harmless ones about templates of the SDK's.
-  request->cuda_flags = {"--expt-relaxed-constexpr", "-diag-suppress=554,1407",
-                         "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
+  request->cuda_flags = {"--expt-relaxed-constexpr", "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
   request->link_flags = {"-shared", "-pthread", "-Wl,--gc-sections"};
 
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -192,7 +194,7 @@ Status ParseBuildArguments(const Arguments& arguments, const std::string& opforg
   AddCudaDefaults(&request->cuda_flags);
 
   if (request->sources.empty()) return errors::InvalidArgument("No source file was given.");
-  if (IsOneOf(ExtensionOf(request->output), {".cc", ".cpp", ".cxx", ".c", ".cu", ".h", ".hpp"})) {
+  if (IsSource(request->output) || IsOneOf(ExtensionOf(request->output), {".h", ".hpp"})) {
     return errors::InvalidArgument("The output '", request->output,
                                    "' is named like a source file. Give it a name ending in .so.");
   }

@@ -18,8 +18,7 @@ using Lines = std::vector<std::string>;
 std::string Comment(std::string_view text, std::string_view indent = "") {
   const std::string printable = Printable(text);
   std::string comment;
-  for (std::string_view line : Split(printable, "\n")) {
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  for (const std::string_view line : TrimmedLines(printable)) {
     // A backslash at the end, or its trigraph, would draw the next line into the comment.
     const std::string_view end = line.substr(line.size() - std::min<size_t>(line.size(), 3));
     const bool continues = !line.empty() && (line.back() == '\\' || end == "?\?/");
@@ -189,8 +188,7 @@ Status EmitCc(const host::Library& library, const EmitOptions& options,
   }
 
   const std::vector<Wrapper> wrappers = NameWrappers(library, cc);
-  NameScope globals(cc, cc.function);
-  for (const Wrapper& wrapper : wrappers) globals.Claim({wrapper.name});
+  NameScope globals = ScopeOf(wrappers, cc);
 
   // Two plugins may share a file name, but not an op.
   const std::string first_op = wrappers.empty() ? "" : wrappers[0].name;

@@ -18,8 +18,7 @@ std::string CommentLines(std::string_view text, std::string_view opening) {
   // Go takes a comment line that starts with this word for a build constraint.
   const std::string printable = StrJoin(Split(Printable(text), "+build"), "\\x2bbuild");
   std::string comment;
-  for (std::string_view line : Split(printable, "\n")) {
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  for (const std::string_view line : TrimmedLines(printable)) {
     StrAppend(&comment, line.empty() ? "//" : opening, line, "\n");
   }
   return comment;
@@ -157,8 +156,7 @@ Status EmitGo(const host::Library& library, const EmitOptions& options,
   }
 
   const std::vector<Wrapper> wrappers = NameWrappers(library, go);
-  NameScope globals(go, go.function);
-  for (const Wrapper& wrapper : wrappers) globals.Claim({wrapper.name});
+  NameScope globals = ScopeOf(wrappers, go);
 
   // The standard ops' wrappers lie beside Scope itself.
   const bool is_standard = library.digest.empty() && package == "op";

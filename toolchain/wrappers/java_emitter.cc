@@ -46,8 +46,7 @@ std::string Html(std::string_view text) {
 std::string Javadoc(const std::string& html) {
   if (html.size() <= 90 && html.find('\n') == html.npos) return StrCat("\n  /** ", html, " */\n");
   std::string comment = "\n  /**\n";
-  for (std::string_view line : Split(html, "\n")) {
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  for (const std::string_view line : TrimmedLines(html)) {
     StrAppend(&comment, line.empty() ? "   *" : "   * ", line, "\n");
   }
   return comment + "   */\n";
@@ -81,11 +80,9 @@ class ClassEmitter {
  public:
   ClassEmitter(const std::vector<Wrapper>& wrappers, const Language& java, const std::string& name)
       : wrappers_(wrappers),
-        methods_(java, java.function),
+        methods_(ScopeOf(wrappers, java)),
         classes_(java, kClassStyle),
-        name_(classes_.Claim({name})[0]) {
-    for (const Wrapper& wrapper : wrappers) methods_.Claim({wrapper.name});
-  }
+        name_(classes_.Claim({name})[0]) {}
 
   const std::string& name() const { return name_; }
 

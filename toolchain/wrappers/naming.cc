@@ -58,6 +58,12 @@ std::vector<Wrapper> NameWrappers(const host::Library& library, const Language& 
   return wrappers;
 }
 
+NameScope ScopeOf(const std::vector<Wrapper>& wrappers, const Language& language) {
+  NameScope scope(language, language.function);
+  for (const Wrapper& wrapper : wrappers) scope.Claim({wrapper.name});
+  return scope;
+}
+
 bool IsKeyword(const Language& language, std::string_view word) {
   return StrCat(" ", language.keywords, " ").find(StrCat(" ", word, " ")) != std::string::npos;
 }

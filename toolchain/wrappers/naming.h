@@ -43,6 +43,9 @@ struct Wrapper {
 // One for each of the library's ops. The prefix that it was loaded under is not part of the names.
 std::vector<Wrapper> NameWrappers(const host::Library& library, const Language& language);
 
+// The scope in which the wrappers are declared, with their names taken.
+NameScope ScopeOf(const std::vector<Wrapper>& wrappers, const Language& language);
+
 // What a wrapper asks its caller for. It never asks for an attr that the inputs decide.
 inline bool IsRequired(const host::AttrDef& attr) {
   return !attr.inferred && attr.default_value.kind() == 0;

@@ -40,6 +40,12 @@ std::vector<std::string_view> Split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+std::vector<std::string_view> TrimmedLines(std::string_view text) {
+  std::vector<std::string_view> lines = Split(text, "\n");
+  for (std::string_view& line : lines) line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  return lines;
+}
+
 std::string Printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

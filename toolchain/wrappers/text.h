@@ -12,6 +12,9 @@ namespace opforge::toolchain {
 // Empty text has no parts.
 std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
 
+// Each without the blanks at its end.
+std::vector<std::string_view> TrimmedLines(std::string_view text);
+
 // The text as valid UTF-8 that no compiler objects to in a comment. Tabs and newlines stay. Other
 // control characters, bidirectional overrides and stray bytes are spelt out, as in "\x00".
 std::string Printable(std::string_view text);
