@@ -104,5 +104,5 @@ genrule(
     outs = ["libopforge_cluster.so"],
     cmd = "LC_ALL=C sed -f $(SRCS) >$@ && " +
           "patchelf --force-rpath --set-rpath '$$ORIGIN:$$ORIGIN/cluster' $@",
-    visibility = ["//visibility:public"],
+    visibility = ["//tools/dist:__pkg__"],
 )

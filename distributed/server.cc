@@ -14,8 +14,8 @@
 namespace opforge::distributed {
 namespace {
 
-constexpr int64_t kSpareStreams =
-    64;  // For health checks, and for refusing sessions with a reason.
+// For health checks, and for refusing sessions with a reason.
+constexpr int64_t kSpareStreams = 64;
 
 Status CheckRelease(const wire::OpenSession& request) {
   if (request.release() == OPFORGE_VERSION) return OkStatus();

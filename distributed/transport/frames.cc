@@ -1,5 +1,7 @@
 #include "distributed/transport/frames.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -17,9 +19,9 @@ constexpr size_t kLengthBytes = sizeof(uint64_t);
 
 // What protobuf puts before the bytes of an envelope that has only a `chunk`.
 std::string ChunkPrefix(size_t size) {
-  std::string prefix(1, wire::Envelope::kChunkFieldNumber << 3 | 2);
-  for (; size >= 0x80; size >>= 7) prefix += static_cast<char>(size | 0x80);
-  return prefix += static_cast<char>(size);
+  constexpr int kLengthDelimited = 2;
+  uint8_t prefix[16] = {wire::Envelope::kChunkFieldNumber << 3 | kLengthDelimited};
+  return {prefix, google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(size, prefix + 1)};
 }
 
 Status AllocateBytes(uint64_t size, Tensor* bytes) {

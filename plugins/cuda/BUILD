@@ -5,7 +5,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/bazel:defs.bzl", "opforge_op_library")
 load(":sources.bzl", "HOST_SOURCES", "KERNEL_SOURCES")
 
-exports_files(HOST_SOURCES + KERNEL_SOURCES)
+exports_files(
+    HOST_SOURCES + KERNEL_SOURCES,
+    visibility = [":__subpackages__"],
+)
 
 cc_library(
     name = "headers",
@@ -33,5 +36,8 @@ cc_library(
 filegroup(
     name = "plugin",
     srcs = [":libopforge_cuda.so"] if HAS_CUDA else [],
-    visibility = ["//visibility:public"],
+    visibility = [
+        "//tests/devices:__pkg__",
+        "//tools/dist:__pkg__",
+    ],
 )

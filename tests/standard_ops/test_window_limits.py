@@ -142,7 +142,7 @@ def test_shapes_that_do_not_fit_are_refused(op, inputs, message):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "message"), [([-1, 5, 5, 4], "negative size"), ([[2, 5, 5, 4]], "must be a vector")]
+    ("sizes", "message"), [([-1, 5, 5, 4], "negative size"), ([[2, 5, 5, 4]], "must have rank 1")]
 )
 def test_sizes_that_spell_no_shape_are_refused(sizes, message):
     with pytest.raises(opforge.Error, match=f"input_sizes.*{message}"):

@@ -1,6 +1,7 @@
 // AvgPool and its gradient.
 
 #include "opforge/op.h"
+#include "plugins/standard/arguments.h"
 #include "plugins/standard/dense/pooling.h"
 #include "plugins/standard/dense/scratch.h"
 #include "plugins/standard/dense/window.h"
@@ -116,7 +117,7 @@ class AvgPoolGradOp : public WindowOp {
     TensorShape input;
     Geometry pool;
     Tensor* output = nullptr;
-    OPFORGE_RETURN_IF_ERROR(ReadSizes("orig_input_shape", context->input(0), &input));
+    OPFORGE_RETURN_IF_ERROR(ReadShape("orig_input_shape", context->input(0), &input));
     OPFORGE_RETURN_IF_ERROR(DescribeGradient(window, input, grad.shape(), &pool));
     OPFORGE_RETURN_IF_ERROR(context->allocate_output(0, input, &output));
     if (output->NumElements() == 0) return OkStatus();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opforge/op.h"
+#include "plugins/standard/arguments.h"
 #include "plugins/standard/dense/convolve.h"
 #include "plugins/standard/dense/window.h"
 
@@ -180,7 +181,7 @@ class Conv2DBackpropInputOp : public WindowOp {
   Status Run(OpKernelContext* context, const Window& window) const override {
     const Tensor &filter = context->input(1), &gradient = context->input(2);
     TensorShape input;
-    OPFORGE_RETURN_IF_ERROR(ReadSizes("input_sizes", context->input(0), &input));
+    OPFORGE_RETURN_IF_ERROR(ReadShape("input_sizes", context->input(0), &input));
     if (input.dims() == 2 && filter.dims() == 4 && gradient.dims() == 4) {
       input = {gradient.dim_size(0), input.dim_size(0), input.dim_size(1), filter.dim_size(2)};
     }
@@ -198,7 +199,7 @@ class Conv2DBackpropFilterOp : public WindowOp {
   Status Run(OpKernelContext* context, const Window& window) const override {
     const Tensor &input = context->input(0), &gradient = context->input(2);
     TensorShape filter;
-    OPFORGE_RETURN_IF_ERROR(ReadSizes("filter_sizes", context->input(1), &filter));
+    OPFORGE_RETURN_IF_ERROR(ReadShape("filter_sizes", context->input(1), &filter));
     Convolution conv;
     OPFORGE_RETURN_IF_ERROR(
         DescribeGradient(window, input.shape(), filter, gradient.shape(), &conv));

@@ -171,16 +171,6 @@ Status CheckShapeOf(const char* what, const PartialTensorShape& expected, const 
                                  expected, ", but has shape ", shape);
 }
 
-Status ReadSizes(const char* name, const Tensor& sizes, TensorShape* shape) {
-  if (sizes.dims() != 1) {
-    return errors::InvalidArgument(name, " must be a vector of sizes, but has shape ",
-                                   sizes.shape());
-  }
-  const Status status =
-      TensorShapeUtils::MakeShape(sizes.flat<int32_t>().data(), sizes.NumElements(), shape);
-  return status.ok() ? status : errors::InvalidArgument(name, ": ", status.message());
-}
-
 template <typename T>
 WindowKernels<T> ActiveWindowKernels() {
   WindowKernels<T> kernels;

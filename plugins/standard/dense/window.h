@@ -61,9 +61,6 @@ Status CheckImages(const char* name, const PartialTensorShape& shape,
 Status CheckShapeOf(const char* what, const PartialTensorShape& expected, const char* name,
                     const PartialTensorShape& shape);
 
-// Reads the shape that an int32 vector spells out.
-Status ReadSizes(const char* name, const Tensor& sizes, TensorShape* shape);
-
 inline int64_t SizeOf(const PartialTensorShape& shape, int dimension) {
   return shape.unknown_rank() ? -1 : shape.dim_size(dimension);
 }
