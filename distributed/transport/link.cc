@@ -34,6 +34,8 @@ class Greeter final : public Receiver {
 
 class StreamLink final : public Link {
  public:
+  explicit StreamLink(bool is_dialled) : is_dialled_(is_dialled) {}
+
   bool Send(Message message) override {
     std::unique_lock writing(write_mutex_);
     settled_.wait(writing, [&] { return !is_connecting_; });
@@ -62,14 +64,15 @@ class StreamLink final : public Link {
         OPFORGE_RETURN_IF_ERROR(receiver->Receive(std::move(*message)));
       }
     }));
-    Use(nullptr);
+    // A listener that has ended the stream holds up no writer, and to cancel would lose its reason.
+    Use(nullptr, /*writer_may_be_stuck=*/!is_dialled_ || !status.ok());
     return status;
   }
 
-  void Use(Stream* stream) {
+  void Use(Stream* stream, bool writer_may_be_stuck = true) {
     std::unique_lock writing(write_mutex_, std::try_to_lock);
     if (!writing) {
-      if (stream_ != nullptr) stream_->Cancel();  // The writer may be stuck.
+      if (stream_ != nullptr && writer_may_be_stuck) stream_->Cancel();
       writing.lock();
     }
     const std::lock_guard lock(mutex_);
@@ -80,6 +83,7 @@ class StreamLink final : public Link {
   }
 
  private:
+  const bool is_dialled_;
   std::mutex write_mutex_;
   std::condition_variable settled_;
   bool is_connecting_ = true;
@@ -154,7 +158,7 @@ Status Unexpected(const Message& message) {
 
 std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls,
                            std::shared_ptr<Receiver> receiver) {
-  auto link = std::make_shared<StreamLink>();
+  auto link = std::make_shared<StreamLink>(/*is_dialled=*/true);
   RunOnAnotherThread([address, tls, link, receiver = std::move(receiver)] {
     const auto read = [&](Stream* stream) { return link->Read(stream, receiver.get(), INT64_MAX); };
     const Status why = Status::Adopt(detail::Guard([&] { return DialStream(address, tls, read); }));
@@ -165,7 +169,7 @@ std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls
 }
 
 Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes) {
-  const auto link = std::make_shared<StreamLink>();
+  const auto link = std::make_shared<StreamLink>(/*is_dialled=*/false);
   Greeter greeter(accept, link);
   Status status = link->Read(stream, &greeter, max_message_bytes);
   greeter.Closed(status.ok() ? errors::Cancelled("the session was closed") : status);
