@@ -10,18 +10,6 @@ genrule(
     cmd = "patchelf --force-rpath --set-rpath '$$ORIGIN/lib' --output $@ $<",
 )
 
-# Of what is linked into it. robin_map, a part of nanobind, has its own at the top of its header.
-genrule(
-    name = "licence",
-    srcs = [
-        "@python//:LICENSE",
-        "@python//:robin_map_header",
-    ],
-    outs = ["LICENSE"],
-    cmd = "(cat $(location @python//:LICENSE); " +
-          "sed '/\\*\\//q' $(location @python//:robin_map_header)) >$@",
-)
-
 cc_binary(
     name = "module.so",
     srcs = glob([

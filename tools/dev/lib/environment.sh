@@ -114,21 +114,6 @@ need_onnxruntime_headers() {
   export ONNXRUNTIME_INCLUDE_DIR="$prefix/include/onnxruntime/core/session"
 }
 
-# Adds the bridges' native libraries to the tree $1. They need neither framework to be installed.
-install_bridges() {
-  local bridge bridges=(tensorflow)
-  if need_onnxruntime_headers; then
-    bridges+=(onnxruntime)
-  else
-    echo "Skipped the ONNX Runtime bridge: its headers need a conda client, or a folder" \
-      "named in ONNXRUNTIME_INCLUDE_DIR." >&2
-  fi
-  bazel build "${bridges[@]/#///bridges/}"
-  for bridge in "${bridges[@]}"; do
-    install -C -m 755 "bazel-bin/bridges/$bridge/libopforge_$bridge.so" "$1/lib"
-  done
-}
-
 # Without the CUDA plugin and gRPC, which the demo does not need.
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
@@ -136,15 +121,16 @@ install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 # to the tree $1/opforge, which it installs first.
 lay_out_python() {
   local package=$1/python/opforge part
+  need_onnxruntime_headers ||
+    echo "Skipped the ONNX Runtime bridge: its headers need a conda client, or a folder" \
+      "named in ONNXRUNTIME_INCLUDE_DIR." >&2
   bazel run //tools/dist:install_all -- "$1/opforge"
-  install_bridges "$1/opforge"
   bazel build //client/python/native:all
   rm -rf "$1/python"
   mkdir "$1/python"
   cp -Rs "$PWD"/client/python/{opforge,_opforge_command.py} "$1/python"
   for part in bin include lib share; do ln -s "../../opforge/$part" "$package/$part"; done
   install -m 755 bazel-bin/client/python/native/_core.so "$package"
-  install -D -m 644 bazel-bin/client/python/native/LICENSE "$1/opforge/share/licenses/nanobind/LICENSE"
   "$package/bin/opforge" gen --lang python --standard --name standard -o "$1/python"
   mv "$1/python/standard/__init__.py" "$package/ops.pyi"
   rmdir "$1/python/standard"
