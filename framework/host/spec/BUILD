@@ -9,7 +9,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//client/c:__pkg__",
-        "//framework:__subpackages__",
+        "//framework/host:__subpackages__",
         "//loader:__subpackages__",
         "//runtime:__subpackages__",
         "//toolchain:__subpackages__",
