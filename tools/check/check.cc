@@ -65,10 +65,11 @@ void NoteGaps(const CampaignResult& campaign, const Options& options, OpReport* 
   if (report->valid_cases != 0 && subject.has_gradient && subject.takes_floats() &&
       report->compared.count("gradient") == 0 &&
       !IsIgnored(Kind::kWrongGradient, subject, options)) {
-    note_gap(
-        "Its gradient was not compared: ",
-        subject.info().is_stateful ? "the op is stateful" : "no case suited finite differences",
-        ". To accept that, use --ignore ", subject.name(), ":", NameOf(Kind::kWrongGradient), ".");
+    note_gap("Its gradient was not compared: ",
+             subject.info().is_stateful ? "the op is stateful"
+                                        : "no case suited it and finite differences",
+             ". To accept that, use --ignore ", subject.name(), ":", NameOf(Kind::kWrongGradient),
+             ".");
   }
 }
 
