@@ -1,5 +1,7 @@
 """opforge.nn: layers, nets and optimizers. Expected values come from NumPy."""
 
+import dataclasses
+
 import numpy as np
 import opforge
 import pytest
@@ -55,7 +57,7 @@ def sgd(optimizer, state, gradient, step):
 
 
 def adam(optimizer, state, gradient, step):
-    rate, beta1, beta2, epsilon = optimizer
+    rate, beta1, beta2, epsilon = dataclasses.astuple(optimizer)
     state["m"] = beta1 * state.get("m", 0) + (1 - beta1) * gradient
     state["v"] = beta2 * state.get("v", 0) + (1 - beta2) * gradient**2
     rate *= np.sqrt(1 - beta2**step) / (1 - beta1**step)
