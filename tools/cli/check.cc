@@ -2,14 +2,13 @@
 
 #include "tools/check/check.h"
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 
 #include "opforge/cc/library.h"
 #include "tools/check/report.h"
 #include "tools/cli/number.h"
 #include "tools/cli/plugin.h"
+#include "tools/cli/read_file.h"
 
 namespace opforge::cli {
 namespace {
@@ -23,14 +22,8 @@ is a finding. An op for which no valid input is found is "not checked": give it 
 // `argument` is the JSON itself if it starts with a brace, and otherwise names a file.
 Status ReadJson(const std::string& argument, Json* json) {
   if (argument[0] == '{') return ParseJson(argument, json);
-  const check::Handle<FILE> file(std::fopen(argument.c_str(), "rb"),
-                                 [](FILE* f) { std::fclose(f); });
   std::string text;
-  char chunk[1 << 16];
-  for (size_t size; file && (size = std::fread(chunk, 1, sizeof(chunk), file.get())) != 0;)
-    text.append(chunk, size);
-  if (file == nullptr || std::ferror(file.get()))
-    return errors::NotFound("cannot read ", argument, ": ", std::strerror(errno), ".");
+  OPFORGE_RETURN_IF_ERROR(ReadFile(argument, &text));
   return ParseJson(text, json);
 }
 

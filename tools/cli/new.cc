@@ -5,10 +5,10 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "opforge/c/toolchain.h"
 #include "tools/cli/command.h"
+#include "tools/cli/read_file.h"
 
 namespace opforge::cli {
 namespace {
@@ -46,11 +46,10 @@ bool IsPackageName(const std::string& name) {
 }
 
 Status Instantiate(const fs::path& from, const fs::path& to, const std::string& name) {
-  std::ostringstream read;
-  if (!(read << std::ifstream(from).rdbuf())) {
+  std::string text;
+  if (!ReadFile(from, &text).ok()) {
     return errors::NotFound(from.native(), " is missing from this installation of OpForge.");
   }
-  std::string text = read.str();
   ReplaceAll("@NAME@", name, &text);
   ReplaceAll("@VERSION@", OF_Version(), &text);
   std::error_code error;

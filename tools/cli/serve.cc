@@ -2,13 +2,12 @@
 
 #include <csignal>
 #include <cstdio>
-#include <fstream>
-#include <sstream>
 
 #include "opforge/cc/cluster.h"
 #include "tools/cli/command.h"
 #include "tools/cli/number.h"
 #include "tools/cli/plugin.h"
+#include "tools/cli/read_file.h"
 
 namespace opforge::cli {
 namespace {
@@ -43,7 +42,7 @@ class ServeCommand : public Command {
 
   Outcome Run(std::string* /*output*/) override {
     if (Status status = ReadNumbers(); !status.ok()) return Outcome::OfArguments(status);
-    OPFORGE_RETURN_IF_ERROR(ReadCluster());
+    OPFORGE_RETURN_IF_ERROR(ReadFile(path_, &options_.cluster));
 
     // Before any thread starts, as each inherits this.
     sigset_t signals;
@@ -71,15 +70,6 @@ class ServeCommand : public Command {
     status.Update(
         ParseWhole("--max-message-bytes", max_message_bytes_, 1, &options_.max_message_bytes));
     return status;
-  }
-
-  Status ReadCluster() {
-    std::ifstream file(path_);
-    if (!file) return errors::NotFound("Cannot read ", path_, ": ", std::strerror(errno), ".");
-    std::ostringstream text;
-    text << file.rdbuf();
-    options_.cluster = text.str();
-    return Status();
   }
 
   static void Reload(std::vector<OpLibrary>* libraries) {
