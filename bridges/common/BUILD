@@ -28,5 +28,5 @@ cc_library(
 filegroup(
     name = "sources",
     srcs = SOURCES + HEADERS,
-    visibility = ["//visibility:public"],
+    visibility = ["//tools/dist:__pkg__"],
 )

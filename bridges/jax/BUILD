@@ -5,5 +5,5 @@ filegroup(
         "*.cc",
         "*.h",
     ]),
-    visibility = ["//visibility:public"],
+    visibility = ["//tools/dist:__pkg__"],
 )
