@@ -12,7 +12,6 @@ cc_library(
         "//client/c:__pkg__",
         "//distributed:__pkg__",
         "//loader/testing:__pkg__",
-        "//runtime:__subpackages__",
         "//tests/fuzz:__pkg__",
     ],
     deps = [

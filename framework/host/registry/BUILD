@@ -10,7 +10,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//distributed:__pkg__",
-        "//framework:__subpackages__",
+        "//framework/host:__subpackages__",
         "//loader:__subpackages__",
         "//runtime:__subpackages__",
         "//toolchain:__subpackages__",
