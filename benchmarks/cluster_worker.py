@@ -7,8 +7,10 @@ import contextlib
 import functools
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -99,6 +101,22 @@ def growth(step: Callable[[], Any], pids: list[int]) -> float:
     return float(max(resident_after(10_000) - before))
 
 
+def seconds_to_fail(step: Callable[[], Any], pid: int) -> float:
+    """From freezing that process to the step's failure."""
+    from opforge.errors import UnavailableError
+
+    step()
+    os.kill(pid, signal.SIGSTOP)
+    start = time.perf_counter()
+    try:
+        while True:
+            step()
+    except UnavailableError:
+        return time.perf_counter() - start
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
 if __name__ == "__main__":
     with servers(sys.argv[1]) as pids:
         small, transfer = {"OpForge": with_opforge, "TensorFlow": with_tensorflow}[sys.argv[1]]()
@@ -108,6 +126,7 @@ if __name__ == "__main__":
             "small": lambda: take_turn(small, repeats=50),
             "transfer": lambda: take_turn(transfer, repeats=1),
             "memory": lambda: growth(small, [os.getpid(), *pids]),
+            "frozen": lambda: seconds_to_fail(small, pids[1]),
         }
         for request in sys.stdin:
             print(requests[request.strip()](), flush=True)

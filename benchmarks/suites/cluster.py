@@ -45,3 +45,6 @@ def measure(bench: Bench) -> None:
             "flat: under 256 KiB",
             growth < 256,
         )
+        seconds = workers["OpForge"]("frozen")
+        title = "From a worker's freezing to the step's failure"
+        bench.record(title, "s", {"OpForge": seconds}, "at most 5", seconds <= 5)
