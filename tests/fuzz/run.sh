@@ -14,5 +14,5 @@ extent=(-seed=1 -runs=20000)
 # A tensor above this size is out of memory, which is an answer. For `new` it is a finding.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32:quarantine_size_mb=16
 cd "$corpus"
-exec "$fuzzer" "${extent[@]}" -timeout=30 -verbosity=0 -print_final_stats=1 \
+exec "$fuzzer" "${extent[@]}" -timeout=30 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
   -artifact_prefix="$folder/" .
