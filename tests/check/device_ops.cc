@@ -1,5 +1,7 @@
 // Ops with kernels for the simulated GPU.
 
+#include <cuda_runtime.h>  // The simulator's.
+
 #include "opforge/cuda.h"
 #include "plant.h"
 

@@ -40,8 +40,8 @@ def reports(check, planted):
 
 @pytest.fixture(scope="module")
 def on_device(build_plugin, root):
-    simulated = [f"-I{root}/plugins/cuda/simulator/include", "-include", "cuda_runtime.h"]
-    return build_plugin(root / "tests/check/device_ops.cc", *simulated, name="on_device")
+    simulated = f"-I{root}/plugins/cuda/simulator/include"
+    return build_plugin(root / "tests/check/device_ops.cc", simulated, name="on_device")
 
 
 @pytest.fixture(scope="module")

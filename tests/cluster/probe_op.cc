@@ -6,6 +6,10 @@
 
 #include "opforge/op.h"
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 using namespace opforge;
 
 REGISTER_OP("ClusterProbe")

@@ -48,7 +48,7 @@ class OldOp : public OpKernel {
     context->set_output(0, x);
 
     const auto words = context->input(1).flat<string>();
-    Tensor* lengths = NULL;
+    Tensor* lengths = NULL;  // NOLINT(modernize-use-nullptr): old sources write this.
     context->allocate_output(1, TensorShape{words.size()}, &lengths);
     for (int i = 0; i < words.size(); ++i) lengths->vec<long long>()(i) = words(i).size();
   }

@@ -33,36 +33,41 @@ check() {
   "${@:2}" "${matching[@]}" || failed+=("${2##*/}")
 }
 
-# Bazel gives each source's flags, and builds the generated headers that sources include.
+# The installed headers are checked where Bazel compiles them, and some of them are Eigen's.
+on_tree=(--flag=-fPIC --flag="-isystem$PWD/dist/opforge/include")
+
+# tidy_on_tree OPTION... SOURCE...: for what is compiled against the installed headers.
+tidy_on_tree() {
+  install_tree &&
+    python tools/dev/lib/clang_tidy.py --cache "$CACHE/clang-tidy" "${on_tree[@]}" "$@"
+}
+
+# Bazel gives each source's flags, and builds the generated headers that sources include. What
+# the tests compile for themselves is checked against the installed headers.
 clang_tidy() {
   local targets=//... actions=.cache/compile-actions.json
   if ((${#paths[@]})); then
     targets=$(bazel query --keep_going "same_pkg_direct_rdeps(set($*))" 2>/dev/null | xargs) || true
-    [[ -n "$targets" ]] || return 0
+    targets=${targets:-//tools/dist:install}
   fi
   mkdir -p .cache
   need_onnxruntime_headers || true
   # shellcheck disable=SC2086 # $targets is a list.
-  bazel build --output_groups=compilation_prerequisites_INTERNAL_ $targets &&
+  install_tree && bazel build --output_groups=compilation_prerequisites_INTERNAL_ $targets &&
     bazel aquery --output=jsonproto --noinclude_artifacts \
       "mnemonic(CppCompile, set($targets))" >"$actions" &&
     python tools/dev/lib/clang_tidy.py --actions "$actions" --cache "$CACHE/clang-tidy" \
-      --execution-root "$(bazel info execution_root)" "$@"
+      --execution-root "$(bazel info execution_root)" --unbuilt 'tests/|examples/' \
+      "${on_tree[@]}" --flag=-Iplugins/cuda/simulator/include "$@"
 }
 
-# tidy_on_tree --flag=FLAG... SOURCE...: for what is compiled against the installed headers.
-tidy_on_tree() {
-  install_tree &&
-    python tools/dev/lib/clang_tidy.py --cache "$CACHE/clang-tidy" --flag=-std=c++17 \
-      --flag=-Idist/opforge/include "$@"
-}
-
-tidy_jax() {
-  local headers=("$(peers_prefix)"/lib/python*/site-packages/jaxlib/include)
-  if [[ -d "${headers[0]}" ]]; then
-    tidy_on_tree --flag=-I. --flag="-isystem${headers[0]}" "$@"
+tidy_with_frameworks() {
+  local headers=("$(peers_prefix)"/lib/python*/site-packages/{jaxlib,torch,tvm_ffi}/include)
+  if [[ -d "${headers[0]}" ]] && need_onnxruntime_headers; then
+    headers+=("$(peers_prefix)/include" "$ONNXRUNTIME_INCLUDE_DIR")
+    tidy_on_tree --flag=-I. "${headers[@]/#/--flag=-isystem}" "$@"
   else
-    echo "Skipped the JAX handler: it needs jaxlib's header, which ./dev interop installs." >&2
+    echo "Skipped: these need the frameworks' headers, which ./dev interop installs." >&2
   fi
 }
 
@@ -117,8 +122,10 @@ fi
 check '\.go$' go_format
 $fix || check '\.go$' go_vet
 $fix || check '\.java$' javac_lint
-$fix || check '^(?!bridges/jax/|client/java/jni/).*\.cc?$' clang_tidy
-$fix || check '^bridges/jax/.*\.cc$' tidy_jax
+on_frameworks='bridges/jax/|benchmarks/(native/|tvm_)|examples/onnxruntime/'
+# Debian's clang cannot read CUDA 12, so nvcc's warnings are all that .cu and .cu.cc files get.
+$fix || check "^(?!$on_frameworks|client/java/jni/).*(?<!\.cu)\.cc?$" clang_tidy
+$fix || check "^($on_frameworks).*\.cc$" tidy_with_frameworks
 $fix || check '^client/java/jni/.*\.cc$' tidy_jni
 
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"

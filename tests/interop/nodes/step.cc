@@ -3,6 +3,11 @@
 
 #include "opforge/op.h"
 
+#ifndef STEP
+#define STEP 1
+#define TYPE float
+#endif
+
 #define TEXT(word) #word
 #define SPEC(name, type) name ": " TEXT(type) "[...]"
 

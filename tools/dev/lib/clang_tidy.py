@@ -10,6 +10,7 @@ import hashlib
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -61,18 +62,19 @@ def check(command: list[str], record: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    origin = parser.add_mutually_exclusive_group(required=True)
-    origin.add_argument("--actions", type=Path, help="the output of `bazel aquery`")
-    origin.add_argument("--flag", action="append", help="for sources that Bazel does not compile")
+    parser.add_argument("--actions", type=Path, help="the output of `bazel aquery`")
+    parser.add_argument("--flag", action="append", help="for sources that Bazel does not compile")
+    parser.add_argument("--unbuilt", default="", help="a pattern for those that may take the flags")
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--execution-root", type=Path, default=Path())
     parser.add_argument("sources", nargs="+")
     options = parser.parse_args()
 
-    if options.actions:
-        flags = compile_flags(options.actions)
-    else:
-        flags = dict.fromkeys(options.sources, options.flag)
+    flags = compile_flags(options.actions) if options.actions else {}
+    for source in filter(re.compile(options.unbuilt).match, options.sources):
+        flags.setdefault(
+            source, [*options.flag, *([] if source.endswith(".c") else ["-std=c++17"])]
+        )
     config = Path(".clang-tidy").resolve()
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
     options.cache.mkdir(parents=True, exist_ok=True)
@@ -84,7 +86,7 @@ def main() -> int:
         return check(command, options.cache / hashlib.sha256(key.encode()).hexdigest())
 
     if unbuilt := [source for source in options.sources if source not in flags]:
-        print("Not checked, as no Bazel target compiles them:", *unbuilt)
+        print("Skipped, as Bazel compiles them only with CUDA or ONNX Runtime:", *unbuilt)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(check_source, (s for s in options.sources if s in flags)))
     return 0 if all(results) else 1
