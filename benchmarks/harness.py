@@ -129,7 +129,7 @@ class Bench:
 
         The others are peers, which the chart shows, unless they are only a `yardstick`.
         """
-        has_peers = len(values) > 1 and not yardstick
+        has_peers = "OpForge" in values and len(values) > 1 and not yardstick
         self.rows.append(Row(name, unit, dict(values), goal, met, has_peers))
         figures = ", ".join(f"{who} {value:.4g}" for who, value in values.items())
         verdict = "" if met is None else f"  [{'met' if met else 'MISSED'}: {goal}]"
