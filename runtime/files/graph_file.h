@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "opforge/base/attr_value.h"
+#include "opforge/base/errors.h"
 #include "opforge/base/status.h"
 
 namespace opforge::runtime {
@@ -36,6 +37,11 @@ struct GraphFile {
   std::vector<Node> nodes;
   std::optional<int32_t> producer;  // TensorFlow's version number for the meaning of a GraphDef.
 };
+
+inline Status CheckNodeCount(size_t count) {
+  if (count <= GraphFile::kMaxNodes) return OkStatus();
+  return errors::ResourceExhausted("it has over ", GraphFile::kMaxNodes, " nodes");
+}
 
 }  // namespace opforge::runtime
 

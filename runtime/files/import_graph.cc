@@ -191,8 +191,7 @@ Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_p
 Status ExtendGraph(GraphFile file, Graph* graph) {
   const std::shared_ptr<const host::Snapshot> ops = graph->registry().snapshot();
   OPFORGE_RETURN_IF_ERROR(CheckOps(file, *ops));
-  if (graph->num_nodes() + file.nodes.size() > GraphFile::kMaxNodes)
-    return errors::ResourceExhausted("it has over ", GraphFile::kMaxNodes, " nodes");
+  OPFORGE_RETURN_IF_ERROR(CheckNodeCount(graph->num_nodes() + file.nodes.size()));
   std::vector<size_t> order(file.nodes.size());
   std::iota(order.begin(), order.end(), 0);
   return AddNodes(std::move(file), order, *ops, graph);

@@ -25,11 +25,6 @@ Status TooLarge(size_t size) {
                                    "2 GiB. Keep large tensors in variables");
 }
 
-Status CheckNodeCount(size_t count) {
-  if (count <= GraphFile::kMaxNodes) return OkStatus();
-  return errors::ResourceExhausted("it has over ", GraphFile::kMaxNodes, " nodes");
-}
-
 Status AddNode(const graph_def::Node& message, ValueReader* reader, GraphFile* file) {
   if (message.name().empty() || message.op().empty()) {
     return errors::InvalidArgument("its node number ", file->nodes.size() + 1, " has no ",
@@ -152,6 +147,7 @@ size_t CountTextNodes(std::string_view text) {
 
 Status DecodeText(std::string_view text, GraphFile* file) {
   if (StartsWith(text, "\xef\xbb\xbf")) text.remove_prefix(3);
+  // A node takes at least its two brackets, so a shorter text needs no counting.
   if (text.size() > 2 * GraphFile::kMaxNodes)
     OPFORGE_RETURN_IF_ERROR(CheckNodeCount(CountTextNodes(text)));
   protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
