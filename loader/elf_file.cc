@@ -58,9 +58,10 @@ class ElfReader {
 
   void Read(ElfFile* elf) {
     const Elf64_Ehdr header = ReadHeader();
-    const Elf64_Phdr dynamic = ReadSegments(header);
-    CheckSections(header);
+    const Elf64_Phdr dynamic = ReadSegments(header, elf);
+    ReadSections(header, elf);
     ReadDynamic(dynamic, elf);
+    ReadVersionNeeds(elf);
     ReadSymbols(elf);
   }
 
@@ -135,14 +136,18 @@ class ElfReader {
   }
 
   // Returns the dynamic segment.
-  Elf64_Phdr ReadSegments(const Elf64_Ehdr& header) {
+  Elf64_Phdr ReadSegments(const Elf64_Ehdr& header, ElfFile* elf) {
     if (header.e_phentsize != sizeof(Elf64_Phdr))
       FailDamaged("its program headers have a wrong size");
     Elf64_Phdr dynamic = {};
     for (uint64_t i = 0; i < header.e_phnum; ++i) {
-      const auto segment = At<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr));
+      const uint64_t offset = header.e_phoff + i * sizeof(Elf64_Phdr);
+      const auto segment = At<Elf64_Phdr>(offset);
       if (segment.p_type == PT_DYNAMIC) dynamic = segment;
-      if (segment.p_type != PT_LOAD || segment.p_filesz == 0) continue;
+      if (segment.p_type == PT_NOTE) ReadNotes(segment, offset, elf);
+      if (segment.p_type != PT_LOAD) continue;
+      elf->mapped_size = std::max(elf->mapped_size, segment.p_vaddr + segment.p_memsz);
+      if (segment.p_filesz == 0) continue;
       Range(segment.p_offset, segment.p_filesz);
       if (segment.p_filesz > segment.p_memsz) FailDamaged("a segment is larger than its memory");
       segments_.push_back(segment);
@@ -151,11 +156,40 @@ class ElfReader {
     return dynamic;
   }
 
+  void ReadNotes(const Elf64_Phdr& segment, uint64_t segment_offset, ElfFile* elf) const {
+    constexpr std::string_view kOwner("OpForge", sizeof("OpForge"));
+    const uint64_t alignment = segment.p_align == 8 ? 8 : 4;
+    const auto aligned = [&](uint64_t size) { return (size + alignment - 1) & ~(alignment - 1); };
+    const std::string_view notes = Range(segment.p_offset, segment.p_filesz);
+    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= notes.size();) {
+      const auto note = At<Elf64_Nhdr>(segment.p_offset + at);
+      const uint64_t owner = at + sizeof(note), text = aligned(owner + note.n_namesz);
+      if (text <= notes.size() && note.n_type == 1 &&
+          notes.substr(owner, note.n_namesz) == kOwner) {
+        elf->cpu_note = {notes.substr(text, note.n_descsz), segment_offset};
+      }
+      at = aligned(text + note.n_descsz);
+    }
+  }
+
   // dlopen needs no section, but the last of them, or their table, shows where the file must end.
-  void CheckSections(const Elf64_Ehdr& header) const {
-    for (uint64_t i = 0; header.e_shoff != 0 && i < header.e_shnum; ++i) {
-      const auto section = At<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr));
-      if (section.sh_type != SHT_NOBITS) Range(section.sh_offset, section.sh_size);
+  void ReadSections(const Elf64_Ehdr& header, ElfFile* elf) const {
+    if (header.e_shoff == 0) return;
+    const auto entry = [&](uint64_t i) {
+      return At<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr));
+    };
+    const auto content = [&](const Elf64_Shdr& section) {
+      return section.sh_type == SHT_NOBITS ? "" : Range(section.sh_offset, section.sh_size);
+    };
+    const std::string_view names =
+        header.e_shstrndx < header.e_shnum ? content(entry(header.e_shstrndx)) : "";
+    for (uint64_t i = 0; i < header.e_shnum; ++i) {
+      const Elf64_Shdr section = entry(i);
+      const std::string_view bytes = content(section);
+      if (section.sh_name < names.size() &&
+          StartsWith(names.substr(section.sh_name), ".opforge.image.")) {
+        elf->other_images.push_back(bytes);
+      }
     }
   }
 
@@ -167,11 +201,13 @@ class ElfReader {
       if (entry.d_tag == DT_NULL) break;
       if (entry.d_tag == DT_NEEDED) elf->dependencies.push_back({{}, entry, offset});
       if (entry.d_tag == DT_INIT_ARRAYSZ) elf->constructors.size_offset = offset;
+      if (entry.d_tag == DT_STRTAB) elf->strings.address_offset = offset;
+      if (entry.d_tag == DT_STRSZ) elf->strings.size_offset = offset;
       tags_[entry.d_tag] = entry.d_un.d_val;
     }
     if ((Tag(DT_FLAGS_1) & DF_1_PIE) != 0) FailNotShared("a program");
     if (Tag(DT_STRTAB) == 0 || Tag(DT_SYMTAB) == 0) FailDamaged("it has no symbol table");
-    strings_ = Range(OffsetOf(Tag(DT_STRTAB), Tag(DT_STRSZ)), Tag(DT_STRSZ));
+    elf->strings.table = strings_ = Range(OffsetOf(Tag(DT_STRTAB), Tag(DT_STRSZ)), Tag(DT_STRSZ));
     for (ElfFile::Dependency& dependency : elf->dependencies) {
       dependency.name = StringAt(dependency.entry.d_un.d_val);
     }
@@ -182,6 +218,18 @@ class ElfReader {
     }
     elf->search_path_tag = tags_.count(DT_RUNPATH) != 0 ? DT_RUNPATH : DT_RPATH;
     elf->search_path = StringAt(Tag(elf->search_path_tag));
+  }
+
+  void ReadVersionNeeds(ElfFile* elf) const {
+    for (uint64_t address = Tag(DT_VERNEED); address != 0;) {
+      const uint64_t offset = OffsetOf(address, sizeof(Elf64_Verneed));
+      const auto need = At<Elf64_Verneed>(offset);
+      const std::string_view name = StringAt(need.vn_file);
+      for (ElfFile::Dependency& dependency : elf->dependencies) {
+        if (dependency.name == name) dependency.version_offset = offset;
+      }
+      address = need.vn_next == 0 ? 0 : address + need.vn_next;
+    }
   }
 
   // Only the hash table says how many symbols there are.

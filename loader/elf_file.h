@@ -6,6 +6,7 @@
 #include <elf.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -35,7 +36,17 @@ struct ElfFile {
   struct Dependency {
     std::string_view name;
     Elf64_Dyn entry;
-    uint64_t offset;  // Of the entry.
+    uint64_t offset;              // Of the entry.
+    uint64_t version_offset = 0;  // Of the Elf64_Verneed that names it too, if there is one.
+  };
+  struct Strings {
+    std::string_view table;
+    uint64_t address_offset = 0;  // Of the dynamic entry with the table's address.
+    uint64_t size_offset = 0;     // Of the dynamic entry with its size.
+  };
+  struct CpuNote {
+    std::string_view features;
+    uint64_t segment_offset;  // Of the program header of the segment that holds the note.
   };
   struct Constructors {
     uint64_t address = 0;  // Of their array, from where the library is mapped.
@@ -48,6 +59,11 @@ struct ElfFile {
   Constructors constructors;
   std::string_view search_path;
   int64_t search_path_tag = DT_RUNPATH;  // Or DT_RPATH, which also serves indirect dependencies.
+  Strings strings;                       // The dynamic ones.
+  uint64_t mapped_size = 0;
+  std::optional<CpuNote> cpu_note;  // See opforge/sdk/cpu_note.h.
+  // The same plugin for other CPUs: whole libraries, each in a section ".opforge.image.NAME".
+  std::vector<std::string_view> other_images;
 };
 
 // Takes any bytes. Fails, saying what they are instead, unless they are a whole shared library for

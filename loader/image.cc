@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cfenv>
 #include <cstdlib>
 #include <map>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "loader/constructors.h"
 #include "loader/elf_file.h"
 #include "loader/manifest.h"
+#include "loader/plugin_file.h"
 #include "loader/private_copy.h"
 #include "opforge/base/errors.h"
 
@@ -112,10 +114,26 @@ Status CheckSanitizer(const ElfFile& elf) {
       "LD_PRELOAD set to ", runtime, ", or rebuild the plugin without the sanitizer.");
 }
 
+// A library that was linked with -ffast-math has a constructor that flushes subnormal numbers to
+// zero, for the thread that loads it and for all threads that this one starts later.
+class FloatingPointModeKeeper {
+ public:
+  FloatingPointModeKeeper() { std::fegetenv(&mode_); }
+  FloatingPointModeKeeper(const FloatingPointModeKeeper&) = delete;
+  FloatingPointModeKeeper& operator=(const FloatingPointModeKeeper&) = delete;
+  ~FloatingPointModeKeeper() { std::fesetenv(&mode_); }
+
+ private:
+  std::fenv_t mode_;
+};
+
 Status Map(const std::string& path, bool lazy_binding, Image* image) {
-  ElfFile elf;
-  OPFORGE_RETURN_IF_ERROR(ReadElf(image->content, &elf));
-  OPFORGE_RETURN_IF_ERROR(CheckIsPlugin(elf));
+  PluginFile plugin_file;
+  OPFORGE_RETURN_IF_ERROR(plugin_file.Read(image->content));
+  OPFORGE_RETURN_IF_ERROR(plugin_file.ChooseImage());
+  const ElfFile& elf = plugin_file.image();
+  image->cpu_levels = plugin_file.Levels();
+  image->cpu_level = plugin_file.LevelOfImage();
   OPFORGE_RETURN_IF_ERROR(CheckSanitizer(elf));
 
   const size_t slash = path.rfind('/');
@@ -128,14 +146,17 @@ Status Map(const std::string& path, bool lazy_binding, Image* image) {
     if (errno == ENOMEM) return errors::ResourceExhausted("the dynamic linker ran out of memory.");
     return ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
   };
+  const FloatingPointModeKeeper keeper;
   MemoryFile stub_file;
   void* stub = nullptr;
-  if (const std::string bytes = MakeDependencyStub(elf, path.substr(0, slash)); !bytes.empty()) {
+  if (const std::string bytes = MakeDependencyStub(plugin_file.whole(), elf, path.substr(0, slash));
+      !bytes.empty()) {
     OPFORGE_RETURN_IF_ERROR(open(bytes, &stub_file, &stub));
   }
   const std::unique_ptr<void, int (*)(void*)> stub_closer(stub, &dlclose);
   void* plugin = nullptr;
-  OPFORGE_RETURN_IF_ERROR(open(MakePrivateCopy(image->content, elf), &image->copy, &plugin));
+  OPFORGE_RETURN_IF_ERROR(
+      open(MakePrivateCopy(plugin_file.image_bytes(), elf), &image->copy, &plugin));
   OPFORGE_RETURN_IF_ERROR(RunConstructors(plugin, elf));
 
   const auto get_manifest =

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "loader/files.h"
 #include "opforge/base/status.h"
@@ -14,8 +15,10 @@
 namespace opforge::host {
 
 struct Image {
-  std::string content;  // Of the plugin's file.
-  std::string digest;   // XXH3-128 of the content, in hexadecimal.
+  std::string content;                  // Of the plugin's file.
+  std::string digest;                   // XXH3-128 of the content, in hexadecimal.
+  std::vector<std::string> cpu_levels;  // Those that the file has code for; see PluginFile.
+  std::string cpu_level;                // The one whose code is mapped.
   const OF_Manifest* manifest = nullptr;
   MemoryFile copy;  // What dlopen has mapped. It stays open only for debuggers' sake.
 };

@@ -88,7 +88,11 @@ Status Loader::Register(Entry entry, std::string path, const Library* old, const
   auto fresh = std::make_shared<Library>();
   fresh->path = std::move(path);
   fresh->prefix = entry.options.prefix;
-  if (entry.image != nullptr) fresh->digest = entry.image->digest;
+  if (entry.image != nullptr) {
+    fresh->digest = entry.image->digest;
+    fresh->cpu_levels = entry.image->cpu_levels;
+    fresh->cpu_level = entry.image->cpu_level;
+  }
   OPFORGE_RETURN_IF_ERROR(ReadManifest(entry.manifest, fresh.get()));
   to.prepare(fresh);
   OPFORGE_RETURN_IF_ERROR(registry_->Update(old, fresh));

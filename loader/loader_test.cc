@@ -87,7 +87,7 @@ TEST(ReadElf, StaysWithinDamagedBytes) {
       continue;
     }
     ASSERT_EQ(MakePrivateCopy(bytes, elf).size(), bytes.size());
-    const std::string stub = MakeDependencyStub(elf, "/folder");
+    const std::string stub = MakeDependencyStub(elf, elf, "/folder");
     ASSERT_TRUE(stub.empty() || ReadElf(stub, &elf).ok());
   }
   EXPECT_GT(refused, 0);

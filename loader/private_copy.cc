@@ -125,7 +125,7 @@ std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf) {
   return copy;
 }
 
-std::string MakeDependencyStub(const ElfFile& elf, std::string_view folder) {
+std::string MakeDependencyStub(const ElfFile& file, const ElfFile& image, std::string_view folder) {
   std::vector<Elf64_Dyn> dynamic;
   std::string strings(1, '\0');
   const auto add = [&](int64_t tag, std::string_view text) {
@@ -133,14 +133,15 @@ std::string MakeDependencyStub(const ElfFile& elf, std::string_view folder) {
     strings.append(text).push_back('\0');
   };
   std::vector<std::string_view> search_path;
-  for (const ElfFile::Dependency& dependency : elf.dependencies) {
+  for (const ElfFile::Dependency& dependency : image.dependencies) {
     const size_t folder_size = OriginFolderSize(dependency.name);
     if (folder_size != 0) search_path.push_back(dependency.name.substr(0, folder_size));
     add(DT_NEEDED, dependency.name.substr(folder_size));
   }
-  if (search_path.empty() && !UsesOrigin(elf.search_path)) return "";
-  if (!elf.search_path.empty()) search_path.push_back(elf.search_path);
-  add(elf.search_path_tag, ExpandOrigin(StrJoin(search_path, ":"), folder));
+  if (search_path.empty() && !UsesOrigin(file.search_path) && file.search_path == image.search_path)
+    return "";
+  if (!file.search_path.empty()) search_path.push_back(file.search_path);
+  add(file.search_path_tag, ExpandOrigin(StrJoin(search_path, ":"), folder));
   return AssembleStub(std::move(dynamic), strings);
 }
 

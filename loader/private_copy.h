@@ -20,8 +20,10 @@ std::string MakePrivateCopy(std::string_view bytes, const ElfFile& elf);
 
 // A copy is not in the plugin's folder, so its $ORIGIN finds nothing. This makes a library with no
 // code that has the same dependencies, with `folder` for $ORIGIN: once it is open, the copy finds
-// them loaded. Empty if the plugin does not use $ORIGIN.
-std::string MakeDependencyStub(const ElfFile& elf, std::string_view folder);
+// them loaded. `file` is the plugin's file, and `image` the image in it that is
+// copied. Only the file's own search path counts, as patchelf and CMake change no other. The result
+// is empty if the copy needs no such help.
+std::string MakeDependencyStub(const ElfFile& file, const ElfFile& image, std::string_view folder);
 
 }  // namespace opforge::host
 

@@ -80,7 +80,8 @@ LibraryDescription::LibraryDescription(const host::Library& library) {
       sizeof(OF_LibraryInfo), library.abi_level, ToAbi(library.path), ToAbi(library.digest),
       ToAbi(library.prefix), Count(library.ops), Count(library.kernels), Count(library.gradients),
       KeepAll(library.ops, &arena, describe), KeepAll(library.kernels, &arena, describe),
-      KeepAll(library.gradients, &arena, describe)});
+      KeepAll(library.gradients, &arena, describe), KeepAll(library.cpu_levels, &arena, ToAbi),
+      ToAbi(library.cpu_level), Count(library.cpu_levels)});
 }
 
 }  // namespace opforge::c_api

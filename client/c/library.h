@@ -132,6 +132,11 @@ typedef struct OF_LibraryInfo {
   const OF_OpInfo* const* ops;  // Sorted by name.
   const OF_KernelInfo* const* kernels;
   const OF_GradientInfo* const* gradients;
+  // The CPU levels that the file has code for, from the lowest, as in "x86-64-v3"; and the one that
+  // runs. There are none for a plugin that does not record what it needs.
+  const OF_String* cpu_levels;
+  OF_String cpu_level;
+  int32_t num_cpu_levels;
 } OF_LibraryInfo;
 
 OF_EXPORT const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library);

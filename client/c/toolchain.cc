@@ -57,11 +57,16 @@ struct OwnedBuildResult : OF_BuildResult {
   BuildResult texts;
 };
 
-Status Build(Arguments arguments, const OF_BuildOptions& options, OF_BuildResult** result) {
+BuildEnvironment EnvironmentOf(const OF_BuildOptions& options) {
   BuildEnvironment environment = {ThisInstallation().paths.include_folder,
                                   std::string(View(options.cache_folder)),
                                   std::string(View(options.compiler))};
   if (environment.cxx.empty()) environment.cxx = Environment("CXX");
+  return environment;
+}
+
+Status Build(Arguments arguments, const OF_BuildOptions& options, OF_BuildResult** result) {
+  BuildEnvironment environment = EnvironmentOf(options);
   OPFORGE_RETURN_IF_ERROR(ResolveCacheFolder(&environment.cache_folder));
   if (options.source_text.size != 0) {
     OPFORGE_RETURN_IF_ERROR(SaveSource(std::string(View(options.source_text)),
@@ -100,6 +105,22 @@ OF_Status* OF_BuildPlugin(const OF_String* arguments, int32_t num_arguments,
 }
 
 void OF_DeleteBuildResult(OF_BuildResult* result) { delete static_cast<OwnedBuildResult*>(result); }
+
+OF_Status* OF_ListCompiles(const OF_String* arguments, int32_t num_arguments,
+                           const OF_BuildOptions* options,
+                           void (*receive)(void* user, const OF_String* command, int32_t num_words),
+                           void* user) {
+  return Guard([&] {
+    std::vector<Arguments> commands;
+    OPFORGE_RETURN_IF_ERROR(ListCompiles(Copy(arguments, num_arguments, "arguments"),
+                                         EnvironmentOf(Whole(options)), &commands));
+    for (const Arguments& command : commands) {
+      Required(receive, "receive")(user, Borrow(command).data(),
+                                   static_cast<int32_t>(command.size()));
+    }
+    return Status();
+  });
+}
 
 OF_Status* OF_NameWrappers(const OF_Library* library, OF_String language,
                            void (*receive)(void* user, int32_t op, const OF_WrapperNames* names),

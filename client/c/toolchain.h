@@ -44,6 +44,12 @@ OF_EXPORT OF_Status* OF_BuildPlugin(const OF_String* arguments, int32_t num_argu
                                     const OF_BuildOptions* options, OF_BuildResult** result);
 OF_EXPORT void OF_DeleteBuildResult(OF_BuildResult* result);
 
+// Calls `receive` for each source that OF_BuildPlugin would compile, with the command that an
+// editor should use for it. The source's path is the command's last word. Nothing is compiled.
+OF_EXPORT OF_Status* OF_ListCompiles(
+    const OF_String* arguments, int32_t num_arguments, const OF_BuildOptions* options,
+    void (*receive)(void* user, const OF_String* command, int32_t num_words), void* user);
+
 // An op's names in one language. The arrays run parallel to those of its OF_OpInfo.
 typedef struct OF_WrapperNames {
   uint32_t struct_size;

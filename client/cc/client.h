@@ -11,6 +11,7 @@
 #else
 
 #include "opforge/base/errors.h"
+#include "opforge/base/tensor_printer.h"
 #include "opforge/cc/call.h"
 #include "opforge/cc/cluster.h"
 #include "opforge/cc/files.h"

@@ -1,59 +1,69 @@
-// The two 16-bit floating-point types. They only store: arithmetic on them is done in float.
+// The two 16-bit floating-point types. They only store: each converts to float exactly, arithmetic
+// on them is done in float, and a result is rounded once, when it is stored, to the nearest value
+// and to the even one of two. The conversions have no branch, so loops over them vectorise.
 
 #ifndef OPFORGE_BASE_HALF_H_
 #define OPFORGE_BASE_HALF_H_
 
 #include <cstdint>
-#include <cstring>
 
+#include "opforge/base/bit_cast.h"
 #include "opforge/base/macros.h"
 
 namespace opforge {
 namespace detail {
 
-template <typename To, typename From>
-OPFORGE_HOST_DEVICE To BitCast(From from) {
-  To to;
-  std::memcpy(&to, &from, sizeof(to));
-  return to;
+// Adds what makes a right shift round to the nearest value, and to the even one of two.
+OPFORGE_INLINE uint32_t RoundForShift(uint32_t bits, int shift) {
+  return bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1);
 }
 
-// Shifts right, to the nearest value and to the even one of two.
-OPFORGE_HOST_DEVICE inline uint32_t ShiftAndRound(uint32_t bits, int shift) {
-  return (bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1)) >> shift;
+// a < b ? if_less : otherwise, for a and b below 2^31. With that operator, g++ makes branches of the
+// conversions of half, and then cannot vectorise them.
+OPFORGE_INLINE uint32_t IfLess(uint32_t a, uint32_t b, uint32_t if_less, uint32_t otherwise) {
+  const auto mask = static_cast<uint32_t>(static_cast<int32_t>(a - b) >> 31);
+  return (if_less & mask) | (otherwise & ~mask);
 }
 
 }  // namespace detail
+
+#define OPFORGE_DEFINE_ASSIGNMENTS(Type)                                         \
+  OPFORGE_INLINE Type& operator+=(float other) { return *this = *this + other; } \
+  OPFORGE_INLINE Type& operator-=(float other) { return *this = *this - other; } \
+  OPFORGE_INLINE Type& operator*=(float other) { return *this = *this * other; } \
+  OPFORGE_INLINE Type& operator/=(float other) { return *this = *this / other; }
 
 // IEEE 754 binary16.
 class half {
  public:
   half() = default;
-  OPFORGE_HOST_DEVICE half(float value) {
+  OPFORGE_INLINE half(float value) {
     const auto bits = detail::BitCast<uint32_t>(value);
-    bits_ = static_cast<uint16_t>((bits >> 16 & 0x8000) | Narrow(bits & 0x7fffffff));
+    const uint32_t magnitude = bits & 0x7fffffff;
+    const uint32_t normal = detail::RoundForShift(magnitude - kRebias, 13) >> 13;
+    // The last digit of 0.5f is worth as much as that of a subnormal half, so the addition rounds.
+    const uint32_t subnormal =
+        detail::BitCast<uint32_t>(detail::BitCast<float>(magnitude) + 0.5f) & 0x7ff;
+    const uint32_t finite = detail::IfLess(magnitude, 0x38800000, subnormal, normal);
+    const uint32_t infinity_or_nan = detail::IfLess(0x7f800000, magnitude, 0x7e00, 0x7c00);
+    const uint32_t narrow = detail::IfLess(magnitude, 0x47800000, finite, infinity_or_nan);
+    bits_ = static_cast<uint16_t>(((bits & 0x80000000) | narrow << 16) >> 16);
   }
 
-  OPFORGE_HOST_DEVICE operator float() const {
-    const uint32_t magnitude = bits_ & 0x7fffu;
-    const float value = magnitude >= 0x7c00  ? detail::BitCast<float>(magnitude << 13 | 0x7f800000)
-                        : magnitude >= 0x400 ? detail::BitCast<float>((magnitude << 13) + kRebias)
-                                             : static_cast<float>(magnitude) * 0x1p-24f;
-    return (bits_ & 0x8000) != 0 ? -value : value;
+  OPFORGE_INLINE operator float() const {
+    const uint32_t bits = static_cast<uint32_t>(bits_) << 16, shifted = bits << 1 >> 4;
+    const uint32_t normal = shifted + detail::IfLess(shifted, 0x7c00 << 13, kRebias, 2 * kRebias);
+    // A subnormal half is given the leading 1 of the smallest normal one, which is then taken away.
+    const float subnormal = detail::BitCast<float>(shifted + kRebias + (1 << 23)) - 0x1p-14f;
+    const uint32_t magnitude =
+        detail::IfLess(shifted, 0x400 << 13, detail::BitCast<uint32_t>(subnormal), normal);
+    return detail::BitCast<float>((bits & 0x80000000) | magnitude);
   }
+
+  OPFORGE_DEFINE_ASSIGNMENTS(half)
 
  private:
   static constexpr uint32_t kRebias = (127 - 15) << 23;
-
-  OPFORGE_HOST_DEVICE static uint32_t Narrow(uint32_t magnitude) {
-    const int exponent = static_cast<int>(magnitude >> 23) - 127;
-    if (magnitude > 0x7f800000) return 0x7e00;  // NaN
-    if (exponent > 15) return 0x7c00;           // Infinity
-    if (exponent >= -14) return detail::ShiftAndRound(magnitude - kRebias, 13);
-    if (exponent >= -25)
-      return detail::ShiftAndRound((magnitude & 0x7fffff) | 0x800000, -exponent - 1);
-    return 0;
-  }
 
   uint16_t bits_;
 };
@@ -62,19 +72,24 @@ class half {
 class bfloat16 {
  public:
   bfloat16() = default;
-  OPFORGE_HOST_DEVICE bfloat16(float value) {
+  OPFORGE_INLINE bfloat16(float value) {
     const auto bits = detail::BitCast<uint32_t>(value);
-    const bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
-    bits_ = static_cast<uint16_t>(is_nan ? bits >> 16 | 0x40 : detail::ShiftAndRound(bits, 16));
+    const bool is_nan = static_cast<int32_t>(bits & 0x7fffffff) > 0x7f800000;
+    const uint32_t rounded = detail::RoundForShift(bits, 16), quiet_nan = bits | 0x400000;
+    bits_ = static_cast<uint16_t>((is_nan ? quiet_nan : rounded) >> 16);
   }
 
-  OPFORGE_HOST_DEVICE operator float() const {
+  OPFORGE_INLINE operator float() const {
     return detail::BitCast<float>(static_cast<uint32_t>(bits_) << 16);
   }
+
+  OPFORGE_DEFINE_ASSIGNMENTS(bfloat16)
 
  private:
   uint16_t bits_;
 };
+
+#undef OPFORGE_DEFINE_ASSIGNMENTS
 
 }  // namespace opforge
 

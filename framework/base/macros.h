@@ -34,6 +34,9 @@
 #define OPFORGE_HOST_DEVICE
 #endif
 
+// For a function that is called in loops, which vectorise only if it is inlined into them.
+#define OPFORGE_INLINE OPFORGE_HOST_DEVICE inline __attribute__((always_inline))
+
 #define OPFORGE_CONCAT(a, b) OPFORGE_CONCAT_EXPANDED(a, b)
 #define OPFORGE_CONCAT_EXPANDED(a, b) a##b
 

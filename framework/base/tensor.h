@@ -46,6 +46,10 @@ struct OnView {
   static void Note() {}
 };
 
+// Defined in tensor_printer.h, which opforge/op.h and opforge/client.h include.
+template <typename Text>
+class TensorPrinter;
+
 }  // namespace detail
 
 // Copies of a Tensor share its buffer. Asking for a view of the wrong type or rank throws an Error,
@@ -170,6 +174,13 @@ class OPFORGE_OVERLAY Tensor {
 
   // As in "float[2,3]".
   std::string DebugString() const { return StrCat(dtype(), shape()); }
+
+  // The first `limit` elements with spaces between them, or all of them if `limit` is negative.
+  // Like `out << tensor`, it is a template so that only the sources that use it compile it.
+  template <typename Text = std::string>
+  Text SummarizeValue(int64_t limit = 10) const {
+    return detail::TensorPrinter<Text>(abi_).Summary(limit);
+  }
 
  private:
   TensorShape& mutable_shape() { return reinterpret_cast<TensorShape&>(abi_.shape); }

@@ -6,12 +6,13 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "opforge/base/checked_index.h"
 #include "opforge/base/macros.h"
 
 namespace opforge {
 
 // Borrows from the tensor that it came from, and is cheap to copy. The type and the rank are
-// checked when the view is made; an index is not checked, as with a pointer.
+// checked when the view is made. An index is checked only in a build with --debug.
 template <typename T, int kRank>
 class TensorView {
  public:
@@ -37,14 +38,26 @@ class TensorView {
   OPFORGE_HOST_DEVICE T* begin() const { return data_; }
   OPFORGE_HOST_DEVICE T* end() const { return data_ + size(); }
 
+  // `view(i, j)` is an element. `view[i]` is row i: a view with one dimension fewer, or an element
+  // if the view has only one.
+#ifdef OPFORGE_CHECKS_INDICES
+  T& operator()() const { return Element(); }
+  template <typename... Indices>
+  T& operator()(detail::CheckedIndex first, Indices... others) const {
+    first.CheckElement({sizes_, kRank}, others...);
+    return Element(first.value, others...);
+  }
+  decltype(auto) operator[](detail::CheckedIndex row) const {
+    row.CheckElement({sizes_, kRank});
+    return Row(row.value);
+  }
+#else
   template <typename... Indices>
   OPFORGE_HOST_DEVICE T& operator()(Indices... indices) const {
-    static_assert(sizeof...(indices) == kRank, "Give one index for each dimension of the view.");
-    int64_t offset = 0;
-    [[maybe_unused]] int d = 0;
-    ((offset = offset * sizes_[d++] + static_cast<int64_t>(indices)), ...);
-    return data_[offset];
+    return Element(indices...);
   }
+  OPFORGE_HOST_DEVICE decltype(auto) operator[](int64_t row) const { return Row(row); }
+#endif
 
   void setConstant(const T& value) const {
     for (T& element : *this) element = value;
@@ -52,6 +65,24 @@ class TensorView {
   void setZero() const { setConstant(T()); }
 
  private:
+  template <typename... Indices>
+  OPFORGE_INLINE T& Element(Indices... indices) const {
+    static_assert(sizeof...(indices) == kRank, "Give one index for each dimension of the view.");
+    int64_t offset = 0;
+    [[maybe_unused]] int d = 0;
+    ((offset = offset * sizes_[d++] + static_cast<int64_t>(indices)), ...);
+    return data_[offset];
+  }
+
+  OPFORGE_INLINE decltype(auto) Row(int64_t row) const {
+    if constexpr (kRank <= 1) {
+      return Element(row);
+    } else {
+      for (int d = 1; d < kRank; ++d) row *= sizes_[d];
+      return TensorView<T, kRank - 1>(data_ + row, sizes_ + 1);
+    }
+  }
+
   T* data_;
   int64_t sizes_[kRank == 0 ? 1 : kRank] = {};
 };

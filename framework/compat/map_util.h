@@ -3,7 +3,7 @@
 #ifndef OPFORGE_COMPAT_MAP_UTIL_H_
 #define OPFORGE_COMPAT_MAP_UTIL_H_
 
-#include "opforge/compat/logging.h"
+#include "opforge/logging.h"
 
 namespace tensorflow::gtl {
 

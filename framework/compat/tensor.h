@@ -100,20 +100,9 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
     return typename TTypes<T>::Scalar(Base::scalar<T>().data());
   }
 
-  // The first elements, with spaces between them; all of them for a negative `limit`.
   template <typename Text = string>
   Text SummarizeValue(int64_t limit, bool /*print_v2*/ = false) const {
-    if (!IsInitialized()) return "uninitialized";
-    const int64_t count = limit < 0 ? NumElements() : std::min(limit, NumElements());
-    Text text;
-#define OPFORGE_SUMMARIZE(T)                                                          \
-  if (dtype() == DataTypeToEnum<T>::value) {                                          \
-    using Element = std::conditional_t<std::is_class_v<Text>, T, void>;               \
-    text = opforge::StrJoin(opforge::Span(Base::flat<Element>().data(), count), " "); \
-  }
-    TF_CALL_POD_STRING_TYPES(OPFORGE_SUMMARIZE)
-#undef OPFORGE_SUMMARIZE
-    return count < NumElements() ? text + "..." : text;
+    return Base::SummarizeValue<Text>(limit);
   }
   string DeviceSafeDebugString() const { return Base::DebugString(); }
   string DebugString() const { return Base::DebugString(); }

@@ -11,7 +11,7 @@ namespace tensorflow {
 template <typename T, int kRank = 1, typename IndexType = Eigen::DenseIndex>
 struct TTypes {
   template <typename Element, int kDims, typename Index = IndexType>
-  using Map = Eigen::TensorMap<Eigen::Tensor<Element, kDims, Eigen::RowMajor, Index>>;
+  using Map = opforge::detail::MapOf<Eigen::Tensor<Element, kDims, Eigen::RowMajor, Index>>;
   template <typename Element>
   using ScalarMap =
       Eigen::TensorMap<Eigen::TensorFixedSize<Element, Eigen::Sizes<>, Eigen::RowMajor, IndexType>>;

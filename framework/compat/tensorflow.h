@@ -43,7 +43,6 @@
 #include "opforge/compat/bounds_check.h"
 #include "opforge/compat/hash_table.h"
 #include "opforge/compat/integer_math.h"
-#include "opforge/compat/logging.h"
 #include "opforge/compat/macros.h"
 #include "opforge/compat/map_util.h"
 #include "opforge/compat/numeric_op.h"
@@ -56,6 +55,7 @@
 #include "opforge/compat/tensor_format.h"
 #include "opforge/compat/tensor_util.h"
 #include "opforge/compat/unsupported.h"
+#include "opforge/logging.h"
 
 // Newer TensorFlow keeps its basics in this namespace, and repeats them in its own.
 namespace tsl {

@@ -77,6 +77,7 @@ OF_Status* Call::ComputeAnywhere() noexcept {
 OF_Status* Call::Begin(const Kernel& kernel, OF_Tensor* const* arguments,
                        OF_Tensor* results) noexcept {
   Point(kernel, arguments, results, /*is_plain=*/false);
+  has_spec_shapes_ = false;
   return detail::Guard([&] {
     if (Accelerator* accelerator = kernel.device()) {
       OPFORGE_RETURN_IF_ERROR(accelerator->QueueFor({accelerator, environment_.stream}, &queue_));
@@ -89,7 +90,7 @@ OF_Status* Call::Begin(const Kernel& kernel, OF_Tensor* const* arguments,
     if (std::any_of(inputs, inputs + node->num_inputs, is_variable)) {
       OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(kernel, queue_));
     }
-    return kernel.has_dims_ ? dims_.Bind(bound(), inputs) : OkStatus();
+    return kernel.has_dims_ ? CheckInputShapes() : OkStatus();
   });
 }
 
@@ -132,7 +133,7 @@ Status Call::SettleOutput(int32_t index) {
     return errors::Internal("output '", bound().OutputName(index), "' must have type ",
                             bound().output_type(index), ", but the kernel gave it ", output);
   }
-  if (kernel_->has_dims_) OPFORGE_RETURN_IF_ERROR(dims_.CheckOutput(index, output.shape()));
+  OPFORGE_RETURN_IF_ERROR(CheckOutputShape(index, output.shape()));
   if (is_substituting_ && output.abi().make_writable != nullptr)
     substitutes_->FindCopy(output, &output);
 
@@ -181,7 +182,7 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
   }
   PartialTensorShape from_spec;
   if (shape == nullptr) {
-    if (kernel_->has_dims_) OPFORGE_RETURN_IF_ERROR(dims_.OutputShape(index, &from_spec));
+    if (kernel_->has_dims_) OPFORGE_RETURN_IF_ERROR(SpecShapeOf(index, &from_spec));
     const Span<int64_t> sizes = from_spec.dim_sizes();
     if (from_spec.unknown_rank() || std::count(sizes.begin(), sizes.end(), -1) != 0) {
       return errors::Internal("the spec does not give the whole shape of output '",
@@ -189,8 +190,8 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
                               "', so the kernel must pass one to allocate_output");
     }
     shape = &from_spec.abi();
-  } else if (kernel_->has_dims_) {
-    OPFORGE_RETURN_IF_ERROR(dims_.CheckOutput(index, TensorShape::FromAbi(*shape)));
+  } else {
+    OPFORGE_RETURN_IF_ERROR(CheckOutputShape(index, TensorShape::FromAbi(*shape)));
   }
 
   if (environment_.provider != nullptr) {
@@ -234,9 +235,57 @@ Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shap
   return OkStatus();
 }
 
+// ---- The dimensions in the op's spec ------------------------------------------------------------
+
+// The functions here work from the spec itself only when the memo has no answer, or for an error.
+Status Call::CheckInputShapes() {
+  ShapeMemo& memo = kernel_->memo_;
+  // A variable that has no value yet passes any check, so its shape must not be remembered.
+  const bool have_values =
+      std::none_of(inputs, inputs + node->num_inputs,
+                   [](const OF_Tensor* input) { return input->dtype == DT_INVALID; });
+  has_spec_shapes_ = have_values && memo.Recall(*node, inputs, &spec_shapes_);
+  if (has_spec_shapes_) return OkStatus();
+  SpecDims dims;
+  OPFORGE_RETURN_IF_ERROR(dims.Bind(bound(), inputs));
+  if (have_values) memo.Remember(bound(), inputs, dims);
+  has_spec_shapes_ = have_values && memo.Recall(*node, inputs, &spec_shapes_);
+  return OkStatus();
+}
+
+Status Call::CheckOutputShape(int32_t index, const TensorShape& shape) const {
+  if (!kernel_->has_dims_ || (has_spec_shapes_ && spec_shapes_.Allows(index, shape.abi()))) {
+    return OkStatus();
+  }
+  SpecDims dims;
+  OPFORGE_RETURN_IF_ERROR(dims.Bind(bound(), inputs));
+  return dims.CheckOutput(index, shape);
+}
+
+Status Call::SpecShapeOf(int32_t index, PartialTensorShape* shape) const {
+  if (has_spec_shapes_) {
+    *shape = PartialTensorShape::FromAbi(spec_shapes_.outputs[index]);
+    return OkStatus();
+  }
+  SpecDims dims;
+  OPFORGE_RETURN_IF_ERROR(dims.Bind(bound(), inputs));
+  return dims.OutputShape(index, shape);
+}
+
 Status Call::NamedDim(std::string_view name, int64_t* size) const {
-  if (kernel_->has_dims_) return dims_.NamedSize(name, size);
-  return errors::InvalidArgument("the op's spec has no dimensions, so none is named '", name, "'");
+  if (!kernel_->has_dims_) {
+    return errors::InvalidArgument("the op's spec has no dimensions, so none is named '", name,
+                                   "'");
+  }
+  const std::vector<std::string>& names = bound().def().dim_names;
+  if (const auto found = std::find(names.begin(), names.end(), name);
+      has_spec_shapes_ && found != names.end()) {
+    *size = spec_shapes_.named_sizes[found - names.begin()];
+    if (*size >= 0) return OkStatus();
+  }
+  SpecDims dims;
+  OPFORGE_RETURN_IF_ERROR(dims.Bind(bound(), inputs));
+  return dims.NamedSize(name, size);
 }
 
 // ---- Threads ------------------------------------------------------------------------------------

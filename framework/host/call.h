@@ -11,6 +11,7 @@
 #include "framework/host/kernel.h"
 #include "framework/host/read_only.h"
 #include "framework/host/resources.h"
+#include "framework/host/shape_memo.h"
 #include "framework/host/spec_dims.h"
 #include "framework/host/tensors.h"
 #include "framework/host/thread_pool.h"
@@ -78,18 +79,19 @@ class Call : public OF_Frame {
   __attribute__((always_inline)) Status RunOnValues(const Kernel& kernel,
                                                     OF_Tensor* const* arguments,
                                                     OF_Tensor* results) noexcept {
-    if (OPFORGE_UNLIKELY(!kernel.is_plain_ || environment_.provider != nullptr)) {
+    if (OPFORGE_UNLIKELY(environment_.provider != nullptr || !IsPlain(kernel, arguments))) {
       return Run(kernel, arguments, results);
     }
     Point(kernel, arguments, results, /*is_plain=*/true);
     OF_Status* failure = Compute();
     if (OPFORGE_UNLIKELY(failure != nullptr || is_substituting_)) return End(failure);
-    const int32_t* type = node->output_types;
-    for (OF_Tensor *output = results, *end = results + node->num_outputs; output != end;
-         ++output, ++type) {
-      if (OPFORGE_UNLIKELY(output->dtype != *type || !IsHostMade(output->buffer)))
+    for (int i = 0; i < node->num_outputs; ++i) {
+      OF_Tensor& output = results[i];
+      if (OPFORGE_UNLIKELY(output.dtype != node->output_types[i] || !IsHostMade(output.buffer) ||
+                           BreaksSpecShape(i))) {
         return End(nullptr);
-      MarkReadOnly(output);
+      }
+      MarkReadOnly(&output);
     }
     return OkStatus();
   }
@@ -98,14 +100,16 @@ class Call : public OF_Frame {
   // valid, on the CPU, have no buffer and be of inline rank.
   Status RunInto(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
                  const OF_Tensor* given) noexcept {
-    if (OPFORGE_UNLIKELY(!kernel.is_plain_)) return Run(kernel, arguments, results);
+    if (OPFORGE_UNLIKELY(!IsPlain(kernel, arguments))) return Run(kernel, arguments, results);
     Point(kernel, arguments, results, /*is_plain=*/false);
     given_ = given;
     OF_Status* failure = Compute();
     given_ = nullptr;
     if (OPFORGE_UNLIKELY(failure != nullptr || is_substituting_)) return End(failure);
     for (int i = 0; i < node->num_outputs; ++i) {
-      if (OPFORGE_UNLIKELY(!IsSameView(results[i], given[i]))) return End(nullptr);
+      if (OPFORGE_UNLIKELY(!IsSameView(results[i], given[i]) || BreaksSpecShape(i))) {
+        return End(nullptr);
+      }
     }
     return OkStatus();
   }
@@ -117,18 +121,21 @@ class Call : public OF_Frame {
   // OF_Host's functions for kernels. They may throw.
   static Call& FromAbi(OF_Frame* frame) { return *static_cast<Call*>(frame); }
   Status AllocateOutput(int32_t index, const OF_Shape* shape);
-  bool TryAllocateSmallOutput(int32_t index, const OF_Shape* shape) noexcept {
-    return is_plain_ && shape != nullptr &&
-           static_cast<uint32_t>(index) < static_cast<uint32_t>(node->num_outputs) &&
-           outputs[index].dtype == DT_INVALID &&
-           TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
-  }
-  bool TryTakeGivenOutput(int32_t index, const OF_Shape* shape) noexcept {
-    if (given_ == nullptr || shape == nullptr ||
-        static_cast<uint32_t>(index) >= static_cast<uint32_t>(node->num_outputs) ||
-        outputs[index].dtype != DT_INVALID || !HaveSameSizes(*shape, given_[index].shape)) {
+  // AllocateOutput for a small output of a plain call, or for one that RunInto was given.
+  bool TryAllocateOutputQuickly(int32_t index, const OF_Shape* shape) noexcept {
+    if (static_cast<uint32_t>(index) >= static_cast<uint32_t>(node->num_outputs) ||
+        outputs[index].dtype != DT_INVALID) {
       return false;
     }
+    if (shape == nullptr) {
+      if (!has_spec_shapes_) return false;
+      shape = &spec_shapes_.outputs[index];
+    } else if (has_spec_shapes_ && !spec_shapes_.Allows(index, *shape)) {
+      return false;
+    }
+    if (is_plain_)
+      return TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
+    if (given_ == nullptr || !HaveSameSizes(*shape, given_[index].shape)) return false;
     outputs[index] = given_[index];
     return true;
   }
@@ -158,7 +165,19 @@ class Call : public OF_Frame {
 
   const BoundOp& bound() const { return BoundOp::FromAbi(node); }
 
-  // A plain call has none of the features that Begin and End are there for, and is all inline.
+  // A plain call has none of the features that Begin and End are there for, and is all inline. If
+  // its op has dimensions, its inputs have shapes that were checked before.
+  __attribute__((always_inline)) bool IsPlain(const Kernel& kernel,
+                                              OF_Tensor* const* arguments) noexcept {
+    has_spec_shapes_ = kernel.has_dims_;
+    return kernel.is_plain_ &&
+           (!kernel.has_dims_ || kernel.memo_.Recall(*kernel.node_, arguments, &spec_shapes_));
+  }
+
+  bool BreaksSpecShape(int32_t index) const noexcept {
+    return has_spec_shapes_ && !spec_shapes_.Allows(index, outputs[index].shape);
+  }
+
   void Point(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
              bool is_plain) noexcept {
     kernel_ = &kernel;
@@ -178,6 +197,9 @@ class Call : public OF_Frame {
   OF_Status* ComputeAnywhere() noexcept;
   OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
   Status End(OF_Status* failure) noexcept;
+  Status CheckInputShapes();
+  Status CheckOutputShape(int32_t index, const TensorShape& shape) const;
+  Status SpecShapeOf(int32_t index, PartialTensorShape* shape) const;
   Status ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor);
   Status SettleOutput(int32_t index);
   Status SetVariableOutput(int32_t output, Variable* variable);
@@ -191,11 +213,12 @@ class Call : public OF_Frame {
   const OF_Tensor* given_ = nullptr;  // During RunInto.
   bool is_plain_ = false;
   bool is_substituting_ = false;
+  bool has_spec_shapes_ = false;
   Done done_ = nullptr;
   void* done_user_ = nullptr;
   std::mutex mutex_;  // For `substitutes_`, when threads of one kernel ask for mutable views.
   std::unique_ptr<Substitutes, DeleteSubstitutes> substitutes_;
-  SpecDims dims_;
+  SpecShapes spec_shapes_;
 };
 
 }  // namespace opforge::host

@@ -43,8 +43,7 @@ constexpr OF_Host MakeTable() {
   };
 
   table.allocate_output = [](OF_Frame* frame, int32_t index, const OF_Shape* shape) {
-    Call& call = Call::FromAbi(frame);
-    return call.TryAllocateSmallOutput(index, shape) || call.TryTakeGivenOutput(index, shape)
+    return Call::FromAbi(frame).TryAllocateOutputQuickly(index, shape)
                ? nullptr
                : AllocateAnyOutput(frame, index, shape);
   };

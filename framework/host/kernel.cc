@@ -76,8 +76,9 @@ Kernel::Kernel(std::shared_ptr<const BoundOp> node, const Registered<KernelDef>*
       has_dims_(node->def().has_dims),
       is_async_(((*registered)->decl.flags & OF_KERNEL_ASYNC) != 0),
       is_plain_(
-          !has_dims_ && !is_async_ && !HasRef(node->def().outputs) &&
+          !is_async_ && !HasRef(node->def().outputs) &&
           std::none_of(node->output_types, node->output_types + node->num_outputs, detail::IsText)),
+      memo_(*node),
       node_(std::move(node)),
       registered_(registered) {}
 

@@ -12,6 +12,7 @@
 #include "framework/host/bound_op.h"
 #include "framework/host/queue.h"
 #include "framework/host/registry/op.h"
+#include "framework/host/shape_memo.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
 
@@ -73,8 +74,9 @@ class Kernel {
   void* object_;
   bool has_dims_;
   bool is_async_;
-  bool is_plain_;  // Neither of those, all is on the CPU, and no output is text or a Ref.
+  bool is_plain_;  // It is synchronous, all is on the CPU, and no output is text or a Ref.
   bool is_created_ = false;
+  mutable ShapeMemo memo_;
   std::shared_ptr<const BoundOp> node_;
   const Registered<KernelDef>* registered_;
   std::unique_ptr<const Site> site_;  // Null if all is on the CPU.

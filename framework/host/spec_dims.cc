@@ -190,7 +190,7 @@ Status SpecDims::NamedSize(std::string_view name, int64_t* size) const {
     return errors::InvalidArgument("the op's spec names no dimension '", name, "'.",
                                    Suggest(name, {names.begin(), names.end()}));
   }
-  *size = SizeAt(places_[found - names.begin()]);
+  *size = SizeOfName(found - names.begin());
   if (*size >= 0) return OkStatus();
   return errors::InvalidArgument("no input gives dimension '", name, "' a size");
 }

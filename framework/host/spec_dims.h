@@ -31,6 +31,8 @@ class SpecDims {
   Status Bind(const BoundOp& node, OF_Tensor* const* inputs);
 
   Status NamedSize(std::string_view name, int64_t* size) const;
+  // By the name's index in the op's dim_names. It is -1 if no input gives the size.
+  int64_t SizeOfName(size_t index) const { return SizeAt(places_[index]); }
 
   // The shape that the spec gives an output, with -1 for what it leaves open.
   Status OutputShape(int output, PartialTensorShape* shape) const;

@@ -3,11 +3,13 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "parts",
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = [
             "cuda.h",
             "device.h",
             "eigen.h",
+            "logging.h",
+            "math.h",
             "op.h",
         ],
     ),
@@ -18,8 +20,22 @@ cc_library(
 
 cc_library(
     name = "sdk",
-    hdrs = ["op.h"],
+    hdrs = [
+        "logging.h",
+        "math.h",
+        "op.h",
+    ],
     include_prefix = "opforge",
+    visibility = ["//visibility:public"],
+    deps = [":parts"],
+)
+
+exports_files(["libm/cmath"])
+
+# A source gets this <cmath> only if its folder is named with -isystem.
+cc_library(
+    name = "libm",
+    textual_hdrs = ["libm/cmath"],
     visibility = ["//visibility:public"],
     deps = [":parts"],
 )

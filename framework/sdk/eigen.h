@@ -31,8 +31,8 @@
 #define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
 #endif
 
+#include "opforge/sdk/eigen_map.h"
 #include "opforge/sdk/eigen_pool.h"
-#include "unsupported/Eigen/CXX11/Tensor"
 
 namespace opforge {
 
@@ -53,7 +53,7 @@ using ConstLike = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
 
 // `T` is const for a map that only reads.
 template <typename T, int kRank>
-using EigenTensorMap = Eigen::TensorMap<
+using EigenTensorMap = detail::MapOf<
     detail::ConstLike<T, Eigen::Tensor<std::remove_const_t<T>, kRank, Eigen::RowMajor>>>;
 template <typename T>
 using EigenMatrixMap = Eigen::Map<detail::ConstLike<

@@ -19,6 +19,7 @@
 
 #include "opforge/base/errors.h"
 #include "opforge/base/tensor.h"
+#include "opforge/base/tensor_printer.h"
 #include "opforge/sdk/async_kernel.h"
 #include "opforge/sdk/common_shape_fns.h"
 #include "opforge/sdk/inference_context.h"

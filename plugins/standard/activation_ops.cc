@@ -1,8 +1,8 @@
 // Activation functions, each with the op that its gradient is made of.
 
+#include "opforge/math.h"
 #include "opforge/op.h"
 #include "plugins/standard/elementwise.h"
-#include "plugins/standard/exponential.h"
 
 namespace opforge::standard {
 namespace {
@@ -46,7 +46,7 @@ struct Tanh {
   static constexpr double kCycles = 25;
   template <typename T>
   T operator()(T x) const {
-    return HyperbolicTangent(x);
+    return math::tanh(x);
   }
 };
 
@@ -72,7 +72,7 @@ struct Sigmoid {
   static constexpr double kCycles = 20;
   template <typename T>
   T operator()(T x) const {
-    return 1 / (1 + Exponential(-x));
+    return math::sigmoid(x);
   }
 };
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "opforge/math.h"
 #include "opforge/op.h"
 #include "plugins/standard/complex_types.h"
 #include "plugins/standard/elementwise.h"
-#include "plugins/standard/exponential.h"
 
 namespace opforge::standard {
 namespace {
@@ -37,7 +37,7 @@ struct SquareRoot {
   static constexpr double kCycles = 8;
   template <typename T>
   T operator()(T x) const {
-    return std::sqrt(x);
+    return math::sqrt(x);
   }
 };
 
@@ -48,7 +48,7 @@ struct Exp {
   static constexpr double kCycles = 15;
   template <typename T>
   T operator()(T x) const {
-    return Exponential(x);
+    return math::exp(x);
   }
 };
 
@@ -59,7 +59,7 @@ struct Log {
   static constexpr double kCycles = 25;
   template <typename T>
   T operator()(T x) const {
-    return Logarithm(x);
+    return math::log(x);
   }
 };
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "opforge/math.h"
 #include "opforge/op.h"
 #include "plugins/standard/arguments.h"
 #include "plugins/standard/arithmetic.h"
 #include "plugins/standard/cast.h"
 #include "plugins/standard/copy.h"
 #include "plugins/standard/elementwise.h"
-#include "plugins/standard/fold.h"
 #include "plugins/standard/shape_checks.h"
 
 namespace opforge::standard {
@@ -60,7 +60,7 @@ void RunUnits(Pass pass, const T* input, T* output, int64_t begin, int64_t end) 
     const T* x = input + (outer * pass.length + first_row) * pass.inner + first_column;
     T* y = output + (outer * chunks + chunk) * pass.inner + first_column;
     if (pass.inner == 1) {
-      *y = Fold<Combine>(x, rows);
+      *y = math::fold(x, rows, Combine());
     } else {
       std::copy_n(x, columns, y);
       for (int64_t row = 1; row < rows; ++row) {

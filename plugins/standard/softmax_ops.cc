@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "opforge/math.h"
 #include "opforge/op.h"
 #include "plugins/standard/arguments.h"
 #include "plugins/standard/arithmetic.h"
 #include "plugins/standard/broadcast.h"
 #include "plugins/standard/cast.h"
 #include "plugins/standard/elementwise.h"
-#include "plugins/standard/exponential.h"
-#include "plugins/standard/fold.h"
 #include "plugins/standard/function_kernel.h"
 
 namespace opforge::standard {
@@ -47,14 +46,14 @@ void ForEachRow(OpKernelContext* context, const Tensor& logits, Tensor* output, 
     T* y = all_y + first * classes;
     T largest[kMostRows];
     for (int64_t row = 0; row < count; ++row) {
-      const T shift = largest[row] = Fold<Larger>(x + row * classes, classes);
+      const T shift = largest[row] = math::fold(x + row * classes, classes, Larger());
 #pragma omp simd
       for (int64_t i = row * classes; i < (row + 1) * classes; ++i) y[i] = x[i] - shift;
     }
 #pragma omp simd
-    for (int64_t i = 0; i < count * classes; ++i) y[i] = Exponential(y[i]);
+    for (int64_t i = 0; i < count * classes; ++i) y[i] = math::exp(y[i]);
     for (int64_t row = 0; row < count; ++row, x += classes, y += classes) {
-      finish(Row<T>{first + row, classes, x, y, largest[row], Fold<Plus>(y, classes)});
+      finish(Row<T>{first + row, classes, x, y, largest[row], math::fold(y, classes, Plus())});
     }
   };
   const auto cost = static_cast<int64_t>(block * (TunedCycles<T>(24) * classes + 40));
@@ -79,7 +78,7 @@ Status Softmax(OpKernelContext* context) {
     using T = decltype(zero);
     ForEachRow<T>(context, logits, &result, [](Row<T> row) {
       if (!kLogarithm) return row.Normalize();
-      const T log_sum = std::log(row.sum);
+      const T log_sum = math::log(row.sum);
 #pragma omp simd
       for (int64_t i = 0; i < row.classes; ++i)
         row.output[i] = row.logits[i] - row.largest - log_sum;
@@ -157,7 +156,7 @@ Status DenseCrossEntropy(OpKernelContext* context) {
   return CrossEntropy(context, features, [all = std::as_const(labels).data()](auto row) {
     using T = decltype(row.sum);
     const T* label = static_cast<const T*>(all) + row.index * row.classes;
-    const T log_sum = std::log(row.sum);
+    const T log_sum = math::log(row.sum);
     T loss = 0;
 #pragma omp simd reduction(+ : loss)
     for (int64_t i = 0; i < row.classes; ++i) {
@@ -191,7 +190,7 @@ Status SparseCrossEntropy(OpKernelContext* context) {
   return CrossEntropy(context, context->input(0), [all = labels.data()](auto row) {
     const int64_t label = all[row.index];
     row.output[label] -= 1;
-    return std::log(row.sum) - (row.logits[label] - row.largest);
+    return math::log(row.sum) - (row.logits[label] - row.largest);
   });
 }
 

@@ -64,6 +64,7 @@ def load(
     name: str | None = None,
     flags: Iterable[str] = (),
     include_dirs: Iterable[StrPath] = (),
+    cpu: str | None = None,
     compiler: StrPath | None = None,
     cache_dir: StrPath | None = None,
     prefix: str = "",
@@ -71,9 +72,9 @@ def load(
 ) -> Library:
     """Compiles C++ files, or the text `source`, or both, and loads the result.
 
-    Only what has changed is compiled again. `flags` are those of `opforge build`; `compiler` stands
-    in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR. `prefix` and `lazy_binding` are as for
-    `load_op_library`.
+    Only what has changed is compiled again. `flags` are those of `opforge build`, and `cpu` is its
+    `--cpu`, as in "all". `compiler` stands in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR.
+    `prefix` and `lazy_binding` are as for `load_op_library`.
 
     A later call with the same `name`, or with no name and the same files, reloads the library that
     the first call returned. So a notebook's cell can be edited and run again.
@@ -83,10 +84,15 @@ def load(
             f"`source` takes C++ text, but got {source!r}. Give a file as sources=[...]."
         )
     errors._check_type("name", name or "", str)
+    errors._check_type("cpu", "" if cpu is None else cpu, str)
     recipe = Recipe(
         _paths(sources, "sources"),
         source,
-        (*(f"-I{path}" for path in _paths(include_dirs, "include_dirs")), *_listed(flags, "flags")),
+        (
+            *(f"-I{path}" for path in _paths(include_dirs, "include_dirs")),
+            *_listed(flags, "flags"),
+            *([] if cpu is None else [f"--cpu={cpu}"]),
+        ),
         os.fsdecode(compiler or ""),
         os.path.abspath(os.fsdecode(cache_dir)) if cache_dir else "",
     )

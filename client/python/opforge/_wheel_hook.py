@@ -33,7 +33,7 @@ class PluginHook(BuildHookInterface):  # type: ignore[type-arg]
         if not sources:
             raise errors.BuildError(f"No file in {self.root} matches the sources {patterns}.")
         plugin = Path(self._scratch.name, "plugin.so")
-        flags = (*self.config.get("flags", ()), "-o", str(plugin))
+        flags = ("--cpu=all", *self.config.get("flags", ()), "-o", str(plugin))
         Recipe(tuple(sources), "", flags, "", "").build()
         build_data["force_include"][str(plugin)] = destination
         build_data["tag"] = f"py3-none-{platform_tag([plugin])}"

@@ -52,7 +52,9 @@ struct Library {
   std::string digest;  // Of the file's content, in hexadecimal; empty for ops that are linked in.
   std::string prefix;  // Without the ">"; empty for none.
   uint32_t abi_level = 0;
-  std::vector<OpDef> ops;  // Sorted by name.
+  std::vector<std::string> cpu_levels;  // Those that the file has code for, if it says.
+  std::string cpu_level;                // The one whose code runs.
+  std::vector<OpDef> ops;               // Sorted by name.
   std::vector<KernelDef> kernels;
   std::vector<GradientDef> gradients;
   std::vector<DeviceDef> devices;

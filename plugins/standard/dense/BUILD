@@ -10,7 +10,10 @@ cc_library(
     name = "cpu",
     hdrs = SHARED,
     visibility = ["//plugins/standard:__subpackages__"],
-    deps = ["//framework/sdk"],
+    deps = [
+        "//framework/host/cpu",
+        "//framework/sdk",
+    ],
 )
 
 cc_library(

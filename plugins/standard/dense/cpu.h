@@ -4,40 +4,21 @@
 #ifndef OPFORGE_PLUGINS_STANDARD_DENSE_CPU_H_
 #define OPFORGE_PLUGINS_STANDARD_DENSE_CPU_H_
 
-#include <cstdlib>
-#include <string_view>
 #include <type_traits>
 
-#include "opforge/base/errors.h"
+#include "framework/host/cpu/cpu.h"
 #include "opforge/base/exception.h"
 
 namespace opforge::standard {
 
-// kAvx2 includes FMA; kAvx512 is the F, VL, DQ and BW parts.
-enum class Isa { kSse2, kAvx2, kAvx512 };
-
-inline Isa BestIsaOfCpu() {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::kSse2;
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-  return avx512 ? Isa::kAvx512 : Isa::kAvx2;
-}
-
-OPFORGE_COLD inline Isa ChooseIsa() {
-  const char* setting = std::getenv("OPFORGE_MAX_ISA");
-  const std::string_view name = setting == nullptr ? "" : setting;
-  const Isa best = BestIsaOfCpu();
-  if (name.empty() || name == "avx512") return best;
-  if (name == "avx2") return best == Isa::kSse2 ? best : Isa::kAvx2;
-  if (name == "sse2") return Isa::kSse2;
-  throw Error(
-      errors::InvalidArgument("OPFORGE_MAX_ISA must be sse2, avx2 or avx512, but is '", name, "'"));
-}
-
 // The same for the life of the process. A bad OPFORGE_MAX_ISA throws, which fails the kernel call.
-inline Isa ActiveIsa() {
-  static const Isa kIsa = ChooseIsa();
-  return kIsa;
+inline host::CpuLevel ActiveCpuLevel() {
+  static const host::CpuLevel kLevel = [] {
+    host::CpuFeatures allowed;
+    detail::ThrowIfFailed(host::AllowedCpuFeatures(&allowed).Release());
+    return allowed.LevelOffered();
+  }();
+  return kLevel;
 }
 
 template <int kBytes>
@@ -63,12 +44,13 @@ __attribute__((flatten, target("avx2,fma"))) void RunAvx2(Body body) {
 // let it capture by value, which tells the vectoriser that stores leave its bounds alone.
 template <typename Body>
 void WithActiveIsa(Body body) {
-  switch (ActiveIsa()) {
-    case Isa::kAvx512:
+  switch (ActiveCpuLevel()) {
+    case host::CpuLevel::kV4:
       return isa_detail::RunAvx512(body);
-    case Isa::kAvx2:
+    case host::CpuLevel::kV3:
       return isa_detail::RunAvx2(body);
-    case Isa::kSse2:
+    case host::CpuLevel::kV2:
+    case host::CpuLevel::kBaseline:
       return body(VectorBytes<16>());
   }
 }

@@ -1,9 +1,13 @@
 // LOG, VLOG and CHECK. A failed CHECK or a LOG(FATAL) throws, so it fails the call that it is in
 // and not the process. Other messages go to stderr, under TF_CPP_MIN_LOG_LEVEL and
 // TF_CPP_MAX_VLOG_LEVEL.
+//
+//   LOG(INFO) << "x is " << context->input(0);
+//
+// This is apart from opforge/op.h because streams are slow to compile.
 
-#ifndef OPFORGE_COMPAT_LOGGING_H_
-#define OPFORGE_COMPAT_LOGGING_H_
+#ifndef OPFORGE_LOGGING_H_
+#define OPFORGE_LOGGING_H_
 
 #include <atomic>
 #include <chrono>
@@ -18,8 +22,9 @@
 
 #include "opforge/base/exception.h"
 #include "opforge/base/status.h"
+#include "opforge/base/tensor_printer.h"
 
-namespace opforge::compat {
+namespace opforge::log_detail {
 
 inline int LevelFromEnvironment(const char* variable) {
   const char* value = std::getenv(variable);
@@ -145,17 +150,17 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
   return std::forward<Pointer>(pointer);
 }
 
-}  // namespace opforge::compat
+}  // namespace opforge::log_detail
 
 #define OPFORGE_SINK_INFO \
-  ::opforge::compat::LogSink { 0 }
+  ::opforge::log_detail::LogSink { 0 }
 #define OPFORGE_SINK_WARNING \
-  ::opforge::compat::LogSink { 1 }
+  ::opforge::log_detail::LogSink { 1 }
 #define OPFORGE_SINK_ERROR \
-  ::opforge::compat::LogSink { 2 }
-#define OPFORGE_SINK_FATAL ::opforge::compat::FatalSink()
+  ::opforge::log_detail::LogSink { 2 }
+#define OPFORGE_SINK_FATAL ::opforge::log_detail::FatalSink()
 #define OPFORGE_SINK_QFATAL OPFORGE_SINK_FATAL
-#define OPFORGE_LOG_TO(sink) sink& ::opforge::compat::LogMessage(__FILE__, __LINE__).stream()
+#define OPFORGE_LOG_TO(sink) sink& ::opforge::log_detail::LogMessage(__FILE__, __LINE__).stream()
 #define OPFORGE_LOG_IF(sink, condition) !(condition) ? void() : OPFORGE_LOG_TO(sink)
 // How many times this place was reached before.
 #define OPFORGE_VISITS()                    \
@@ -171,18 +176,18 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define LOG_FIRST_N(severity, n) \
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, OPFORGE_VISITS() < static_cast<uint64_t>(n))
 #define LOG_EVERY_N_SEC(severity, seconds) \
-  OPFORGE_LOG_IF(OPFORGE_SINK_##severity, ::opforge::compat::IsDue([] {}, seconds))
-#define VLOG_IS_ON(level) ((level) <= ::opforge::compat::VerboseLevel())
+  OPFORGE_LOG_IF(OPFORGE_SINK_##severity, ::opforge::log_detail::IsDue([] {}, seconds))
+#define VLOG_IS_ON(level) ((level) <= ::opforge::log_detail::VerboseLevel())
 #define VLOG(level) LOG_IF(INFO, VLOG_IS_ON(level))
 
 #define CHECK(condition) \
   LOG_IF(FATAL, OPFORGE_UNLIKELY(!(condition))) << "Check failed: " #condition " "
-#define OPFORGE_CHECK_THAT(description, ...)                           \
-  while (const auto opforge_mismatch = ::opforge::compat::__VA_ARGS__) \
+#define OPFORGE_CHECK_THAT(description, ...)                               \
+  while (const auto opforge_mismatch = ::opforge::log_detail::__VA_ARGS__) \
   LOG(FATAL) << "Check failed: " description " " << opforge_mismatch.text
 #define OPFORGE_CHECK_OP(check, description, a, b) \
   OPFORGE_CHECK_THAT(description,                  \
-                     check(::opforge::compat::Operand(a), ::opforge::compat::Operand(b)))
+                     check(::opforge::log_detail::Operand(a), ::opforge::log_detail::Operand(b)))
 #define CHECK_EQ(a, b) OPFORGE_CHECK_OP(CheckEq, #a " == " #b, a, b)
 #define CHECK_NE(a, b) OPFORGE_CHECK_OP(CheckNe, #a " != " #b, a, b)
 #define CHECK_LT(a, b) OPFORGE_CHECK_OP(CheckLt, #a " < " #b, a, b)
@@ -191,7 +196,7 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define CHECK_GE(a, b) OPFORGE_CHECK_OP(CheckGe, #a " >= " #b, a, b)
 #define CHECK_OK(...) OPFORGE_CHECK_THAT(#__VA_ARGS__ " is OK", CheckOk(__VA_ARGS__))
 #define CHECK_NOTNULL(pointer) \
-  ::opforge::compat::CheckNotNull(__FILE__, __LINE__, #pointer, (pointer))
+  ::opforge::log_detail::CheckNotNull(__FILE__, __LINE__, #pointer, (pointer))
 #define TF_CHECK_OK CHECK_OK
 
 #define QCHECK CHECK
@@ -223,4 +228,4 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define DCHECK_OK OPFORGE_DEBUG_ONLY CHECK_OK
 #define TF_DCHECK_OK DCHECK_OK
 
-#endif  // OPFORGE_COMPAT_LOGGING_H_
+#endif  // OPFORGE_LOGGING_H_

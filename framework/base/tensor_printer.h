@@ -1,0 +1,138 @@
+// Printing the values of tensors and views, as in `LOG(INFO) << tensor`. All that is here is a
+// template, so a source that prints nothing compiles none of it.
+
+#ifndef OPFORGE_BASE_TENSOR_PRINTER_H_
+#define OPFORGE_BASE_TENSOR_PRINTER_H_
+
+#include <iosfwd>
+#include <string>
+
+#include "opforge/base/tensor.h"
+
+namespace opforge {
+namespace detail {
+
+template <typename Text>
+class TensorPrinter {
+ public:
+  explicit TensorPrinter(const OF_Tensor& tensor) : tensor_(Tensor::FromAbi(tensor)) {}
+
+  Text Summary(int64_t limit) {
+    if (const char* reason = WhyUnreadable()) return reason;
+    const int64_t size = tensor_.NumElements(), count = limit < 0 || limit > size ? size : limit;
+    for (int64_t i = 0; i < count; ++i) {
+      if (i != 0) text_ += ' ';
+      AddElement(i);
+    }
+    return count < size ? text_ + "..." : text_;
+  }
+
+  // As in "float[2,3] [[1 2 3] [4 5 6]]".
+  Text Whole() {
+    text_ = tensor_.DebugString() + ' ';
+    if (const char* reason = WhyUnreadable()) return text_ + reason;
+    if (tensor_.NumElements() == 0) return text_ + "[]";
+    AddSlice(0, 0);
+    return text_;
+  }
+
+ private:
+  // Of a tensor with more elements than this, only the ends of each dimension are shown.
+  static constexpr int64_t kMostShownWhole = 100, kShownAtEachEnd = 3;
+
+  const char* WhyUnreadable() const {
+    if (!tensor_.IsInitialized()) return "uninitialized";
+    const OF_Buffer* buffer = tensor_.abi().buffer;
+    return buffer != nullptr && buffer->device != nullptr ? "(on a device)" : nullptr;
+  }
+
+  void AddSlice(int dimension, int64_t index) {
+    if (dimension == tensor_.dims()) return AddElement(index);
+    const int64_t size = tensor_.dim_size(dimension);
+    const bool is_cut = tensor_.NumElements() > kMostShownWhole && size > 2 * kShownAtEachEnd;
+    for (int64_t i = 0; i < size; ++i) {
+      text_ += i == 0 ? '[' : ' ';
+      if (is_cut && i == kShownAtEachEnd) {
+        text_ += "... ";
+        i = size - kShownAtEachEnd;
+      }
+      AddSlice(dimension + 1, index * size + i);
+    }
+    text_ += ']';
+  }
+
+  template <typename T>
+  const T& At(int64_t i) const {
+    return static_cast<const T*>(tensor_.data())[i];
+  }
+
+  template <typename Part>
+  void AddComplex(int64_t i) {
+    StrAppend(&text_, '(', At<Part>(2 * i), ',', At<Part>(2 * i + 1), ')');
+  }
+
+  void AddElement(int64_t i) {
+    switch (tensor_.dtype()) {
+      // clang-format off
+      case DT_FLOAT: return StrAppend(&text_, At<float>(i));
+      case DT_DOUBLE: return StrAppend(&text_, At<double>(i));
+      case DT_HALF: return StrAppend(&text_, static_cast<float>(At<half>(i)));
+      case DT_BFLOAT16: return StrAppend(&text_, static_cast<float>(At<bfloat16>(i)));
+      case DT_INT8: return StrAppend(&text_, At<int8>(i));
+      case DT_INT16: return StrAppend(&text_, At<int16>(i));
+      case DT_INT32: return StrAppend(&text_, At<int32>(i));
+      case DT_INT64: return StrAppend(&text_, At<int64>(i));
+      case DT_BOOL:
+      case DT_UINT8: return StrAppend(&text_, At<uint8>(i));
+      case DT_UINT16: return StrAppend(&text_, At<uint16>(i));
+      case DT_UINT32: return StrAppend(&text_, At<uint32>(i));
+      case DT_UINT64: return StrAppend(&text_, At<uint64>(i));
+      case DT_COMPLEX64: return AddComplex<float>(i);
+      case DT_COMPLEX128: return AddComplex<double>(i);
+      // clang-format on
+      case DT_STRING:
+      case DT_RESOURCE:
+        return tensor_.abi().maker_bits == kHoldsStdStrings
+                   ? StrAppend(&text_, At<std::string>(i))
+                   : StrAppend(&text_, View(At<OF_String>(i)));
+      case DT_INVALID:
+        return;
+    }
+  }
+
+  const Tensor& tensor_;
+  Text text_;
+};
+
+}  // namespace detail
+
+template <typename Char, typename Traits>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                             const Tensor& tensor) {
+  return out << detail::TensorPrinter<std::basic_string<Char>>(tensor.abi()).Whole();
+}
+
+template <typename Char, typename Traits, typename T, int kRank>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                             const TensorView<T, kRank>& view) {
+  TensorShape shape;
+  for (int d = 0; d < kRank; ++d) shape.AddDim(view.dimension(d));
+  constexpr DataType kType = DataTypeToEnum<T>::value;
+  const OF_Tensor borrowed = {kType,
+                              detail::IsText(kType) ? detail::kHoldsStdStrings : 0,
+                              const_cast<std::remove_const_t<T>*>(view.data()),
+                              nullptr,
+                              nullptr,
+                              shape.abi()};
+  return out << Tensor::FromAbi(borrowed);
+}
+
+template <typename Char, typename Traits>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
+                                             const TensorShape& shape) {
+  return out << shape.DebugString();
+}
+
+}  // namespace opforge
+
+#endif  // OPFORGE_BASE_TENSOR_PRINTER_H_

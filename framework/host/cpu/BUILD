@@ -1,0 +1,25 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+cc_library(
+    name = "cpu",
+    srcs = ["cpu.cc"],
+    hdrs = ["cpu.h"],
+    visibility = [
+        "//loader:__pkg__",
+        "//plugins/standard/dense:__pkg__",
+        "//toolchain/compile:__pkg__",
+        "//tools/cli:__pkg__",
+    ],
+    deps = ["//framework/base"],
+)
+
+cc_test(
+    name = "cpu_test",
+    size = "small",
+    srcs = ["cpu_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":cpu",
+        "@gtest//:main",
+    ],
+)
