@@ -27,6 +27,7 @@ opforge_op_library(
         "my_op.cc",
         "my_op.cu",
     ],
+    cpu = [],
     visibility = ["//tests:__subpackages__"],
 )
 

@@ -25,6 +25,7 @@ cc_library(
 [opforge_op_library(
     name = "libopforge_cuda",
     srcs = HOST_SOURCES + KERNEL_SOURCES,
+    cpu = [],
     nvcc_flags = [
         "-Werror=all-warnings",
         "-Xcompiler=-Wall,-Wextra,-Werror",

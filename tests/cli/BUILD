@@ -4,6 +4,7 @@ load("//tools/bazel:defs.bzl", "opforge_op_library", "opforge_op_wrappers")
 opforge_op_library(
     name = "awkward_ops",
     srcs = ["awkward_ops.cc"],
+    cpu = [],
 )
 
 opforge_op_wrappers(

@@ -8,6 +8,8 @@ opforge_op_library(
     name = "test_ops",
     testonly = True,
     srcs = glob(["*_ops.cc"]),
+    copts = ["-O1"],
+    cpu = [],
     deps = ["//framework/sdk:eigen"],
 )
 

@@ -24,7 +24,7 @@ cc_binary(name = "linked_in", srcs = ["linked_in.cc"], deps = [":my_op", ":ops"]
 
 
 @pytest.mark.slow
-def test_another_workspace_builds_a_plugin_its_wrappers_and_programs(root, run, tmp_path):
+def test_another_workspace_builds_a_plugin_its_wrappers_and_programs(root, run, opforge, tmp_path):
     workspace = tmp_path / "workspace"
     package = shutil.copytree(root / "examples/demo", workspace / "demo")
     (workspace / "WORKSPACE").write_text(WORKSPACE.replace("/path/to/opforge", str(root)))
@@ -40,4 +40,5 @@ def test_another_workspace_builds_a_plugin_its_wrappers_and_programs(root, run, 
     built = workspace / "bazel-bin/demo"
     assert run(built / "demo", built / "ops.so").stdout == "my op!\n6,4,\n"
     assert run(built / "linked_in").stdout == "my op!\n6,4,\n"
+    assert "x86-64, x86-64-v3, x86-64-v4;" in opforge("inspect", built / "ops.so").stdout
     assert "## `My`" in (built / "my_op.md").read_text()

@@ -113,6 +113,8 @@ def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compile
     (built,) = user.folder.glob("my-ops/dist/*.whl")
     assert re.fullmatch(r"my_ops-0\.1\.0-py3-none-manylinux_2_\d+_x86_64\.whl", built.name)
     user.install("--no-index", built)
+    levels = user("opforge", "inspect", user.packages / "my_ops/plugin.so").stdout
+    assert "x86-64, x86-64-v3, x86-64-v4;" in levels
     shutil.rmtree(user.folder / "my-ops")
     assert user("python", "-c", SCALE, env={"CXX": "/nowhere"}).stdout == "[3. 6.]\n"
 

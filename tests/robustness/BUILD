@@ -10,6 +10,7 @@ opforge_op_library(
     testonly = True,
     srcs = ["strain_ops.cc"],
     copts = ["-O1"],
+    cpu = [],
 )
 
 cc_library(

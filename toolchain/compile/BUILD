@@ -7,6 +7,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//toolchain:__subpackages__",
+        "//tools/cli:__pkg__",
     ],
     deps = [
         "//framework/base",
@@ -32,6 +33,7 @@ cc_library(
     deps = [
         ":files",
         "//framework/base",
+        "//framework/host/cpu",
     ],
 )
 

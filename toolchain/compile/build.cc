@@ -4,151 +4,134 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <future>
 #include <set>
 
+#include "toolchain/compile/cpu_targets.h"
 #include "toolchain/compile/cuda.h"
 #include "toolchain/compile/files.h"
+#include "toolchain/compile/link.h"
+#include "toolchain/compile/loop_report.h"
 #include "toolchain/compile/precompiled_header.h"
-#include "toolchain/compile/prologue.h"
-#include "toolchain/compile/step.h"
 
 namespace opforge::toolchain {
 namespace {
 
-constexpr uint64_t kMaxCacheBytes = uint64_t{2} << 30;
-
-// Sets `artifact` if it is in the cache, now or once another build that is making it has ended.
-// If it is not, the entry is claimed.
-Status FindOrClaim(CacheEntry& entry, std::optional<Artifact>* artifact) {
-  if ((*artifact = entry.Find())) return Status();
-  OPFORGE_RETURN_IF_ERROR(entry.Claim());
-  *artifact = entry.Find();
-  return Status();
-}
-
-struct Object {
-  Status status;
-  std::optional<Artifact> artifact;
-  std::string missed_header;  // One that would have sped up the compile, had it been precompiled.
-};
-
-Status Compile(const BuildContext& context, const std::string& source, Object* object) {
-  const BuildRequest& request = context.request;
-  const int64_t started = Now();
-  const std::optional<std::string> text = ReadFile(source);
-  if (!text) return errors::NotFound("Cannot read the source file ", source, ".");
-
-  const bool is_c = IsCSource(source), is_cuda = IsCudaSource(source);
-  Arguments flags = is_cuda ? request.cuda_flags : is_c ? request.c_flags : request.cc_flags;
-  const bool needs_statements = HasElseAfterRequires(*text);
-  if (needs_statements) flags.push_back("-DOPFORGE_REQUIRES_SEMICOLON");
-  Append(&flags, {"-c", "-x", is_cuda ? "cu" : is_c ? "c" : "c++", source});
-  Arguments key = context.KeyOf(flags);
-  if (is_cuda) Append(&key, context.nvcc.identity);
-  key.push_back(Digest(*text));  // So that going back to an earlier text is a hit.
-  CacheEntry entry(context.cache_folder, key);
-  OPFORGE_RETURN_IF_ERROR(FindOrClaim(entry, &object->artifact));
-  if (object->artifact) return Status();
-
-  NewArtifact made{TemporaryPath(entry.PathOf("")), ".o", started, {source}, {}, {}};
-  // A forced include comes before the source's own, where a precompiled header would have to be.
-  const bool forced = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
-    return flag == "-include" || flag == "-imacros";
-  });
-  const std::string header =
-      request.pch == PchMode::kOff || is_c || is_cuda || forced || needs_statements
-          ? ""
-          : LeadingHeader(source, request.include_folders, flags);
-  std::string precompiled;
-  if (auto found = header.empty() ? std::nullopt : FindPrecompiledHeader(context, header)) {
-    precompiled = found->path;
-    Append(&flags, {"-include", precompiled});
-    made.known_inputs = std::move(found->inputs);
-  } else {
-    object->missed_header = header;
-  }
-  Append(&flags, {"-MD", "-MP", "-MF", DependencyFileOf(made)});
-  OPFORGE_RETURN_IF_ERROR(RunCompiler(is_cuda ? context.nvcc : context.compiler, entry,
-                                      "Compiling " + source, flags, &made));
-
-  // The precompiled header's own files are no inputs: they may be newer than this step, and may be
-  // trimmed before its result is.
-  const auto is_precompiled = [&](const std::string& path) {
-    return !precompiled.empty() && FolderOf(path) == FolderOf(precompiled);
-  };
-  made.inputs.erase(std::remove_if(made.inputs.begin(), made.inputs.end(), is_precompiled),
-                    made.inputs.end());
-  made.inputs = context.WithShadows(std::move(made.inputs), source);
-  return entry.Store(std::move(made), &object->artifact.emplace());
-}
+using Step = std::function<Status()>;
 
 size_t CountCpus() {
   cpu_set_t cpus;
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
-// After a failure no further compile starts, so every object before the first error is complete.
-std::vector<Object> CompileAll(const BuildContext& context) {
-  const Arguments& sources = context.request.sources;
-  std::vector<Object> objects(sources.size());
+// After a failure no further step starts. Returns the failure of the earliest step that has one.
+Status RunInParallel(const std::vector<Step>& steps, const BuildRequest& request) {
+  std::vector<Status> results(steps.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
-    for (size_t i; (i = next++) < sources.size();) {
-      objects[i].status = Compile(context, sources[i], &objects[i]);
-      if (!objects[i].status.ok()) next = sources.size();
+    for (size_t i; (i = next++) < steps.size();) {
+      results[i] = steps[i]();
+      if (!results[i].ok()) next = steps.size();
     }
   };
-  const size_t jobs = context.request.jobs > 0 ? context.request.jobs : CountCpus();
+  const size_t jobs = request.jobs > 0 ? request.jobs : CountCpus();
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(jobs, sources.size())) {
+  while (helpers.size() + 1 < std::min(jobs, steps.size())) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();
   for (std::future<void>& helper : helpers) helper.get();
-  return objects;
-}
-
-// Clang leaves its sanitizer runtime out of a shared library unless asked, and keeps the shared
-// one where the dynamic loader does not look.
-Status AddClangSanitizerRuntime(const Compiler& compiler, Arguments* flags) {
-  Arguments command = compiler.command;
-  command.push_back("-print-runtime-dir");
-  ProcessResult result;
-  OPFORGE_RETURN_IF_ERROR(RunProcess(command, &result));
-  const std::string folder = result.output.substr(0, result.output.find('\n'));
-  Append(flags, {"-shared-libsan", "-Xlinker", "-rpath", "-Xlinker", folder});
+  for (const Status& result : results) OPFORGE_RETURN_IF_ERROR(result);
   return Status();
 }
 
-Status Link(const BuildContext& context, const std::vector<Object>& objects,
-            std::optional<Artifact>* plugin) {
-  const BuildRequest& request = context.request;
-  const int64_t started = Now();
-  Arguments flags;
-  Arguments key = context.KeyOf(request.link_flags);
-  for (const Object& object : objects) {
-    flags.push_back(object.artifact->file.path);
-    key.push_back(object.artifact->file.digest);
+// Gives each image its context.
+Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
+            std::vector<Image>* images) {
+  BuildContext context;
+  context.cache_folder = environment.cache_folder;
+  OPFORGE_RETURN_IF_ERROR(
+      ParseBuildArguments(arguments, environment.include_folder, &context.request));
+  OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
+  OPFORGE_RETURN_IF_ERROR(PrepareForCuda(context.compiler, &context.request, &context.nvcc));
+  // Clang would leave out the members of a class that this source does not construct, like Tensor.
+  if (context.compiler.is_clang && context.request.has_debug_info) {
+    context.request.cc_flags.insert(context.request.cc_flags.begin(), "-fstandalone-debug");
   }
-  CacheEntry entry(context.cache_folder, key);
-  OPFORGE_RETURN_IF_ERROR(FindOrClaim(entry, plugin));
-  if (*plugin) return Status();
+  std::vector<CpuTarget> targets;
+  OPFORGE_RETURN_IF_ERROR(ChooseCpuTargets(context.request, context.compiler, &targets));
+  for (const CpuTarget& target : targets) {
+    BuildContext& own = images->emplace_back(Image{context, {}, {}}).context;
+    own.cpu_level = target.name;
+    own.is_first_level = images->size() == 1;
+    for (Arguments* flags :
+         {&own.request.c_flags, &own.request.cc_flags, &own.request.link_flags}) {
+      flags->insert(flags->begin(), target.flags.begin(), target.flags.end());
+    }
+  }
+  return Status();
+}
 
-  NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", started, {}, {}, {}};
-  Append(&flags, request.link_flags);
-  if (request.sanitized && context.compiler.is_clang) {
-    OPFORGE_RETURN_IF_ERROR(AddClangSanitizerRuntime(context.compiler, &flags));
+// A CUDA source has the same flags for every level, so the cache compiles it once. Its later copies
+// come last, where they do not keep a job waiting.
+Status CompileAndLink(Arguments sources, const std::string& note, std::vector<Image>* images) {
+  sources.push_back(note);
+  std::vector<Step> compiles, repeats, links;
+  for (Image& image : *images) {
+    image.objects.resize(sources.size());
+    links.push_back([&] { return Link(&image); });
   }
-  // The user's libraries are inputs too. Linkers from before 2020 cannot list them, so the list is
-  // asked for only when there are any.
-  const auto names_a_file = [](const std::string& flag) { return flag[0] != '-'; };
-  if (std::any_of(request.link_flags.begin(), request.link_flags.end(), names_a_file)) {
-    Append(&flags, {"-Xlinker", "--dependency-file=" + DependencyFileOf(made)});
+  for (size_t i = 0; i < sources.size(); ++i) {
+    for (Image& image : *images) {
+      const bool is_repeat = IsCudaSource(sources[i]) && !image.context.is_first_level;
+      (is_repeat ? repeats : compiles).push_back([&, i] {
+        return Compile(image.context, sources[i], &image.objects[i]);
+      });
+    }
   }
-  OPFORGE_RETURN_IF_ERROR(RunCompiler(context.compiler, entry, "Linking", flags, &made));
-  OPFORGE_RETURN_IF_ERROR(entry.Store(std::move(made), &plugin->emplace()));
-  TrimCache(context.cache_folder, kMaxCacheBytes);
+  compiles.insert(compiles.end(), repeats.begin(), repeats.end());
+  const BuildRequest& request = images->front().context.request;
+  OPFORGE_RETURN_IF_ERROR(RunInParallel(compiles, request));
+  return RunInParallel(links, request);
+}
+
+// A warning that every level gives is kept once.
+std::string WarningsOf(const std::vector<Image>& images, const Artifact& plugin) {
+  std::string warnings;
+  std::set<std::string> seen;
+  const auto add = [&](const Artifact& artifact) {
+    if (seen.insert(artifact.messages).second) warnings += artifact.messages;
+  };
+  for (const Image& image : images) {
+    for (const Object& object : image.objects) add(*object.artifact);
+    add(*image.linked);
+  }
+  add(plugin);
+  return warnings;
+}
+
+void RequestMissedHeaders(const Image& image) {
+  std::set<std::string> headers;
+  for (const Object& object : image.objects) headers.insert(object.missed_header);
+  headers.erase("");
+  for (const std::string& header : headers) RequestPrecompiledHeader(image.context, header);
+}
+
+// Compiles the sources again, for the compiler's remarks alone.
+Status ExplainLoops(BuildContext context, const std::string& sdk_folder, std::string* text) {
+  for (Arguments* flags : {&context.request.c_flags, &context.request.cc_flags}) {
+    Append(flags, RemarkFlags(context.compiler.is_clang));
+  }
+  context.request.pch = PchMode::kOff;
+  LoopReport report(sdk_folder);
+  for (const std::string& source : context.request.sources) {
+    if (IsCudaSource(source)) continue;
+    Object object;
+    OPFORGE_RETURN_IF_ERROR(Compile(context, source, &object));
+    report.AddRemarks(object.artifact->messages);
+  }
+  *text += report.Text(context.cpu_level);
   return Status();
 }
 
@@ -156,37 +139,46 @@ Status Link(const BuildContext& context, const std::vector<Object>& objects,
 
 Status BuildPlugin(const Arguments& arguments, const BuildEnvironment& environment,
                    BuildResult* result) {
-  BuildContext context;
-  context.cache_folder = environment.cache_folder;
-  OPFORGE_RETURN_IF_ERROR(
-      ParseBuildArguments(arguments, environment.include_folder, &context.request));
-  OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
-  OPFORGE_RETURN_IF_ERROR(PrepareForCuda(context.compiler, &context.request, &context.nvcc));
-
-  if (StampOf(environment.include_folder + "/opforge/plugin_abi.h").empty()) {
+  std::vector<Image> images;
+  OPFORGE_RETURN_IF_ERROR(Plan(arguments, environment, &images));
+  const BuildRequest& request = images.front().context.request;
+  const std::string note = environment.include_folder + "/opforge/sdk/cpu_note.h";
+  if (StampOf(note).empty()) {
     return errors::NotFound("OpForge's headers are not in ", environment.include_folder,
                             ". Keep the include and lib folders of an installation together.");
   }
-
-  *result = {};
-  const std::vector<Object> objects = CompileAll(context);
-  std::set<std::string> missed_headers;
-  for (const Object& object : objects) {
-    OPFORGE_RETURN_IF_ERROR(object.status);
-    result->warnings += object.artifact->messages;
-    if (!object.missed_header.empty()) missed_headers.insert(object.missed_header);
-  }
+  OPFORGE_RETURN_IF_ERROR(CompileAndLink(request.sources, note, &images));
   std::optional<Artifact> plugin;
-  OPFORGE_RETURN_IF_ERROR(Link(context, objects, &plugin));
-  result->warnings += plugin->messages;
-  for (const std::string& header : missed_headers) RequestPrecompiledHeader(context, header);
+  OPFORGE_RETURN_IF_ERROR(Combine(images, &plugin));
+  *result = {request.output.empty() ? plugin->file.path : request.output,
+             WarningsOf(images, *plugin)};
+  for (const Image& image : images) RequestMissedHeaders(image);
+  if (request.explain) {
+    OPFORGE_RETURN_IF_ERROR(
+        ExplainLoops(images.back().context, environment.include_folder, &result->warnings));
+  }
 
-  const std::string& output = context.request.output;
-  result->plugin = output.empty() ? plugin->file.path : output;
-  if (output.empty()) return Status();
-  const std::optional<std::string> content = ReadFile(plugin->file.path);
-  if (!content) return errors::Aborted("The build cache was emptied during the build. Try again.");
-  return WriteFile(output, *content, 0777);
+  if (request.output.empty()) return Status();
+  std::string content;
+  OPFORGE_RETURN_IF_ERROR(plugin->Read(&content));
+  return WriteFile(request.output, content, 0777);
+}
+
+Status ListCompiles(const Arguments& arguments, const BuildEnvironment& environment,
+                    std::vector<Arguments>* commands) {
+  std::vector<Image> images;
+  OPFORGE_RETURN_IF_ERROR(Plan(arguments, environment, &images));
+  const BuildContext& context = images.back().context;
+  for (const std::string& source : context.request.sources) {
+    Arguments& command = commands->emplace_back(context.compiler.command);
+    Append(&command, IsCSource(source) ? context.request.c_flags : context.request.cc_flags);
+    Append(&command, {"-c", "-x",
+                      IsCudaSource(source) ? "cuda"
+                      : IsCSource(source)  ? "c"
+                                           : "c++",
+                      source});
+  }
+  return Status();
 }
 
 Status SaveSource(const std::string& text, const std::string& cache_folder, std::string* path) {

@@ -74,6 +74,13 @@ uint64_t SizeOfFolder(const fs::path& folder) {
 
 }  // namespace
 
+Status Artifact::Read(std::string* content) const {
+  std::optional<std::string> read = ReadFile(file.path);
+  if (!read) return errors::Aborted("The build cache was emptied during the build. Try again.");
+  *content = std::move(*read);
+  return Status();
+}
+
 CacheEntry::CacheEntry(std::string root, const Arguments& key)
     : root_(std::move(root)), folder_(root_ + kEntries + "/" + Digest(kFormat + Join(key))) {}
 
@@ -112,6 +119,13 @@ Status CacheEntry::Claim() {
   while (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && Now() < deadline) {
     usleep(kLockPollMicroseconds);
   }
+  return Status();
+}
+
+Status CacheEntry::FindOrClaim(std::optional<Artifact>* artifact) {
+  if ((*artifact = Find())) return Status();
+  OPFORGE_RETURN_IF_ERROR(Claim());
+  *artifact = Find();
   return Status();
 }
 

@@ -20,6 +20,8 @@ namespace opforge::toolchain {
 
 // What a step made.
 struct Artifact {
+  Status Read(std::string* content) const;
+
   Dependency file;
   std::string messages;  // The tool's warnings, which a cache hit repeats.
   std::vector<Dependency> inputs;
@@ -50,6 +52,10 @@ class CacheEntry {
   // Makes the folder, and waits (for a bounded time) until no other build is filling it. The
   // claim lasts until this object or the process ends.
   Status Claim();
+
+  // Sets `artifact` if it is in the cache, now or once another build that is making it has ended.
+  // If it is not, the entry is claimed.
+  Status FindOrClaim(std::optional<Artifact>* artifact);
 
   // Moves the file to its final name. Find() will return it unless an input changed while it was
   // being made, in which case the artifact's `inputs` are empty.

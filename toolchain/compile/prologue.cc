@@ -128,7 +128,8 @@ class PrologueScanner {
     const std::string name = operand.substr(1, operand.size() - 2);
     if (name == kTensorFlowHeader || name == kNativeHeader) return name;
     if (StartsWith(name, "tensorflow/core/")) return kTensorFlowHeader;
-    for (const char* harmless : {"sys/", "Eigen/", "unsupported/Eigen/"}) {
+    for (const char* harmless :
+         {"sys/", "Eigen/", "unsupported/Eigen/", "opforge/math.h", "opforge/logging.h"}) {
       if (StartsWith(name, harmless)) return std::nullopt;
     }
 

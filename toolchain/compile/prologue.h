@@ -14,9 +14,9 @@
 namespace opforge::toolchain {
 
 // Returns "opforge/tensorflow.h" or "opforge/op.h" if `source` includes it, itself or through its
-// own headers, after nothing but comments, include guards, standard and Eigen headers,
-// `using namespace std;`, `#define EIGEN_USE_THREADS`, and blocks for a GPU that `flags` leave out.
-// Otherwise returns "".
+// own headers, after nothing but comments, include guards, standard and Eigen headers, the
+// SDK's math.h and logging.h, `using namespace std;`, `#define EIGEN_USE_THREADS`, and blocks for a
+// GPU that `flags` leave out. Otherwise returns "".
 std::string LeadingHeader(const std::string& source, const Arguments& include_folders,
                           const Arguments& flags = {});
 

@@ -37,7 +37,7 @@ Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
   const Words long_flags = {
       "-Xclang",   "-Xlinker", "-Xpreprocessor", "-idirafter", "-imacros", "-include", "-iquote",
       "-isysroot", "-isystem", "-mllvm",         "-target",    "-u",       "-z",       "--param",
-      "--sysroot", "--output", "--jobs",         "--sanitize", "--pch"};
+      "--sysroot", "--output", "--jobs",         "--sanitize", "--pch",    "--cpu"};
   const size_t equals = word.find('=');
   if (IsOneOf(word, short_flags) || IsOneOf(word, long_flags)) {
     if (++*position == arguments.size()) return errors::InvalidArgument(word, " needs a value.");
@@ -136,8 +136,14 @@ Status AddFlag(const Arguments& flag, BuildRequest* request) {
     if (std::from_chars(value.data(), end, request->jobs).ptr != end || request->jobs < 1) {
       return errors::InvalidArgument(name, " needs a number above 0, but got '", value, "'.");
     }
+  } else if (name == "--cpu") {
+    request->cpus = value;
+  } else if (name == "--explain") {
+    request->explain = true;
+  } else if (name == "--compile-commands") {
+    return errors::InvalidArgument(name, " is an option of the command `opforge build` only.");
   } else if (name == "--debug") {
-    for (const char* added : {"-O0", "-g"}) AddCompilerFlag({added}, request);
+    for (const char* added : {"-O0", "-g", "-DOPFORGE_DEBUG"}) AddCompilerFlag({added}, request);
   } else if (name == "--sanitize") {
     if (!IsOneOf(value, {"address", "undefined", "address,undefined", "undefined,address"})) {
       return errors::InvalidArgument(
@@ -173,10 +179,15 @@ bool IsCudaSource(const std::string& path) {
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request) {
   *request = {};
-  request->c_flags = {"-O2",   "-fPIC",          "-fvisibility=hidden", "-ffunction-sections",
-                      "-pipe", "-fdata-sections"};
+  // These let loops vectorise, and change no value: unlike -ffast-math, they keep NaN, infinities,
+  // signed zeros and the order of operations. Without the last one, a * b + c would be rounded
+  // differently at each CPU level.
+  request->c_flags = {"-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"};
+  Append(&request->c_flags,
+         {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-pipe"});
   request->cc_flags = request->c_flags;
-  Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden"});
+  Append(&request->cc_flags, {"-std=c++17", "-fvisibility-inlines-hidden", "-isystem",
+                              opforge_include_folder + "/opforge/libm"});
   request->cuda_flags = {"--expt-relaxed-constexpr", "-Xcompiler=-O2,-fPIC,-fvisibility=hidden"};
   request->link_flags = {"-shared", "-pthread", "-Wl,--gc-sections"};
 

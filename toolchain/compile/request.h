@@ -25,14 +25,17 @@ struct BuildRequest {
   Arguments cuda_flags;
   Arguments link_flags;
   Arguments include_folders;  // In the order of search.
+  std::string cpus;           // The value of --cpu; empty for the default.
+  bool explain = false;
   bool sanitized = false;
   bool has_debug_info = false;
   PchMode pch = PchMode::kAuto;
   int jobs = 0;  // 0: one for each CPU.
 };
 
-// Reads sources, `-o FILE`, `-j N`, `--debug`, `--sanitize=LIST` and `--pch=MODE`. Any other
-// argument goes to the compilers, the linker or both. Fails with InvalidArgument only.
+// Reads sources, `-o FILE`, `-j N`, `--cpu LIST`, `--explain`, `--debug`, `--sanitize=LIST` and
+// `--pch=MODE`. Any other argument goes to the compilers, the linker or both. Fails with
+// InvalidArgument only.
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request);
 

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <set>
 
+#include "framework/host/cpu/cpu.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -12,6 +14,11 @@ namespace opforge::toolchain {
 Arguments BuildContext::KeyOf(const Arguments& words) const {
   Arguments key = compiler.identity;
   Append(&key, words);
+  // A cache in a home folder may serve machines with different CPUs.
+  if (std::any_of(key.begin(), key.end(),
+                  [](const auto& word) { return word == "-march=native"; })) {
+    key.push_back(StrJoin(host::CpuFeatures::OfThisCpu().Names(), " "));
+  }
   // Debug information records the working folder.
   if (char folder[PATH_MAX]; request.has_debug_info && getcwd(folder, sizeof folder)) {
     key.push_back(folder);

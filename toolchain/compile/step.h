@@ -13,12 +13,17 @@
 
 namespace opforge::toolchain {
 
-// What all the steps of a build share.
+// What the steps of a build for one CPU level share.
 struct BuildContext {
   BuildRequest request;
   Compiler compiler;
   Compiler nvcc;  // Set only if there is a CUDA source.
   std::string cache_folder;
+  std::string cpu_level;  // Empty if the user's own flags chose the CPU.
+  bool is_first_level = true;
+
+  // For the message of a failure. The level matters only if the first one did not fail too.
+  std::string ForLevel() const { return is_first_level ? "" : " for " + cpu_level; }
 
   // The key of a step that `words` describe: they, the compiler, and what else shapes the output.
   Arguments KeyOf(const Arguments& words) const;

@@ -1,1 +1,10 @@
-exports_files(["plugin.lds"])
+exports_files([
+    "cpu_note.cc",
+    "plugin.lds",
+])
+
+config_setting(
+    name = "optimised",
+    values = {"compilation_mode": "opt"},
+    visibility = ["//visibility:public"],
+)

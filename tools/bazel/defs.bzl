@@ -2,6 +2,7 @@
 
 load("@cuda//:defs.bzl", "HAS_CUDA")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load(":cpu_levels.bzl", "CPU_LEVELS", "plugin_for_cpu_levels")
 load(":cuda.bzl", "cuda_object")
 load(":generate.bzl", "opforge_generate")
 
@@ -13,7 +14,17 @@ def _only(kwargs, names):
 
 _COMMON = ["tags", "testonly", "visibility"]
 
-def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], **kwargs):
+# The flags with which `opforge build` lets loops vectorise.
+_DEFAULT_COPTS = [
+    "-fvisibility=hidden",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffp-contract=off",
+    "-isystem",
+    (Label("//framework/sdk").workspace_root or ".") + "/framework/sdk/libm",
+]
+
+def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], cpu = CPU_LEVELS, **kwargs):
     """Ops and kernels in two forms: the plugin `NAME.so`, and the library `NAME` to link in.
 
     Args:
@@ -24,9 +35,11 @@ def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], 
         become part of the plugin.
       copts: As for cc_library.
       nvcc_flags: More options for nvcc.
+      cpu: The CPU levels that the plugin has code for, from the lowest. The sources and `deps` are
+        compiled once for each. `[]` compiles them once, with the flags of the build.
       **kwargs: Other attributes of cc_library.
     """
-    sdk = [_label("//framework/sdk")]
+    sdk = [_label("//framework/sdk"), _label("//framework/sdk:libm")]
     cuda_sources = [source for source in srcs if source.endswith((".cu", ".cu.cc"))]
     srcs = [source for source in srcs if source not in cuda_sources]
     if cuda_sources and HAS_CUDA:
@@ -47,7 +60,7 @@ def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], 
     cc_library(
         name = name,
         srcs = srcs,
-        copts = ["-fvisibility=hidden"] + copts,
+        copts = _DEFAULT_COPTS + select({_label("//tools/bazel:optimised"): ["-O3"], "//conditions:default": []}) + copts,
         deps = deps + [name + "_sdk"],
         alwayslink = True,
         linkstatic = True,
@@ -58,12 +71,16 @@ def opforge_op_library(name, srcs = [], deps = [], copts = [], nvcc_flags = [], 
     cc_library(name = name + "_sdk", deps = sdk, visibility = ["//visibility:private"])
     exports = _label("//tools/bazel:plugin.lds")
     cc_binary(
-        name = name + ".so",
+        name = name + ("_image.so" if cpu else ".so"),
+        srcs = [_label("//tools/bazel:cpu_note.cc")],
+        copts = copts,
         linkopts = ["-Wl,--version-script=$(location {})".format(exports)],
         linkshared = True,
         deps = [name, exports],
-        **_only(kwargs, _COMMON)
+        **(dict(_only(kwargs, ["testonly"]), tags = ["manual"]) if cpu else _only(kwargs, _COMMON))
     )
+    if cpu:
+        plugin_for_cpu_levels(name = name + ".so", image = name + "_image.so", cpu = cpu, **_only(kwargs, _COMMON))
 
 def opforge_op_wrappers(name, plugin, namespace = "", skip = [], **kwargs):
     """The library `NAME` with the C++ wrappers of a plugin's ops, and their reference `NAME.md`.

@@ -61,6 +61,8 @@ cc_binary(
         ":json",
         ":values",
         "//client/cc:client",
+        "//framework/host/cpu",
+        "//toolchain/compile:files",
         "//tools/check",
     ],
 )

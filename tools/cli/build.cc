@@ -4,6 +4,7 @@
 
 #include "opforge/c/toolchain.h"
 #include "tools/cli/command.h"
+#include "tools/cli/compile_commands.h"
 
 namespace opforge::cli {
 namespace {
@@ -12,11 +13,15 @@ constexpr char kDetails[] = R"(Arguments: SOURCE... [-o LIB.so] [OPTION...] [COM
   -o,--output FILE            Where to put the plugin. Without it, the plugin stays in the
                               cache and its path is printed
   -j,--jobs N                 Compile N files at once (default: one for each CPU)
-  --debug                     No optimisation, and debug information
+  --cpu LEVELS                all, native, or a list such as x86-64,x86-64-v3 (default: the
+                              baseline x86-64, and this machine's level)
+  --explain                   List the loops that were not vectorised, with the reasons
+  --compile-commands          Add the sources to ./compile_commands.json, for clangd
+  --debug                     No optimisation, debug information, and a check of every index
   --sanitize=LIST             address, undefined, or address,undefined
   --pch=auto|on|off           Precompile OpForge's headers in the background, now, or never
 
-Any other flag (-I, -D, -l, -L, -O3, -std=c++20, -fopenmp, ...) goes to the compiler, which
+Any other flag (-I, -D, -l, -L, -O2, -std=c++20, -fopenmp, ...) goes to the compiler, which
 is $CXX or c++. Sources that end in .cu or .cu.cc go to nvcc, as do -arch and -gencode.
 Results are cached in $OPFORGE_CACHE_DIR or ~/.cache/opforge/plugins.)";
 
@@ -30,8 +35,14 @@ class BuildCommand : public Command {
     std::vector<OF_String> arguments;
     bool names_output = false;
     for (const std::string& argument : arguments_) {
+      if (argument == "--compile-commands") continue;
       arguments.push_back(detail::ToAbi(argument));
       names_output |= argument.rfind("-o", 0) == 0 || argument.rfind("--output", 0) == 0;
+    }
+    // This comes first, because an editor is of most help with a source that does not compile.
+    if (arguments.size() != arguments_.size()) {
+      const Status written = WriteCompileCommands(std::filesystem::current_path(), arguments);
+      if (!written.ok()) return Outcome::OfArguments(written);
     }
     OF_BuildResult* result = nullptr;
     const Status built = Status::Adopt(

@@ -1,15 +1,16 @@
 // opforge doctor: whether this machine can build and run ops, and why a plugin will not load.
 
 #include <gnu/libc-version.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "framework/host/cpu/cpu.h"
 #include "opforge/cc/library.h"
 #include "tools/cli/command.h"
 #include "tools/cli/isolation.h"
+#include "tools/cli/machine.h"
 
 namespace opforge::cli {
 namespace {
@@ -42,24 +43,27 @@ Status TryCompiler(std::string* report) {
   return probe.Unload();
 }
 
-std::string DescribeCpus() {
-  cpu_set_t cpus;
-  std::string text =
-      StrCat(sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1, " usable");
+Status DescribeCpus(std::string* report) {
+  *report = StrCat(CountUsableCpus(), " usable");
   if (const char* threads = std::getenv("OPFORGE_NUM_THREADS")) {
-    StrAppend(&text, " (OPFORGE_NUM_THREADS=", threads, ")");
+    StrAppend(report, " (OPFORGE_NUM_THREADS=", threads, ")");
   }
-#ifdef __x86_64__
-  text += "; sse2";
-#define OPFORGE_FEATURE(name) text += __builtin_cpu_supports(name) ? " " name : ""
-  OPFORGE_FEATURE("sse4.2");
-  OPFORGE_FEATURE("avx");
-  OPFORGE_FEATURE("avx2");
-  OPFORGE_FEATURE("fma");
-  OPFORGE_FEATURE("avx512f");
-#undef OPFORGE_FEATURE
-#endif
-  return text;
+  host::CpuFeatures allowed;
+  OPFORGE_RETURN_IF_ERROR(host::AllowedCpuFeatures(&allowed));
+  const host::CpuLevel level = host::CpuFeatures::OfThisCpu().LevelOffered();
+  StrAppend(report, "; level ", host::NameOf(level));
+  if (allowed.LevelOffered() != level) {
+    StrAppend(report, ", but ", host::kCpuCeilingVariable, " allows only ",
+              host::NameOf(allowed.LevelOffered()));
+  }
+  return Status();
+}
+
+std::string DescribeCpuLevels(const OF_LibraryInfo& plugin) {
+  if (plugin.num_cpu_levels == 0) return "It does not record which CPU level it needs.";
+  return StrCat("It has code for ",
+                StrJoin(Span(plugin.cpu_levels, plugin.num_cpu_levels), ", ", View), "; ",
+                View(plugin.cpu_level), " runs here.");
 }
 
 Status ListDevices(std::vector<std::string>* names) {
@@ -101,7 +105,8 @@ Status TryPlugin(const std::string& path, const std::string& prefix,
   OPFORGE_RETURN_IF_ERROR(LoadOpLibrary(path, {prefix}, &library));
   const OF_LibraryInfo& info = *library.info();
   *report = StrCat(path, " loads; ABI level ", info.abi_level, ", ops: ", info.num_ops,
-                   ", kernels: ", info.num_kernels, ", gradients: ", info.num_gradients);
+                   ", kernels: ", info.num_kernels, ", gradients: ", info.num_gradients, "\n  ",
+                   DescribeCpuLevels(info));
   for (int32_t i = 0; i < info.num_ops; ++i) {
     if (CanRun(info, info.ops[i]->name, devices)) continue;
     StrAppend(report, "\n  It has no kernel for ", View(info.ops[i]->name), " on these devices.");
@@ -144,7 +149,8 @@ class DoctorCommand : public Command {
     std::string report;
     const Status compiler = TryCompiler(&report);
     add("Compiler: ", report, compiler);
-    add("CPUs:     ", DescribeCpus());
+    const Status cpus = DescribeCpus(&report);
+    add("CPUs:     ", report, cpus);
     std::vector<std::string> devices;
     const Status listed = ListDevices(&devices);
     add("Devices:  ", DescribeDevices(devices), listed);

@@ -4,6 +4,7 @@
 
 #include "opforge/c/toolchain.h"
 #include "tools/cli/command.h"
+#include "tools/cli/installed.h"
 
 namespace opforge::cli {
 namespace {
@@ -24,12 +25,20 @@ class FlagsCommand : public Command {
     return {"flags",
             "Print the flags that find OpForge's headers and library",
             {{"--cflags", &compile_, "", "For compiling a plugin or a program"},
-             {"--libs", &link_, "", "For linking a program. A plugin links nothing"}},
+             {"--libs", &link_, "", "For linking a program. A plugin links nothing"},
+             {"--gdb", &gdb_, "", "For gdb, to make it print tensors and views as their values"}},
             "A plugin by hand: g++ -std=c++17 -O2 -shared -fPIC $(opforge flags --cflags) op.cc"};
   }
 
   Outcome Run(std::string* output) override {
-    if (!compile_ && !link_) return Outcome::WrongUsage("Give --cflags, --libs or both.");
+    if (gdb_ == (compile_ || link_)) {
+      return Outcome::WrongUsage("Give --cflags, --libs or both, or else --gdb.");
+    }
+    if (gdb_) {
+      const std::string script = SharedFolder() / "gdb/opforge_printers.py";
+      StrAppend(output, "-x ", Quote(detail::ToAbi(script)), "\n");
+      return {};
+    }
     const OF_Installation* paths = nullptr;
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_DescribeInstallation(&paths)));
     std::vector<OF_String> flags;
@@ -44,6 +53,7 @@ class FlagsCommand : public Command {
  private:
   bool compile_ = false;
   bool link_ = false;
+  bool gdb_ = false;
 };
 
 }  // namespace

@@ -80,6 +80,8 @@ Json DescribeLibrary(const OF_LibraryInfo& library) {
       .Add("path", Text(library.path))
       .Add("digest", Text(library.digest))
       .Add("abi_level", Integer(library.abi_level))
+      .Add("cpu_levels", ListOf(library.cpu_levels, library.num_cpu_levels, Text))
+      .Add("cpu_level", library.num_cpu_levels == 0 ? Json() : Text(library.cpu_level))
       .Add("ops", ListOf(library.ops, library.num_ops, DescribeOp))
       .Add("kernels", ListOf(library.kernels, library.num_kernels, DescribeKernel))
       .Add("gradients", ListOf(library.gradients, library.num_gradients, DescribeGradient));
@@ -118,6 +120,11 @@ void AppendImplementations(const Json& library, const std::string& op, std::stri
 std::string LibraryText(const Json& library) {
   std::string text =
       StrCat(Field(library, "path"), " (ABI level ", Field(library, "abi_level"), ")\n");
+  if (const std::vector<Json>& levels = Items(library, "cpu_levels"); !levels.empty()) {
+    StrAppend(&text,
+              "CPU levels: ", StrJoin(levels, ", ", [](const Json& level) { return level.text; }),
+              "; ", Field(library, "cpu_level"), " runs here\n");
+  }
   Json shown = Json::Object();
   for (const Json& op : Items(library, "ops")) {
     StrAppend(&text, "\n", Field(op, "name"), " (", Field(op, "source"), ")\n");

@@ -1,6 +1,5 @@
 #include "tools/cli/isolation.h"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,21 +16,19 @@ Status RunIsolated(const std::function<ExitCode()>& body, ExitCode* exit_code) {
     bool returned;
     ExitCode exit_code;
   };
-  void* shared =
-      mmap(nullptr, sizeof(Result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  const SharedWithChildren<Result> shared;
   std::signal(SIGCHLD, SIG_DFL);
-  const pid_t child = shared == MAP_FAILED ? -1 : fork();
+  const pid_t child = fork();
   if (child < 0) return errors::Unavailable("Cannot start a process: ", std::strerror(errno), ".");
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    *static_cast<Result*>(shared) = {true, body()};
+    *shared = {true, body()};
     _exit(0);  // The plugin's destructors have nothing to add.
   }
 
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  const Result result = *static_cast<Result*>(shared);
-  munmap(shared, sizeof(Result));
+  const Result result = *shared;
   *exit_code = result.exit_code;
   if (result.returned) return Status();
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE) raise(SIGPIPE);  // As with `| head`.

@@ -8,6 +8,8 @@
 
 #include "opforge/c/toolchain.h"
 #include "tools/cli/command.h"
+#include "tools/cli/compile_commands.h"
+#include "tools/cli/installed.h"
 #include "tools/cli/read_file.h"
 
 namespace opforge::cli {
@@ -83,15 +85,16 @@ class NewCommand : public Command {
     if (fs::exists(folder, error) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
       return errors::AlreadyExists(folder_, " exists already, and is not an empty folder.");
     }
-    const OF_Installation* paths = nullptr;
-    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_DescribeInstallation(&paths)));
-    const fs::path templates =
-        fs::path(detail::View(paths->library_folder)).parent_path() / "share/opforge/project";
+    const fs::path templates = SharedFolder() / "project";
     for (const ProjectFile& file : kFiles) {
       std::string path = file.to;
       ReplaceAll("@NAME@", name, &path);
       OPFORGE_RETURN_IF_ERROR(Instantiate(templates / file.from, folder / path, name));
       StrAppend(output, (fs::path(folder_) / path).native(), "\n");
+    }
+    // The project is whole without this file, which cannot be written where there is no compiler.
+    if (WriteCompileCommands(folder, {detail::ToAbi("ops/scale.cc")}).ok()) {
+      StrAppend(output, (fs::path(folder_) / kCompileCommands).native(), "\n");
     }
     return {};
   }

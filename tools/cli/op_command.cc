@@ -30,6 +30,15 @@ Status FindOp(const std::string& name, const std::vector<std::string>& prefixes,
   return Status::Adopt(OF_FindOp(detail::ToAbi(name), op));
 }
 
+void TakeCpuLevel(const OF_LibraryInfo& plugin, OpCall* call) {
+  using detail::View;
+  for (const OF_KernelInfo* kernel : Span(plugin.kernels, plugin.num_kernels)) {
+    if (View(kernel->op) != View(call->op.name) || plugin.num_cpu_levels == 0) continue;
+    call->cpu_level = View(plugin.cpu_level);
+    call->is_highest_level = call->cpu_level == View(plugin.cpu_levels[plugin.num_cpu_levels - 1]);
+  }
+}
+
 }  // namespace
 
 Status OpCall::Run(std::vector<Tensor>* outputs, int32_t num_threads) {
@@ -56,7 +65,12 @@ Outcome OpCommand::Run(std::string* output) {
   if (Status parsed = ParseAssignments(assignments_, &values); !parsed.ok()) {
     return Outcome::OfArguments(parsed);
   }
-  if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
+  return RunWith(values, output);
+}
+
+Outcome OpCommand::RunWith(const Json& values, std::string* output) {
+  std::vector<OpLibrary> libraries;
+  if (Outcome loaded = plugins_.Load(&libraries); !loaded.status.ok()) return loaded;
   OF_Op* op = nullptr;
   OPFORGE_RETURN_IF_ERROR(FindOp(op_, plugins_.prefixes(), &op));
   const Handle<OF_Op> op_owner(op, OF_DeleteOp);
@@ -65,7 +79,8 @@ Outcome OpCommand::Run(std::string* output) {
   OF_Kernel* kernel = nullptr;
   OPFORGE_RETURN_IF_ERROR(NewKernel(detail::View(OF_DescribeOp(op)->name), arguments, &kernel));
   const Handle<OF_Kernel> kernel_owner(kernel, OF_DeleteKernel);
-  OpCall call = {*OF_DescribeOp(op), kernel, std::move(arguments.inputs)};
+  OpCall call = {*OF_DescribeOp(op), kernel, std::move(arguments.inputs), ""};
+  for (const OpLibrary& library : libraries) TakeCpuLevel(*library.info(), &call);
   return RunOn(&call, output);
 }
 

@@ -9,6 +9,7 @@
 #include "opforge/base/tensor.h"
 #include "opforge/c/kernel.h"
 #include "tools/cli/command.h"
+#include "tools/cli/json.h"
 #include "tools/cli/plugin.h"
 
 namespace opforge::cli {
@@ -21,6 +22,8 @@ struct OpCall {
   const OF_OpInfo& op;
   const OF_Kernel* kernel;
   std::vector<Tensor> inputs;
+  std::string cpu_level;         // Of the plugin's code that runs. Empty for a standard op.
+  bool is_highest_level = true;  // Of those that the plugin has.
 };
 
 class OpCommand : public Command {
@@ -31,6 +34,8 @@ class OpCommand : public Command {
  protected:
   // The op and its values, `others`, and the plugins.
   std::vector<Option> OptionsWith(const std::vector<Option>& others);
+  // Loads the plugins, makes the kernel, and calls RunOn.
+  virtual Outcome RunWith(const Json& values, std::string* output);
   virtual Outcome RunOn(OpCall* call, std::string* output) = 0;
 
  private:

@@ -37,6 +37,8 @@ installer(
         "//client/c:libopforge.so": "lib",
         "//client/go": "go",
         "//client/go:op_package": "go/op",
+        "//framework/sdk:libm/cmath": "include/opforge/libm",
+        "//tools/gdb:opforge_printers.py": "share/opforge/gdb",
         ":opforge": "bin",
         "//tools/cli/project": "share/opforge/project",
     },

@@ -2,7 +2,7 @@
 #   OpForge::sdk      the headers, which are all that a plugin needs
 #   OpForge::client   the headers and libopforge.so, for a program
 #   OpForge::opforge  the command
-#   opforge_add_plugin(NAME SOURCE...), a target that builds NAME.so
+#   opforge_add_plugin(NAME [BASELINE_ONLY] SOURCE...), a target that builds NAME.so
 
 if(TARGET OpForge::sdk)
   return()
@@ -26,12 +26,78 @@ set_target_properties(OpForge::opforge PROPERTIES IMPORTED_LOCATION "${_opforge_
 
 unset(_opforge_root)
 
-function(opforge_add_plugin name)
-  add_library(${name} MODULE ${ARGN})
+# One image of a plugin. Its flags are those with which `opforge build` lets loops vectorise.
+function(_opforge_add_image name)
+  get_target_property(include OpForge::sdk INTERFACE_INCLUDE_DIRECTORIES)
+  set(note "${CMAKE_CURRENT_BINARY_DIR}/opforge_cpu_note.cc")
+  if(NOT EXISTS "${note}")
+    file(WRITE "${note}" "#include \"opforge/sdk/cpu_note.h\"\n")
+  endif()
+  add_library(${name} MODULE ${ARGN} "${note}")
   target_link_libraries(${name} PRIVATE OpForge::sdk)
+  target_include_directories(${name} SYSTEM PRIVATE "${include}/opforge/libm")
+  set(flags $<$<NOT:$<OR:$<CONFIG:Debug>,$<CONFIG:MinSizeRel>>>:-O3>
+    -fno-math-errno -fno-trapping-math -ffp-contract=off)
+  target_compile_options(${name} PRIVATE "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${flags}>")
   set_target_properties(${name} PROPERTIES
     PREFIX ""
     C_VISIBILITY_PRESET hidden
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# Gives an image all that the project has set on the plugin's own target, and its level's flags.
+function(_opforge_finish_image name image level)
+  foreach(property
+      SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_FLAGS COMPILE_OPTIONS
+      PRECOMPILE_HEADERS LINK_DIRECTORIES LINK_FLAGS LINK_LIBRARIES LINK_OPTIONS
+      C_STANDARD C_EXTENSIONS C_VISIBILITY_PRESET CXX_STANDARD CXX_EXTENSIONS CXX_VISIBILITY_PRESET
+      CUDA_ARCHITECTURES CUDA_RUNTIME_LIBRARY CUDA_SEPARABLE_COMPILATION CUDA_STANDARD
+      INTERPROCEDURAL_OPTIMIZATION)
+    get_property(value TARGET ${name} PROPERTY ${property})
+    if(NOT "${value}" STREQUAL "")
+      set_property(TARGET ${image} PROPERTY ${property} "${value}")
+    endif()
+  endforeach()
+  get_property(dependencies TARGET ${name} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+  list(FILTER dependencies EXCLUDE REGEX "^${name}\\.x86-64-v[34]$")
+  if(dependencies)
+    add_dependencies(${image} ${dependencies})
+  endif()
+
+  set(flags -msse4.2 -mpopcnt -mavx2 -mfma -mf16c -mbmi -mbmi2 -mlzcnt -mmovbe)
+  if(level STREQUAL "x86-64-v4")
+    list(APPEND flags -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl)
+  endif()
+  target_compile_options(${image} PRIVATE "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${flags}>")
+endfunction()
+
+function(opforge_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "BASELINE_ONLY" "" "")
+  _opforge_add_image(${name} ${arg_UNPARSED_ARGUMENTS})
+  # Other levels need a step at the end of the project, which CMake has had since 3.19.
+  if(arg_BASELINE_ONLY OR CMAKE_VERSION VERSION_LESS 3.19 OR
+     NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
+    return()
+  endif()
+  set(previous "")
+  foreach(level x86-64-v3 x86-64-v4)
+    set(image ${name}.${level})
+    _opforge_add_image(${image} EXCLUDE_FROM_ALL)
+    set_target_properties(${image} PROPERTIES
+      EXPORT_COMPILE_COMMANDS OFF
+      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/opforge_images")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+      CALL _opforge_finish_image [[${name}]] [[${image}]] ${level})")
+    # The images are built in turn, so that no two run the command that generates a source at once.
+    if(previous)
+      add_dependencies(${image} ${previous})
+    endif()
+    set(previous ${image})
+    add_dependencies(${name} ${image})
+    set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "$<TARGET_FILE:${image}>")
+    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
+      COMMAND "${CMAKE_OBJCOPY}" --add-section ".opforge.image.${level}=$<TARGET_FILE:${image}>"
+        "$<TARGET_FILE:${name}>")
+  endforeach()
 endfunction()

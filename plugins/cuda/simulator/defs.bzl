@@ -24,6 +24,7 @@ def simulated_op_library(name, srcs, deps = [], **kwargs):
         srcs = sources,
         # It is only ever tested, so it is better quick to compile than quick to run.
         copts = ["-include", "cuda_runtime.h", "-O1"],
+        cpu = [],
         deps = deps + ["//plugins/cuda/simulator:headers"],
         **kwargs
     )

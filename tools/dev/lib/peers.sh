@@ -25,5 +25,5 @@ need_peers() {
     touch "$prefix/complete"
   ) 9>"$prefix.lock"
   export PEERS_PYTHON="$prefix/bin/python"
-  export TF_CPP_MIN_LOG_LEVEL=2 ORT_DISABLE_TELEMETRY=1 JAX_PLATFORMS=cpu
+  export TF_CPP_MIN_LOG_LEVEL=2 ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1 JAX_PLATFORMS=cpu
 }

@@ -1,0 +1,1 @@
+#include "opforge/sdk/cpu_note.h"
