@@ -4,7 +4,6 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "sources",
     srcs = [
-        "double_op.cc",
         "graph_costs.cc",
         "many_ops.cc",
     ],

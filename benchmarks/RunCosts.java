@@ -15,7 +15,7 @@ import opforge.Tensor;
 public final class RunCosts {
   private final Graph graph = new Graph();
   private final Output x = Ops.placeholder(graph.scope(), DataType.FLOAT);
-  private final Output y = graph.scope().add("Double").input(x).build().output(0);
+  private final Output y = graph.scope().add("Twice").input(x).build().output(0);
   private final Session session = new Session(graph);
   private final Tensor input = Tensor.of(new float[] {3, 2});
 

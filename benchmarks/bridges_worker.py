@@ -1,4 +1,4 @@
-"""Runs Double in PyTorch or JAX, as a plugin's op and as the framework's own.
+"""Runs Twice in PyTorch or JAX, as a plugin's op and as the framework's own.
 
 Its arguments are the framework, the plugin and the native library. A request is "WHOSE CASE NODES
 ELEMENTS", and the answer is the seconds for one run.
@@ -25,8 +25,8 @@ def torch_op(path: str, is_native: bool) -> Any:
         torch.ops.load_library(path)
         return torch.ops.native.twice.default
     library = opforge.torch.load(path)
-    opforge.register_gradient("Double")(lambda op, grad: library.double(grad))
-    return library.double
+    opforge.register_gradient("Twice")(lambda op, grad: library.twice(grad))
+    return library.twice
 
 
 def in_torch(path: str, is_native: bool, case: str, nodes: int, elements: int) -> Run:
@@ -44,16 +44,16 @@ def jax_op(path: str, is_native: bool) -> Any:
     import jax
 
     if not is_native:
-        return opforge.jax.load(path).double
-    jax.ffi.register_ffi_target("double", jax.ffi.pycapsule(ctypes.CDLL(path).NativeDouble))
-    return lambda x: jax.ffi.ffi_call("double", jax.ShapeDtypeStruct(x.shape, x.dtype))(x)
+        return opforge.jax.load(path).twice
+    jax.ffi.register_ffi_target("twice", jax.ffi.pycapsule(ctypes.CDLL(path).NativeTwice))
+    return lambda x: jax.ffi.ffi_call("twice", jax.ShapeDtypeStruct(x.shape, x.dtype))(x)
 
 
 def in_jax(path: str, is_native: bool, case: str, nodes: int, elements: int) -> Run:
     import jax
 
-    double, x = jax_op(path, is_native), jax.numpy.full(elements, 1.5, "float32")
-    chain = jax.jit(lambda y: functools.reduce(lambda z, _: double(z), range(nodes), y))
+    twice, x = jax_op(path, is_native), jax.numpy.full(elements, 1.5, "float32")
+    chain = jax.jit(lambda y: functools.reduce(lambda z, _: twice(z), range(nodes), y))
     return lambda: chain(x).block_until_ready()
 
 

@@ -13,7 +13,8 @@ FASTER, SLOWER = "#2b6cb0", "#c05621"
 
 def against_fastest_peer(row: Row) -> tuple[str, float]:
     times = {who: 1 / value if "/s" in row.unit else value for who, value in row.values.items()}
-    ours = times.pop("OpForge")
+    ours = times["OpForge"]
+    times = {who: time for who, time in times.items() if not who.startswith("OpForge")}
     peer = min(times, key=times.__getitem__)
     return peer, ours / times[peer]
 

@@ -49,14 +49,14 @@ void Check(const Status& status) {
   std::exit(1);
 }
 
-// A placeholder, and `length` Double nodes after it.
+// A placeholder, and `length` Twice nodes after it.
 class Chain {
  public:
   explicit Chain(int length) {
     const Scope scope = Scope::NewRootScope();
     last_ = first_ = NodeBuilder(scope, "Placeholder").Attr("dtype", DT_FLOAT).Finish().output(0);
     for (int i = 0; i < length; ++i)
-      last_ = NodeBuilder(scope, "Double").Input(last_).Finish().output(0);
+      last_ = NodeBuilder(scope, "Twice").Input(last_).Finish().output(0);
     Check(session_.Create(scope));
     Run(2);
   }
@@ -99,7 +99,7 @@ double Answer(const std::string& request) {
 
 int main(int argc, char** argv) {
   Check(argc == 2 ? LoadOpLibrary(argv[1])
-                  : errors::InvalidArgument("usage: graph_costs double_op.so"));
+                  : errors::InvalidArgument("usage: graph_costs twice.so"));
   for (std::string request; std::getline(std::cin, request);)
     std::cout << Answer(request) << '\n' << std::flush;
 }

@@ -1,4 +1,4 @@
-"""Runs chains of Double in one framework, as a plugin's op and as the framework's own.
+"""Runs chains of Twice in one framework, as a plugin's op and as the framework's own.
 
 Its arguments are the framework, the plugin and the native library. A request is "WHOSE NODES
 ELEMENTS", and the answer is the seconds for one run.
@@ -35,7 +35,7 @@ def in_onnxruntime(path: str, is_native: bool, nodes: int, x: Vector) -> Run:
     else:
         opforge.onnxruntime.register(options, path)
     domain = "native" if is_native else "opforge"
-    chain = " ".join(f"x{i + 1} = {domain}.Double(x{i})" for i in range(nodes))
+    chain = " ".join(f"x{i + 1} = {domain}.Twice(x{i})" for i in range(nodes))
     model = onnx.parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 13, "{domain}": 1]>
         chain (float[{x.size}] x0) => (float[{x.size}] x{nodes}) {{ {chain} }}
@@ -58,12 +58,12 @@ def in_tensorflow(path: str, is_native: bool, nodes: int, x: Vector, executor: s
     import tensorflow as tf
 
     if is_native:
-        double = tf.load_op_library(path).native_double
+        twice = tf.load_op_library(path).native_twice
     else:
-        double = opforge.tensorflow.load(path).double
+        twice = opforge.tensorflow.load(path).twice
     tensor = tf.constant(x)
     chain = tf.function(
-        lambda y: functools.reduce(lambda z, _: double(z), range(nodes), y), autograph=False
+        lambda y: functools.reduce(lambda z, _: twice(z), range(nodes), y), autograph=False
     ).get_concrete_function(tensor)
 
     def run() -> Any:

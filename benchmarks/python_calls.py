@@ -1,6 +1,7 @@
 """A worker for suites/python.py: FRAMEWORK PLUGIN. It times statements that double two floats.
 
-OpForge and TVM FFI run a custom op. The others add the input to itself with a built-in op, which
+OpForge and TVM FFI run a custom op on a NumPy array. OpForge gives a NumPy array back, and TVM FFI
+a tensor of its own, whose conversion is not timed. The others add the input to itself with a built-in op, which
 costs no more than a custom one would. PyTorch and JAX take and give their own arrays, so they pay
 for no conversion.
 """
@@ -24,23 +25,19 @@ def opforge(plugin: str) -> Contestant:
     lib = package.load_op_library(plugin)
     with package.Graph():
         a = package.placeholder(np.float32, [2])
-        names = {"f": lib.double, "lib": lib, "a": a, "b": lib.double(a), "s": package.Session()}
-    return {"call": "y = f(x)", "method": "y = lib.double(x)", "run": "y = s.run(b, {a: x})"}, names
+        names = {"f": lib.twice, "lib": lib, "a": a, "b": lib.twice(a), "s": package.Session()}
+    return {"call": "y = f(x)", "method": "y = lib.twice(x)", "run": "y = s.run(b, {a: x})"}, names
 
 
 def tvm_ffi(plugin: str) -> Contestant:
     lib = import_module("tvm_ffi").load_module(plugin)
-    statements = {
-        "call": "y = empty(2, float32); f(x, y)",
-        "method": "y = empty(2, float32); lib.double_into(x, y)",
-    }
-    return statements, {"f": lib.double_into, "lib": lib, "empty": np.empty, "float32": X.dtype}
+    return {"call": "y = f(x)", "method": "y = lib.twice(x)"}, {"f": lib.twice, "lib": lib}
 
 
 def torch(_: str) -> Contestant:
     package = import_module("torch")
     with warnings.catch_warnings(action="ignore"):  # TorchScript is deprecated.
-        script = package.jit.CompilationUnit("def double(x):\n    return x + x\n").double
+        script = package.jit.CompilationUnit("def twice(x):\n    return x + x\n").twice
     names = {"f": package.add, "script": script, "x": package.from_numpy(X)}
     return {"call": "y = f(x, x)", "run": "y = script(x)"}, names
 
@@ -83,7 +80,8 @@ def main() -> None:
         statement = statements[request.strip()]
         scope = dict(names)
         exec(statement, scope)
-        assert np.asarray(scope["y"]).tolist() == [6, 4]
+        convert = np.from_dlpack if sys.argv[1] == "tvm_ffi" else np.asarray
+        assert convert(scope["y"]).tolist() == [6, 4]
         timer = timeit.Timer(statement, globals=names)
         count = max(10, int(0.002 / (timer.timeit(50) / 50)))
         print(1e6 * min(timer.repeat(5, count)) / count, flush=True)

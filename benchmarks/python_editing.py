@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import opforge
+from harness import TWICE
 
-ORIGINAL = Path(__file__).with_name("double_op.cc").read_text()
+ORIGINAL = TWICE.read_text()
 X = np.array([3, 2], np.float32)
 
 
@@ -25,26 +26,30 @@ class Editor:
         self.lib = opforge.load([self.source])
         self.factors = itertools.count(3)
 
-    def edit(self) -> float:
+    def edit(self, flags: tuple[str, ...] = ()) -> float:
         factor = next(self.factors)
         start = time.perf_counter()
         self.source.write_text(ORIGINAL.replace("2 * x(i)", f"{factor} * x(i)"))
-        self.lib.reload()
-        assert self.lib.double(X)[0] == 3 * factor
+        opforge.load([self.source], flags=flags)
+        assert self.lib.twice(X)[0] == 3 * factor
         return time.perf_counter() - start
 
+    def plain_edit(self) -> float:
+        return self.edit(("-O2", "--cpu=x86-64"))
+
     def hit(self) -> float:
+        opforge.load([self.source])  # Makes sure that it is in the cache.
         self.lib.unload()
         start = time.perf_counter()
         self.lib = opforge.load([self.source])
-        self.lib.double(X)
+        self.lib.twice(X)
         return 1e3 * (time.perf_counter() - start)
 
     def calls(self) -> float:
         before = resident_mib()
         for _ in range(500_000):
-            self.lib.double(X)
-            self.lib.double([3.0, 2.0])
+            self.lib.twice(X)
+            self.lib.twice([3.0, 2.0])
         return resident_mib() - before
 
     def reloads(self) -> float:
@@ -54,7 +59,7 @@ class Editor:
         for number in range(1000):
             file.write_bytes(content + b"%d" % number)
             self.lib.reload(file)
-            self.lib.double(X)
+            self.lib.twice(X)
         # Each version is also a file in memory, of which only the touched pages count as resident.
         return resident_mib() - before + 1000 * len(content) / 2**20
 

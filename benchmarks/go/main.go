@@ -23,7 +23,7 @@ func main() {
 	must(opforge.LoadLibrary(os.Args[1]))
 	root := op.NewScope()
 	x := op.Placeholder(root, opforge.Float)
-	y := root.AddOperation(opforge.OpSpec{Type: "Double", Input: []opforge.Input{x}}).Output(0)
+	y := root.AddOperation(opforge.OpSpec{Type: "Twice", Input: []opforge.Input{x}}).Output(0)
 	sess := must(opforge.NewSession(must(root.Finalize()), nil))
 	input := must(opforge.TensorOf([]float32{3, 2}, 2))
 

@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import Bench
+from harness import TWICE, Bench
 
+from suites.core import graph_costs
 from suites.node_bridges import ALIGN, FOLDER, LARGE, NODES, build_native
 
 WORKER = FOLDER / "bridges_worker.py"
@@ -32,7 +33,7 @@ def measure_large(bench: Bench, ask: Callable[[str], float], framework: str) -> 
 
 def measure_torch(bench: Bench, plugin: Path) -> None:
     flags = shlex.split(bench.run(bench.peers_python, "-c", TORCH_FLAGS))
-    native = build_native(bench, "torch_double", *flags)
+    native = build_native(bench, "torch_twice", *flags)
     with bench.worker(bench.peers_python, WORKER, "PyTorch", plugin, native) as ask:
         for title, case, limit in [
             ("An eager call in PyTorch", "plain", 10),
@@ -45,16 +46,20 @@ def measure_torch(bench: Bench, plugin: Path) -> None:
 
 def measure_jax(bench: Bench, plugin: Path) -> None:
     headers = bench.run(bench.peers_python, "-c", "import jax; print(jax.ffi.include_dir())")
-    native = build_native(bench, "jax_double", "-isystem", headers.strip())
+    native = build_native(bench, "jax_twice", "-isystem", headers.strip())
     with bench.worker(bench.peers_python, WORKER, "JAX", plugin, native) as ask:
         long, short = seconds(bench, ask, f"plain {NODES + 1} 2"), seconds(bench, ask, "plain 1 2")
         ns = {who: 1e9 * (long[who] - short[who]) / NODES for who in long}
         met = ns["OpForge"] <= 1.5 * ns["native"]
         bench.record("A node in JAX", "ns", ns, "1.5 times native", met)
+        with graph_costs(bench) as ask_ours:
+            ns = {**bench.best({"OpForge": lambda: ask_ours("node")}, 15), "JAX": ns["native"]}
+        met = ns["OpForge"] <= ns["JAX"] / 4
+        bench.record("A node in each one's own graph", "ns", ns, "a quarter of JAX's", met)
         measure_large(bench, ask, "JAX")
 
 
 def measure(bench: Bench) -> None:
-    plugin = bench.build_plugin(FOLDER / "double_op.cc", ALIGN)
+    plugin = bench.build_plugin(TWICE, ALIGN)
     measure_torch(bench, plugin)
     measure_jax(bench, plugin)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import DIST, ROOT, Bench, Word
+from harness import DIST, ROOT, TWICE, Bench, Word
 
 HERE = ROOT / "benchmarks"
 Ask = Callable[[str], float]
@@ -35,7 +35,7 @@ def growth_in_mib(ask: Ask) -> float:
 
 
 def measure(bench: Bench) -> None:
-    plugin = bench.build_plugin(HERE / "double_op.cc")
+    plugin = bench.build_plugin(TWICE)
     with (
         bench.worker(*go_worker(bench), plugin) as go,
         bench.worker(*java_worker(bench), plugin) as java,

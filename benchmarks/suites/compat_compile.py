@@ -3,19 +3,21 @@
 import itertools
 import shlex
 
-from harness import ROOT, Bench
+from harness import ROOT, TWICE, Bench
 
-# The op uses only names that TensorFlow has too.
+# The README's op, less what TensorFlow lacks.
 INCLUDES = "".join(
     f'#include "tensorflow/core/framework/{name}.h"\n'
     for name in ("common_shape_fns", "op", "op_kernel")
 )
 SOURCE = (
-    (ROOT / "benchmarks" / "double_op.cc")
+    TWICE
     .read_text()
     .replace('#include "opforge/op.h"\n', INCLUDES)
     .replace("namespace opforge", "namespace tensorflow")
     .replace("const auto y", "auto y")
+    .replace("[...]", "")
+    .replace("allocate_output(0, ", "allocate_output(0, context->input(0).shape(), ")
 )
 PRINT_FLAGS = (
     "from tensorflow import sysconfig as s; print(*s.get_compile_flags(), *s.get_link_flags())"
@@ -33,10 +35,10 @@ def measure(bench: Bench) -> None:
 
     def rebuild() -> float:
         # A new op name each time, so that neither the object nor the plugin is in the cache.
-        source.write_text(SOURCE.replace('"Double"', f'"Double{next(edits)}"'))
+        source.write_text(SOURCE.replace('"Twice"', f'"Twice{next(edits)}"'))
         cache = {"OPFORGE_CACHE_DIR": str(bench.scratch / "cache")}
         return bench.cpu_seconds(
-            bench.opforge, "build", source, "-o", plugin, "--pch=on", env=cache
+            bench.opforge, "build", source, "-o", plugin, "--pch=on", "--cpu=x86-64", env=cache
         )
 
     bench.record("Precompile TensorFlow's header, once", "CPU s", {"OpForge": rebuild()})

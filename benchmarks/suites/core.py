@@ -1,10 +1,11 @@
 """Compiling an op, calling it from the command line, and the cost of a graph's nodes."""
 
 import shlex
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
-from harness import ROOT, Bench, Word
+from harness import ROOT, TWICE, Bench, Word
 
-DOUBLE_OP = ROOT / "benchmarks" / "double_op.cc"
 
 
 def measure_compile(bench: Bench) -> None:
@@ -16,7 +17,7 @@ def measure_compile(bench: Bench) -> None:
     seconds = bench.best(
         {
             "<string> and <vector> alone": lambda: bench.cpu_seconds(*command, floor),
-            "OpForge": lambda: bench.cpu_seconds(*command, DOUBLE_OP),
+            "OpForge": lambda: bench.cpu_seconds(*command, TWICE),
         }
     )
     met = seconds["OpForge"] <= 2.5 * seconds["<string> and <vector> alone"]
@@ -32,8 +33,8 @@ def measure_command(bench: Bench) -> None:
         bench.opforge,
         "call",
         "--plugin",
-        bench.build_plugin(DOUBLE_OP),
-        "Double",
+        bench.build_plugin(TWICE),
+        "Twice",
         "x=[3,2]",
     ]
     ms = bench.best({"OpForge": lambda: 1e3 * bench.wall_seconds(*call)}, rounds=30)
@@ -45,9 +46,13 @@ def measure_command(bench: Bench) -> None:
     bench.record("opforge call, peak memory", "MiB", {"OpForge": mib}, "at most 20", mib <= 20)
 
 
-def measure_graphs(bench: Bench) -> None:
+def graph_costs(bench: Bench) -> AbstractContextManager[Callable[[str], float]]:
     program = bench.build_program(ROOT / "benchmarks" / "graph_costs.cc")
-    with bench.worker(program, bench.build_plugin(DOUBLE_OP)) as ask:
+    return bench.worker(program, bench.build_plugin(TWICE))
+
+
+def measure_graphs(bench: Bench) -> None:
+    with graph_costs(bench) as ask:
 
         def row(name: str, unit: str, request: str, limit: float, rounds: int) -> None:
             value = bench.best({"OpForge": lambda: ask(request)}, rounds)

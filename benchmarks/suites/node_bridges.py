@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import ROOT, Bench
+from harness import ROOT, TWICE, Bench
 
 FOLDER = ROOT / "benchmarks"
 NODES = 1000
@@ -21,7 +21,8 @@ def build_native(bench: Bench, name: str, *flags: str) -> Path:
     bench.run(
         "g++",
         "-std=c++17",
-        "-O2",
+        "-O3",
+        "-march=native",
         "-DNDEBUG",
         ALIGN,
         "-shared",
@@ -61,15 +62,15 @@ def compare(bench: Bench, framework: str, plugin: Path, native: Path, limit: flo
 
 
 def measure(bench: Bench) -> None:
-    plugin = bench.build_plugin(FOLDER / "double_op.cc", ALIGN)
+    plugin = bench.build_plugin(TWICE, ALIGN)
     headers = os.environ["ONNXRUNTIME_INCLUDE_DIR"]
     compare(
         bench,
         "ONNX Runtime",
         plugin,
-        build_native(bench, "onnxruntime_double", f"-I{headers}"),
+        build_native(bench, "onnxruntime_twice", f"-I{headers}"),
         1.5,
     )
-    native = build_native(bench, "tensorflow_double", *tensorflow_flags(bench))
+    native = build_native(bench, "tensorflow_twice", *tensorflow_flags(bench))
     for framework in "TensorFlow", "TensorFlow's single-threaded executor":
         compare(bench, framework, plugin, native, 2)

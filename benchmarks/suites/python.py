@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from harness import ROOT, Bench
+from harness import ROOT, TWICE, Bench
 
 HERE = ROOT / "benchmarks"
 FRAMEWORKS = {
@@ -23,14 +23,14 @@ IMPORT = "import numpy, time; t = time.perf_counter(); import {}; print(time.per
 def build_for_tvm(bench: Bench) -> Path:
     options = ["--cxxflags", "--ldflags", "--libs"]
     flags = shlex.split(bench.run(bench.peers_python, "-m", "tvm_ffi.config", *options))
-    plugin = bench.scratch / "tvm_double.so"
-    bench.run("g++", "-O2", "-shared", "-fPIC", HERE / "tvm_double.cc", "-o", plugin, *flags)
+    plugin = bench.scratch / "tvm_twice.so"
+    bench.run("g++", "-O2", "-shared", "-fPIC", HERE / "tvm_twice.cc", "-o", plugin, *flags)
     return plugin
 
 
 def measure_calls(bench: Bench) -> None:
     plugins = {
-        "OpForge": bench.build_plugin(HERE / "double_op.cc"),
+        "OpForge": bench.build_plugin(TWICE),
         "TVM FFI": build_for_tvm(bench),
     }
     command = [bench.peers_python, str(HERE / "python_calls.py")]
@@ -49,8 +49,8 @@ def measure_calls(bench: Bench) -> None:
             "Call on 2 elements": time("call", "TVM FFI", "PyTorch", "JAX", "TensorFlow"),
             "The same, looked up as lib.op": time("method", "TVM FFI"),
         }.items():
-            met = 1.5 * us["OpForge"] <= us["TVM FFI"]
-            bench.record(title, "µs", us, "1.5 times faster than TVM FFI", met)
+            met = us["OpForge"] <= 0.6 * us["TVM FFI"]
+            bench.record(title, "µs", us, "0.6 of TVM FFI's", met)
         met = runs["OpForge"] < runs["PyTorch"]
         bench.record("Run of a one-node graph", "µs", runs, "faster than TorchScript", met)
 
@@ -75,7 +75,11 @@ def measure_editing(bench: Bench) -> None:
             bench.record(name, unit, value, f"at most {limit}", value["OpForge"] <= limit)
 
         row("From the first edit to its result", "s", "edit", 1, 1)
-        row("From a later edit to its result", "s", "edit", 1, 10)
+        turns = {"OpForge": "edit", "-O2 for one CPU level": "plain_edit"}
+        seconds = bench.best({who: functools.partial(ask, turn) for who, turn in turns.items()}, 12)
+        met = seconds["OpForge"] <= 1.4 * seconds["-O2 for one CPU level"]
+        name = "From a later edit to its result"
+        bench.record(name, "s", seconds, "1.4 times a plain build", met, yardstick=True)
         row("opforge.load from the cache, and a call", "ms", "hit", 20, 10)
         row("Growth over a million calls", "MiB", "calls", 10, 1)
         row("Growth over a thousand reloads", "MiB", "reloads", 200, 1)

@@ -1,4 +1,4 @@
-// double_op.cc as it is written for JAX.
+// user_ops/twice.cc as it is written for JAX.
 
 #include "xla/ffi/api/ffi.h"
 
@@ -6,7 +6,7 @@ namespace {
 
 namespace ffi = xla::ffi;
 
-ffi::Error Double(ffi::Buffer<ffi::F32> input, ffi::ResultBuffer<ffi::F32> output) {
+ffi::Error Twice(ffi::Buffer<ffi::F32> input, ffi::ResultBuffer<ffi::F32> output) {
   const float* x = input.typed_data();
   float* y = output->typed_data();
   const size_t size = input.element_count();
@@ -17,5 +17,5 @@ ffi::Error Double(ffi::Buffer<ffi::F32> input, ffi::ResultBuffer<ffi::F32> outpu
 }  // namespace
 
 XLA_FFI_DEFINE_HANDLER_SYMBOL(
-    NativeDouble, Double,
+    NativeTwice, Twice,
     ffi::Ffi::Bind().Arg<ffi::Buffer<ffi::F32>>().Ret<ffi::Buffer<ffi::F32>>());

@@ -1,4 +1,4 @@
-// double_op.cc as a custom op of ONNX Runtime's own, on its C++ API.
+// user_ops/twice.cc as a custom op of ONNX Runtime's own, on its C++ API.
 
 #define ORT_API_MANUAL_INIT
 #include <onnxruntime_cxx_api.h>
@@ -7,7 +7,7 @@
 
 namespace {
 
-struct DoubleKernel {
+struct TwiceKernel {
   void Compute(OrtKernelContext* raw) {
     const Ort::KernelContext context(raw);
     const Ort::ConstValue input = context.GetInput(0);
@@ -20,9 +20,9 @@ struct DoubleKernel {
   }
 };
 
-struct DoubleOp : Ort::CustomOpBase<DoubleOp, DoubleKernel> {
-  void* CreateKernel(const OrtApi&, const OrtKernelInfo*) const { return new DoubleKernel; }
-  const char* GetName() const { return "Double"; }
+struct TwiceOp : Ort::CustomOpBase<TwiceOp, TwiceKernel> {
+  void* CreateKernel(const OrtApi&, const OrtKernelInfo*) const { return new TwiceKernel; }
+  const char* GetName() const { return "Twice"; }
   size_t GetInputTypeCount() const { return 1; }
   size_t GetOutputTypeCount() const { return 1; }
   ONNXTensorElementDataType GetInputType(size_t) const { return kFloat; }
@@ -39,7 +39,7 @@ struct DoubleOp : Ort::CustomOpBase<DoubleOp, DoubleKernel> {
 
 extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
   Ort::InitApi(base->GetApi(ORT_API_VERSION));
-  static const DoubleOp op;
+  static const TwiceOp op;
   auto* domain = new Ort::CustomOpDomain("native");  // It must outlive every session.
   domain->Add(&op);
   Ort::UnownedSessionOptions(options).Add(*domain);

@@ -1,4 +1,4 @@
-// double_op.cc as it is written for PyTorch, with its gradient in C++ too.
+// user_ops/twice.cc as it is written for PyTorch, with its gradient in C++ too.
 
 #include <ATen/ops/empty.h>
 #include <torch/csrc/autograd/custom_function.h>
@@ -9,7 +9,7 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-at::Tensor Double(const at::Tensor& given) {
+at::Tensor Twice(const at::Tensor& given) {
   const at::Tensor input = given.contiguous();
   at::Tensor output = at::empty(input.sizes(), input.options());
   const float* x = input.const_data_ptr<float>();
@@ -19,19 +19,19 @@ at::Tensor Double(const at::Tensor& given) {
   return output;
 }
 
-struct DoubleFunction : torch::autograd::Function<DoubleFunction> {
-  static at::Tensor forward(AutogradContext*, const at::Tensor& x) { return Double(x); }
+struct TwiceFunction : torch::autograd::Function<TwiceFunction> {
+  static at::Tensor forward(AutogradContext*, const at::Tensor& x) { return Twice(x); }
   static variable_list backward(AutogradContext*, variable_list grads) { return {apply(grads[0])}; }
 };
 
-at::Tensor DoubleAndRecord(const at::Tensor& x) {
-  return x.requires_grad() ? DoubleFunction::apply(x) : Double(x);
+at::Tensor TwiceAndRecord(const at::Tensor& x) {
+  return x.requires_grad() ? TwiceFunction::apply(x) : Twice(x);
 }
 
 }  // namespace
 
 TORCH_LIBRARY(native, m) {
   m.def("twice(Tensor x) -> Tensor");
-  m.impl("twice", c10::DispatchKey::CPU, Double);
-  m.impl("twice", c10::DispatchKey::Autograd, DoubleAndRecord);
+  m.impl("twice", c10::DispatchKey::CPU, Twice);
+  m.impl("twice", c10::DispatchKey::Autograd, TwiceAndRecord);
 }

@@ -1,12 +1,14 @@
-// The op that the benchmarks compile and call: it doubles a float tensor.
+// user_ops/twice.cc as an op of TensorFlow's own, on its C++ API.
 
-#include "opforge/op.h"
+#include "tensorflow/core/framework/common_shape_fns.h"
+#include "tensorflow/core/framework/op.h"
+#include "tensorflow/core/framework/op_kernel.h"
 
 namespace {
 
-using namespace opforge;
+using namespace tensorflow;
 
-class DoubleOp : public OpKernel {
+class TwiceOp : public OpKernel {
  public:
   using OpKernel::OpKernel;
 
@@ -15,15 +17,15 @@ class DoubleOp : public OpKernel {
     Tensor* output = nullptr;
     OP_REQUIRES_OK(context, context->allocate_output(0, input.shape(), &output));
     const auto x = input.flat<float>();
-    const auto y = output->flat<float>();
+    auto y = output->flat<float>();
     for (int64_t i = 0; i < x.size(); ++i) y(i) = 2 * x(i);
   }
 };
 
-REGISTER_OP("Double")
+REGISTER_OP("NativeTwice")
     .Input("x: float")
     .Output("y: float")
     .SetShapeFn(shape_inference::UnchangedShape);
-REGISTER_KERNEL_BUILDER(Name("Double").Device(DEVICE_CPU), DoubleOp);
+REGISTER_KERNEL_BUILDER(Name("NativeTwice").Device(DEVICE_CPU), TwiceOp);
 
 }  // namespace
