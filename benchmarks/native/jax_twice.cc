@@ -17,5 +17,4 @@ ffi::Error Twice(ffi::Buffer<ffi::F32> input, ffi::ResultBuffer<ffi::F32> output
 }  // namespace
 
 XLA_FFI_DEFINE_HANDLER_SYMBOL(
-    NativeTwice, Twice,
-    ffi::Ffi::Bind().Arg<ffi::Buffer<ffi::F32>>().Ret<ffi::Buffer<ffi::F32>>());
+    NativeTwice, Twice, ffi::Ffi::Bind().Arg<ffi::Buffer<ffi::F32>>().Ret<ffi::Buffer<ffi::F32>>());

@@ -35,8 +35,9 @@ at::Tensor MapRows(const at::Tensor& x, int64_t columns, Body body) {
 at::Tensor Gelu(const at::Tensor& input) {
   const int64_t columns = input.size(1);
   return MapRows(input, columns, [=](const auto* x, auto* y) {
-    at::vec::map([](Floats v) { return v * Floats(0.5f) * (Floats(1) + (v * Floats(M_SQRT1_2)).erf()); },
-                 y, x, columns);
+    at::vec::map(
+        [](Floats v) { return v * Floats(0.5f) * (Floats(1) + (v * Floats(M_SQRT1_2)).erf()); }, y,
+        x, columns);
   });
 }
 
@@ -46,7 +47,8 @@ at::Tensor Softmax(const at::Tensor& input) {
     static thread_local std::vector<float> scratch;
     scratch.resize(columns);
     float* powers = scratch.data();
-    const Floats largest(at::vec::reduce_all([](Floats a, Floats b) { return maximum(a, b); }, x, columns));
+    const Floats largest(
+        at::vec::reduce_all([](Floats a, Floats b) { return maximum(a, b); }, x, columns));
     const auto power = [=](Floats v) { return (v - largest).exp_u20(); };
     if constexpr (std::is_same_v<decltype(y), float*>) {
       at::vec::map(power, powers, x, columns);
@@ -54,7 +56,8 @@ at::Tensor Softmax(const at::Tensor& input) {
       at::vec::convert(x, powers, columns);
       at::vec::map(power, powers, powers, columns);
     }
-    const Floats scale(1 / at::vec::reduce_all<float>([](Floats a, Floats b) { return a + b; }, powers, columns));
+    const Floats scale(
+        1 / at::vec::reduce_all<float>([](Floats a, Floats b) { return a + b; }, powers, columns));
     at::vec::map([=](Floats v) { return v * scale; }, y, powers, columns);
   });
 }
@@ -63,8 +66,8 @@ at::Tensor RmsNorm(const at::Tensor& input, const at::Tensor& weight) {
   const int64_t columns = input.size(1);
   return MapRows(input, columns, [&](const auto* x, auto* y) {
     using T = std::remove_pointer_t<decltype(y)>;
-    const float squares = at::vec::map_reduce_all<T>([](Floats v) { return v * v; },
-                                                  [](Floats a, Floats b) { return a + b; }, x, columns);
+    const float squares = at::vec::map_reduce_all<T>(
+        [](Floats v) { return v * v; }, [](Floats a, Floats b) { return a + b; }, x, columns);
     const Floats scale(1 / std::sqrt(squares / static_cast<float>(columns) + 1e-6f));
     at::vec::map2([=](Floats v, Floats w) { return v * scale * w; }, y, x,
                   weight.const_data_ptr<T>(), columns);
@@ -74,8 +77,9 @@ at::Tensor RmsNorm(const at::Tensor& input, const at::Tensor& weight) {
 at::Tensor SiluAndMul(const at::Tensor& input) {
   const int64_t columns = input.size(1) / 2;
   return MapRows(input, columns, [=](const auto* x, auto* y) {
-    at::vec::map2([](Floats gate, Floats up) { return gate / (Floats(1) + gate.neg().exp_u20()) * up; },
-                  y, x, x + columns, columns);
+    at::vec::map2(
+        [](Floats gate, Floats up) { return gate / (Floats(1) + gate.neg().exp_u20()) * up; }, y, x,
+        x + columns, columns);
   });
 }
 

@@ -3,7 +3,7 @@
 import itertools
 import shlex
 
-from harness import ROOT, TWICE, Bench
+from harness import TWICE, Bench
 
 # The README's op, less what TensorFlow lacks.
 INCLUDES = "".join(
@@ -11,8 +11,7 @@ INCLUDES = "".join(
     for name in ("common_shape_fns", "op", "op_kernel")
 )
 SOURCE = (
-    TWICE
-    .read_text()
+    TWICE.read_text()
     .replace('#include "opforge/op.h"\n', INCLUDES)
     .replace("namespace opforge", "namespace tensorflow")
     .replace("const auto y", "auto y")

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager
 from harness import ROOT, TWICE, Bench, Word
 
 
-
 def measure_compile(bench: Bench) -> None:
     floor = bench.scratch / "floor.cc"
     floor.write_text("#include <string>\n#include <vector>\n")

@@ -12,7 +12,12 @@ from suites.bridges import TORCH_FLAGS
 from suites.node_bridges import FOLDER, build_native
 
 EXAMPLE = ROOT / "examples" / "transformer"
-KERNELS = {"gelu": "GELU", "row_softmax": "Softmax", "rms_norm": "RMS norm", "silu_and_mul": "Silu-and-mul"}
+KERNELS = {
+    "gelu": "GELU",
+    "row_softmax": "Softmax",
+    "rms_norm": "RMS norm",
+    "silu_and_mul": "Silu-and-mul",
+}
 CONTESTANTS = ("OpForge", "OpForge in PyTorch", "PyTorch", "torch.compile", "at::vec")
 CAPABILITY = "import torch; print(torch.backends.cpu.get_cpu_capability())"
 
@@ -64,6 +69,8 @@ def measure(bench: Bench) -> None:
         env = dict.fromkeys(("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS"), str(threads))
         env["TORCHINDUCTOR_CACHE_DIR"] = str(bench.scratch / "inductor")
         env["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        # The probe for vector instructions fails in conda's environments, and leaves scalar code.
+        env["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
         command = (bench.peers_python, FOLDER / "kernels_worker.py", threads, plugin, extension)
         with bench.worker(*command, env=env) as ask:
             if threads == 1:  # These two ops have no parallel loop.

@@ -69,7 +69,10 @@ def main() -> None:
         stock = transformers.AutoModelForCausalLM.from_pretrained(arguments.model).eval()
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot read the model {arguments.model}: {error}")
-    if getattr(stock.config, "activation_function", "") != "gelu_new" or stock.config.model_type != "gpt2":
+    if (
+        getattr(stock.config, "activation_function", "") != "gelu_new"
+        or stock.config.model_type != "gpt2"
+    ):
         sys.exit(f"{arguments.model} is not a GPT-2 with the usual activation.")
     prompt = tokenizer(arguments.prompt, return_tensors="pt")
     if prompt.input_ids.numel() + arguments.tokens > stock.config.n_positions:

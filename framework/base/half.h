@@ -18,8 +18,8 @@ OPFORGE_INLINE uint32_t RoundForShift(uint32_t bits, int shift) {
   return bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1);
 }
 
-// a < b ? if_less : otherwise, for a and b below 2^31. With that operator, g++ makes branches of the
-// conversions of half, and then cannot vectorise them.
+// a < b ? if_less : otherwise, for a and b below 2^31. With that operator, g++ makes branches of
+// the conversions of half, and then cannot vectorise them.
 OPFORGE_INLINE uint32_t IfLess(uint32_t a, uint32_t b, uint32_t if_less, uint32_t otherwise) {
   const auto mask = static_cast<uint32_t>(static_cast<int32_t>(a - b) >> 31);
   return (if_less & mask) | (otherwise & ~mask);
@@ -73,10 +73,11 @@ class bfloat16 {
  public:
   bfloat16() = default;
   OPFORGE_INLINE bfloat16(float value) {
-    const auto bits = detail::BitCast<uint32_t>(value);
-    const bool is_nan = static_cast<int32_t>(bits & 0x7fffffff) > 0x7f800000;
-    const uint32_t rounded = detail::RoundForShift(bits, 16), quiet_nan = bits | 0x400000;
-    bits_ = static_cast<uint16_t>((is_nan ? quiet_nan : rounded) >> 16);
+    // A NaN loses its low bits first, as rounding them could carry into the exponent.
+    const auto short_nan =
+        detail::BitCast<float>((detail::BitCast<uint32_t>(value) & 0xffff0000) | 0x400000);
+    const auto bits = detail::BitCast<uint32_t>(value != value ? short_nan : value);
+    bits_ = static_cast<uint16_t>(detail::RoundForShift(bits, 16) >> 16);
   }
 
   OPFORGE_INLINE operator float() const {

@@ -23,13 +23,16 @@ constexpr size_t Capacity(int size_class) {
 
 constexpr size_t kSmallBudget = size_t{2} << 20;
 constexpr size_t kLargeBudget = size_t{256} << 20;
+constexpr size_t kPage = 4096, kMinPageAligned = 16 * kPage;
 constexpr size_t kHugePage = size_t{2} << 20;
 static_assert(Capacity(SizeClass(65)) == 80 && Capacity(SizeClass(kMaxSmall)) == kMaxSmall);
+
+void Free(Block* block) { std::free(block->memory); }
 
 // Gives all of this thread's small blocks back to the system.
 void Empty(ThreadCache* cache) {
   for (Block*& list : cache->lists) {
-    while (list != nullptr) std::free(std::exchange(list, list->next));
+    while (list != nullptr) Free(std::exchange(list, list->next));
   }
   cache->room = kSmallBudget;
 }
@@ -54,7 +57,7 @@ void Put(ThreadCache* cache, Block* block) {
 }
 
 OPFORGE_COLD void MakeRoomAndPut(Block* block) {
-  if (thread_cache == nullptr && NewThreadCache() == nullptr) return std::free(block);
+  if (thread_cache == nullptr && NewThreadCache() == nullptr) return Free(block);
   Empty(thread_cache);
   Put(thread_cache, block);
 }
@@ -92,12 +95,12 @@ class SharedCache {
       }
     }
     bytes_ -= capacity;
-    std::free(block);
+    Free(block);
   }
 
   void Clear() {
     for (int size_class = 0; size_class < kClasses; ++size_class) {
-      while (Block* block = Take(size_class)) std::free(block);
+      while (Block* block = Take(size_class)) Free(block);
     }
   }
 
@@ -111,7 +114,7 @@ class SharedCache {
 SharedCache shared_cache;
 
 void ReleaseLarge(OF_Buffer* buffer) { shared_cache.Put(static_cast<Block*>(buffer)); }
-void ReleaseAtOnce(OF_Buffer* buffer) { std::free(buffer); }
+void ReleaseAtOnce(OF_Buffer* buffer) { Free(static_cast<Block*>(buffer)); }
 
 Block* NewBlock(size_t bytes) {
   // AddressSanitizer can only find a kernel's overruns in blocks of the exact size.
@@ -122,9 +125,12 @@ Block* NewBlock(size_t bytes) {
   }
 
   const size_t capacity = keep ? Capacity(size_class) : bytes;
-  const size_t total = detail::kBufferAlignment + capacity;
+  // A CPU stalls a load that is a multiple of 4 KiB away from a recent store. So a loop is slow if
+  // its output starts a little further into a page than its input, and large outputs start a page.
+  const size_t lead = keep && capacity >= kMinPageAligned ? kPage : detail::kBufferAlignment;
+  const size_t total = lead + capacity;
   const bool huge = total >= 2 * kHugePage;
-  const size_t alignment = huge ? kHugePage : detail::kBufferAlignment;
+  const size_t alignment = huge ? kHugePage : lead;
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, total) != 0) {
     shared_cache.Clear();
@@ -132,8 +138,9 @@ Block* NewBlock(size_t bytes) {
   }
   if (huge) madvise(memory, total, MADV_HUGEPAGE);
   auto* release = !keep ? &ReleaseAtOnce : bytes > kMaxSmall ? &ReleaseLarge : &ReleaseSmall;
-  return new (memory) Block{
-      {sizeof(OF_Buffer), OF_BUFFER_HOST_MADE, 1, release, nullptr}, capacity, size_class, nullptr};
+  const OF_Buffer buffer = {sizeof(OF_Buffer), OF_BUFFER_HOST_MADE, 1, release, nullptr};
+  return new (static_cast<char*>(memory) + lead - detail::kBufferAlignment)
+      Block{buffer, capacity, size_class, nullptr, memory};
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ struct Block : OF_Buffer {
   size_t capacity;
   int size_class;
   Block* next;
+  void* memory;  // What posix_memalign returned.
 };
 static_assert(sizeof(Block) <= detail::kBufferAlignment);
 

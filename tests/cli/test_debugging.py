@@ -13,7 +13,12 @@ SHOWN = [
     ("int8", "-7", "int8[] -7", "-7"),
     ("half", "[0.5,2]", "half[2] [0.5 2]", "0.5 2"),
     ("bfloat16", "[0.5,2]", "bfloat16[2] [0.5 2]", "0.5 2"),
-    ("uint64", "[18446744073709551615]", "uint64[1] [18446744073709551615]", "18446744073709551615"),
+    (
+        "uint64",
+        "[18446744073709551615]",
+        "uint64[1] [18446744073709551615]",
+        "18446744073709551615",
+    ),
     ("complex64", '[{"real":1,"imag":2}]', "complex64[1] [(1,2)]", "(1,2)"),
     ("double", "double[0,3]", "double[0,3] []", ""),
     ("int32", str(list(range(200))), "int32[200] [0 1 2 ... 197 198 199]", "0 1 2..."),
@@ -101,7 +106,11 @@ def test_debug_checks_every_index_and_gives_the_line(debugged, opforge, call, at
 
 def test_gdb_shows_tensors_and_views_as_shapes_and_values(debugged, gdb_prints):
     arguments = debugged, "Peek", "x=[[1,2,3],[4,5,6]]", "at=[1,2]"
-    printed = gdb_prints(line_of("Stops."), ["input", "x", "at", "*(opforge::TensorShape*)&input.abi_.shape"], *arguments)
+    printed = gdb_prints(
+        line_of("Stops."),
+        ["input", "x", "at", "*(opforge::TensorShape*)&input.abi_.shape"],
+        *arguments,
+    )
     matrix = "float[2,3] [[1 2 3] [4 5 6]]"
     assert printed == [matrix, matrix, "int[2] [1 2]", "[2,3]"]
 
@@ -119,7 +128,9 @@ def test_a_kernel_and_gdb_print_a_tensor_alike(
 def test_a_kernel_prints_strings_views_and_shapes(native, opforge):
     logged = opforge("call", "--plugin", native, "Show", "T=string", 'x=["a","b"]', env=ALL_LOGS)
     assert logged.stderr.endswith(": string[2] [a b] | a b\n")
-    logged = opforge("call", "--plugin", native, "Peek", "x=[[1,2],[3,4]]", "at=[0,0]", env=ALL_LOGS)
+    logged = opforge(
+        "call", "--plugin", native, "Peek", "x=[[1,2],[3,4]]", "at=[0,0]", env=ALL_LOGS
+    )
     assert logged.stderr.endswith(": float[2] [3 4] 3 [2,2]\n")
 
 

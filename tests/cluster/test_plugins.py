@@ -75,3 +75,20 @@ def test_after_sighup_live_sessions_keep_their_code_and_new_ones_get_the_new(
         assert opforge.Session(graph, cluster.target()).run(y) == 20
     finally:
         probe.reload(probe_versions[1])
+
+
+def test_tasks_on_unlike_cpus_share_one_file_and_each_runs_its_own_level(
+    start, build_plugin, root, monkeypatch
+):
+    plugin = build_plugin(root / "tests/cpu_levels/level_op.cc", "--cpu=all")
+    cluster = start("--plugin", plugin, started=["ps0", "worker0"])
+    lib = opforge.load_op_library(plugin)
+    monkeypatch.setenv("OPFORGE_MAX_ISA", "sse2")
+    cluster.start("worker1", "--plugin", plugin)
+    with opforge.Graph() as graph:
+        levels = []
+        for task in 0, 1:
+            with opforge.device(f"/job:worker/task:{task}"):
+                levels.append(lib.level())
+    assert opforge.Session(graph, cluster.target()).run(levels) == [lib.level(), 1]
+    lib.unload()

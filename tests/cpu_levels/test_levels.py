@@ -96,7 +96,9 @@ def test_one_file_gives_right_values_on_older_cpus(build_plugin, emulate, root, 
 def test_a_plugin_that_needs_more_is_refused_with_both_levels(build_plugin, emulate, flags, env):
     plugin = build_plugin(SOURCE, *flags, env=env)
     error = emulate("Nehalem", "call", "--plugin", plugin, "Level", status=1).stderr
-    assert re.search(r"needs a CPU of level x86-64-v3\+?, but this CPU is of level x86-64-v2", error)
+    assert re.search(
+        r"needs a CPU of level x86-64-v3\+?, but this CPU is of level x86-64-v2", error
+    )
     assert "avx2" in error
     assert "constructed" not in error
 

@@ -23,7 +23,7 @@ class FunctionOp : public OpKernel {
   void Compute(OpKernelContext* context) override { kCompute(context); }
 };
 
-#define REGISTER(name, type)                                                  \
+#define REGISTER(name, type)                                                        \
   REGISTER_KERNEL_BUILDER(Name(#name).Device(DEVICE_CPU).TypeConstraint<type>("T"), \
                           FunctionOp<name<type>>)
 

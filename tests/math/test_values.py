@@ -44,7 +44,9 @@ def stated_errors(root):
     page = (root / "docs/fast-kernels.md").read_text()
     return {
         (name, dtype): float(limit)
-        for names, *limits in re.findall(r"^\| (`.*`) \| ([\d.]+) \| ([\d.]+) \|", page, re.MULTILINE)
+        for names, *limits in re.findall(
+            r"^\| (`.*`) \| ([\d.]+) \| ([\d.]+) \|", page, re.MULTILINE
+        )
         for name in re.findall(r"`(\w+)", names)
         for dtype, limit in zip(("float", "double"), limits, strict=True)
     }

@@ -4,7 +4,21 @@ from pathlib import Path
 
 import pytest
 
-FUNCTIONS = "exp expm1 log log1p tanh erf sigmoid sqrt rsqrt sin cos abs floor".split()
+FUNCTIONS = [
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "tanh",
+    "erf",
+    "sigmoid",
+    "sqrt",
+    "rsqrt",
+    "sin",
+    "cos",
+    "abs",
+    "floor",
+]
 CALLS = [
     *(f"math::{name}(x(r, i))" for name in FUNCTIONS),
     *(f"math::{name}(x(r, i), y(r, i))" for name in ("pow", "min", "max")),
@@ -17,7 +31,9 @@ void Loop{number}(TensorView<const {dtype}, 2> x, TensorView<{dtype}, 2> y) {{
     for (int64 i = 0; i < x.dimension(1); ++i) y(r, i) = {call};
   }}
 }}"""
-HEAD = '#include <cmath>\n#include "opforge/math.h"\n#include "opforge/op.h"\nusing namespace opforge;'
+HEAD = (
+    '#include <cmath>\n#include "opforge/math.h"\n#include "opforge/op.h"\nusing namespace opforge;'
+)
 
 STUBBORN = """#include "opforge/math.h"
 float Elsewhere(float x);
@@ -51,7 +67,9 @@ def test_a_loop_over_any_function_vectorises(opforge, tmp_path, compiler, cpu):
 @both_compilers
 def test_the_sample_ops_vectorise_as_they_are(opforge, root, compiler):
     sources = [root / "user_ops/swish.cc", *(root / "examples/transformer").glob("*.cc")]
-    report = opforge("build", *sources, "--explain", "--cpu=x86-64-v3", env={"CXX": compiler}).stderr
+    report = opforge(
+        "build", *sources, "--explain", "--cpu=x86-64-v3", env={"CXX": compiler}
+    ).stderr
     assert report.startswith("Innermost loops")
     assert report.endswith(" vectorised, 0 not.\n")
 
@@ -72,7 +90,9 @@ def test_explain_lists_the_innermost_loops_that_did_not_vectorise(opforge, tmp_p
 def test_the_c_library_can_be_kept(opforge, run, root):
     def imports(*flags):
         plugin = opforge("build", root / "user_ops/swish.cc", *flags).stdout.strip()
-        return {line.split()[-1].split("@")[0] for line in run("nm", "-Du", plugin).stdout.splitlines()}
+        return {
+            line.split()[-1].split("@")[0] for line in run("nm", "-Du", plugin).stdout.splitlines()
+        }
 
     assert {"exp", "expf"} <= imports("-DOPFORGE_SYSTEM_LIBM")
     assert not {"exp", "expf"} & imports()

@@ -202,3 +202,15 @@ def test_the_standard_ops_are_functions_too():
     assert opforge.ops.mat_mul([[1.0, 2.0]], [[10.0, 100.0]], transpose_b=True) == [[210]]
     assert "mat_mul" in dir(opforge.ops)
     assert not hasattr(opforge.ops, "reload")
+
+
+def test_shapes_that_change_between_calls_and_threads_are_each_checked(nearest):
+    def call(step):
+        batch, count = 1 + step % 3, 1 + step // 2 % 5
+        points, queries = np.zeros((batch, 9, 3), "f"), np.zeros((batch, count, 3), "f")
+        assert nearest.nearest_k(points, queries, 2).index.shape == (batch, count, 2)
+        with pytest.raises(errors.InvalidArgumentError, match=f"but B is {batch}"):
+            nearest.nearest_k(points, np.zeros((batch + 1, count, 3), "f"), 2)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(call, range(2000)))

@@ -85,8 +85,9 @@ bool HoldsLine(const std::vector<std::string>& lines, size_t loop, size_t line) 
 Arguments RemarkFlags(bool is_clang) {
   // g++ would merge functions that are alike, and clang would shorten the paths of files.
   if (!is_clang) return {"-fopt-info-vec-optimized-missed-internals", "-fno-ipa-icf"};
-  return {"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-Rpass-analysis=loop-vectorize",
-          "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fdebug-compilation-dir=."};
+  return {"-Rpass=loop-vectorize",          "-Rpass-missed=loop-vectorize",
+          "-Rpass-analysis=loop-vectorize", "-fno-caret-diagnostics",
+          "-fno-color-diagnostics",         "-fdebug-compilation-dir=."};
 }
 
 LoopReport::Loop* LoopReport::LoopAt(const std::string& file, int line) {

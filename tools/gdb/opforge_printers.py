@@ -72,7 +72,9 @@ def array_text(name: str, sizes: list[int], element: Element) -> str:
 
 def sizes_of(shape: gdb.Value) -> list[int]:
     rank = min(int(shape["rank"]), MAX_RANK)
-    return [int(shape["inline_dims" if rank <= INLINE_RANK else "long_dims"][d]) for d in range(rank)]
+    return [
+        int(shape["inline_dims" if rank <= INLINE_RANK else "long_dims"][d]) for d in range(rank)
+    ]
 
 
 def tensor_text(value: gdb.Value) -> str:

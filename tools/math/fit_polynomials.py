@@ -17,25 +17,37 @@ Function = Callable[[Real], Real]
 FLOAT, DOUBLE = 24, 53
 
 
-def fit(target: Function, weight: Function, low: Real, high: Real, terms: int) -> list[Real]:
-    """Returns the coefficients, from the constant up, that minimise weight * (poly - target)."""
-    size = 60 * terms
+def fit(
+    target: Function, weight: Function, low: Real, high: Real, terms: int, below: int = 0
+) -> list[Real]:
+    """Returns the coefficients, from the constant up, that minimise weight * (poly - target).
+
+    If `below` is not 0, the polynomial is divided by another of that degree, whose constant is 1
+    and whose other coefficients end the list.
+    """
+    count = terms + below
+    size = 60 * count
     xs = [low + (high - low) * (1 - mp.cospi(mp.mpf(i + 0.5) / size)) / 2 for i in range(size)]
-    ys, ws = [target(x) for x in xs], [weight(x) for x in xs]
-    chosen = [(size - 1) * i // terms for i in range(terms + 1)]
+    ys, ws, divisors = [target(x) for x in xs], [weight(x) for x in xs], [1] * size
+    chosen = [(size - 1) * i // count for i in range(count + 1)]
     while True:
         rows = [
-            [xs[i] ** k for k in range(terms)] + [(-1) ** n / ws[i]] for n, i in enumerate(chosen)
+            [xs[i] ** k for k in range(terms)]
+            + [-ys[i] * xs[i] ** (k + 1) for k in range(below)]
+            + [(-1) ** n * divisors[i] / ws[i]]
+            for n, i in enumerate(chosen)
         ]
         *coefficients, level = mp.lu_solve(rows, [ys[i] for i in chosen])
-        errors = [ws[i] * (mp.polyval(coefficients[::-1], xs[i]) - ys[i]) for i in range(size)]
+        upper, lower = coefficients[:terms][::-1], [*coefficients[terms:][::-1], 1]
+        divisors = [mp.polyval(lower, x) for x in xs]
+        errors = [ws[i] * (mp.polyval(upper, xs[i]) / divisors[i] - ys[i]) for i in range(size)]
         sizes = [abs(error) for error in errors]
         if max(sizes) < 1.001 * abs(level):
             print(f"  // The relative error is below 2^{float(mp.log(max(sizes), 2)):.1f}.")
             return coefficients
         runs = itertools.groupby(range(size), [error > 0 for error in errors].__getitem__)
         chosen = [max(run, key=sizes.__getitem__) for _, run in runs]
-        while len(chosen) > terms + 1:
+        while len(chosen) > count + 1:
             chosen.pop(0 if sizes[chosen[0]] < sizes[chosen[-1]] else -1)
 
 
@@ -66,6 +78,10 @@ def exp_tail(r: Real) -> Real:
     return (mp.expm1(r) - r) / r**2
 
 
+def erf_over_x(z: Real) -> Real:
+    return mp.erf(mp.sqrt(z)) / mp.sqrt(z)
+
+
 def erfc_exponent(x: Real) -> Real:
     return mp.log(mp.erfc(x)) / x
 
@@ -85,8 +101,8 @@ def main() -> None:
     for bits, terms in (FLOAT, 3), (DOUBLE, 7):
         show("log", bits, lambda z: artanh_tail(z, 3), lambda z: z / 2, 0, z_reach, terms)
     show("pow", DOUBLE, lambda z: artanh_tail(z, 5), lambda z: z * z / 2, 0, z_reach, 8)
-    for bits, high, terms in (FLOAT, 4, 8), (DOUBLE, 6, 24):
-        show("erf", bits, erfc_exponent, lambda x: x * mp.erfc(x) / mp.erf(x), 0, high, terms)
+    show("erf", FLOAT, erf_over_x, lambda z: 1 / erf_over_x(z), 0, mp.mpf(3.93) ** 2, 6, 5)
+    show("erf", DOUBLE, erfc_exponent, lambda x: x * mp.erfc(x) / mp.erf(x), 0, 6, 24)
     octant = 1.001 * (mp.pi / 4) ** 2
     for terms in 3, 6:  # Both types compute in double.
         show("sin", DOUBLE, sin_tail, lambda z: z, 0, octant, terms)

@@ -98,11 +98,17 @@ OPFORGE_INLINE T Sigmoid(T x) {
   return (x < 0 ? small : T{1}) / (1 + small);
 }
 
-// ln(erfc x) / x, up to the x where erf x rounds to 1.
-OPFORGE_INLINE float ErfcRate(float x) {
-  return Polynomial(x, -0x1.20dd76p+0f, -0x1.45f298p-1f, -0x1.a520bcp-4f, 0x1.3c9146p-6f,
-                    -0x1.af84a4p-13f, -0x1.4820c6p-10f, 0x1.8f7e4cp-12f, -0x1.55774ep-15f);
+// A quotient of two polynomials, up to the x where erf x rounds to 1.
+OPFORGE_INLINE float Erf(float x) {
+  const float above = Horner(x * x, 0x1.20dd74p+0f, 0x1.86ba6cp-3f, 0x1.b075a8p-5f, 0x1.ef68b4p-9f,
+                             0x1.2aa516p-12f, 0x1.121132p-19f);
+  const float below = Horner(x * x, 1.f, 0x1.013c1ep-1f, 0x1.d40052p-4f, 0x1.eb70a8p-7f,
+                             0x1.317518p-10f, 0x1.3ecd08p-15f);
+  const float ordinary = x * above / below;
+  return (Abs(x) > 3.92f) | (Abs(ordinary) > 1) ? WithSignOf(1.f, x) : ordinary;
 }
+
+// ln(erfc x) / x, up to the x where erf x rounds to 1.
 OPFORGE_INLINE double ErfcRate(double x) {
   return Polynomial(
       x, -0x1.20dd750429b6dp+0, -0x1.45f306dc9c8d9p-1, -0x1.a4f4e2a1a9b43p-4, 0x1.396685908d242p-6,
@@ -113,10 +119,9 @@ OPFORGE_INLINE double ErfcRate(double x) {
       -0x1.7a69a037e93cp-35, 0x1.d98599f2d19afp-39, -0x1.6ba9b53909509p-43, 0x1.02dd7695b69e3p-48);
 }
 
-template <typename T>
-OPFORGE_INLINE T Erf(T x) {
-  const T ordinary = Expm1OfNegative(Abs(x) * ErfcRate(Abs(x)));
-  return WithSignOf(Abs(x) > (sizeof(T) == 4 ? 4 : 6) ? T{1} : ordinary, x);
+OPFORGE_INLINE double Erf(double x) {
+  const double ordinary = Expm1OfNegative(Abs(x) * ErfcRate(Abs(x)));
+  return WithSignOf(Abs(x) > 6 ? 1 : ordinary, x);
 }
 
 }  // namespace opforge::math_detail

@@ -116,6 +116,16 @@ OPFORGE_INLINE T Polynomial(T x, T c0, T c1, Rest... rest) {
   }
 }
 
+// The same polynomial, with fewer operations in a longer chain.
+template <typename T, typename... Rest>
+OPFORGE_INLINE T Horner(T x, T c0, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return c0;
+  } else {
+    return Fma(x, Horner(x, rest...), c0);
+  }
+}
+
 // The number high + low, which has about twice the digits of a double.
 struct Wide {
   double high, low;
