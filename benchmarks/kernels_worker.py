@@ -4,6 +4,7 @@ A request is "CONTESTANT;KERNEL;DTYPE;SHAPE", and the answer is the seconds for 
 contestant takes its own kind of array and allocates its result, which is checked first.
 """
 
+import ctypes
 import functools
 import sys
 from collections.abc import Callable
@@ -60,6 +61,8 @@ def prepare(contestant: str, name: str, dtype: str, shape: str) -> Callable[[], 
 
 if __name__ == "__main__":
     torch.set_num_threads(int(sys.argv[1]))
+    # Compiled code calls the vector library Sleef, which conda's PyTorch does not link it to.
+    ctypes.CDLL(f"{torch.__path__[0]}/lib/libtorch_cpu.so", ctypes.RTLD_GLOBAL)
     torch.ops.load_library(sys.argv[3])
     for request in sys.stdin:
         print(take_turn(prepare(*request.strip().split(";")), repeats=5), flush=True)

@@ -1,9 +1,9 @@
 """A worker for suites/python.py: FRAMEWORK PLUGIN. It times statements that double two floats.
 
 OpForge and TVM FFI run a custom op on a NumPy array. OpForge gives a NumPy array back, and TVM FFI
-a tensor of its own, whose conversion is not timed. The others add the input to itself with a built-in op, which
-costs no more than a custom one would. PyTorch and JAX take and give their own arrays, so they pay
-for no conversion.
+a tensor of its own, whose conversion is not timed. The others add the input to itself with a
+built-in op, which costs no more than a custom one would. PyTorch and JAX take and give their own
+arrays, so they pay for no conversion.
 """
 
 import sys

@@ -69,7 +69,7 @@ def measure(bench: Bench) -> None:
         env = dict.fromkeys(("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS"), str(threads))
         env["TORCHINDUCTOR_CACHE_DIR"] = str(bench.scratch / "inductor")
         env["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        # The probe for vector instructions fails in conda's environments, and leaves scalar code.
+        # With conda's PyTorch the probe for vector instructions fails, and leaves scalar code.
         env["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
         command = (bench.peers_python, FOLDER / "kernels_worker.py", threads, plugin, extension)
         with bench.worker(*command, env=env) as ask:

@@ -117,6 +117,8 @@ int Mine() { return math::kMine; }
 static_assert(std::log(2.f) > 0.69f && std::exp(1.0) > 2.7);
 #endif
 double (*const kPointer)(double) = &std::exp;
-double Mixed(int i) { return kPointer(i) + std::log(i) + expf(i) + std::exp(std::complex<float>(i)).real(); }
+double Mixed(int i) {
+  return kPointer(i) + std::log(i) + expf(i) + std::exp(std::complex<float>(i)).real();
+}
 """
     assert build_plugin(source, *flags, "-Wall", "-Werror", env={"CXX": compiler}).is_file()
