@@ -23,14 +23,14 @@ class Editor:
     def __init__(self, folder: Path) -> None:
         self.source = folder / "edited.cc"
         self.source.write_text(ORIGINAL)
-        self.lib = opforge.load([self.source])
+        self.lib = opforge.load([self.source], name="edited")
         self.factors = itertools.count(3)
 
     def edit(self, flags: tuple[str, ...] = ()) -> float:
         factor = next(self.factors)
         start = time.perf_counter()
         self.source.write_text(ORIGINAL.replace("2 * x(i)", f"{factor} * x(i)"))
-        opforge.load([self.source], flags=flags)
+        opforge.load([self.source], name="edited", flags=flags)
         assert self.lib.twice(X)[0] == 3 * factor
         return time.perf_counter() - start
 
@@ -38,10 +38,10 @@ class Editor:
         return self.edit(("-O2", "--cpu=x86-64"))
 
     def hit(self) -> float:
-        opforge.load([self.source])  # Makes sure that it is in the cache.
+        opforge.load([self.source], name="edited")  # Makes sure that it is in the cache.
         self.lib.unload()
         start = time.perf_counter()
-        self.lib = opforge.load([self.source])
+        self.lib = opforge.load([self.source], name="edited")
         self.lib.twice(X)
         return 1e3 * (time.perf_counter() - start)
 

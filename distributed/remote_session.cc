@@ -1,8 +1,10 @@
 #include "distributed/remote_session.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "distributed/deadline.h"
@@ -11,6 +13,7 @@
 #include "distributed/plugins.h"
 #include "distributed/transport/caller.h"
 #include "framework/host/device_tensors.h"
+#include "framework/host/variable_gate.h"
 #include "runtime/files/saved_graph.h"
 #include "runtime/session/plan_cache.h"
 #include "runtime/session/slots.h"
@@ -23,13 +26,21 @@ using runtime::Output;
 
 constexpr std::chrono::milliseconds kStopCheckInterval{10};
 
+// Tasks cannot take changes back. So a step that changes several variables has this long to finish
+// after its caller has asked to stop it.
+constexpr double kSecondsToFinishChanges = 10;
+
 class RemotePlan final : public runtime::Plan {
  public:
-  RemotePlan(const runtime::RunSpec& spec, wire::Run run, Caller* master, runtime::Trace* trace)
+  RemotePlan(const runtime::RunSpec& spec, int64_t num_changes, wire::Run run, Caller* master,
+             std::shared_ptr<host::VariableGate> gate, runtime::Trace* trace)
       : feeds_(spec.feeds.begin(), spec.feeds.end()),
         fetches_(spec.fetches.begin(), spec.fetches.end()),
+        is_snapshot_(runtime::IsSnapshot(spec)),
+        changes_several_(num_changes > 1),
         run_(std::move(run)),
         master_(master),
+        gate_(std::move(gate)),
         trace_(trace) {}
 
   Status Run(const OF_Tensor* feeds, OF_Tensor* fetches,
@@ -69,11 +80,19 @@ class RemotePlan final : public runtime::Plan {
   Status Ask(Message* message, const runtime::RunOptions& options) {
     OPFORGE_RETURN_IF_ERROR(CheckNotForked());
     const Deadline deadline(run_.timeout_seconds());
+    // Each task has a gate of its own. This one keeps the session's steps whole across tasks.
+    std::optional<host::VariableGate::Closed> closed;
+    if (is_snapshot_) closed.emplace(gate_.get());
     uint64_t call = 0;
-    std::future<Message> answer = master_->Call(std::move(*message), &call);
+    std::future<Message> answer = Send(std::move(*message), &call);
+    std::optional<Deadline> time_to_finish;
     while (answer.wait_for(kStopCheckInterval) != std::future_status::ready) {
       Status stop = deadline.Check();
-      if (options.should_stop != nullptr && options.should_stop(options.user) != 0)
+      if (!time_to_finish && !is_snapshot_ && options.should_stop != nullptr &&
+          options.should_stop(options.user) != 0) {
+        time_to_finish.emplace(kSecondsToFinishChanges);
+      }
+      if (time_to_finish && !(changes_several_ && time_to_finish->Check().ok()))
         stop = errors::Cancelled("the run was stopped");
       if (stop.ok()) continue;
       Message cancel;
@@ -85,10 +104,26 @@ class RemotePlan final : public runtime::Plan {
     return message->failure();
   }
 
+  // The answer leaves the gate, and not the caller's thread, whose signal handler may want to save.
+  std::future<Message> Send(Message request, uint64_t* call) {
+    if (!changes_several_) return master_->Call(std::move(request), call);
+    const auto promise = std::make_shared<std::promise<Message>>();
+    std::future<Message> future = promise->get_future();
+    gate_->Enter();
+    *call = master_->Call(std::move(request), [gate = gate_, promise](Message answer) {
+      gate->Leave();
+      promise->set_value(std::move(answer));
+    });
+    return future;
+  }
+
   const std::vector<Output> feeds_;
   const std::vector<Output> fetches_;
+  const bool is_snapshot_;
+  const bool changes_several_;
   const wire::Run run_;
   Caller* const master_;
+  const std::shared_ptr<host::VariableGate> gate_;
   runtime::Trace* const trace_;
 };
 
@@ -130,6 +165,7 @@ class RemoteSession final : public runtime::Session {
     if (plans_.Find(spec, plan)) return OkStatus();
     runtime::Subgraph checked;
     OPFORGE_RETURN_IF_ERROR(runtime::Subgraph::Prune(*graph_, spec, &checked));
+    OPFORGE_RETURN_IF_ERROR(versions_.CheckGradients(*graph_, checked.nodes()));
 
     Message request;
     wire::Prepare& prepare = *request.envelope.mutable_prepare();
@@ -150,7 +186,11 @@ class RemoteSession final : public runtime::Session {
     wire::Run run;
     run.set_plan(answer.envelope.prepared().plan());
     run.set_timeout_seconds(timeout_seconds_);
-    *plan = plans_.Add(spec, std::make_unique<RemotePlan>(spec, run, master_.get(), &trace_));
+    const int64_t num_changes =
+        std::count_if(checked.nodes().begin(), checked.nodes().end(),
+                      [](const Node* node) { return node->op->changes_variables(); });
+    *plan = plans_.Add(
+        spec, std::make_unique<RemotePlan>(spec, num_changes, run, master_.get(), gate_, &trace_));
     return OkStatus();
   }
 
@@ -195,6 +235,7 @@ class RemoteSession final : public runtime::Session {
   const std::shared_ptr<const runtime::Graph> graph_;
   const double timeout_seconds_;
   const std::shared_ptr<Caller> master_;
+  const std::shared_ptr<host::VariableGate> gate_ = std::make_shared<host::VariableGate>();
   wire::Opened opened_;
   runtime::Trace trace_;
   runtime::PlanCache plans_;

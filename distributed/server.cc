@@ -8,6 +8,7 @@
 #include "distributed/master/master_session.h"
 #include "distributed/target.h"
 #include "distributed/task.h"
+#include "distributed/transport/local_user.h"
 #include "distributed/worker/worker_session.h"
 #include "opforge/base/errors.h"
 
@@ -72,8 +73,10 @@ class TaskServer final : public Server {
                                          std::shared_ptr<Receiver>* receiver) {
       return Greet(task, greeting, std::move(link), receiver);
     };
-    const auto serve = [accept, limit = options.max_message_bytes](Stream* stream) {
-      return Serve(stream, accept, limit);
+    const auto serve = [accept, task = task_](Stream* stream) {
+      if (!task->tls && !task->options.insecure)
+        OPFORGE_RETURN_IF_ERROR(CheckPeerIsOwnUser(stream->Peer(), task->self().address));
+      return Serve(stream, accept, task->options.max_message_bytes);
     };
     return Listener::Start(address, task_->tls,
                            static_cast<int>(std::min<int64_t>(streams, INT32_MAX)), serve,

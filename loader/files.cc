@@ -42,10 +42,11 @@ Status ReadUpTo(int descriptor, size_t size, std::string* bytes) {
   return OkStatus();
 }
 
-int CreateExecutableMemory(const std::string& label) {
-  // MFD_EXEC, which Linux may insist on since 6.3, and refuses before that.
-  constexpr unsigned kExecutable = 0x10;
-  const int descriptor = memfd_create(label.c_str(), MFD_CLOEXEC | kExecutable);
+int CreateMemoryFile(const std::string& label) {
+  // MFD_NOEXEC_SEAL, which Linux may insist on since 6.3, and refuses before that. It forbids only
+  // execve: dlopen can still map the file.
+  constexpr unsigned kNotAProgram = 0x8;
+  const int descriptor = memfd_create(label.c_str(), MFD_CLOEXEC | kNotAProgram);
   return descriptor < 0 && errno == EINVAL ? memfd_create(label.c_str(), MFD_CLOEXEC) : descriptor;
 }
 
@@ -105,7 +106,7 @@ Status MemoryFile::Create(std::string_view label, std::string_view bytes) {
     return errors::ResourceExhausted("no copy of it can be made in memory: ", LastError(), ".");
   };
   Close();
-  descriptor_ = CreateExecutableMemory(std::string(label.substr(0, 200)));
+  descriptor_ = CreateMemoryFile(std::string(label.substr(0, 200)));
   struct stat info = {};
   if (descriptor_ < 0 || fstat(descriptor_, &info) != 0) return failure();
   device_ = info.st_dev;

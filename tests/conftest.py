@@ -4,6 +4,8 @@ import json
 import os
 import shlex
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,16 @@ def build_program(opforge, tmp_path_factory):
         return program
 
     return build
+
+
+@pytest.fixture
+def python(run, dist, tmp_path):
+    """python(script, *arguments, ...) runs a script in a new process, as `run` does."""
+
+    def run_script(script, *arguments, env=None, **options):
+        file = tmp_path / "script.py"
+        file.write_text(textwrap.dedent(script))
+        env = {"PYTHONPATH": dist.parent / "python", **(env or {})}
+        return run(sys.executable, file, *arguments, env=env, **{"cwd": tmp_path, **options})
+
+    return run_script

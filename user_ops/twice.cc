@@ -19,4 +19,4 @@ class TwiceOp : public OpKernel {
   }
 };
 
-REGISTER_KERNEL_BUILDER(Name("Twice").Device(DEVICE_CPU), TwiceOp);
+REGISTER_KERNEL_BUILDER(Name("Twice").Device(DEVICE_CPU).WritesAllOutputs(), TwiceOp);

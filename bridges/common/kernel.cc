@@ -85,7 +85,6 @@ void Kernel::Run(Frame* frame) const {
   for (int i = 0; i < node_->num_inputs; ++i) {
     inputs[i].abi().dtype = node_->input_types[i];
     frame->ReadInput(i, &inputs[i]);
-    if (is_stateful_) inputs[i] = CopyOf(inputs[i]);
   }
 
   Call call = {frame, detail::ShortArray<bool>(node_->num_outputs)};
@@ -93,6 +92,8 @@ void Kernel::Run(Frame* frame) const {
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);
   options.user = &call;
+  // A stateful kernel's outputs are copied in any case, so they are allocated with their final
+  // shapes.
   options.allocate_output = is_stateful_ ? nullptr : Call::AllocateOutput;
   options.run_tasks = frame->num_threads > 0 ? Call::RunTasks : nullptr;
   options.num_threads = frame->num_threads;
@@ -108,17 +109,6 @@ void Kernel::Run(Frame* frame) const {
       void* memory = frame->AllocateOutput(i, output.dtype(), output.shape());
       if (output.TotalBytes() != 0) std::memcpy(memory, output.data(), output.TotalBytes());
     }
-  }
-}
-
-void Kernel::RunOnCopies(const OF_Tensor* inputs, OF_Tensor* outputs) const {
-  Tensors given(node_->num_inputs), made(node_->num_outputs);
-  for (int i = 0; i < node_->num_inputs; ++i) given[i] = CopyOf(Tensor::FromAbi(inputs[i]));
-  for (int i = 0; i < node_->num_outputs; ++i) made[i] = CopyOf(Tensor::FromAbi(outputs[i]));
-  Fill(given.abi(), made.abi());
-  for (int i = 0; i < node_->num_outputs; ++i) {
-    if (made[i].TotalBytes() != 0)
-      std::memcpy(outputs[i].data, made[i].data(), made[i].TotalBytes());
   }
 }
 

@@ -89,18 +89,12 @@ class Kernel {
   const OF_Node& node() const { return *node_; }
   uint64_t generation() const { return generation_; }
 
-  // The kernel reads and writes the framework's memory, unless the op is stateful. Such a kernel
-  // may keep its tensors, which a framework only lends, so it works on copies.
+  // The kernel reads and writes the framework's memory. For a stateful op, the host copies.
   void Run(Frame* frame) const;
 
   // The same for a framework that allocates its outputs beforehand, of which none has strings. The
   // tensors are only borrowed.
   void RunInto(const OF_Tensor* inputs, OF_Tensor* outputs) const {
-    OPFORGE_UNLIKELY(is_stateful_) ? RunOnCopies(inputs, outputs) : Fill(inputs, outputs);
-  }
-
- private:
-  void Fill(const OF_Tensor* inputs, OF_Tensor* outputs) const {
     static constexpr OF_CallOptions kOptions = [] {
       OF_CallOptions options = {};
       options.struct_size = sizeof(options);
@@ -109,8 +103,8 @@ class Kernel {
     }();
     ThrowIfFailed(OF_CallKernel(kernel_.get(), inputs, outputs, &kOptions));
   }
-  void RunOnCopies(const OF_Tensor* inputs, OF_Tensor* outputs) const;
 
+ private:
   std::unique_ptr<OF_Kernel, void (*)(OF_Kernel*)> kernel_;
   const OF_Node* node_;
   uint64_t generation_;

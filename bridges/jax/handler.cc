@@ -73,14 +73,36 @@ void Borrow(void* const* buffers, int64_t count, OF_Tensor* tensors) {
   }
 }
 
-void Run(const Kernel& kernel, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs) {
-  if (inputs.size != kernel.node().num_inputs || outputs.size != kernel.node().num_outputs) {
-    Refuse(View(kernel.node().op), ": the custom call has the wrong number of operands or results");
+// A call of a stateful op has a token as its last operand and result, which only orders the calls.
+int64_t CountTensors(void* const* buffers, int64_t count) {
+  const bool has_token =
+      count > 0 &&
+      static_cast<const XLA_FFI_Buffer*>(buffers[count - 1])->dtype == XLA_FFI_DataType_TOKEN;
+  return has_token ? count - 1 : count;
+}
+
+// The kernel that a call runs.
+struct Target {
+  LiveKernel* kernel;
+  uint64_t generation;  // The version of the op whose gradient the program contains, or 0.
+};
+
+void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs) {
+  const Kernel& kernel = target.kernel->Current();
+  const OF_Node& node = kernel.node();
+  if (target.generation != 0 && target.generation != kernel.generation()) {
+    throw Error(errors::FailedPrecondition(
+        View(node.op), " has been reloaded since this program was compiled with its gradient. ",
+        "Lower and compile the function again"));
   }
-  detail::ShortArray<OF_Tensor> tensors(inputs.size + outputs.size);
-  Borrow(inputs.args, inputs.size, tensors.data());
-  Borrow(outputs.rets, outputs.size, tensors.data() + inputs.size);
-  kernel.RunInto(tensors.data(), tensors.data() + inputs.size);
+  if (CountTensors(inputs.args, inputs.size) != node.num_inputs ||
+      CountTensors(outputs.rets, outputs.size) != node.num_outputs) {
+    Refuse(View(node.op), ": the custom call has the wrong number of operands or results");
+  }
+  detail::ShortArray<OF_Tensor> tensors(node.num_inputs + node.num_outputs);
+  Borrow(inputs.args, node.num_inputs, tensors.data());
+  Borrow(outputs.rets, node.num_outputs, tensors.data() + node.num_inputs);
+  kernel.RunInto(tensors.data(), tensors.data() + node.num_inputs);
 }
 
 // One kernel for each description, kept for good. Finding one takes no lock.
@@ -125,13 +147,20 @@ class Kernels {
 
 Kernels kernels;
 
-Span<int64_t> DescriptionOf(const XLA_FFI_Attrs& attrs) {
-  const bool is_array = attrs.size == 1 && attrs.types[0] == XLA_FFI_AttrType_ARRAY;
+// The attributes are the description, `use`, and optionally the op's generation, `version`.
+Target TargetOf(const XLA_FFI_Attrs& attrs) {
+  const bool is_array = attrs.size >= 1 && attrs.types[0] == XLA_FFI_AttrType_ARRAY;
   const auto* array = is_array ? static_cast<const XLA_FFI_Array*>(attrs.attrs[0]) : nullptr;
   if (array == nullptr || array->dtype != XLA_FFI_DataType_S64 || array->size == 0) {
-    Refuse("the custom call needs one attribute, an array of int64, as opforge.jax gives it");
+    Refuse("the custom call needs an attribute that is an array of int64, as opforge.jax gives it");
   }
-  return {static_cast<const int64_t*>(array->data), array->size};
+  Target target = {&kernels.Find({static_cast<const int64_t*>(array->data), array->size}), 0};
+  if (attrs.size == 2 && attrs.types[1] == XLA_FFI_AttrType_SCALAR) {
+    const auto& scalar = *static_cast<const XLA_FFI_Scalar*>(attrs.attrs[1]);
+    if (scalar.dtype == XLA_FFI_DataType_U64)
+      target.generation = *static_cast<const uint64_t*>(scalar.value);
+  }
+  return target;
 }
 
 // When the handler is registered, XLA calls it to ask what it was built for.
@@ -153,12 +182,12 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
   return api.XLA_FFI_Error_Create(&arguments);
 }
 
-// `find` gives the call's LiveKernel.
+// `find` gives the call's Target.
 template <typename Find>
 XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Find find) {
   if (AnswersQuestion(call->extension_start)) return nullptr;
   OF_Status* failure = Guard([&] {
-    Run(find().Current(), call->args, call->rets);
+    Run(find(), call->args, call->rets);
     return OkStatus();
   });
   return failure == nullptr ? nullptr : ToXlaError(*call->api, Status::Adopt(failure));
@@ -169,6 +198,7 @@ XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Find find) {
 // that each stand for one description, and need no attribute.
 struct Slot {
   std::vector<int64_t> words;
+  uint64_t generation;
   std::atomic<LiveKernel*> kernel;
 };
 
@@ -177,10 +207,10 @@ Slot* const slots = new Slot[kNumSlots]();
 std::atomic<size_t> num_slots_taken = 0;
 
 [[gnu::noinline]] XLA_FFI_Error* HandleSlot(XLA_FFI_CallFrame* call, size_t index) {
-  return Handle(call, [&slot = slots[index]]() -> LiveKernel& {
+  return Handle(call, [&slot = slots[index]] {
     if (slot.kernel.load(std::memory_order_acquire) == nullptr)
       slot.kernel = &kernels.Find(slot.words);
-    return *slot.kernel.load(std::memory_order_acquire);
+    return Target{slot.kernel.load(std::memory_order_acquire), slot.generation};
   });
 }
 
@@ -199,14 +229,16 @@ XLA_FFI_Handler* HandlerOfSlot(size_t index, std::index_sequence<kIndices...> /*
 
 // Runs the op that the call's attribute describes.
 extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
-  return Handle(call, [&]() -> LiveKernel& { return kernels.Find(DescriptionOf(call->attrs)); });
+  return Handle(call, [&] { return TargetOf(call->attrs); });
 }
 
-// Gives a handler for this description alone, or null if none is left.
-extern "C" OF_EXPORT XLA_FFI_Handler* OpForgeXlaHandlerFor(const int64_t* words, size_t count) {
+// Gives a handler for this description and generation alone, or null if none is left.
+extern "C" OF_EXPORT XLA_FFI_Handler* OpForgeXlaHandlerFor(const int64_t* words, size_t count,
+                                                           uint64_t generation) {
   const size_t index = num_slots_taken++;
   if (index >= kNumSlots) return nullptr;
   slots[index].words.assign(words, words + count);
+  slots[index].generation = generation;
   return HandlerOfSlot(index, std::make_index_sequence<kNumSlots>());
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "bridges/onnxruntime/near_spellings.h"
 #include "opforge/base/text_tensor.h"
 
 namespace opforge::bridges::ort {
@@ -20,6 +21,12 @@ bool IsAbsent(const OrtKernelInfo* node, const char* name) {
                                 api->ReleaseStatus);
   return status != nullptr &&
          std::strstr(api->GetErrorMessage(status.get()), "No attribute with name") != nullptr;
+}
+
+const OrtOpAttr* FindAttribute(const OrtShapeInferContext* node, const char* name) {
+  const OrtOpAttr* attribute = nullptr;
+  Succeeded(api->ShapeInferContext_GetAttribute(node, name, &attribute));
+  return attribute;
 }
 
 // For the getters that give the size when they are asked with no buffer.
@@ -144,6 +151,20 @@ void AddAttr(const Op& op, const OF_AttrInfo& attr, const AttrValue& raw, Use* u
   }
 }
 
+// ONNX Runtime does not list a node's attributes. So for an attr that the node lacks, `has` is
+// asked for each name that a slip might have given it.
+template <typename Has>
+void RefuseNearSpellings(const Op& op, const OF_AttrInfo& attr, Has has) {
+  if (attr.inferred != 0) return;
+  for (const std::string& near : NearSpellings(View(attr.name))) {
+    const auto is_named_so = [&](const OF_AttrInfo* own) { return View(own->name) == near; };
+    if (!has(near.c_str()) || std::any_of(op.attrs().begin(), op.attrs().end(), is_named_so))
+      continue;
+    Refuse(op.name(), ": the node has the attribute '", near,
+           "', which the op lacks. Did you mean '", View(attr.name), "'?");
+  }
+}
+
 // ---- Arguments ----------------------------------------------------------------------------------
 
 // The number of tensors in an argument if the node's attrs tell it, and else -1.
@@ -187,7 +208,11 @@ Use ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo
   Use use = {{}, {}, std::move(input_types), {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const std::string name(View(attr->name));
-    if (!IsAbsent(node, name.c_str())) AddAttr(op, *attr, ReadAttribute(node, name.c_str()), &use);
+    if (IsAbsent(node, name.c_str())) {
+      RefuseNearSpellings(op, *attr, [&](const char* near) { return !IsAbsent(node, near); });
+    } else {
+      AddAttr(op, *attr, ReadAttribute(node, name.c_str()), &use);
+    }
   }
   SplitInputs(op, &use);
   return use;
@@ -197,10 +222,13 @@ std::optional<Use> ReadUse(const Op& op, std::vector<DataType> input_types,
                            const OrtShapeInferContext* node) {
   Use use = {{}, {}, std::move(input_types), {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
-    const std::string name(View(attr->name));
-    const OrtOpAttr* attribute = nullptr;
-    Succeeded(api->ShapeInferContext_GetAttribute(node, name.c_str(), &attribute));
-    if (attribute == nullptr) continue;
+    const OrtOpAttr* attribute = FindAttribute(node, std::string(View(attr->name)).c_str());
+    if (attribute == nullptr) {
+      // The kernel looks for the others, but a missing required attr ends the load before that.
+      if (attr->default_value == nullptr)
+        RefuseNearSpellings(op, *attr, [&](const char* near) { return FindAttribute(node, near); });
+      continue;
+    }
     const AttrValue raw = ReadAttribute(attribute);
     if (raw.kind() == 0) return std::nullopt;
     AddAttr(op, *attr, raw, &use);

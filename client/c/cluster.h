@@ -23,7 +23,7 @@ typedef struct OF_ServerOptions {
   // A folder with ca.pem, cert.pem and key.pem. With it, every connection is encrypted, and both of
   // its ends must show a certificate that the CA has signed.
   OF_String tls;
-  int32_t insecure;           // Lets a server with no `tls` listen elsewhere than on loopback.
+  int32_t insecure;           // Lets anyone in without `tls`: other users, and other machines.
   int32_t max_sessions;       // Open at once. 0 for 64.
   int64_t max_message_bytes;  // Of the tensors in one message that it takes in. 0 for 16 GiB.
 } OF_ServerOptions;

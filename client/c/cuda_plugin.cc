@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <atomic>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -15,8 +15,11 @@
 namespace opforge::c_api {
 namespace {
 
-// Set once, when the plugin has turned out to be of no use.
-std::atomic<const std::string*> absence = nullptr;
+// Why the last try found no GPU. Null before the first.
+std::shared_ptr<const std::string>& Absence() {
+  static auto* const reason = new std::shared_ptr<const std::string>;
+  return *reason;
+}
 
 bool OffersGpus(const host::Snapshot& loaded) {
   for (const auto& library : loaded.libraries) {
@@ -50,7 +53,7 @@ const runtime::DeviceFactory::Registrar kRegistrar("CUDA", [](const host::Snapsh
   if (OffersGpus(loaded)) return;
   constexpr std::string_view kNotSought =
       "none was looked for. To use one, ask for it on a node before the session is made";
-  const std::string* why = absence;
+  const std::shared_ptr<const std::string> why = std::atomic_load(&Absence());
   devices->NoteAbsence("GPU", why != nullptr ? *why : kNotSought);
 });
 
@@ -59,8 +62,9 @@ const runtime::DeviceFactory::Registrar kRegistrar("CUDA", [](const host::Snapsh
 void OfferCuda() {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (absence != nullptr || OffersGpus(*Process::Get().registry.snapshot())) return;
-  if (const Status status = Load(); !status.ok()) absence = new std::string(status.message());
+  if (OffersGpus(*Process::Get().registry.snapshot())) return;
+  if (const Status status = Load(); !status.ok())
+    std::atomic_store(&Absence(), std::make_shared<const std::string>(status.message()));
 }
 
 void OfferCudaFor(const runtime::Graph& graph) {

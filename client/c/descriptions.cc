@@ -61,7 +61,7 @@ const OF_KernelInfo* Describe(const host::KernelDef& kernel, Arena* arena) {
       sizeof(OF_KernelInfo), (kernel.decl.flags & OF_KERNEL_ASYNC) != 0, Count(kernel.constraints),
       Count(kernel.host_memory), KeepAll(kernel.constraints, arena, constraint),
       KeepAll(kernel.host_memory, arena, ToAbi), ToAbi(kernel.op), ToAbi(kernel.device),
-      ToAbi(kernel.label), Describe(kernel.source, arena), kernel.priority});
+      ToAbi(kernel.label), Describe(kernel.source, arena), kernel.priority, kernel.decl.promises});
 }
 
 const OF_GradientInfo* Describe(const host::GradientDef& gradient, Arena* arena) {

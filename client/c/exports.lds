@@ -11,6 +11,7 @@ OPFORGE_PRIVATE {
       opforge::host::ProcessLock::*;
       opforge::host::ReadManifest*;
       opforge::host::Registry::*;
+      opforge::host::VariableGate::*;
       opforge::runtime::AddSessionFactory*;
       opforge::runtime::CheckFeed*;
       opforge::runtime::DeviceName::*;
@@ -21,7 +22,7 @@ OPFORGE_PRIVATE {
       opforge::runtime::ImportGraph*;
       opforge::runtime::MappedFile::*;
       opforge::runtime::NewSession*;
-      opforge::runtime::OpVersions::Find*;
+      opforge::runtime::OpVersions::*;
       opforge::runtime::Partition::*;
       opforge::runtime::Placer::Explain*;
       opforge::runtime::Placer::Place*;

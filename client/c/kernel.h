@@ -55,7 +55,8 @@ typedef struct OF_CallOptions {
 } OF_CallOptions;
 
 // Runs the kernel. `inputs` and `outputs` have one tensor for each that OF_KernelNode counts. After
-// a failure, there is nothing to release in the outputs that the call would have made.
+// a failure, there is nothing to release in the outputs that the call would have made. A stateful
+// kernel works on copies, so the caller's memory is free again when the call returns.
 OF_EXPORT OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs,
                                    OF_Tensor* outputs, const OF_CallOptions* options);
 

@@ -111,6 +111,7 @@ typedef struct OF_KernelInfo {
   OF_String label;
   OF_String source;
   int64_t priority;
+  uint64_t promises;  // As in OF_KernelDecl.
 } OF_KernelInfo;
 
 typedef struct OF_GradientInfo {

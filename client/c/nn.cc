@@ -148,7 +148,8 @@ OF_Status* OF_NetCompile(OF_Net* net, const OF_CompileOptions* options,
     }
     net->results = ToC(compiled.results);
     net->program = {sizeof(OF_NetProgram), static_cast<int32_t>(net->results.size()),
-                    net->results.data(), ToC(compiled.init), ToC(compiled.update)};
+                    net->results.data(),   ToC(compiled.init),
+                    ToC(compiled.update),  ToC(compiled.init_missing)};
     *program = &net->program;
     return OkStatus();
   });

@@ -89,10 +89,12 @@ typedef struct OF_NetProgram {
   int32_t num_results;  // 0 if there is no loss.
   // The loss, and then the gradient of each parameter that has one.
   const OF_Output* results;
-  const OF_Operation* init;  // Run it once, first.
+  const OF_Operation* init;  // Gives every variable its first value.
   // A whole training step; or, in a run that is fed the results, only its last part. NULL if there
   // is no optimizer.
   const OF_Operation* update;
+  // Run it once, first. It is as `init`, but a variable that a cluster has already keeps its value.
+  const OF_Operation* init_missing;
 } OF_NetProgram;
 
 // Writes the graph, once. The program lives as long as the net.

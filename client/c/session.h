@@ -45,7 +45,8 @@ typedef struct OF_RunSpec {
 typedef struct OF_RunOptions {
   uint32_t struct_size;
   // Called between nodes, on the thread that started the run, every few milliseconds if nodes
-  // are short. Anything but 0 ends the run with OF_CANCELLED.
+  // are short. Anything but 0 ends the run with OF_CANCELLED. It is not called between the run's
+  // first change to a variable and its last, so a stopped run has made all of its changes or none.
   int32_t (*should_stop)(void* user);
   void* user;
 } OF_RunOptions;

@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <memory>
+#include <thread>
 
 #include "client/c/handles.h"
 #include "toolchain/compile/build.h"
@@ -59,14 +61,24 @@ struct OwnedBuildResult : OF_BuildResult {
 
 BuildEnvironment EnvironmentOf(const OF_BuildOptions& options) {
   BuildEnvironment environment = {ThisInstallation().paths.include_folder,
+                                  ThisInstallation().paths.library_folder,
                                   std::string(View(options.cache_folder)),
-                                  std::string(View(options.compiler))};
+                                  std::string(View(options.compiler)),
+                                  {}};
   if (environment.cxx.empty()) environment.cxx = Environment("CXX");
   return environment;
 }
 
 Status Build(Arguments arguments, const OF_BuildOptions& options, OF_BuildResult** result) {
   BuildEnvironment environment = EnvironmentOf(options);
+  std::atomic<bool> is_stopped = false;
+  if (options.should_stop != nullptr) {
+    environment.should_stop = [&, caller = std::this_thread::get_id()] {
+      if (!is_stopped && std::this_thread::get_id() == caller)
+        is_stopped = options.should_stop(options.user) != 0;
+      return is_stopped.load();
+    };
+  }
   OPFORGE_RETURN_IF_ERROR(ResolveCacheFolder(&environment.cache_folder));
   if (options.source_text.size != 0) {
     OPFORGE_RETURN_IF_ERROR(SaveSource(std::string(View(options.source_text)),

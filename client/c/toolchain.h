@@ -29,6 +29,10 @@ typedef struct OF_BuildOptions {
   OF_String source_text;   // C++ to compile along with the source files, if any.
   OF_String compiler;      // In place of $CXX.
   OF_String cache_folder;  // In place of $OPFORGE_CACHE_DIR and its default.
+  // Called now and then on the caller's thread while the build waits. Anything but 0 ends the
+  // compilers, and the build with OF_CANCELLED.
+  int32_t (*should_stop)(void* user);
+  void* user;
 } OF_BuildOptions;
 
 typedef struct OF_BuildResult {

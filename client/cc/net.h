@@ -3,6 +3,7 @@
 #ifndef OPFORGE_CC_NET_H_
 #define OPFORGE_CC_NET_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -80,8 +81,8 @@ class Net {
     layers_.push_back(std::move(layer));
   }
 
-  // Writes the graph and gives the parameters their first values. The loss is the blob that `loss`
-  // names, or else "loss". A net for inference needs neither that nor an optimizer.
+  // Writes the graph and gives first values to the variables that have none. The loss is the blob
+  // that `loss` names, or else "loss". A net for inference needs neither that nor an optimizer.
   Status Compile(const Optimizer& optimizer = {}, std::string_view loss = "",
                  const SessionOptions& session_options = {}) {
     OPFORGE_RETURN_IF_ERROR(status_);
@@ -101,7 +102,10 @@ class Net {
     // Only now does the graph ask for its devices, which a new session looks for.
     session_ = Session(session_options);
     OPFORGE_RETURN_IF_ERROR(session_.Create(graph()));
-    return session_.Run({}, {}, {Operation(program->init)}, nullptr);
+    // An earlier library's struct ends before this field.
+    const bool can_keep = program->struct_size > offsetof(OF_NetProgram, init_missing);
+    const Operation init(can_keep ? program->init_missing : program->init);
+    return session_.Run({}, {}, {init}, nullptr);
   }
 
   // Computes what `fetches` need, and changes nothing.

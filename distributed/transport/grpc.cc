@@ -112,6 +112,7 @@ class GrpcStream final : public Stream {
     return true;
   }
 
+  std::string Peer() const override { return context_->peer(); }
   void Cancel() override { context_->TryCancel(); }
 
  private:

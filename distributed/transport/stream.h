@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -24,7 +25,9 @@ class Stream {
   virtual bool Write(std::string_view head, std::string_view body, OF_Buffer* owner) = 0;
   // Gives the next frame in pieces, which are good until the next call.
   virtual bool Read(std::vector<std::string_view>* pieces) = 0;
-  // Makes both fail from now on. Any thread may call it.
+  // The other end's address, as in "ipv4:127.0.0.1:40000".
+  virtual std::string Peer() const = 0;
+  // Makes Read and Write fail from now on. Any thread may call it.
   virtual void Cancel() = 0;
 
  protected:

@@ -64,7 +64,7 @@ Status PieceRunner::Run(uint64_t id, Step* step, const Deadline& deadline,
   Watch watch = {step, deadline};
   const Status status =
       plan_->Run(&feeds[0].abi(), tensors->empty() ? nullptr : &(*tensors)[0].abi(),
-                 {Watch::ShouldStop, &watch, Watch::OnFailure});
+                 {Watch::ShouldStop, &watch, Watch::OnFailure, /*gives_up_feeds=*/true});
   if (status.ok()) return OkStatus();
   step->Abort(status);
   return step->failure();  // The cause, and not what a Recv made of it.

@@ -44,6 +44,8 @@ class GeluOp : public OpKernel {
   bool approximate_ = false;
 };
 
-REGISTER_KERNEL_BUILDER(Name("Gelu").Device(DEVICE_CPU).TypeConstraint<float>("T"), GeluOp<float>);
-REGISTER_KERNEL_BUILDER(Name("Gelu").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T"),
-                        GeluOp<bfloat16>);
+REGISTER_KERNEL_BUILDER(
+    Name("Gelu").Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(), GeluOp<float>);
+REGISTER_KERNEL_BUILDER(
+    Name("Gelu").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T").WritesAllOutputs(),
+    GeluOp<bfloat16>);

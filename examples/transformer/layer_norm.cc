@@ -45,7 +45,9 @@ class LayerNormOp : public OpKernel {
   float epsilon_ = 0;
 };
 
-REGISTER_KERNEL_BUILDER(Name("LayerNorm").Device(DEVICE_CPU).TypeConstraint<float>("T"),
-                        LayerNormOp<float>);
-REGISTER_KERNEL_BUILDER(Name("LayerNorm").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T"),
-                        LayerNormOp<bfloat16>);
+REGISTER_KERNEL_BUILDER(
+    Name("LayerNorm").Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(),
+    LayerNormOp<float>);
+REGISTER_KERNEL_BUILDER(
+    Name("LayerNorm").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T").WritesAllOutputs(),
+    LayerNormOp<bfloat16>);

@@ -39,7 +39,9 @@ class RmsNormOp : public OpKernel {
   float epsilon_ = 0;
 };
 
-REGISTER_KERNEL_BUILDER(Name("RmsNorm").Device(DEVICE_CPU).TypeConstraint<float>("T"),
-                        RmsNormOp<float>);
-REGISTER_KERNEL_BUILDER(Name("RmsNorm").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T"),
-                        RmsNormOp<bfloat16>);
+REGISTER_KERNEL_BUILDER(
+    Name("RmsNorm").Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(),
+    RmsNormOp<float>);
+REGISTER_KERNEL_BUILDER(
+    Name("RmsNorm").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T").WritesAllOutputs(),
+    RmsNormOp<bfloat16>);

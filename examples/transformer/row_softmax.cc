@@ -34,7 +34,9 @@ class RowSoftmaxOp : public OpKernel {
   }
 };
 
-REGISTER_KERNEL_BUILDER(Name("RowSoftmax").Device(DEVICE_CPU).TypeConstraint<float>("T"),
-                        RowSoftmaxOp<float>);
-REGISTER_KERNEL_BUILDER(Name("RowSoftmax").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T"),
-                        RowSoftmaxOp<bfloat16>);
+REGISTER_KERNEL_BUILDER(
+    Name("RowSoftmax").Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(),
+    RowSoftmaxOp<float>);
+REGISTER_KERNEL_BUILDER(
+    Name("RowSoftmax").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T").WritesAllOutputs(),
+    RowSoftmaxOp<bfloat16>);

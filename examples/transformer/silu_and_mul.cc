@@ -36,7 +36,9 @@ class SiluAndMulOp : public OpKernel {
   }
 };
 
-REGISTER_KERNEL_BUILDER(Name("SiluAndMul").Device(DEVICE_CPU).TypeConstraint<float>("T"),
-                        SiluAndMulOp<float>);
-REGISTER_KERNEL_BUILDER(Name("SiluAndMul").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T"),
-                        SiluAndMulOp<bfloat16>);
+REGISTER_KERNEL_BUILDER(
+    Name("SiluAndMul").Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(),
+    SiluAndMulOp<float>);
+REGISTER_KERNEL_BUILDER(
+    Name("SiluAndMul").Device(DEVICE_CPU).TypeConstraint<bfloat16>("T").WritesAllOutputs(),
+    SiluAndMulOp<bfloat16>);

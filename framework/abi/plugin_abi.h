@@ -9,7 +9,8 @@
 //   Every other struct is frozen, and only those are nested by value or placed in arrays.
 // - An enum may gain values. No value changes its number or its meaning.
 // - A plugin may use all that belongs to the level which its manifest states. It checks
-//   OF_Host.abi_level before it uses anything newer.
+//   OF_Host.abi_level before it uses anything newer, and OF_Host.struct_size before it calls a
+//   function that is marked as optional.
 // - Whoever makes memory frees it, through the `release` function that travels with it.
 // - A function that returns OF_Status* returns NULL for success. The caller releases a failure.
 // - No exception may cross.
@@ -93,7 +94,10 @@ enum {
 enum {
   // Made by the host's allocator: aligned to 64 bytes, and seen by nobody but those who count in
   // `references`.
-  OF_BUFFER_HOST_MADE = 1
+  OF_BUFFER_HOST_MADE = 1,
+  // Only kernels write to the memory while it has references. A stateful kernel, which may keep its
+  // tensors, is given copies of a caller's tensors unless they have this flag.
+  OF_BUFFER_UNCHANGING = 2
 };
 
 // The counted owner of some memory. Change `references` atomically; whoever takes it to zero calls
@@ -266,8 +270,9 @@ struct OF_Host {
 
   // Kernels.
 
-  // Makes frame->outputs[index], with elements that are not initialised. A NULL shape asks for the
-  // one that the op's spec gives. Strings start empty: set_output is the way to hand some over.
+  // Makes frame->outputs[index]. Its elements are zeros, unless the kernel has promised
+  // OF_KERNEL_WRITES_ALL_OUTPUTS. A NULL shape asks for the one that the op's spec gives. Strings
+  // start empty: set_output is the way to hand some over.
   OF_Status* (*allocate_output)(OF_Frame* frame, int32_t index, const OF_Shape* shape);
   // Shares memory that came from the host, and copies any other.
   OF_Status* (*set_output)(OF_Frame* frame, int32_t index, const OF_Tensor* tensor);
@@ -275,7 +280,8 @@ struct OF_Host {
   // type and size. Sets `forwarded` to say whether it did.
   OF_Status* (*forward_input)(OF_Frame* frame, int32_t input, int32_t output, const OF_Shape* shape,
                               int32_t* forwarded);
-  // Fills a zeroed `tensor`, which the plugin then owns, on the frame's device or on the CPU.
+  // Fills a zeroed `tensor`, which the plugin then owns, on the frame's device or on the CPU. Its
+  // elements start as an output's do.
   OF_Status* (*allocate_temp)(OF_Frame* frame, int32_t dtype, const OF_Shape* shape, int32_t on_cpu,
                               OF_Tensor* tensor);
   // The size that a dimension named in the op's spec has in this call.
@@ -333,6 +339,12 @@ struct OF_Host {
                               const OF_Value** value);
   // Gives the function's result: a value, or NULL for none, for each of the node's inputs.
   OF_Status* (*return_gradients)(OF_GradientFrame* frame, OF_Values gradients);
+
+  // Optional functions, which an earlier host lacks.
+
+  // As allocate_temp, for code that has no frame at hand. The memory is on the device of the kernel
+  // whose constructor or call is running on this thread, and its elements are zeros.
+  OF_Status* (*allocate_on_device)(int32_t dtype, const OF_Shape* shape, OF_Tensor* tensor);
 };
 
 // ---- What a plugin hands to the host ------------------------------------------------------------
@@ -385,6 +397,13 @@ enum {
   OF_KERNEL_ASYNC = 1
 };
 
+// OF_KernelDecl.promises. A host passes over any that it does not know.
+enum {
+  // The kernel writes each element of its outputs and temporaries before it is read, so the host
+  // need not fill them with zeros.
+  OF_KERNEL_WRITES_ALL_OUTPUTS = 1
+};
+
 typedef struct OF_KernelDecl {
   uint32_t struct_size;
   uint32_t flags;
@@ -395,6 +414,7 @@ typedef struct OF_KernelDecl {
   OF_Status* (*compute)(void* kernel, OF_Frame* frame);  // May run concurrently.
   void (*destroy)(void* kernel);                         // May be NULL.
   void* user;
+  uint64_t promises;
 } OF_KernelDecl;
 
 typedef struct OF_GradientDecl {
@@ -406,8 +426,9 @@ typedef struct OF_GradientDecl {
   void* user;
 } OF_GradientDecl;
 
-// A type of device, whose name, as in "GPU", is the statement's `op`. Every function is required,
-// and may be called from any thread. A device and its streams last as long as the process.
+// A type of device, whose name, as in "GPU", is the statement's `op`. Every function but `clear` is
+// required, and may be called from any thread. A device and its streams last as long as the
+// process.
 //
 // A stream is a queue: what is put on it runs in order, at some time after the call has returned.
 // An event stands for all that was on a stream when it was recorded. No size is zero.
@@ -448,6 +469,9 @@ typedef struct OF_DeviceDecl {
   // Called on a kernel's thread before and after it. The second reports a launch that failed.
   OF_Status* (*begin_kernel)(void* device);
   OF_Status* (*end_kernel)(void* device);
+
+  // Fills memory with zeros. If it is NULL or gives OF_UNIMPLEMENTED, the host copies zeros there.
+  OF_Status* (*clear)(void* device, void* stream, void* memory, uint64_t bytes);
 } OF_DeviceDecl;
 
 // All that a plugin offers. Neither it nor anything that it points to changes once it is returned.

@@ -3,6 +3,11 @@
 #ifndef OPFORGE_BASE_MACROS_H_
 #define OPFORGE_BASE_MACROS_H_
 
+#if __cplusplus < 201703L
+// A missing file stops the compiler at once, where an #error would be buried under those after it.
+#include "OpForge needs C++17 or later: compile with -std=c++17"
+#endif
+
 #define OPFORGE_UNLIKELY(condition) (__builtin_expect(static_cast<bool>(condition), 0))
 
 // Keeps a function that reports or repairs out of its callers, which makes them quicker both to

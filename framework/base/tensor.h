@@ -40,6 +40,17 @@ inline int64_t ByteSize(const OF_Shape& shape, int64_t element_size) {
   return count * element_size;
 }
 
+// Returns `pointer`, of which the optimiser may then assume nothing.
+template <typename T>
+__attribute__((always_inline)) inline T* Opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+[[noreturn]] OPFORGE_RARE inline void ThrowNullTensor() {
+  Throw(Failure(OF_FAILED_PRECONDITION, "a null Tensor pointer was used"));
+}
+
 // Lets the SDK learn which element types a binary asks for views of.
 template <typename T, typename = void>
 struct OnView {
@@ -59,7 +70,7 @@ class OPFORGE_OVERLAY Tensor {
  public:
   // Holds nothing, and is not IsInitialized().
   Tensor() { abi_.shape.rank = 1; }
-  // Owns new memory. Strings start empty; other elements are not initialised.
+  // Owns new memory. Strings start empty, and other elements as zeros.
   Tensor(DataType dtype, const TensorShape& shape) : Tensor() { Allocate(dtype, shape); }
 
   Tensor(const Tensor& other) : abi_(other.abi_) {
@@ -182,6 +193,12 @@ class OPFORGE_OVERLAY Tensor {
     return detail::TensorPrinter<Text>(abi_).Summary(limit);
   }
 
+ protected:
+  // Shape functions often use the result of input_tensor() without testing it for null.
+  __attribute__((always_inline)) void CheckNotNull() const {
+    if (OPFORGE_UNLIKELY(detail::Opaque(this) == nullptr)) detail::ThrowNullTensor();
+  }
+
  private:
   TensorShape& mutable_shape() { return reinterpret_cast<TensorShape&>(abi_.shape); }
 
@@ -208,7 +225,7 @@ class OPFORGE_OVERLAY Tensor {
     detail::CopyShape(shape.abi(), &abi_.shape);
     abi_.buffer = detail::NewBuffer(bytes);
     abi_.data = detail::Payload(abi_.buffer);
-    if (!detail::IsText(dtype)) return;
+    if (!detail::IsText(dtype)) return void(std::memset(abi_.data, 0, bytes));
 
     // The count of strings is kept in the gap between the buffer and its payload.
     auto* strings = static_cast<std::string*>(abi_.data);
@@ -225,6 +242,7 @@ class OPFORGE_OVERLAY Tensor {
   const T* Elements() const {
     constexpr DataType kType = DataTypeToEnum<T>::value;
     detail::OnView<T>::Note();
+    CheckNotNull();
     if (OPFORGE_UNLIKELY(abi_.dtype != kType || abi_.data == nullptr ||
                          (detail::IsText(kType) && abi_.maker_bits == 0))) {
       CheckElements(kType);

@@ -43,11 +43,21 @@ class DeviceBase {
   };
 
   explicit DeviceBase(const opforge::OpKernelContext* context)
-      : context_(context), pool_(context), threads_{pool_.NumThreads(), &pool_} {}
+      : DeviceBase(context, context->stream() == nullptr ? nullptr : context->abi_node()->host) {}
+  // `device_host` is null for a kernel on the CPU.
+  DeviceBase(const opforge::OpKernelContext* context, const OF_Host* device_host)
+      : context_(context),
+        device_host_(device_host),
+        pool_(context),
+        threads_{pool_.NumThreads(), &pool_} {}
 
   const CpuWorkerThreads* tensorflow_cpu_worker_threads() const { return &threads_; }
   Env* env() const { return Env::Default(); }
-  Allocator* GetAllocator(AllocatorAttributes /*attributes*/) const { return cpu_allocator(); }
+  template <typename OnDevice = opforge::compat::DeviceAllocator<>>
+  Allocator* GetAllocator(AllocatorAttributes attributes) const {
+    if (device_host_ == nullptr || attributes.on_host()) return cpu_allocator();
+    return OnDevice::Of(device_host_);
+  }
   std::string name() const {
     return std::string(opforge::detail::View(context().abi_frame()->device));
   }
@@ -77,6 +87,7 @@ class DeviceBase {
   }
 
   const opforge::OpKernelContext* context_;
+  const OF_Host* device_host_;
   thread::ThreadPool pool_;
   CpuWorkerThreads threads_;
   mutable std::mutex mutex_;

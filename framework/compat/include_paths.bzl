@@ -38,7 +38,6 @@ TENSORFLOW = (
     _core("platform/default", "integral_types logging mutex") +
     _core("public", "session session_options version") +
     _core("util", "guarded_philox_random overflow padding tensor_format util work_sharder") +
-    _core("util/sparse", "sparse_tensor") +
     [
         path
         for root in ["tensorflow/tsl", "tsl", "xla/tsl"]
@@ -58,6 +57,7 @@ EXTRAS = {
     ),
     "path.h": _core("lib/io", "path") + _core("platform", "path"),
     "random_distributions.h": _core("lib/random", "random_distributions simple_philox"),
+    "sparse_tensor.h": _core("util/sparse", "group_iterator sparse_tensor"),
 }
 
 # Under third_party/eigen3/.

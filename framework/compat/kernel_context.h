@@ -38,14 +38,6 @@ class ContextSpellings : public Base {
     return errors::InvalidArgument("the kernel is for the signature (", StrJoin(inputs, ", "),
                                    ") -> (", StrJoin(outputs, ", "), "), which is not the node's");
   }
-
-  // The memory of such a tensor is the plugin's own, so it may outlive the session.
-  Status allocate_persistent(DataType dtype, const tensorflow::TensorShape& shape,
-                             tensorflow::PersistentTensor* holder, tensorflow::Tensor** tensor,
-                             tensorflow::AllocatorAttributes /*attributes*/ = {}) {
-    if (tensor != nullptr) *tensor = holder->AccessTensor(this);
-    return tensorflow::Tensor::BuildTensor(dtype, shape, holder->AccessTensor(this));
-  }
 };
 
 }  // namespace opforge::compat
@@ -128,9 +120,25 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
                                         const TensorShape& shape, Tensor* tensor) {
     return allocate_temp(dtype, shape, tensor);
   }
-  Allocator* get_allocator(AllocatorAttributes /*attributes*/) const { return cpu_allocator(); }
-  Allocator* allocator(AllocatorAttributes attributes) const { return get_allocator(attributes); }
-  AllocatorAttributes input_alloc_attr(int /*index*/) const { return {}; }
+  Status allocate_persistent(DataType dtype, const TensorShape& shape, PersistentTensor* holder,
+                             Tensor** tensor, AllocatorAttributes attributes = {}) {
+    if (tensor != nullptr) *tensor = holder->AccessTensor(this);
+    return allocate_temp(dtype, shape, holder->AccessTensor(this), attributes);
+  }
+  template <typename OnDevice = opforge::compat::DeviceAllocator<>>
+  Allocator* get_allocator(AllocatorAttributes attributes) const {
+    return device()->GetAllocator<OnDevice>(attributes);
+  }
+  template <typename OnDevice = opforge::compat::DeviceAllocator<>>
+  Allocator* allocator(AllocatorAttributes attributes) const {
+    return get_allocator<OnDevice>(attributes);
+  }
+  AllocatorAttributes input_alloc_attr(int index) const {
+    const OF_Buffer* buffer = input(index).abi().buffer;
+    AllocatorAttributes attributes;
+    attributes.set_on_host(buffer == nullptr || buffer->device == nullptr);
+    return attributes;
+  }
   AllocatorAttributes output_alloc_attr(int /*index*/) const { return {}; }
   bool track_allocations() const { return false; }
   void record_persistent_memory_allocation(int64_t /*bytes*/) {}

@@ -12,6 +12,16 @@
 #define TF_VERSION_SUFFIX ""
 #define TF_VERSION_STRING "2.19.0"
 
+// TensorFlow's headers of 2017 leaked these from <sys/param.h>, and ops came to rely on them.
+// clang-format off
+#ifndef MIN
+#define MIN(a,b) (((a)<(b))?(a):(b))
+#endif
+#ifndef MAX
+#define MAX(a,b) (((a)>(b))?(a):(b))
+#endif
+// clang-format on
+
 #define TF_DISALLOW_COPY_AND_ASSIGN(Class) \
   Class(const Class&) = delete;            \
   void operator=(const Class&) = delete

@@ -4,7 +4,9 @@
 #define OPFORGE_COMPAT_OP_KERNEL_H_
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "opforge/compat/kernel_context.h"
 #include "opforge/compat/node_def.h"
@@ -23,15 +25,31 @@ class OpKernelConstruction
     return GetNodeAttr(def(), name, padding);
   }
   const NodeDef& def() const { return NodeDef::Of(*this); }
+  template <typename Devices = std::map<const OF_Host*, DeviceBase>>
   DeviceBase* device() const {
-    static DeviceBase device(nullptr);
-    return &device;
+    static auto* const devices = new Devices;
+    static std::mutex mutex;
+    const std::string_view type = ContextSpellings::device_type();
+    const OF_Host* key = type == DEVICE_CPU || type == DEVICE_DEFAULT ? nullptr : &host();
+    const std::lock_guard<std::mutex> lock(mutex);
+    return &devices->try_emplace(key, nullptr, key).first->second;
   }
   DeviceType device_type() const { return DeviceType(ContextSpellings::device_type()); }
 
+  // These two are templates so that only the plugins that use them compile the allocator.
+  template <typename Self = OpKernelConstruction>
   Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
-                       AllocatorAttributes /*attributes*/ = {}) {
-    return Tensor::BuildTensor(dtype, shape, tensor);
+                       AllocatorAttributes attributes = {}) {
+    return Status::Adopt(opforge::detail::Guard([&] {
+      *tensor = Tensor(static_cast<Self*>(this)->device()->GetAllocator(attributes), dtype, shape);
+      return OkStatus();
+    }));
+  }
+  template <typename Self = OpKernelConstruction>
+  Status allocate_persistent(DataType dtype, const TensorShape& shape, PersistentTensor* holder,
+                             Tensor** tensor, AllocatorAttributes attributes = {}) {
+    if (tensor != nullptr) *tensor = holder->AccessTensor(this);
+    return allocate_temp<Self>(dtype, shape, holder->AccessTensor(this), attributes);
   }
 };
 

@@ -3,10 +3,11 @@
 #ifndef OPFORGE_COMPAT_RANDOM_H_
 #define OPFORGE_COMPAT_RANDOM_H_
 
+#include <sys/random.h>
+
 #include <array>
 #include <cstdint>
 #include <mutex>
-#include <random>
 
 #include "opforge/compat/op_kernel.h"
 
@@ -14,8 +15,9 @@ namespace tensorflow {
 namespace random {
 
 inline uint64_t New64() {
-  std::random_device device;
-  return uint64_t{device()} << 32 | device();
+  uint64_t bits = 0;
+  if (getentropy(&bits, sizeof(bits)) == 0) return bits;
+  throw opforge::Error(errors::Unavailable("the system gave no random seed"));
 }
 
 // Each call gives four numbers.
@@ -116,11 +118,13 @@ class GuardedPhiloxRandom {
   }
   // Two zeros ask for random seeds.
   void Init(int64_t seed, int64_t seed2) {
-    generator_ = seed == 0 && seed2 == 0 ? random::PhiloxRandom(random::New64(), random::New64())
-                                         : random::PhiloxRandom(seed, seed2);
+    is_seeded_ = seed != 0 || seed2 != 0;
+    generator_ = random::PhiloxRandom(seed, seed2);
   }
 
   random::PhiloxRandom ReserveSamples128(int64_t count) {
+    // Seeds that were drawn only once would be shared by the children of a process that forks.
+    if (!is_seeded_) return random::PhiloxRandom(random::New64(), random::New64());
     const std::lock_guard<std::mutex> lock(mutex_);
     const random::PhiloxRandom start = generator_;
     generator_.Skip(count);
@@ -134,6 +138,7 @@ class GuardedPhiloxRandom {
   }
 
  private:
+  bool is_seeded_ = false;
   std::mutex mutex_;
   random::PhiloxRandom generator_;
 };

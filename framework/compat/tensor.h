@@ -24,7 +24,8 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
   Tensor() = default;
   Tensor(Base tensor) : Base(std::move(tensor)) {}
   Tensor(DataType dtype, const TensorShape& shape) : Base(dtype, shape) {}
-  Tensor(Allocator* /*allocator*/, DataType dtype, const TensorShape& shape) : Base(dtype, shape) {}
+  Tensor(Allocator* allocator, DataType dtype, const TensorShape& shape)
+      : Base(allocator->NewTensor(dtype, shape)) {}
   explicit Tensor(DataType dtype) : Base(dtype, {0}) {}
   // A scalar.
   template <typename T, DataType kType = opforge::detail::TypeOf<T>::value,
@@ -41,7 +42,13 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
         opforge::detail::Guard([&] { return *tensor = Tensor(dtype, shape), OkStatus(); }));
   }
 
-  const TensorShape& shape() const { return static_cast<const TensorShape&>(Base::shape()); }
+  DataType dtype() const { return CheckNotNull(), Base::dtype(); }
+  const TensorShape& shape() const {
+    return CheckNotNull(), static_cast<const TensorShape&>(Base::shape());
+  }
+  int dims() const { return shape().dims(); }
+  int64_t dim_size(int64_t d) const { return shape().dim_size(d); }
+  int64_t NumElements() const { return CheckNotNull(), Base::NumElements(); }
   size_t AllocatedBytes() const { return TotalBytes(); }
   // Enough for any view, as none assumes alignment.
   bool IsAligned() const { return true; }

@@ -18,11 +18,15 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cassert>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <complex>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <deque>
 #include <functional>
 #include <iostream>

@@ -60,10 +60,6 @@ class OPFORGE_UNSUPPORTED("Dataset ops") IteratorContext;
 class OPFORGE_UNSUPPORTED("Dataset ops") UnaryDatasetOpKernel;
 }  // namespace data
 
-namespace sparse {
-class OPFORGE_UNSUPPORTED("SparseTensor") SparseTensor;
-}  // namespace sparse
-
 }  // namespace tensorflow
 
 #undef OPFORGE_UNSUPPORTED

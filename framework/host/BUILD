@@ -16,6 +16,7 @@ cc_library(
     ],
     deps = [
         "//framework/base",
+        "//framework/host/cpu",
         "//framework/host/registry",
         "//framework/host/spec",
     ],

@@ -10,7 +10,7 @@ namespace opforge::host {
 
 Status Accelerator::OpenAll(const DeviceDef& def, std::vector<Accelerator*>* devices) {
   struct Opened {
-    Status status;
+    bool is_complete = false;
     std::vector<std::unique_ptr<Accelerator>> devices;
   };
   // A plugin's code stays mapped, so a library that is unloaded and loaded again has the same key.
@@ -19,14 +19,9 @@ Status Accelerator::OpenAll(const DeviceDef& def, std::vector<Accelerator*>* dev
   static std::mutex mutex;
 
   const std::lock_guard lock(mutex);
-  const Key key(def.decl.open, def.decl.user);
-  if (opened->count(key) == 0) {
-    Opened fresh;
-    fresh.status = Open(def, &fresh.devices);
-    opened->emplace(key, std::move(fresh));
-  }
-  const Opened& found = opened->at(key);
-  OPFORGE_RETURN_IF_ERROR(found.status);
+  Opened& found = (*opened)[Key(def.decl.open, def.decl.user)];
+  if (!found.is_complete) OPFORGE_RETURN_IF_ERROR(Open(def, &found.devices));
+  found.is_complete = true;
   for (const auto& device : found.devices) devices->push_back(device.get());
   return OkStatus();
 }
@@ -35,12 +30,14 @@ Status Accelerator::Open(const DeviceDef& def, std::vector<std::unique_ptr<Accel
   int32_t count = 0;
   OPFORGE_RETURN_IF_ERROR(FromPlugin(def.decl.count(def.decl.user, &count)));
   if (count <= 0) return errors::NotFound("the plugin for them found none");
-  for (int32_t index = 0; index < count; ++index) {
-    Accelerator& device = *devices->emplace_back(new Accelerator(def, index));
+  // Those that an earlier try has opened stay open.
+  for (auto index = static_cast<int32_t>(devices->size()); index < count; ++index) {
+    std::unique_ptr<Accelerator> device(new Accelerator(def, index));
     OF_String description = {};
     OPFORGE_RETURN_IF_ERROR(
-        device.Blame(def.decl.open(def.decl.user, index, &device.handle_, &description)));
-    device.description_ = detail::View(description);
+        device->Blame(def.decl.open(def.decl.user, index, &device->handle_, &description)));
+    device->description_ = detail::View(description);
+    devices->push_back(std::move(device));
   }
   return OkStatus();
 }

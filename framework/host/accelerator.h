@@ -21,8 +21,8 @@ namespace opforge::host {
 // Never destroyed, so that its buffers may outlive anything. Safe to use from many threads.
 class Accelerator {
  public:
-  // The devices of this type. Asks the plugin only the first time. A failure says why there are
-  // none.
+  // The devices of this type. Asks the plugin until it has opened them all. A failure says why
+  // there are none.
   static Status OpenAll(const DeviceDef& def, std::vector<Accelerator*>* devices);
 
   const std::string& type() const { return type_; }
@@ -40,6 +40,10 @@ class Accelerator {
   template <typename Function, typename... Args>
   Status Ask(Function OF_DeviceDecl::*function, Args... arguments) const {
     return Blame((decl_.*function)(handle_, arguments...));
+  }
+  template <typename Function>
+  bool Offers(Function OF_DeviceDecl::*function) const {
+    return decl_.*function != nullptr;
   }
   void* handle() const { return handle_; }
   bool IsOfSamePlugin(const Accelerator& other) const {

@@ -19,6 +19,10 @@ inline bool IsHostMade(const OF_Buffer* buffer) {
   return buffer != nullptr && (buffer->flags & OF_BUFFER_HOST_MADE) != 0;
 }
 
+inline bool IsUnchanging(const OF_Buffer* buffer) {
+  return buffer != nullptr && (buffer->flags & OF_BUFFER_UNCHANGING) != 0;
+}
+
 // Whether the caller's reference is the only way to the memory.
 inline bool IsExclusive(const OF_Buffer* buffer) {
   return IsHostMade(buffer) && detail::IsSoleOwner(buffer);

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_FRAMEWORK_HOST_BOUND_OP_H_
 #define OPFORGE_FRAMEWORK_HOST_BOUND_OP_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -73,6 +74,12 @@ class BoundOp : public OF_Node {
   const ArgDef& output_argument(int index) const { return def().outputs[ArgumentOf(true, index)]; }
   std::string InputName(int index) const { return TensorName(false, index); }
   std::string OutputName(int index) const { return TensorName(true, index); }
+
+  bool changes_variables() const {
+    const std::vector<ArgDef>& arguments = def().inputs;
+    return std::any_of(arguments.begin(), arguments.end(),
+                       [](const ArgDef& a) { return a.is_ref; });
+  }
 
   // Puts `NearestK (node "knn_1"): ` before a failure's message.
   Status Blame(const Status& status) const;

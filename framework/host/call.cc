@@ -194,20 +194,42 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
     OPFORGE_RETURN_IF_ERROR(CheckOutputShape(index, TensorShape::FromAbi(*shape)));
   }
 
+  OF_Tensor* const output = &outputs[index];
   if (environment_.provider != nullptr) {
-    Status status = ProvideOutput(index, *shape, &Tensor::FromAbi(outputs[index]));
-    if (status.ok() && outputs[index].data != nullptr) return status;
-    ClearTensor(&outputs[index]);
+    Status status = ProvideOutput(index, *shape, &Tensor::FromAbi(*output));
+    // If the kernel may keep the output, it gets the host's memory, which SettleOutput copies.
+    const bool may_use = !kernel_->may_keep_tensors_ || IsUnchanging(output->buffer);
+    if (status.ok() && output->data != nullptr && may_use) return ZeroIfNeeded(output);
+    ClearTensor(output);
     if (!status.ok()) return status;
   }
   const Status status = AllocateTensorOn(kernel_->output_memory(index), queue_,
-                                         node->output_types[index], *shape, &outputs[index]);
-  return status.ok() ? OkStatus() : BlameOutput(index, status);
+                                         node->output_types[index], *shape, output);
+  return status.ok() ? ZeroIfNeeded(output) : BlameOutput(index, status);
 }
 
+// A temporary is treated as an output is, since set_output may make it one.
 Status Call::AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu,
                           OF_Tensor* tensor) const {
-  return AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor);
+  OPFORGE_RETURN_IF_ERROR(
+      AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor));
+  return ZeroIfNeeded(tensor);
+}
+
+Status Call::AllocateOnDevice(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor) {
+  const Queue queue =
+      current_ != nullptr ? current_->queue_ : Queue{Kernel::DeviceUnderConstruction()};
+  if (current_ == nullptr && queue.device == nullptr) {
+    return errors::FailedPrecondition(
+        "a device's memory can be allocated only in a kernel's constructor or during its call, and "
+        "not on a thread of the kernel's own");
+  }
+  OPFORGE_RETURN_IF_ERROR(AllocateTensorOn(queue.device, queue, dtype, shape, tensor));
+  return FillWithZeros(*tensor, queue, {});
+}
+
+Status Call::ZeroIfNeeded(OF_Tensor* tensor) const {
+  return kernel_->needs_zeros_ ? FillWithZeros(*tensor, queue_, environment_.threads) : OkStatus();
 }
 
 Status Call::SetOutput(int32_t index, const Tensor& tensor) {

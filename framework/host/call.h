@@ -4,6 +4,7 @@
 #define OPFORGE_FRAMEWORK_HOST_CALL_H_
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -97,7 +98,7 @@ class Call : public OF_Frame {
   }
 
   // The same where the provider has allocated every output already, as `given`. Those must be
-  // valid, on the CPU, have no buffer and be of inline rank.
+  // valid, on the CPU, have no buffer and be of inline rank, and the kernel must not keep tensors.
   Status RunInto(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
                  const OF_Tensor* given) noexcept {
     if (OPFORGE_UNLIKELY(!IsPlain(kernel, arguments))) return Run(kernel, arguments, results);
@@ -133,13 +134,21 @@ class Call : public OF_Frame {
     } else if (has_spec_shapes_ && !spec_shapes_.Allows(index, *shape)) {
       return false;
     }
-    if (is_plain_)
-      return TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
+    if (is_plain_) {
+      return TryAllocateSmallTensor(node->output_types[index], *shape, kernel_->needs_zeros_,
+                                    &outputs[index]);
+    }
     if (given_ == nullptr || !HaveSameSizes(*shape, given_[index].shape)) return false;
+    if (OPFORGE_UNLIKELY(kernel_->needs_zeros_)) {
+      const size_t bytes = Tensor::FromAbi(given_[index]).TotalBytes();
+      if (bytes > allocator::kMaxSmall) return false;
+      std::memset(given_[index].data, 0, bytes);
+    }
     outputs[index] = given_[index];
     return true;
   }
   Status AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu, OF_Tensor* tensor) const;
+  static Status AllocateOnDevice(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor);
   Status SetOutput(int32_t index, const Tensor& tensor);
   Status ForwardInput(int32_t input, int32_t output, const TensorShape& shape, int32_t* forwarded);
   Status NamedDim(std::string_view name, int64_t* size) const;
@@ -201,6 +210,7 @@ class Call : public OF_Frame {
   Status CheckOutputShape(int32_t index, const TensorShape& shape) const;
   Status SpecShapeOf(int32_t index, PartialTensorShape* shape) const;
   Status ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor);
+  Status ZeroIfNeeded(OF_Tensor* tensor) const;
   Status SettleOutput(int32_t index);
   Status SetVariableOutput(int32_t output, Variable* variable);
   Variable* InputVariable(int32_t input);

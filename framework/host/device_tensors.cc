@@ -1,9 +1,12 @@
 #include "framework/host/device_tensors.h"
 
+#include <algorithm>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "framework/host/accelerator.h"
+#include "framework/host/parallel_for.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/text_tensor.h"
@@ -21,7 +24,38 @@ Status CopyBetween(const Tensor& from, Queue source, const OF_Tensor& to, Queue 
   return source.WaitFor(destination);
 }
 
+Status FillOnDevice(Queue queue, char* memory, uint64_t bytes) {
+  const Accelerator& device = *queue.device;
+  if (device.Offers(&OF_DeviceDecl::clear)) {
+    Status status = device.Ask(&OF_DeviceDecl::clear, queue.stream, memory, bytes);
+    if (!errors::IsUnimplemented(status)) return status;
+  }
+  const std::string zeros(std::min<uint64_t>(bytes, 1 << 20), '\0');
+  for (uint64_t done = 0; done < bytes; done += zeros.size()) {
+    OPFORGE_RETURN_IF_ERROR(device.Ask(&OF_DeviceDecl::copy_to_device, queue.stream, memory + done,
+                                       zeros.data(), std::min(zeros.size(), bytes - done)));
+  }
+  return OkStatus();
+}
+
 }  // namespace
+
+Status FillWithZeros(const OF_Tensor& tensor, Queue queue, const Threads& threads) {
+  const auto bytes = static_cast<int64_t>(Tensor::FromAbi(tensor).TotalBytes());
+  if (bytes == 0 || detail::IsText(tensor.dtype)) return OkStatus();
+  auto* const memory = static_cast<char*>(tensor.data);
+  if (Accelerator* device = DeviceOf(tensor)) {
+    OPFORGE_RETURN_IF_ERROR(device->QueueFor(queue, &queue));
+    return FillOnDevice(queue, memory, bytes);
+  }
+  // Below this size, waking a thread takes longer than the work.
+  constexpr int64_t kLeastToShare = 1 << 20;
+  const OF_RangeFn fill = [](void* start, int64_t begin, int64_t end, int32_t) -> OF_Status* {
+    std::memset(static_cast<char*>(start) + begin, 0, end - begin);
+    return nullptr;
+  };
+  return ParallelFor(bytes < kLeastToShare ? Threads() : threads, bytes, 1, fill, memory);
+}
 
 Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const OF_Shape& shape,
                         OF_Tensor* tensor) {

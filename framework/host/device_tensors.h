@@ -8,6 +8,7 @@
 
 #include "framework/host/allocator.h"
 #include "framework/host/queue.h"
+#include "framework/host/thread_pool.h"
 #include "opforge/base/status.h"
 #include "opforge/base/tensor.h"
 
@@ -16,6 +17,9 @@ namespace opforge::host {
 // As AllocateTensor.
 Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const OF_Shape& shape,
                         OF_Tensor* tensor);
+
+// Sets each element to zero, and leaves text as it is. The threads share a large tensor on the CPU.
+Status FillWithZeros(const OF_Tensor& tensor, Queue queue, const Threads& threads);
 
 // Between tensors of one size that are not text. The CPU's side of a copy is done on return.
 Status CopyElements(const Tensor& from, const OF_Tensor& to, Queue queue);

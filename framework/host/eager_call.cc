@@ -73,7 +73,8 @@ Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
     if (const Status status = CheckInput(node, i, inputs[i]); !status.ok())
       return node.Blame(status);
     pointers[i] = &(borrowed[i] = inputs[i]);
-    if (OPFORGE_UNLIKELY(DeviceOf(inputs[i]) != kernel.input_memory(i))) {
+    if (OPFORGE_UNLIKELY(DeviceOf(inputs[i]) != kernel.input_memory(i) ||
+                         (kernel.may_keep_tensors() && !IsUnchanging(inputs[i].buffer)))) {
       OPFORGE_RETURN_IF_ERROR(node.Blame(CopyTensorTo(
           kernel.input_memory(i), queue, Tensor::FromAbi(inputs[i]), &copies.emplace_front())));
       pointers[i] = &copies.front().abi();
@@ -118,7 +119,7 @@ bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor*
   for (int i = 0; i < node.num_outputs; ++i) {
     if (!IsUsual(outputs[i], node.output_types[i])) return false;
   }
-  return kernel.device() == nullptr;
+  return kernel.device() == nullptr && !kernel.may_keep_tensors();
 }
 
 Status CallInto(const Kernel& kernel, CallEnvironment environment, const OF_Tensor* inputs,

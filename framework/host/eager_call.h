@@ -13,9 +13,10 @@ namespace opforge::host {
 // Fails for an op that only a graph can run.
 Status CheckEager(const BoundOp& node);
 
-// Checks and borrows the inputs, which never change, and copies those that are not where the kernel
-// wants them. The outputs must be clear. They come back in memory that nothing else shares, unless
-// the environment's provider gave it: on the CPU, or with `keep_on_device` where they were made.
+// Checks and borrows the inputs, which never change, and copies those that the kernel wants
+// elsewhere or may keep. The outputs must be clear. They come back in memory that nothing else
+// shares, unless the environment's provider gave it: on the CPU, or with `keep_on_device` where
+// they were made.
 Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
                    const OF_Tensor* inputs, OF_Tensor* outputs, bool keep_on_device = false);
 

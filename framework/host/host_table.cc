@@ -135,6 +135,10 @@ constexpr OF_Host MakeTable() {
           {gradients.values, static_cast<size_t>(gradients.count)});
     });
   };
+
+  table.allocate_on_device = [](int32_t dtype, const OF_Shape* shape, OF_Tensor* tensor) {
+    return Guard([&] { return Call::AllocateOnDevice(dtype, *shape, tensor); });
+  };
   return table;
 }
 

@@ -8,9 +8,12 @@
 #include "framework/host/plugin_status.h"
 #include "framework/host/spec/attrs.h"
 #include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
 
 namespace opforge::host {
 namespace {
+
+thread_local Accelerator* device_under_construction = nullptr;
 
 std::string_view LabelOf(const BoundOp& node) {
   const AttrValue* label = node.FindAttr("_kernel");
@@ -78,6 +81,8 @@ Kernel::Kernel(std::shared_ptr<const BoundOp> node, const Registered<KernelDef>*
       is_plain_(
           !is_async_ && !HasRef(node->def().outputs) &&
           std::none_of(node->output_types, node->output_types + node->num_outputs, detail::IsText)),
+      needs_zeros_(((*registered)->decl.promises & OF_KERNEL_WRITES_ALL_OUTPUTS) == 0),
+      may_keep_tensors_(node->def().is_stateful),
       memo_(*node),
       node_(std::move(node)),
       registered_(registered) {}
@@ -97,7 +102,10 @@ Status Kernel::Create(std::shared_ptr<const BoundOp> node, Accelerator* device,
   // A constructor may use the device too.
   OPFORGE_RETURN_IF_ERROR(node->Blame(device->Ask(&OF_DeviceDecl::begin_kernel)));
   std::unique_ptr<Kernel> made;
-  Status status = Construct(node, device->type(), &made);
+  Accelerator* const outer = std::exchange(device_under_construction, device);
+  Status status =
+      Status::Adopt(detail::Guard([&] { return Construct(node, device->type(), &made); }));
+  device_under_construction = outer;
   status.Update(node->Blame(device->Ask(&OF_DeviceDecl::end_kernel)));
   OPFORGE_RETURN_IF_ERROR(status);
 
@@ -123,6 +131,8 @@ Status Kernel::CreateMover(std::shared_ptr<const BoundOp> node, Accelerator* fro
   return OkStatus();
 }
 
+Accelerator* Kernel::DeviceUnderConstruction() { return device_under_construction; }
+
 void Kernel::MoveTo(Site site) {
   site_ = std::make_unique<Site>(std::move(site));
   is_plain_ = false;
@@ -133,7 +143,7 @@ Status Kernel::Construct(std::shared_ptr<const BoundOp> node, std::string_view d
   const Registered<KernelDef>* registered = FindKernel(*node, device_type);
   if (registered == nullptr) return NoKernel(*node, device_type);
   std::unique_ptr<Kernel> made(new Kernel(std::move(node), registered));
-  if (made->is_async() && HasRef(made->node().def().inputs)) {
+  if (made->is_async() && made->node().changes_variables()) {
     return made->node().Blame(
         errors::Unimplemented("an asynchronous kernel cannot take a Ref input, whose variable is "
                               "locked during the call"));

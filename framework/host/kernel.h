@@ -47,6 +47,11 @@ class Kernel {
   const BoundOp& node() const { return *node_; }
   const Registered<KernelDef>& registered() const { return *registered_; }
   bool is_async() const { return is_async_; }
+  // A stateful kernel may keep its inputs and outputs, so it must not be given a caller's memory.
+  bool may_keep_tensors() const { return may_keep_tensors_; }
+
+  // The device of the kernel whose constructor is running on this thread. Null for the CPU.
+  static Accelerator* DeviceUnderConstruction();
 
   // Where the kernel runs, and where each of its tensors is.
   Accelerator* device() const { return site_ ? site_->device : nullptr; }
@@ -74,7 +79,9 @@ class Kernel {
   void* object_;
   bool has_dims_;
   bool is_async_;
-  bool is_plain_;  // It is synchronous, all is on the CPU, and no output is text or a Ref.
+  bool is_plain_;     // It is synchronous, all is on the CPU, and no output is text or a Ref.
+  bool needs_zeros_;  // In the tensors that it allocates.
+  bool may_keep_tensors_;
   bool is_created_ = false;
   mutable ShapeMemo memo_;
   std::shared_ptr<const BoundOp> node_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "framework/host/float_mode.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -14,14 +15,18 @@ constexpr double kMinRangeCost = 10'000;
 constexpr int64_t kRangesPerThread = 4;
 
 struct Loop {
-  static void Work(void* self, int32_t worker) {
+  static void Join(void* self, int32_t worker) {
     auto& loop = *static_cast<Loop*>(self);
-    for (int64_t range = loop.next++; range < loop.ranges; range = loop.next++) {
-      OF_Status* failure = loop.body(loop.user, loop.Begin(range), loop.Begin(range + 1), worker);
-      if (failure == nullptr) continue;
-      loop.next = loop.ranges;
+    loop.callers_mode.Run([&] { loop.Work(worker); });
+  }
+
+  void Work(int32_t worker) {
+    for (int64_t range = next++; range < ranges; range = next++) {
+      OF_Status* failed = body(user, Begin(range), Begin(range + 1), worker);
+      if (failed == nullptr) continue;
+      next = ranges;
       OF_Status* none = nullptr;
-      if (!loop.failure.compare_exchange_strong(none, failure)) Status::Adopt(failure);
+      if (!failure.compare_exchange_strong(none, failed)) Status::Adopt(failed);
     }
   }
 
@@ -33,6 +38,7 @@ struct Loop {
   const int64_t ranges;
   const OF_RangeFn body;
   void* const user;
+  const FloatMode callers_mode = {};
   std::atomic<int64_t> next = 0;
   std::atomic<OF_Status*> failure = nullptr;
 };
@@ -51,7 +57,7 @@ Status ParallelFor(const Threads& threads, int64_t total, int64_t unit_cost, OF_
 
   Loop loop = {total, ranges, body, user};
   threads.run(threads.user, static_cast<int32_t>(std::min<int64_t>(threads.count, ranges)),
-              &Loop::Work, &loop);
+              &Loop::Join, &loop);
   return Status::Adopt(loop.failure);
 }
 

@@ -11,7 +11,8 @@
 
 namespace opforge::host {
 
-// As OF_Host.parallel_for. After a failure, no further range is started.
+// As OF_Host.parallel_for. After a failure, no further range is started. Every thread
+// computes in the floating-point mode of the caller.
 Status ParallelFor(const Threads& threads, int64_t total, int64_t unit_cost, OF_RangeFn body,
                    void* user);
 

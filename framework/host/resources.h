@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "framework/host/registry/op.h"
+#include "framework/host/variable_gate.h"
 #include "opforge/base/status.h"
 #include "opforge/base/tensor.h"
 #include "opforge/plugin_abi.h"
@@ -42,6 +43,7 @@ class Resources {
 
   // Makes the variable if there is none.
   Variable* FindVariable(std::string_view name);
+  VariableGate& gate() { return gate_; }
 
   // As OF_Host.find_resource and delete_resource.
   Status Find(const std::shared_ptr<const Library>& library, std::string_view type,
@@ -56,6 +58,7 @@ class Resources {
   std::recursive_mutex mutex_;
   std::map<std::string, Variable, std::less<>> variables_;
   std::map<Key, std::shared_ptr<OF_Buffer>, std::less<>> objects_;
+  VariableGate gate_;
 };
 
 }  // namespace opforge::host

@@ -112,8 +112,14 @@ Status ShapeInference::ApplySpec() {
 Status ShapeInference::ApplyFunction() {
   std::vector<const OF_SymbolicShape*> given(bound_.num_outputs);
   outputs = given.data();
-  OPFORGE_RETURN_IF_ERROR(
-      FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this)));
+  const Status status = FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this));
+  if (errors::IsFailedPrecondition(status) && last_unknown_input_ >= 0) {
+    return errors::FailedPrecondition(
+        status.message(), ": the shape function asked for the value of input '",
+        bound_.InputName(last_unknown_input_), "', which is not known before the run. Make that ",
+        "input a constant, or test the result of input_tensor() for null");
+  }
+  OPFORGE_RETURN_IF_ERROR(status);
   for (int i = 0; i < bound_.num_outputs; ++i) {
     if (given[i] != nullptr && given[i]->rank >= 0) OPFORGE_RETURN_IF_ERROR(Refine(i, given[i]));
   }
@@ -199,8 +205,9 @@ Status ShapeInference::MakeShape(int64_t rank, const OF_SymbolicDim* const* dims
   return OkStatus();
 }
 
-Status ShapeInference::InputValue(int32_t index, const OF_Tensor** value) const {
+Status ShapeInference::InputValue(int32_t index, const OF_Tensor** value) {
   detail::CheckIndex("input", index, bound_.num_inputs);
+  if (known_[index].value == nullptr) last_unknown_input_ = index;
   *value = known_[index].value == nullptr ? nullptr : &known_[index].value->abi();
   return OkStatus();
 }

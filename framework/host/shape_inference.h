@@ -58,7 +58,7 @@ class ShapeInference : public OF_ShapeFrame {
   Status CombineDims(int32_t operation, const OF_SymbolicDim* a, const OF_SymbolicDim* b,
                      const OF_SymbolicDim** dim);
   Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims, const OF_SymbolicShape** shape);
-  Status InputValue(int32_t index, const OF_Tensor** value) const;
+  Status InputValue(int32_t index, const OF_Tensor** value);
   Status InputAsShape(int32_t index, const OF_SymbolicShape** shape);
 
  private:
@@ -76,6 +76,7 @@ class ShapeInference : public OF_ShapeFrame {
 
   const BoundOp& bound_;
   Span<KnownInput> known_;
+  int32_t last_unknown_input_ = -1;  // Of those whose values the function has asked for.
   std::forward_list<SymbolicDim> dims_;
   std::forward_list<Shape> shapes_;
   std::vector<const OF_SymbolicShape*> input_shapes_;

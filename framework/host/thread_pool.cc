@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/host/cpu/usable_cpus.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -54,9 +55,7 @@ Status DefaultThreadCount(int* count) {
     return errors::InvalidArgument("OPFORGE_NUM_THREADS must be a whole number from 1 to ",
                                    ThreadPool::kMaxThreads, ", but is '", text, "'");
   }
-  cpu_set_t cpus;
-  *count =
-      sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : ThreadPool::kMaxThreads;
+  *count = std::min(CountUsableCpus(), ThreadPool::kMaxThreads);
   return OkStatus();
 }
 
@@ -169,11 +168,15 @@ class ThreadPool::Workers {
 
   static void* WorkForEver(void* self) {
     pthread_setname_np(pthread_self(), "opforge");
-    static_cast<Workers*>(self)->Work(nullptr, std::atomic<bool>(false), Clock::time_point::max());
+    auto& workers = *static_cast<Workers*>(self);
+    // The thread that started this one may be pinned to one CPU.
+    sched_setaffinity(0, sizeof(workers.cpus_), &workers.cpus_);
+    workers.Work(nullptr, std::atomic<bool>(false), Clock::time_point::max());
     return nullptr;
   }
 
   const int fork_depth_ = ForkDepth();
+  const cpu_set_t cpus_ = UsableCpus();
   std::mutex mutex_;
   std::condition_variable announced_;
   std::condition_variable share_done_;

@@ -4,6 +4,7 @@
 #define OPFORGE_SDK_ASYNC_KERNEL_H_
 
 #include "opforge/base/exception.h"
+#include "opforge/sdk/launch_failure.h"
 #include "opforge/sdk/op_kernel.h"
 
 namespace opforge {
@@ -49,6 +50,7 @@ class AsyncKernelBase {
       // A thread of the kernel's may hold `done` by now, so the call ends when all are dropped.
       call->Fail(CurrentException());
     }
+    call->Fail(TakeLaunchFailure(frame->device));
     call->Finish(/*is_starter=*/true);
     return nullptr;
   }

@@ -42,6 +42,11 @@ class Device {
 
   virtual Status BeginKernel() = 0;
   virtual Status EndKernel() = 0;
+
+  // Optional: without it, the host copies zeros to the device.
+  virtual Status Clear(void* /*stream*/, void* /*memory*/, uint64_t /*bytes*/) {
+    return errors::Unimplemented("the device cannot clear memory");
+  }
 };
 
 class DeviceFactory {
@@ -98,6 +103,7 @@ OPFORGE_HIDDEN bool DeclareDevices(std::string_view type, const char* file, int 
   decl.destroy_event = CallDevice<&Device::DestroyEvent>;
   decl.begin_kernel = CallDevice<&Device::BeginKernel>;
   decl.end_kernel = CallDevice<&Device::EndKernel>;
+  decl.clear = CallDevice<&Device::Clear>;
   return Declare(manifest.devices, decl);
 }
 

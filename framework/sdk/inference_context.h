@@ -95,11 +95,12 @@ class InferenceContext : public NodeInfo {
     return OkStatus();
   }
 
-  // The value of an input, or null if it is not known before the run.
+  // The value of an input, or null if it is not known before the run. Asking that null pointer for
+  // a view fails the shape function.
   const Tensor* input_tensor(int index) {
     const OF_Tensor* value = nullptr;
     detail::ThrowIfFailed(host().input_value(frame_, index, &value));
-    if (value == nullptr) return nullptr;
+    if (value == nullptr) return detail::Opaque<const Tensor>(nullptr);
     if (values_.empty()) values_.Make(num_inputs());
     if (!values_[index].IsInitialized())
       values_[index] = detail::ToCppForm(Tensor::FromAbi(*value));
@@ -308,11 +309,13 @@ class InferenceContext : public NodeInfo {
     return OkStatus();
   }
   static Status GetScalarFromTensor(const Tensor* tensor, int64_t* value) {
+    if (tensor == nullptr) detail::ThrowNullTensor();
     if (tensor->dims() != 0)
       return Invalid("Input must be scalar but has rank %lld", tensor->dims());
     return GetScalarFromTensor(tensor, 0, value);
   }
   static Status GetScalarFromTensor(const Tensor* tensor, int64_t index, int64_t* value) {
+    if (tensor == nullptr) detail::ThrowNullTensor();
     detail::CheckIndex("element", index, tensor->NumElements());
     *value = tensor->dtype() == DT_INT32 ? tensor->flat<int32_t>()(index)
                                          : tensor->flat<int64_t>()(index);

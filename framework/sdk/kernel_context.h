@@ -83,7 +83,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return size;
   }
 
-  // Outputs. Their elements start with any value, but strings start empty.
+  // Outputs. They start as zeros, unless the kernel is registered with WritesAllOutputs(). Strings
+  // always start empty.
 
   // With the shape that the op's spec gives.
   Status allocate_output(int index, Tensor** tensor) { return Allocate(index, nullptr, tensor); }

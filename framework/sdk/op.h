@@ -8,9 +8,9 @@
 #ifndef OPFORGE_OP_H_
 #define OPFORGE_OP_H_
 
-#if __cplusplus < 201703L
-#error "OpForge needs C++17 or later: compile with -std=c++17"
-#elif !defined(__cpp_exceptions) && !defined(__CUDA_ARCH__)
+#include "opforge/base/macros.h"
+
+#if !defined(__cpp_exceptions) && !defined(__CUDA_ARCH__)
 #error "OpForge turns exceptions into errors, so it needs them: compile without -fno-exceptions"
 #else
 

@@ -14,6 +14,7 @@
 #include "opforge/base/exception.h"
 #include "opforge/sdk/async_kernel.h"
 #include "opforge/sdk/declaration.h"
+#include "opforge/sdk/launch_failure.h"
 #include "opforge/sdk/op_kernel.h"
 
 namespace opforge {
@@ -59,6 +60,13 @@ class KernelDefBuilder {
   // Of the kernels that fit a node, the one with the highest priority runs. The default is 0.
   OPFORGE_HIDDEN KernelDefBuilder& Priority(int32_t priority) {
     return Add(OF_CLAUSE_PRIORITY, {}, priority);
+  }
+
+  // Promises that the kernel writes each element of its outputs, and of any temporary that it
+  // reads. The host then skips filling them with zeros. `opforge check` tests the promise.
+  OPFORGE_HIDDEN KernelDefBuilder& WritesAllOutputs() {
+    decl_.promises |= OF_KERNEL_WRITES_ALL_OUTPUTS;
+    return *this;
   }
 
   // Ends the declaration. REGISTER_KERNEL_BUILDER calls it.
@@ -118,6 +126,7 @@ class KernelDefBuilder {
     } catch (...) {
       construction.Fail(detail::CurrentException());
     }
+    construction.Fail(detail::TakeLaunchFailure(recipe.device_type));
     OF_Status* failure = construction.TakeFailure();
     if (failure == nullptr) {
       *kernel = made;
@@ -135,6 +144,8 @@ class KernelDefBuilder {
     } catch (...) {
       context.Fail(detail::CurrentException());
     }
+    if (OPFORGE_UNLIKELY(frame->stream != nullptr))
+      context.Fail(detail::TakeLaunchFailure(frame->device));
     return context.End();
   }
 

@@ -114,6 +114,10 @@ class Gpu final : public Device {
     });
   }
 
+  Status Clear(void* stream, void* memory, uint64_t bytes) override {
+    return Here([&] { OPFORGE_CUDA_CALL(cudaMemsetAsync, memory, 0, bytes, AsStream(stream)); });
+  }
+
   Status RecordEvent(void* stream, void** event) override {
     return Here([&] {
       cudaEvent_t made = nullptr;

@@ -90,6 +90,7 @@ class MatMulOp : public OpKernel {
 
 REGISTER_KERNEL_BUILDER(Name("MatMul")
                             .Device(DEVICE_GPU)
+                            .WritesAllOutputs()
                             .TypeConstraint("T", {DT_HALF, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64,
                                                   DT_COMPLEX128}),
                         MatMulOp);

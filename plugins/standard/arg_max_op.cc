@@ -1,5 +1,6 @@
 // ArgMax: where the largest element lies along an axis.
 
+#include <algorithm>
 #include <limits>
 
 #include "opforge/op.h"
@@ -72,20 +73,27 @@ Status ArgMax(OpKernelContext* context) {
   OPFORGE_RETURN_IF_ERROR(CheckIndicesFit(length, context->output_type(0)));
   TensorShape shape = input.shape();
   shape.RemoveDim(axis);
-  Tensor indices;
-  OPFORGE_RETURN_IF_ERROR(context->allocate_temp(DT_INT64, shape, &indices));
+  Tensor* output = nullptr;
+  OPFORGE_RETURN_IF_ERROR(context->allocate_output(0, shape, &output));
 
   const int64_t inner = Product(input.shape(), axis + 1, input.dims());
-  int64* output = indices.flat<int64>().data();
-  context->ParallelFor(indices.NumElements(), length, [&](int64_t begin, int64_t end) {
-    Ordered::Visit(input.dtype(), [&](auto zero) {
-      const auto* x = static_cast<const decltype(zero)*>(input.data());
-      for (int64_t i = begin; i < end; ++i) {
-        output[i] = IndexOfLargest(x + i / inner * length * inner + i % inner, length, inner);
-      }
+  for (int64_t first = 0; first < output->NumElements(); first += kMostWidened) {
+    const int64_t count = std::min(kMostWidened, output->NumElements() - first);
+    Tensor wide;
+    OPFORGE_RETURN_IF_ERROR(context->allocate_temp(DT_INT64, {count}, &wide));
+    int64* indices = wide.flat<int64>().data();
+    context->ParallelFor(count, length, [&](int64_t begin, int64_t end) {
+      Ordered::Visit(input.dtype(), [&](auto zero) {
+        const auto* x = static_cast<const decltype(zero)*>(input.data());
+        for (int64_t i = first + begin; i < first + end; ++i) {
+          indices[i - first] =
+              IndexOfLargest(x + i / inner * length * inner + i % inner, length, inner);
+        }
+      });
     });
-  });
-  return SetConvertedOutput(context, 0, indices);
+    ConvertInto(context, wide, FlatSlice(*output, first, count));
+  }
+  return OkStatus();
 }
 
 OPFORGE_REGISTER_CPU_FUNCTION("ArgMax", ArgMax);

@@ -46,10 +46,9 @@ Status ReadShape(std::string_view name, const Tensor& tensor, TensorShape* shape
   return status.ok() ? OkStatus() : errors::InContext(status, "input '", name, "'");
 }
 
-Status ReadIndices(std::string_view name, const Tensor& tensor, int64_t count, Integers* indices) {
-  *indices = ReadIntegers(tensor);
-  for (size_t i = 0; i < indices->size(); ++i) {
-    const int64_t index = (*indices)[i];
+Status CheckIndices(std::string_view name, IntegerView indices, int64_t count) {
+  for (int64_t i = 0; i < indices.size(); ++i) {
+    const int64_t index = indices[i];
     if (index < 0 || index >= count) return BadIndex(name, i, index, count);
   }
   return OkStatus();

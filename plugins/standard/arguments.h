@@ -15,6 +15,25 @@ namespace opforge::standard {
 using Integers = std::vector<int64_t>;
 using Dimensions = std::vector<DimensionHandle>;
 
+// Reads the elements of an int16, int32 or int64 tensor where they are, for one that may be large.
+class IntegerView {
+ public:
+  explicit IntegerView(const Tensor& tensor)
+      : data_(tensor.data()), dtype_(tensor.dtype()), size_(tensor.NumElements()) {}
+
+  int64_t size() const { return size_; }
+  int64_t operator[](int64_t i) const {
+    return dtype_ == DT_INT32   ? static_cast<const int32_t*>(data_)[i]
+           : dtype_ == DT_INT64 ? static_cast<const int64_t*>(data_)[i]
+                                : static_cast<const int16_t*>(data_)[i];
+  }
+
+ private:
+  const void* data_;
+  DataType dtype_;
+  int64_t size_;
+};
+
 // The elements of an integer tensor of any shape.
 Integers ReadIntegers(const Tensor& tensor);
 
@@ -25,8 +44,8 @@ Status ReadVector(std::string_view name, const Tensor& tensor, Integers* values)
 Status ReadPerAxis(std::string_view name, const Tensor& tensor, int rank, Integers* values);
 Status ReadShape(std::string_view name, const Tensor& tensor, TensorShape* shape);
 
-// The tensor has any shape, and its elements must be in [0, count).
-Status ReadIndices(std::string_view name, const Tensor& tensor, int64_t count, Integers* indices);
+// Each index must be in [0, count).
+Status CheckIndices(std::string_view name, IntegerView indices, int64_t count);
 // The failure of one that is not.
 Status BadIndex(std::string_view name, size_t position, int64_t index, int64_t count);
 

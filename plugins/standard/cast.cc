@@ -2,6 +2,7 @@
 
 #include "plugins/standard/cast.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -115,13 +116,19 @@ class CastOp : public OpKernel {
 
   void Compute(OpKernelContext* context) override {
     const Tensor& x = context->input(0);
-    Tensor truncated;
-    if (truncate_) {
-      OP_REQUIRES_OK(context, context->allocate_temp(x.dtype(), x.shape(), &truncated));
-      const bool single = from_bits_ == Precision(DT_FLOAT);
-      (single ? KeepLeadingBits<float> : KeepLeadingBits<double>)(x, to_bits_, &truncated);
+    if (x.dtype() == output_type(0)) return context->set_output(0, x);
+    Tensor* y = nullptr;
+    OP_REQUIRES_OK(context, context->allocate_output(0, x.shape(), &y));
+    if (!truncate_) return ConvertInto(context, x, *y);
+    const bool single = from_bits_ == Precision(DT_FLOAT);
+    for (int64_t begin = 0; begin < x.NumElements(); begin += kMostWidened) {
+      const int64_t count = std::min(kMostWidened, x.NumElements() - begin);
+      Tensor truncated;
+      OP_REQUIRES_OK(context, context->allocate_temp(x.dtype(), {count}, &truncated));
+      (single ? KeepLeadingBits<float> : KeepLeadingBits<double>)(FlatSlice(x, begin, count),
+                                                                  to_bits_, &truncated);
+      ConvertInto(context, truncated, FlatSlice(*y, begin, count));
     }
-    OP_REQUIRES_OK(context, SetConvertedOutput(context, 0, truncate_ ? truncated : x));
   }
 
  private:
@@ -130,7 +137,7 @@ class CastOp : public OpKernel {
   bool truncate_ = false;
 };
 
-REGISTER_KERNEL_BUILDER(Name("Cast").Device(DEVICE_CPU), CastOp);
+REGISTER_KERNEL_BUILDER(Name("Cast").Device(DEVICE_CPU).WritesAllOutputs(), CastOp);
 
 }  // namespace
 
@@ -140,15 +147,12 @@ Status Convert(OpKernelContext* context, const Tensor& from, DataType dtype, Ten
     return OkStatus();
   }
   OPFORGE_RETURN_IF_ERROR(context->allocate_temp(dtype, from.shape(), to));
-  MapElements(context, ConvertLoop(from.dtype(), dtype), {&from}, to);
+  ConvertInto(context, from, *to);
   return OkStatus();
 }
 
-Status SetConvertedOutput(OpKernelContext* context, int index, const Tensor& value) {
-  Tensor converted;
-  OPFORGE_RETURN_IF_ERROR(Convert(context, value, context->output_type(index), &converted));
-  context->set_output(index, converted);
-  return OkStatus();
+void ConvertInto(OpKernelContext* context, const Tensor& from, Tensor to) {
+  MapElements(context, ConvertLoop(from.dtype(), to.dtype()), {&from}, &to);
 }
 
 }  // namespace opforge::standard

@@ -10,8 +10,18 @@ namespace opforge::standard {
 // Gives `from` as this type: itself if it has the type, or else a temporary.
 Status Convert(OpKernelContext* context, const Tensor& from, DataType dtype, Tensor* to);
 
-// Sets an output to `value`, converted to the output's type.
-Status SetConvertedOutput(OpKernelContext* context, int index, const Tensor& value);
+// Converts the elements of `from` into `to`, which has the same shape.
+void ConvertInto(OpKernelContext* context, const Tensor& from, Tensor to);
+
+// Shares the elements [begin, begin + count) of a tensor, as a vector.
+inline Tensor FlatSlice(const Tensor& tensor, int64_t begin, int64_t count) {
+  Tensor flat;
+  flat.CopyFrom(tensor, {tensor.NumElements()});
+  return flat.Slice(begin, begin + count);
+}
+
+// The most elements that a kernel keeps in a wider type at once.
+inline constexpr int64_t kMostWidened = int64_t{1} << 17;
 
 // The DataType of Computed<T>.
 inline DataType ComputedType(DataType dtype) {

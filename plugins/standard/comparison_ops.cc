@@ -83,14 +83,14 @@ Status EqualityShape(InferenceContext* c) {
   return surely_broadcast ? OkStatus() : SetOutputShape(c, c->UnknownShape());
 }
 
-#define OPFORGE_REGISTER_EQUALITY(op, equal)                               \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU), EqualityOp<equal>); \
-  REGISTER_OP(op)                                                          \
-      .Input("x: T")                                                       \
-      .Input("y: T")                                                       \
-      .Output("z: bool")                                                   \
-      .Attr("T: {numbertype, bool, string}")                               \
-      .Attr("incompatible_shape_error: bool = true")                       \
+#define OPFORGE_REGISTER_EQUALITY(op, equal)                                                  \
+  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), EqualityOp<equal>); \
+  REGISTER_OP(op)                                                                             \
+      .Input("x: T")                                                                          \
+      .Input("y: T")                                                                          \
+      .Output("z: bool")                                                                      \
+      .Attr("T: {numbertype, bool, string}")                                                  \
+      .Attr("incompatible_shape_error: bool = true")                                          \
       .SetShapeFn(EqualityShape)
 
 OPFORGE_REGISTER_EQUALITY("Equal", true).Doc(R"doc(

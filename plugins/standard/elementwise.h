@@ -114,8 +114,9 @@ class ElementwiseOp : public MapKernel {
 };
 
 // Registers an op with its kernel. The op's inputs, outputs and doc follow, as after REGISTER_OP.
-#define OPFORGE_REGISTER_ELEMENTWISE(op, Function)                               \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU), ElementwiseOp<Function>); \
+#define OPFORGE_REGISTER_ELEMENTWISE(op, Function)                        \
+  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), \
+                          ElementwiseOp<Function>);                       \
   REGISTER_OP(op).Attr(Function::Types::Attr("T"))
 
 // The same for the usual signatures, after which only the doc follows.

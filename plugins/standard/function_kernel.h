@@ -15,8 +15,9 @@ class FunctionKernel : public OpKernel {
   void Compute(OpKernelContext* context) override { OP_REQUIRES_OK(context, kCompute(context)); }
 };
 
-#define OPFORGE_REGISTER_CPU_FUNCTION(op, ...) \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU), FunctionKernel<__VA_ARGS__>)
+#define OPFORGE_REGISTER_CPU_FUNCTION(op, ...)                            \
+  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), \
+                          FunctionKernel<__VA_ARGS__>)
 
 }  // namespace opforge::standard
 

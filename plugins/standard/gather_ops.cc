@@ -68,8 +68,8 @@ Status Gather(OpKernelContext* context) {
   OPFORGE_RETURN_IF_ERROR(
       ResolveGather(*context, params, taken, context->input(2), &axis, &batch_dims));
   const int64_t length = params.dim_size(axis);
-  Integers indices;
-  OPFORGE_RETURN_IF_ERROR(ReadIndices("indices", context->input(1), length, &indices));
+  const IntegerView indices(context->input(1));
+  OPFORGE_RETURN_IF_ERROR(CheckIndices("indices", indices, length));
   TensorShape shape = Subshape(params, 0, axis);
   shape.AppendShape(Subshape(taken, batch_dims, taken.dims()));
   shape.AppendShape(Subshape(params, axis + 1, params.dims()));
@@ -85,9 +85,10 @@ Status Gather(OpKernelContext* context) {
   context->ParallelFor(
       Product(params, 0, axis) * per_batch, 10 + bytes / 16, [&](int64_t begin, int64_t end) {
         for (int64_t slice = begin, outer = begin / per_batch; slice < end; ++outer) {
-          const int64_t* batch = &indices[outer / outer_per_batch * per_batch];
+          const int64_t batch = outer / outer_per_batch * per_batch;
           for (int64_t i = slice % per_batch; i < per_batch && slice < end; ++i, ++slice) {
-            std::memcpy(to + slice * bytes, from + (outer * length + batch[i]) * bytes, bytes);
+            std::memcpy(to + slice * bytes, from + (outer * length + indices[batch + i]) * bytes,
+                        bytes);
           }
         }
       });
@@ -131,8 +132,8 @@ Status UnsortedSegmentSum(OpKernelContext* context) {
   const int64_t segments = ReadIntegers(context->input(2))[0];
   if (segments < 0)
     return errors::InvalidArgument("num_segments must not be negative, but is ", segments);
-  const Integers ids = ReadIntegers(context->input(1));
-  for (size_t i = 0; i < ids.size(); ++i) {
+  const IntegerView ids(context->input(1));
+  for (int64_t i = 0; i < ids.size(); ++i) {
     if (ids[i] >= segments) return BadIndex("segment_ids", i, ids[i], segments);
   }
   TensorShape shape = Subshape(data.shape(), prefix.dims(), data.dims());
@@ -152,7 +153,7 @@ Status UnsortedSegmentSum(OpKernelContext* context) {
   context->ParallelFor(DivideUp(width, kStrip), cost, [&](int64_t first, int64_t last) {
     const int64_t begin = first * kStrip;
     const Axis columns = {std::min(width, last * kStrip) - begin, {bytes, bytes, bytes}};
-    for (size_t i = 0; i < ids.size(); ++i) {
+    for (int64_t i = 0; i < ids.size(); ++i) {
       if (ids[i] < 0) continue;
       char* sum = to + (ids[i] * width + begin) * bytes;
       add.run({{sum, sum, from + (i * width + begin) * bytes}, {1, {}}, columns});

@@ -37,7 +37,8 @@ class ConstOp : public OpKernel {
 };
 
 // A session copies a constant once to each device that reads it.
-REGISTER_KERNEL_BUILDER(Name("Const").Device(DEVICE_DEFAULT).HostMemory("output"), ConstOp);
+REGISTER_KERNEL_BUILDER(
+    Name("Const").Device(DEVICE_DEFAULT).HostMemory("output").WritesAllOutputs(), ConstOp);
 
 REGISTER_OP("Placeholder")
     .Output("output: dtype")
@@ -64,7 +65,8 @@ class PlaceholderOp : public OpKernel {
   }
 };
 
-REGISTER_KERNEL_BUILDER(Name("Placeholder").Device(DEVICE_DEFAULT), PlaceholderOp);
+REGISTER_KERNEL_BUILDER(Name("Placeholder").Device(DEVICE_DEFAULT).WritesAllOutputs(),
+                        PlaceholderOp);
 
 REGISTER_OP("Identity")
     .Input("input: T")
@@ -80,7 +82,7 @@ class IdentityOp : public OpKernel {
   void Compute(OpKernelContext* context) override { context->set_output(0, context->input(0)); }
 };
 
-REGISTER_KERNEL_BUILDER(Name("Identity").Device(DEVICE_DEFAULT), IdentityOp);
+REGISTER_KERNEL_BUILDER(Name("Identity").Device(DEVICE_DEFAULT).WritesAllOutputs(), IdentityOp);
 
 REGISTER_OP("StopGradient")
     .Input("input: T")
@@ -89,7 +91,7 @@ REGISTER_OP("StopGradient")
     .SetShapeFn(shape_inference::UnchangedShape)
     .Doc("Gives its input, with no copy. To gradients, the output is a constant.");
 
-REGISTER_KERNEL_BUILDER(Name("StopGradient").Device(DEVICE_DEFAULT), IdentityOp);
+REGISTER_KERNEL_BUILDER(Name("StopGradient").Device(DEVICE_DEFAULT).WritesAllOutputs(), IdentityOp);
 
 REGISTER_OP("NoOp").Doc(
     "Does nothing. With control inputs, it is one target that stands for many.");
@@ -101,7 +103,7 @@ class NoOp : public OpKernel {
   void Compute(OpKernelContext* /*context*/) override {}
 };
 
-REGISTER_KERNEL_BUILDER(Name("NoOp").Device(DEVICE_DEFAULT), NoOp);
+REGISTER_KERNEL_BUILDER(Name("NoOp").Device(DEVICE_DEFAULT).WritesAllOutputs(), NoOp);
 
 }  // namespace
 }  // namespace opforge::standard

@@ -76,12 +76,12 @@ class OptimizerOp : public OpKernel {
   bool nesterov_ = false;
 };
 
-#define OPFORGE_REGISTER_OPTIMIZER(op, Rule)                               \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU), OptimizerOp<Rule>); \
-  REGISTER_OP(op)                                                          \
-      .Input("var: Ref(T)")                                                \
-      .Output("out: Ref(T)")                                               \
-      .Attr(Floats::Attr("T"))                                             \
+#define OPFORGE_REGISTER_OPTIMIZER(op, Rule)                                                  \
+  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), OptimizerOp<Rule>); \
+  REGISTER_OP(op)                                                                             \
+      .Input("var: Ref(T)")                                                                   \
+      .Output("out: Ref(T)")                                                                  \
+      .Attr(Floats::Attr("T"))                                                                \
       .Attr(kUseLockingAttr)
 
 struct GradientDescent {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -74,9 +75,6 @@ class RandomOp : public OpKernel {
   explicit RandomOp(OpKernelConstruction* context) : OpKernel(context) {
     OP_REQUIRES_OK(context, context->GetAttr("seed", &seeds_[0]));
     OP_REQUIRES_OK(context, context->GetAttr("seed2", &seeds_[1]));
-    if (seeds_[0] != 0 || seeds_[1] != 0) return;
-    OP_REQUIRES(context, getentropy(seeds_, sizeof(seeds_)) == 0,
-                errors::Unavailable("the system gave no random seed: set the attr 'seed'"));
   }
 
   void Compute(OpKernelContext* context) override {
@@ -84,14 +82,20 @@ class RandomOp : public OpKernel {
     Tensor* output = nullptr;
     OP_REQUIRES_OK(context, ReadShape("shape", context->input(0), &shape));
     OP_REQUIRES_OK(context, context->allocate_output(0, shape, &output));
+    // Seeds that were drawn only once would be shared by the children of a process that forks.
+    Seeds seeds = seeds_;
+    OP_REQUIRES(context, seeds != Seeds() || getentropy(seeds.data(), sizeof(seeds)) == 0,
+                errors::Unavailable("the system gave no random seed: set the attr 'seed'"));
     Floats::Visit(output->dtype(), [&](auto zero) {
-      Fill(context, output->flat<decltype(zero)>().data(), output->NumElements());
+      Fill(context, seeds, output->flat<decltype(zero)>().data(), output->NumElements());
     });
   }
 
  private:
+  using Seeds = std::array<int64_t, 2>;
+
   template <typename T>
-  void Fill(OpKernelContext* context, T* values, int64_t count) {
+  void Fill(OpKernelContext* context, Seeds seeds, T* values, int64_t count) {
     constexpr int64_t kSize = kGroup<T>;
     constexpr int64_t kBlocks =
         Distribution::kRejects ? kSize * kReserved / Philox::kBlockWords : 1;
@@ -99,7 +103,7 @@ class RandomOp : public OpKernel {
     context->ParallelFor(
         DivideUp(count, kSize), Distribution::kCycles, [&](int64_t begin, int64_t end) {
           for (int64_t index = begin; index < end; ++index) {
-            Philox stream(seeds_[0], seeds_[1], first_block + index * kBlocks);
+            Philox stream(seeds[0], seeds[1], first_block + index * kBlocks);
             T group[kSize];
             Distribution::Draw(&stream, group);
             std::copy_n(group, std::min(kSize, count - index * kSize), values + index * kSize);
@@ -107,23 +111,23 @@ class RandomOp : public OpKernel {
         });
   }
 
-  int64_t seeds_[2] = {};
+  Seeds seeds_ = {};
   std::atomic<uint64_t> next_block_ = 0;
 };
 
-#define OPFORGE_REGISTER_RANDOM(op, Distribution, summary)                                 \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU), RandomOp<Distribution>);            \
-  REGISTER_OP(op)                                                                          \
-      .Input("shape: T")                                                                   \
-      .Output("output: dtype")                                                             \
-      .Attr("seed: int = 0")                                                               \
-      .Attr("seed2: int = 0")                                                              \
-      .Attr(Floats::Attr("dtype"))                                                         \
-      .Attr("T: {int32, int64}")                                                           \
-      .SetIsStateful()                                                                     \
-      .SetShapeFn(shape_inference::RandomShape)                                            \
-      .Doc(summary                                                                         \
-           "\n\nEach run of a node draws new values, and a new session starts it again.\n" \
+#define OPFORGE_REGISTER_RANDOM(op, Distribution, summary)                                         \
+  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), RandomOp<Distribution>); \
+  REGISTER_OP(op)                                                                                  \
+      .Input("shape: T")                                                                           \
+      .Output("output: dtype")                                                                     \
+      .Attr("seed: int = 0")                                                                       \
+      .Attr("seed2: int = 0")                                                                      \
+      .Attr(Floats::Attr("dtype"))                                                                 \
+      .Attr("T: {int32, int64}")                                                                   \
+      .SetIsStateful()                                                                             \
+      .SetShapeFn(shape_inference::RandomShape)                                                    \
+      .Doc(summary                                                                                 \
+           "\n\nEach run of a node draws new values, and a new session starts it again.\n"         \
            "\nseed: With `seed2`, chooses the values. If both are 0, the system chooses.")
 
 OPFORGE_REGISTER_RANDOM("RandomUniform", Uniform, "Draws values uniformly from [0, 1).");

@@ -104,8 +104,9 @@ Status Reshape(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-REGISTER_KERNEL_BUILDER(Name("Reshape").Device(DEVICE_DEFAULT).HostMemory("shape"),
-                        FunctionKernel<Reshape>);
+REGISTER_KERNEL_BUILDER(
+    Name("Reshape").Device(DEVICE_DEFAULT).HostMemory("shape").WritesAllOutputs(),
+    FunctionKernel<Reshape>);
 
 REGISTER_OP("ExpandDims")
     .Input("input: T")
@@ -137,8 +138,9 @@ Status ExpandDims(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-REGISTER_KERNEL_BUILDER(Name("ExpandDims").Device(DEVICE_DEFAULT).HostMemory("dim"),
-                        FunctionKernel<ExpandDims>);
+REGISTER_KERNEL_BUILDER(
+    Name("ExpandDims").Device(DEVICE_DEFAULT).HostMemory("dim").WritesAllOutputs(),
+    FunctionKernel<ExpandDims>);
 
 // The axes that Squeeze leaves of a shape whose sizes may be unknown.
 Status KeptAxes(const NodeInfo& node, const TensorShape& shape, Integers* kept) {
@@ -188,7 +190,8 @@ Status Squeeze(OpKernelContext* context) {
   return SetReshapedOutput(context, shape);
 }
 
-REGISTER_KERNEL_BUILDER(Name("Squeeze").Device(DEVICE_DEFAULT), FunctionKernel<Squeeze>);
+REGISTER_KERNEL_BUILDER(Name("Squeeze").Device(DEVICE_DEFAULT).WritesAllOutputs(),
+                        FunctionKernel<Squeeze>);
 
 }  // namespace
 }  // namespace opforge::standard

@@ -23,8 +23,9 @@ Status Shape(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, {shape.dims()}, shape.dim_sizes());
 }
 
-REGISTER_KERNEL_BUILDER(Name("Shape").Device(DEVICE_DEFAULT).HostMemory("output"),
-                        FunctionKernel<Shape>);
+REGISTER_KERNEL_BUILDER(
+    Name("Shape").Device(DEVICE_DEFAULT).HostMemory("output").WritesAllOutputs(),
+    FunctionKernel<Shape>);
 
 REGISTER_OP("Rank")
     .Input("input: T")
@@ -36,7 +37,7 @@ Status Rank(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, TensorShape(), {context->input(0).dims()});
 }
 
-REGISTER_KERNEL_BUILDER(Name("Rank").Device(DEVICE_DEFAULT).HostMemory("output"),
+REGISTER_KERNEL_BUILDER(Name("Rank").Device(DEVICE_DEFAULT).HostMemory("output").WritesAllOutputs(),
                         FunctionKernel<Rank>);
 
 REGISTER_OP("Size")
@@ -50,7 +51,7 @@ Status Size(OpKernelContext* context) {
   return SetIntegerOutput(context, 0, TensorShape(), {context->input(0).NumElements()});
 }
 
-REGISTER_KERNEL_BUILDER(Name("Size").Device(DEVICE_DEFAULT).HostMemory("output"),
+REGISTER_KERNEL_BUILDER(Name("Size").Device(DEVICE_DEFAULT).HostMemory("output").WritesAllOutputs(),
                         FunctionKernel<Size>);
 
 REGISTER_OP("BroadcastGradientArgs")
@@ -91,7 +92,8 @@ REGISTER_KERNEL_BUILDER(Name("BroadcastGradientArgs")
                             .HostMemory("s0")
                             .HostMemory("s1")
                             .HostMemory("r0")
-                            .HostMemory("r1"),
+                            .HostMemory("r1")
+                            .WritesAllOutputs(),
                         FunctionKernel<BroadcastGradientArgs>);
 
 }  // namespace

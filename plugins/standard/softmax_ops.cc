@@ -8,7 +8,7 @@
 #include "plugins/standard/arguments.h"
 #include "plugins/standard/arithmetic.h"
 #include "plugins/standard/broadcast.h"
-#include "plugins/standard/cast.h"
+#include "plugins/standard/copy.h"
 #include "plugins/standard/elementwise.h"
 #include "plugins/standard/function_kernel.h"
 
@@ -18,73 +18,97 @@ namespace {
 // What is known of one row of logits x: its softmax is exp(x - largest) / sum.
 template <typename T>
 struct Row {
-  // Turns the row's exponentials into its softmax.
-  void Normalize() const {
-    T* y = output;
-    const T scale = 1 / sum;
+  using Real = Computed<T>;
+
+  Real Shifted(int64_t i) const { return static_cast<Real>(logits[i]) - largest; }
+
+  // Sets each element of the output to `finish(i, softmax)`.
+  template <typename Finish>
+  void Write(Finish finish) const {
+    const Real scale = 1 / sum;
 #pragma omp simd
-    for (int64_t i = 0; i < classes; ++i) y[i] *= scale;
+    for (int64_t i = 0; i < classes; ++i) {
+      if constexpr (kIsNarrowFloat<T>) {
+        output[i] = finish(i, math::exp(Shifted(i)) * scale);
+      } else {
+        output[i] = finish(i, output[i] * scale);
+      }
+    }
   }
 
   int64_t index, classes;
   const T* logits;
-  T* output;  // Holds the exponentials.
-  T largest, sum;
+  T* output;  // Holds the exponentials, unless its type is too narrow for them.
+  Real largest, sum;
 };
 
-// Calls `finish(Row)` for each row. Short rows go in blocks, whose exponentials make one long loop.
+constexpr int64_t kMostRows = 64;
+
+// Calls `finish(Row)` for `count` rows from `row` on. Their exponentials make one long loop.
 template <typename T, typename Finish>
-void ForEachRow(OpKernelContext* context, const Tensor& logits, Tensor* output, Finish finish) {
-  if (logits.NumElements() == 0) return;
-  constexpr int64_t kMostRows = 64, kBlockElements = 2048;
-  const int64_t classes = logits.dim_size(logits.dims() - 1), rows = logits.NumElements() / classes;
-  const int64_t block = std::clamp<int64_t>(kBlockElements / classes, 1, kMostRows);
-  const T* all_x = logits.flat<T>().data();
-  T* all_y = output->flat<T>().data();
-  const auto run_block = [=](int64_t first, int64_t count) {
-    const T* x = all_x + first * classes;
-    T* y = all_y + first * classes;
-    T largest[kMostRows];
-    for (int64_t row = 0; row < count; ++row) {
-      const T shift = largest[row] = math::fold(x + row * classes, classes, Larger());
+void RunBlock(Row<T> row, int64_t count, Finish finish) {
+  const int64_t classes = row.classes;
+  const T* x = row.logits;
+  T* y = row.output;
+  T largest[kMostRows];
+  if constexpr (!kIsNarrowFloat<T>) {
+    for (int64_t r = 0; r < count; ++r) {
+      const T shift = largest[r] = math::fold(x + r * classes, classes, Larger());
 #pragma omp simd
-      for (int64_t i = row * classes; i < (row + 1) * classes; ++i) y[i] = x[i] - shift;
+      for (int64_t i = r * classes; i < (r + 1) * classes; ++i) y[i] = x[i] - shift;
     }
 #pragma omp simd
     for (int64_t i = 0; i < count * classes; ++i) y[i] = math::exp(y[i]);
-    for (int64_t row = 0; row < count; ++row, x += classes, y += classes) {
-      finish(Row<T>{first + row, classes, x, y, largest[row], math::fold(y, classes, Plus())});
+  }
+  for (int64_t r = 0; r < count; ++r, ++row.index, row.logits += classes, row.output += classes) {
+    if constexpr (kIsNarrowFloat<T>) {
+      row.largest = math::max(classes, [row](int64_t i) { return row.logits[i]; });
+      row.sum = math::sum(classes, [row](int64_t i) { return math::exp(row.Shifted(i)); });
+    } else {
+      row.largest = largest[r];
+      row.sum = math::fold(row.output, classes, Plus());
     }
-  };
-  const auto cost = static_cast<int64_t>(block * (TunedCycles<T>(24) * classes + 40));
-  context->ParallelFor(DivideUp(rows, block), cost, [=](int64_t begin, int64_t end) {
-    Tuned<T>([=] {
-      for (int64_t b = begin; b < end; ++b) run_block(b * block, std::min(block, rows - b * block));
-    });
-  });
+    finish(row);
+  }
 }
 
-// Gives an input in the type that it is computed in, and a temporary like it for the result.
-Status Widen(OpKernelContext* context, const Tensor& input, Tensor* wide, Tensor* result) {
-  OPFORGE_RETURN_IF_ERROR(Convert(context, input, ComputedType(input.dtype()), wide));
-  return context->allocate_temp(wide->dtype(), wide->shape(), result);
-}
-
-template <bool kLogarithm>
-Status Softmax(OpKernelContext* context) {
-  Tensor logits, result;
-  OPFORGE_RETURN_IF_ERROR(Widen(context, context->input(0), &logits, &result));
-  WideFloats::Visit(logits.dtype(), [&](auto zero) {
+// Allocates an output like `logits`, and calls `finish(Row)` for each row to fill it.
+template <typename Finish>
+Status ForEachRow(OpKernelContext* context, const Tensor& logits, int output_index, Finish finish) {
+  Tensor* output = nullptr;
+  OPFORGE_RETURN_IF_ERROR(context->allocate_output(output_index, logits.shape(), &output));
+  if (logits.NumElements() == 0) return OkStatus();
+  constexpr int64_t kBlockElements = 2048;
+  const int64_t classes = logits.dim_size(logits.dims() - 1), rows = logits.NumElements() / classes;
+  const int64_t block = std::clamp<int64_t>(kBlockElements / classes, 1, kMostRows);
+  Floats::Visit(logits.dtype(), [&](auto zero) {
     using T = decltype(zero);
-    ForEachRow<T>(context, logits, &result, [](Row<T> row) {
-      if (!kLogarithm) return row.Normalize();
-      const T log_sum = math::log(row.sum);
-#pragma omp simd
-      for (int64_t i = 0; i < row.classes; ++i)
-        row.output[i] = row.logits[i] - row.largest - log_sum;
+    const T* x = logits.flat<T>().data();
+    T* y = output->flat<T>().data();
+    const auto cost = static_cast<int64_t>(block * (TunedCycles<Computed<T>>(24) * classes + 40));
+    context->ParallelFor(DivideUp(rows, block), cost, [=](int64_t begin, int64_t end) {
+      Tuned<Computed<T>>([=] {
+        for (int64_t first = begin * block; first < end * block; first += block) {
+          RunBlock<T>({first, classes, x + first * classes, y + first * classes, 0, 0},
+                      std::min(block, rows - first), finish);
+        }
+      });
     });
   });
-  return SetConvertedOutput(context, 0, result);
+  return OkStatus();
+}
+
+Status Softmax(OpKernelContext* context) {
+  return ForEachRow(context, context->input(0), 0, [](auto row) {
+    row.Write([](int64_t /*i*/, auto softmax) { return softmax; });
+  });
+}
+
+Status LogSoftmax(OpKernelContext* context) {
+  return ForEachRow(context, context->input(0), 0, [](auto row) {
+    const auto log_sum = math::log(row.sum);
+    row.Write([=](int64_t i, auto /*softmax*/) { return row.Shifted(i) - log_sum; });
+  });
 }
 
 REGISTER_OP("Softmax")
@@ -93,7 +117,7 @@ REGISTER_OP("Softmax")
     .Attr(Floats::Attr("T"))
     .Doc("Gives exp(logits) / sum(exp(logits)) along the last axis, with no overflow.");
 
-OPFORGE_REGISTER_CPU_FUNCTION("Softmax", Softmax<false>);
+OPFORGE_REGISTER_CPU_FUNCTION("Softmax", Softmax);
 
 REGISTER_OP("LogSoftmax")
     .Input("logits: T[..., classes]")
@@ -101,26 +125,16 @@ REGISTER_OP("LogSoftmax")
     .Attr(Floats::Attr("T"))
     .Doc("Gives logits - log(sum(exp(logits))) along the last axis, with no overflow.");
 
-OPFORGE_REGISTER_CPU_FUNCTION("LogSoftmax", Softmax<true>);
+OPFORGE_REGISTER_CPU_FUNCTION("LogSoftmax", LogSoftmax);
 
-// Sets both outputs of a loss. `loss_of(Row)` gives a row's loss, and takes its labels from the
-// softmax that is in the row's output.
+// Sets both outputs of a loss. `loss_of(Row)` writes a row of the gradient, and returns its loss.
 template <typename LossOf>
-Status CrossEntropy(OpKernelContext* context, const Tensor& features, LossOf loss_of) {
-  Tensor logits, backprop, loss;
-  OPFORGE_RETURN_IF_ERROR(Widen(context, features, &logits, &backprop));
-  OPFORGE_RETURN_IF_ERROR(context->allocate_temp(logits.dtype(), {logits.dim_size(0)}, &loss));
-  WideFloats::Visit(logits.dtype(), [&](auto zero) {
-    using T = decltype(zero);
-    T* losses = loss.flat<T>().data();
-    std::fill_n(losses, loss.NumElements(), zero);  // For rows of no classes.
-    ForEachRow<T>(context, logits, &backprop, [=](Row<T> row) {
-      row.Normalize();
-      losses[row.index] = loss_of(row);
-    });
+Status CrossEntropy(OpKernelContext* context, const Tensor& logits, LossOf loss_of) {
+  Tensor* loss = nullptr;  // It starts as zeros, for rows of no classes.
+  OPFORGE_RETURN_IF_ERROR(AllocateZeros(context, {logits.dim_size(0)}, &loss));
+  return ForEachRow(context, logits, 1, [=, losses = loss->data()](auto row) {
+    static_cast<decltype(row.output)>(losses)[row.index] = loss_of(row);
   });
-  OPFORGE_RETURN_IF_ERROR(SetConvertedOutput(context, 0, loss));
-  return SetConvertedOutput(context, 1, backprop);
 }
 
 REGISTER_OP("SoftmaxCrossEntropyWithLogits")
@@ -149,21 +163,17 @@ Status DenseCrossEntropy(OpKernelContext* context) {
   TensorShape shape;
   OPFORGE_RETURN_IF_ERROR(BroadcastInputShapes(context, &shape));
   OPFORGE_RETURN_IF_ERROR(CheckRank("features and labels", shape, 2));
-  Tensor features, expanded, labels;
+  Tensor features, labels;
   OPFORGE_RETURN_IF_ERROR(Expand(context, context->input(0), shape, &features));
-  OPFORGE_RETURN_IF_ERROR(Expand(context, context->input(1), shape, &expanded));
-  OPFORGE_RETURN_IF_ERROR(Convert(context, expanded, ComputedType(expanded.dtype()), &labels));
+  OPFORGE_RETURN_IF_ERROR(Expand(context, context->input(1), shape, &labels));
   return CrossEntropy(context, features, [all = std::as_const(labels).data()](auto row) {
-    using T = decltype(row.sum);
-    const T* label = static_cast<const T*>(all) + row.index * row.classes;
-    const T log_sum = math::log(row.sum);
-    T loss = 0;
-#pragma omp simd reduction(+ : loss)
-    for (int64_t i = 0; i < row.classes; ++i) {
-      loss += label[i] * (log_sum - (row.logits[i] - row.largest));
-      row.output[i] -= label[i];
-    }
-    return loss;
+    using Real = decltype(row.sum);
+    const auto* label = static_cast<decltype(row.logits)>(all) + row.index * row.classes;
+    const Real log_sum = math::log(row.sum);
+    row.Write([=](int64_t i, Real softmax) { return softmax - static_cast<Real>(label[i]); });
+    return math::sum(row.classes, [=](int64_t i) {
+      return static_cast<Real>(label[i]) * (log_sum - row.Shifted(i));
+    });
   });
 }
 
@@ -184,13 +194,13 @@ labels: The right classes. One that is not in [0, classes) is an error.
 )doc");
 
 Status SparseCrossEntropy(OpKernelContext* context) {
-  Integers labels;
-  OPFORGE_RETURN_IF_ERROR(
-      ReadIndices("labels", context->input(1), context->input(0).dim_size(1), &labels));
-  return CrossEntropy(context, context->input(0), [all = labels.data()](auto row) {
-    const int64_t label = all[row.index];
-    row.output[label] -= 1;
-    return math::log(row.sum) - (row.logits[label] - row.largest);
+  const IntegerView labels(context->input(1));
+  OPFORGE_RETURN_IF_ERROR(CheckIndices("labels", labels, context->input(0).dim_size(1)));
+  return CrossEntropy(context, context->input(0), [labels](auto row) {
+    const int64_t label = labels[row.index];
+    row.Write([](int64_t /*i*/, auto softmax) { return softmax; });
+    row.output[label] = math::exp(row.Shifted(label)) * (1 / row.sum) - 1;
+    return math::log(row.sum) - row.Shifted(label);
   });
 }
 

@@ -51,7 +51,7 @@ class VariableOp : public OpKernel {
   std::string variable_;
 };
 
-REGISTER_KERNEL_BUILDER(Name("VariableV2").Device(DEVICE_DEFAULT), VariableOp);
+REGISTER_KERNEL_BUILDER(Name("VariableV2").Device(DEVICE_DEFAULT).WritesAllOutputs(), VariableOp);
 
 REGISTER_OP("Assign")
     .Input("ref: Ref(T)")
@@ -81,18 +81,21 @@ class AssignOp : public OpKernel {
 
   void Compute(OpKernelContext* context) override {
     const Tensor& value = context->input(1);
-    if (validate_shape_ && context->input(0).IsInitialized()) {
+    const bool has_value = context->input(0).IsInitialized();
+    if (validate_shape_ && has_value) {
       OP_REQUIRES_OK(context, CheckUpdate(context, 0, "ref", value));
     }
-    context->replace_ref_input(0, value);
+    if (!has_value || !keeps_value_) context->replace_ref_input(0, value);
     context->forward_ref_input_to_ref_output(0, 0);
   }
 
  private:
   bool validate_shape_ = true;
+  // With this note, a net initialises only the variables that no other client of a cluster has.
+  const bool keeps_value_ = HasAttr("_keeps_value");
 };
 
-REGISTER_KERNEL_BUILDER(Name("Assign").Device(DEVICE_DEFAULT), AssignOp);
+REGISTER_KERNEL_BUILDER(Name("Assign").Device(DEVICE_DEFAULT).WritesAllOutputs(), AssignOp);
 
 template <TileLoop (*kLoop)(DataType)>
 Status AssignUpdate(OpKernelContext* context) {

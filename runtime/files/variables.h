@@ -12,7 +12,7 @@
 
 namespace opforge::runtime {
 
-// Reads every variable in one run. `stored` borrows from `values`.
+// Reads every variable, between two runs that change any. `stored` borrows from `values`.
 Status ReadVariables(Session* session, std::vector<Tensor>* values, StoredTensors* stored);
 
 // Assigns every variable, or names those that `stored` lacks or does not fit, and assigns none.

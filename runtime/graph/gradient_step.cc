@@ -16,16 +16,19 @@ std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, co
   return fits ? newest : node.op;
 }
 
-std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops,
-                                  const BackwardStep& step) {
-  std::vector<host::KnownInput> known;
-  for (Output input : step.inputs) known.push_back(WhatIsKnown(input));
-  std::vector<uint8_t> has_gradient;
-  for (Output gradient : step.output_gradients) has_gradient.push_back(gradient.node != nullptr);
-  host::GradientTrace trace;
-  ThrowIfError(host::TraceGradient(
-      ops, *NewestVersion(ops, *step.node),
-      {known, step.node->output_shapes, has_gradient, step.needs_gradient}, &trace));
+std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const BackwardStep& step,
+                                  BackwardPass* pass) {
+  const std::shared_ptr<const host::BoundOp> version = NewestVersion(ops, *step.node);
+  TracedGradient call = {step.node,
+                         {},
+                         {step.needs_gradient.begin(), step.needs_gradient.end()},
+                         version->registered(),
+                         {}};
+  for (Output gradient : step.output_gradients)
+    call.has_output_gradient.push_back(gradient.node != nullptr);
+  ThrowIfError(call.Trace(ops, *version, &call.trace));
+  const host::GradientTrace& trace = call.trace;
+  if (!call.op->definition.library->digest.empty()) pass->gradients.push_back(call);
 
   std::vector<Output> tensors;
   for (Span<Output> part : {step.inputs, step.outputs, step.output_gradients}) {

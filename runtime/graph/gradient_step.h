@@ -15,9 +15,10 @@ namespace opforge::runtime {
 // that the node was made with if there is no such op now, or none with the same arguments.
 std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, const Node& node);
 
-// An output gradient of the step may be missing. Throws an Error.
-std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops,
-                                  const BackwardStep& step);
+// An output gradient of the step may be missing. Notes a plugin's gradient in `pass`. Throws an
+// Error.
+std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const BackwardStep& step,
+                                  BackwardPass* pass);
 
 }  // namespace opforge::runtime
 

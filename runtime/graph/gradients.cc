@@ -55,6 +55,7 @@ class Backpropagation {
   }
 
   std::vector<Output> Run() {
+    pass_.first_node = writer_.graph().num_nodes();
     std::vector<const Node*> nodes = Ancestors();
     for (const Node* node : nodes) MarkWhatVaries(node);
     for (size_t i = 0; i < request_.ys.size(); ++i) {
@@ -71,6 +72,8 @@ class Backpropagation {
       gradients.push_back(request_.zeros_if_unconnected ? TotalOrZeros(x) : Total(x));
     }
     for (Output watched : request_.watched) gradients.push_back(Total(watched));
+    pass_.end_node = writer_.graph().num_nodes();
+    writer_.graph().gradient_log().Add(std::move(pass_));
     return gradients;
   }
 
@@ -190,7 +193,7 @@ class Backpropagation {
                         : node->op->Blame(errors::InContext(status, "in its gradient function")));
       }
     } else {
-      gradients = AddOpGradient(&writer.graph(), *ops_, step);
+      gradients = AddOpGradient(&writer.graph(), *ops_, step, &pass_);
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (needs[i] != 0 && gradients[i].node != nullptr) terms_[inputs[i]].push_back(gradients[i]);
@@ -219,6 +222,7 @@ class Backpropagation {
   OutputSet varies_;  // The xs, and the tensors that a gradient can flow from to one of them.
   std::unordered_set<const Node*> on_a_path_;
   std::unordered_map<Output, std::vector<Output>, OutputHash> terms_;  // Of each gradient's sum.
+  BackwardPass pass_;
 };
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
 #include "runtime/graph/device_setter.h"
+#include "runtime/graph/gradient_log.h"
 #include "runtime/graph/name_index.h"
 #include "runtime/graph/node.h"
 
@@ -55,6 +56,9 @@ class Graph {
   // Reserves "parent/name", with a suffix if that is taken. The text lives as long as the graph.
   Status NewScope(std::string_view parent, std::string_view name, std::string_view* scope);
 
+  GradientLog& gradient_log() { return gradient_log_; }
+  const GradientLog& gradient_log() const { return gradient_log_; }
+
   int64_t num_nodes() const;
   const Node* node(int64_t id) const;  // Null if there is none.
 
@@ -81,6 +85,7 @@ class Graph {
   Suffixes node_suffixes_;
   Suffixes scope_suffixes_;
   DeviceSetter device_setter_;
+  GradientLog gradient_log_;
 };
 
 }  // namespace opforge::runtime

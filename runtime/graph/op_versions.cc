@@ -1,6 +1,9 @@
 #include "runtime/graph/op_versions.h"
 
+#include <algorithm>
+
 #include "opforge/base/errors.h"
+#include "runtime/graph/graph.h"
 
 namespace opforge::runtime {
 namespace {
@@ -39,6 +42,21 @@ Status OpVersions::Find(const Node& node, std::shared_ptr<const host::BoundOp>* 
     rebound_.emplace(&node, std::move(newer));
   }
   *op = rebound_.at(&node);
+  return OkStatus();
+}
+
+Status OpVersions::CheckGradients(const Graph& graph, Span<const Node*> nodes) {
+  for (const std::shared_ptr<const BackwardPass>& pass : graph.gradient_log().passes()) {
+    const auto is_of_pass = [&](const Node* node) {
+      return node->id >= pass->first_node && node->id < pass->end_node;
+    };
+    if (std::none_of(nodes.begin(), nodes.end(), is_of_pass)) continue;
+    for (const TracedGradient& gradient : pass->gradients) {
+      std::shared_ptr<const host::BoundOp> running;
+      OPFORGE_RETURN_IF_ERROR(Find(*gradient.node, &running));
+      OPFORGE_RETURN_IF_ERROR(gradient.CheckBelongsTo(*loaded_, *running));
+    }
+  }
   return OkStatus();
 }
 

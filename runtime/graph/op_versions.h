@@ -24,6 +24,10 @@ class OpVersions {
   // later. After a failure, `op` is the former.
   Status Find(const Node& node, std::shared_ptr<const host::BoundOp>* op);
 
+  // Fails if any of `nodes` is part of a gradient that belongs to another version of an op than the
+  // one that Find gives.
+  Status CheckGradients(const Graph& graph, Span<const Node*> nodes);
+
  private:
   const std::shared_ptr<const host::Snapshot> loaded_;
   std::unordered_map<const Node*, std::shared_ptr<const host::BoundOp>> rebound_;

@@ -8,6 +8,21 @@
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime::nn {
+namespace {
+
+// Repeats each of the Assign nodes with a note that makes it pass over a variable that has a value.
+const Node* InitializeMissing(const NodeWriter& root, std::vector<const Node*> initializers) {
+  for (const Node*& assign : initializers) {
+    assign = NodeWriter(&root.graph(), assign->name())
+                 .Named("missing")
+                 .On(assign->device)
+                 .Op("Assign", assign->inputs, {{"_keeps_value", true}})
+                 .node;
+  }
+  return root.Named("init/missing").After(initializers).Op("NoOp", {}).node;
+}
+
+}  // namespace
 
 Net::Net(std::shared_ptr<Graph> graph, int64_t seed) : graph_(std::move(graph)) {
   workshop_.graph = graph_.get();
@@ -90,6 +105,7 @@ Program Net::Compile(std::string_view loss, Optimizer* optimizer, GradientOverri
     if (blob.initializer != nullptr) initializers.push_back(blob.initializer);
   }
   program.init = root.Named("init").After(initializers).Op("NoOp", {}).node;
+  program.init_missing = InitializeMissing(root, initializers);
   return program;
 }
 

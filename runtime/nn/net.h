@@ -20,6 +20,7 @@ namespace opforge::runtime::nn {
 // What there is to run. A net with no loss has only `init`; one with no optimizer has no `update`.
 struct Program {
   const Node* init = nullptr;
+  const Node* init_missing = nullptr;  // As `init`, but a variable that has a value keeps it.
   const Node* update = nullptr;
   // The loss, and then the gradient of each parameter that has one. A run of `update` that is fed
   // these does no forward or backward pass.

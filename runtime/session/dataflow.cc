@@ -54,9 +54,12 @@ Dataflow::Dataflow(const Program& program, const Dependencies& dependencies,
 
 Status Dataflow::Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) {
   environment_.pool->Prepare();
-  OPFORGE_RETURN_IF_ERROR(slots_.Feed(feeds));
+  OPFORGE_RETURN_IF_ERROR(slots_.Feed(feeds, options));
   Reset();
   options_ = &options;
+  Changes changes(&environment_.call.resources->gate(), program_.num_changes);
+  changes_ = program_.num_changes == 0 ? nullptr : &changes;
+  callers_mode_ = host::FloatMode();
   trace_ = environment_.trace->IfOn();
   const Trace::Interval run(trace_, nullptr);
   Backlog backlog;
@@ -66,7 +69,7 @@ Status Dataflow::Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOption
   StopCheck stop(options);
   Drain(backlog, &stop);
   while (!environment_.pool->Help(this, done_, kStopCheckInterval)) {
-    Fail(Status::Adopt(detail::Guard([&] { return stop.Poll(); })));
+    Fail(Status::Adopt(detail::Guard([&] { return stop.Poll(changes_); })));
   }
   return slots_.Finish(Status::Adopt(failure_.exchange(nullptr)), fetches);
 }
@@ -97,8 +100,9 @@ void Dataflow::Ready(uint32_t step, Backlog* backlog) {
 }
 
 void Dataflow::HandOver(uint32_t step) noexcept {
-  const auto task = [](void* run, int32_t first) {
-    static_cast<Dataflow*>(run)->Drain({kNone, static_cast<uint32_t>(first)}, nullptr);
+  const auto task = [](void* state, int32_t first) {
+    auto* run = static_cast<Dataflow*>(state);
+    run->callers_mode_.Run([&] { run->Drain({kNone, static_cast<uint32_t>(first)}, nullptr); });
   };
   ++tasks_;
   try {
@@ -119,7 +123,7 @@ void Dataflow::Drain(Backlog backlog, StopCheck* stop) noexcept {
                                 : std::exchange(backlog.costly, kNone);
       if (step == kNone) break;
       RunStep(step, &call, &backlog);
-      if (stop != nullptr) Fail(Status::Adopt(detail::Guard([&] { return stop->Poll(); })));
+      if (stop != nullptr) Fail(Status::Adopt(detail::Guard([&] { return stop->Poll(changes_); })));
     }
   }
   EndTask();
@@ -150,8 +154,13 @@ void Dataflow::RunStep(uint32_t index, host::Call* call, Backlog* backlog) {
     return async->call.Start(*step.kernel, inputs, slots_.OutputsOf(step), done, async);
   }
 
+  if (step.changes_variables) {
+    Status refusal = Status::Adopt(detail::Guard([&] { return changes_->BeginStep(); }));
+    if (!refusal.ok()) return Fail(std::move(refusal));
+  }
   const Clock::time_point start = Clock::now();
   Status status = step.Run(call, inputs, slots_.OutputsOf(step));
+  if (step.changes_variables) changes_->EndStep();
   const int64_t time = std::chrono::nanoseconds(Clock::now() - start).count();
   if (trace_ != nullptr) trace_->Record(&step.kernel->node(), start);
   dependencies_.set_cost(index, static_cast<uint32_t>(std::min<int64_t>(time, UINT32_MAX)));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "framework/host/call.h"
+#include "framework/host/float_mode.h"
 #include "runtime/session/executor.h"
 #include "runtime/session/program.h"
 #include "runtime/session/slots.h"
@@ -93,6 +94,8 @@ class Dataflow {
   const ExecutorEnvironment& environment_;
   Trace* trace_ = nullptr;  // Null unless this run is traced.
   const RunOptions* options_ = nullptr;
+  Changes* changes_ = nullptr;
+  host::FloatMode callers_mode_;
   Slots slots_;
   std::vector<StepState> steps_;
   std::vector<std::atomic<uint32_t>> readers_;  // Those that each slot has left.

@@ -13,6 +13,7 @@
 #include "framework/host/thread_pool.h"
 #include "opforge/base/errors.h"
 #include "runtime/factory_registry.h"
+#include "runtime/session/changes.h"
 #include "runtime/session/program.h"
 #include "runtime/session/session.h"
 
@@ -39,14 +40,18 @@ class StopCheck {
  public:
   explicit StopCheck(const RunOptions& options) : options_(options) {}
 
-  Status Poll() {
+  // `changes` is null for a run that changes no variable.
+  Status Poll(Changes* changes) {
     if (options_.should_stop == nullptr) return OkStatus();
     timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     const long before = std::exchange(tick_, now.tv_nsec);
-    if (before < 0 || before == tick_ || options_.should_stop(options_.user) == 0)
-      return OkStatus();
-    return errors::Cancelled("the run was stopped");
+    if (before < 0 || before == tick_) return OkStatus();
+    const auto ask = [&] {
+      const bool should_stop = options_.should_stop(options_.user) != 0;
+      return should_stop ? errors::Cancelled("the run was stopped") : OkStatus();
+    };
+    return changes == nullptr ? ask() : changes->AskWhetherToStop(ask);
   }
 
  private:

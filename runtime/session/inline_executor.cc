@@ -16,11 +16,12 @@ class InlineExecutor final : public Plan {
 
   Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) override {
     const StatePool<State>::Lease state(&states_, *program_, environment_.call);
-    OPFORGE_RETURN_IF_ERROR(state->slots.Feed(feeds));
+    OPFORGE_RETURN_IF_ERROR(state->slots.Feed(feeds, options));
     const auto run = [&] {
-      if (OPFORGE_UNLIKELY(environment_.trace->IfOn() != nullptr))
-        return RunSteps<true>(&state->slots, &state->call, options);
-      return RunSteps<false>(&state->slots, &state->call, options);
+      if (program_->num_changes == 0 && environment_.trace->IfOn() == nullptr)
+        return RunSteps</*kPlain=*/true>(&state->slots, &state->call, options, nullptr);
+      Changes changes(&environment_.call.resources->gate(), program_->num_changes);
+      return RunSteps</*kPlain=*/false>(&state->slots, &state->call, options, &changes);
     };
     return state->slots.Finish(Status::Adopt(detail::Guard(run)), fetches);
   }
@@ -35,9 +36,11 @@ class InlineExecutor final : public Plan {
     std::unique_ptr<State> next_spare;
   };
 
-  template <bool kTraced>
-  Status RunSteps(Slots* slots, host::Call* call, const RunOptions& options) const {
-    Trace* const trace = kTraced ? environment_.trace : nullptr;
+  // A plain run is not traced, and changes no variable.
+  template <bool kPlain>
+  Status RunSteps(Slots* slots, host::Call* call, const RunOptions& options,
+                  Changes* changes) const {
+    Trace* const trace = kPlain ? nullptr : environment_.trace->IfOn();
     const Trace::Interval run(trace, nullptr);
     StopCheck stop(options);
     const bool may_stop = options.should_stop != nullptr;
@@ -45,13 +48,15 @@ class InlineExecutor final : public Plan {
     const Program::Input* inputs = program_->inputs.data();
     OF_Tensor* const* tensors = slots->inputs();
     for (const Program::Step& step : program_->steps) {
-      if (OPFORGE_UNLIKELY(may_stop)) OPFORGE_RETURN_IF_ERROR(stop.Poll());
-      const Trace::Interval interval(trace, kTraced ? &step.kernel->node() : nullptr);
+      if (OPFORGE_UNLIKELY(may_stop)) OPFORGE_RETURN_IF_ERROR(stop.Poll(changes));
+      if (!kPlain && step.changes_variables) OPFORGE_RETURN_IF_ERROR(changes->BeginStep());
+      const Trace::Interval interval(trace, kPlain ? nullptr : &step.kernel->node());
       const size_t count = step.num_inputs;
       for (size_t i = 0; i < count; ++i) {
         if (inputs[i].may_reuse) Slots::OfferForReuse(tensors[i]);
       }
       OPFORGE_RETURN_IF_ERROR(step.Run(call, tensors, slots->OutputsOf(step)));
+      if (!kPlain && step.changes_variables) changes->EndStep();
       for (OF_Tensor* const* end = tensors + count; tensors != end; ++tensors, ++inputs) {
         if (inputs->is_last) host::ClearTensor(*tensors);
       }

@@ -25,6 +25,7 @@ KernelSet::KernelSet(const Graph* graph, const SessionOptions& options)
 
 Status KernelSet::Add(Span<const Node*> nodes) {
   OPFORGE_RETURN_IF_ERROR(placer_.Place(nodes));
+  OPFORGE_RETURN_IF_ERROR(versions_.CheckGradients(graph_, nodes));
   kernels_.resize(graph_.num_nodes());
   for (const Node* node : nodes) {
     if (kernels_[node->id] != nullptr) continue;

@@ -17,6 +17,22 @@
 namespace opforge::runtime {
 namespace {
 
+class SnapshotPlan final : public Plan {
+ public:
+  SnapshotPlan(std::unique_ptr<Plan> reads, host::VariableGate* gate)
+      : reads_(std::move(reads)), gate_(gate) {}
+
+  // It does not ask whether to stop, as a signal handler might need the gate.
+  Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& /*options*/) override {
+    const host::VariableGate::Closed closed(gate_);
+    return reads_->Run(feeds, fetches, {});
+  }
+
+ private:
+  const std::unique_ptr<Plan> reads_;
+  host::VariableGate* const gate_;
+};
+
 class LocalSession final : public Session {
  public:
   static Status New(std::shared_ptr<const Graph> graph, const SessionOptions& options,
@@ -45,13 +61,18 @@ class LocalSession final : public Session {
     if (plans_.Find(spec, plan)) return OkStatus();
     auto program = std::make_shared<Program>();
     OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, &kernels_, program.get()));
-    *plan = plans_.Add(spec, new_executor_(std::move(program), environment_));
+    std::unique_ptr<Plan> made =
+        IsSnapshot(spec) ? std::make_unique<SnapshotPlan>(
+                               NewInlineExecutor(std::move(program), environment_), gate())
+                         : new_executor_(std::move(program), environment_);
+    *plan = plans_.Add(spec, std::move(made));
     return OkStatus();
   }
 
   Status Assign(std::vector<Assignment> assignments) override {
     Values values;
     OPFORGE_RETURN_IF_ERROR(Ready(std::move(assignments), &values));
+    const host::VariableGate::Closed closed(gate());
     std::vector<std::unique_lock<std::mutex>> locks;
     for (const auto& [variable, value] : values) locks.emplace_back(variable->mutex);
     for (auto& [variable, value] : values) std::swap(variable->value, value);
@@ -68,6 +89,8 @@ class LocalSession final : public Session {
 
  private:
   using Values = std::map<host::Variable*, Tensor>;  // By address: the order to lock them in.
+
+  host::VariableGate* gate() const { return &environment_.call.resources->gate(); }
 
   // Brings each value to its variable's device. Only a node's kernel knows which variable it is.
   Status Ready(std::vector<Assignment> assignments, Values* values) {

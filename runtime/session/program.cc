@@ -31,6 +31,21 @@ void MarkLastReadings(Program* program) {
   }
 }
 
+void FindFeedsToCopy(Program* program) {
+  std::vector<bool> may_be_kept(program->readers.size());
+  for (auto step = program->steps.rbegin(); step != program->steps.rend(); ++step) {
+    bool reaches_keeper = step->kernel->may_keep_tensors();
+    for (int i = 0; i < step->kernel->node().num_outputs; ++i) {
+      reaches_keeper |= may_be_kept[step->first_output + i];
+    }
+    if (!reaches_keeper) continue;
+    for (const Program::Input& input : program->InputsOf(*step)) may_be_kept[input.slot] = true;
+  }
+  for (uint32_t feed = 0; feed < program->feeds.size(); ++feed) {
+    if (may_be_kept[feed]) program->feeds_to_copy.push_back(feed);
+  }
+}
+
 class Compiler {
  public:
   Compiler(const Subgraph& subgraph, const Partition& partition, KernelSet* kernels,
@@ -121,7 +136,9 @@ class Compiler {
     steps->push_back(program_.steps.size());
     program_.steps.push_back({&kernel, static_cast<uint32_t>(program_.inputs.size()) - num_inputs,
                               num_inputs, static_cast<uint32_t>(program_.readers.size()),
-                              std::exchange(reads_variable_, false), false});
+                              std::exchange(reads_variable_, false),
+                              kernel.node().changes_variables(), false});
+    program_.num_changes += program_.steps.back().changes_variables;
     for (int i = 0; i < kernel.node().num_outputs; ++i) {
       program_.readers.push_back(0);
       is_ref_.push_back(kernel.node().output_argument(i).is_ref);
@@ -160,6 +177,7 @@ Status Program::Compile(const Graph& graph, const RunSpec& spec, KernelSet* kern
   program->readers.assign(spec.feeds.size(), 1);
   OPFORGE_RETURN_IF_ERROR(Compiler(subgraph, partition, kernels, program).Compile(spec.fetches));
   MarkLastReadings(program);
+  FindFeedsToCopy(program);
   return OkStatus();
 }
 

@@ -30,6 +30,7 @@ struct Program {
     uint32_t num_inputs;
     uint32_t first_output;  // A slot.
     bool reads_variable;    // Whether an input may stand for one.
+    bool changes_variables;
     bool has_unused_outputs;
   };
 
@@ -57,6 +58,9 @@ struct Program {
   // (earlier, later) for each pair of steps that must not overlap, in the order of the later.
   std::vector<std::pair<uint32_t, uint32_t>> edges;
   std::vector<host::Queue> queues;  // Those that the steps put work on.
+  // The feeds whose memory might reach a kernel that keeps it, as any op may pass an input on.
+  std::vector<uint32_t> feeds_to_copy;
+  uint32_t num_changes = 0;  // Steps that change variables.
   bool takes_device_feeds = false;
 };
 

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_RUNTIME_SESSION_SESSION_H_
 #define OPFORGE_RUNTIME_SESSION_SESSION_H_
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -45,6 +46,8 @@ struct RunOptions {
   void* user = nullptr;
   // Hears, on any thread, that the run has failed while asynchronous kernels may be waiting still.
   void (*on_failure)(void* user, const Status& failure) = nullptr;
+  // Whether the caller will never write to the feeds again, so that kernels may keep them.
+  bool gives_up_feeds = false;
 };
 
 // One RunSpec, compiled. Safe to run from many threads.
@@ -56,6 +59,13 @@ class Plan {
   // Writes nothing that needs releasing if it fails.
   virtual Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) = 0;
 };
+
+// Whether a run only fetches several variables. It then reads them all between two other runs.
+inline bool IsSnapshot(const RunSpec& spec) {
+  const auto is_variable = [](Output fetch) { return fetch.node->is_variable(); };
+  return spec.targets.empty() && spec.fetches.size() > 1 &&
+         std::all_of(spec.fetches.begin(), spec.fetches.end(), is_variable);
+}
 
 // A new value for the variable that a node with no inputs gives as its one output.
 struct Assignment {

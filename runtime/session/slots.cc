@@ -40,13 +40,21 @@ Slots::Slots(const Program& program) : program_(program), tensors_(program.reade
   for (const Program::Input& input : program.inputs) inputs_.push_back(&tensors_[input.slot]);
 }
 
-Status Slots::Feed(const OF_Tensor* feeds) {
+Status Slots::Feed(const OF_Tensor* feeds, const RunOptions& options) {
   if (feeds == nullptr && !program_.feeds.empty())
     return errors::InvalidArgument("the feeds are null");
   for (size_t i = 0; i < program_.feeds.size(); ++i) {
     OPFORGE_RETURN_IF_ERROR(
         CheckFeed(program_.feeds[i], Tensor::FromAbi(feeds[i]), program_.takes_device_feeds));
     tensors_[i] = feeds[i];
+    host::MarkReadOnly(&tensors_[i]);
+  }
+  for (const uint32_t i : program_.feeds_to_copy) {
+    if (options.gives_up_feeds || host::IsUnchanging(feeds[i].buffer)) continue;
+    Tensor& copy = copied_feeds_.emplace_back();
+    OPFORGE_RETURN_IF_ERROR(
+        host::CopyTensorTo(host::DeviceOf(feeds[i]), {}, Tensor::FromAbi(feeds[i]), &copy));
+    tensors_[i] = copy.abi();
     host::MarkReadOnly(&tensors_[i]);
   }
   return OkStatus();
@@ -65,6 +73,7 @@ Status Slots::Finish(Status status, OF_Tensor* fetches) noexcept {
     auto* result = new (&fetches[written]) Tensor;
     status = Status::Adopt(detail::Guard([&] { return Fetch(program_.fetches[written], result); }));
   }
+  copied_feeds_.clear();
   if (status.ok()) return status;
   while (written > 0) host::ClearTensor(&fetches[--written]);
   for (size_t slot = program_.feeds.size(); slot < tensors_.size(); ++slot)

@@ -9,6 +9,7 @@
 #include "framework/host/tensors.h"
 #include "opforge/base/status.h"
 #include "runtime/session/program.h"
+#include "runtime/session/session.h"
 
 namespace opforge::runtime {
 
@@ -20,8 +21,8 @@ class Slots {
  public:
   explicit Slots(const Program& program);
 
-  // Checks the feeds against the graph, and borrows them.
-  Status Feed(const OF_Tensor* feeds);
+  // Checks the feeds against the graph, and borrows them. Copies those that a kernel might keep.
+  Status Feed(const OF_Tensor* feeds, const RunOptions& options);
 
   // Gives the fetches if `status` is OK, and leaves every slot clear.
   Status Finish(Status status, OF_Tensor* fetches) noexcept;
@@ -43,6 +44,7 @@ class Slots {
   const Program& program_;
   std::vector<OF_Tensor> tensors_;
   std::vector<OF_Tensor*> inputs_;
+  std::vector<Tensor> copied_feeds_;
 };
 
 }  // namespace opforge::runtime

@@ -1,7 +1,5 @@
 """Libraries that the tests share. Each has a prefix, as all of tests/ runs in one process."""
 
-import sys
-import textwrap
 from pathlib import Path
 
 import opforge
@@ -63,16 +61,3 @@ def write_version(command):
         return path
 
     return write
-
-
-@pytest.fixture
-def python(run, dist, tmp_path):
-    """python(script, *arguments, ...) runs a script in a new process, as `run` does."""
-
-    def run_script(script, *arguments, env=None, **options):
-        file = tmp_path / "script.py"
-        file.write_text(textwrap.dedent(script))
-        env = {"PYTHONPATH": dist.parent / "python", **(env or {})}
-        return run(sys.executable, file, *arguments, env=env, **{"cwd": tmp_path, **options})
-
-    return run_script

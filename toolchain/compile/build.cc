@@ -1,13 +1,12 @@
 #include "toolchain/compile/build.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <functional>
 #include <future>
 #include <set>
 
+#include "framework/host/cpu/usable_cpus.h"
 #include "toolchain/compile/cpu_targets.h"
 #include "toolchain/compile/cuda.h"
 #include "toolchain/compile/files.h"
@@ -18,15 +17,10 @@
 namespace opforge::toolchain {
 namespace {
 
-using Step = std::function<Status()>;
-
-size_t CountCpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-}
+using Job = std::function<Status()>;
 
 // After a failure no further step starts. Returns the failure of the earliest step that has one.
-Status RunInParallel(const std::vector<Step>& steps, const BuildRequest& request) {
+Status RunInParallel(const std::vector<Job>& steps, const BuildContext& context) {
   std::vector<Status> results(steps.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
@@ -35,13 +29,20 @@ Status RunInParallel(const std::vector<Step>& steps, const BuildRequest& request
       if (!results[i].ok()) next = steps.size();
     }
   };
-  const size_t jobs = request.jobs > 0 ? request.jobs : CountCpus();
+  static const int cpus = host::CountUsableCpus();
+  const size_t jobs = context.request.jobs > 0 ? context.request.jobs : cpus;
   std::vector<std::future<void>> helpers;
   while (helpers.size() + 1 < std::min(jobs, steps.size())) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();
-  for (std::future<void>& helper : helpers) helper.get();
+  for (std::future<void>& helper : helpers) {
+    // The helpers stop only when this thread has asked.
+    while (helper.wait_for(kStopCheckInterval) != std::future_status::ready) {
+      if (context.should_stop) context.should_stop();
+    }
+    helper.get();
+  }
   for (const Status& result : results) OPFORGE_RETURN_IF_ERROR(result);
   return Status();
 }
@@ -51,6 +52,8 @@ Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
             std::vector<Image>* images) {
   BuildContext context;
   context.cache_folder = environment.cache_folder;
+  context.watch_folder = environment.library_folder + "/watch";
+  context.should_stop = environment.should_stop;
   OPFORGE_RETURN_IF_ERROR(
       ParseBuildArguments(arguments, environment.include_folder, &context.request));
   OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
@@ -77,7 +80,7 @@ Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
 // come last, where they do not keep a job waiting.
 Status CompileAndLink(Arguments sources, const std::string& note, std::vector<Image>* images) {
   sources.push_back(note);
-  std::vector<Step> compiles, repeats, links;
+  std::vector<Job> compiles, repeats, links;
   for (Image& image : *images) {
     image.objects.resize(sources.size());
     links.push_back([&] { return Link(&image); });
@@ -91,9 +94,8 @@ Status CompileAndLink(Arguments sources, const std::string& note, std::vector<Im
     }
   }
   compiles.insert(compiles.end(), repeats.begin(), repeats.end());
-  const BuildRequest& request = images->front().context.request;
-  OPFORGE_RETURN_IF_ERROR(RunInParallel(compiles, request));
-  return RunInParallel(links, request);
+  OPFORGE_RETURN_IF_ERROR(RunInParallel(compiles, images->front().context));
+  return RunInParallel(links, images->front().context);
 }
 
 // A warning that every level gives is kept once.
@@ -150,8 +152,7 @@ Status BuildPlugin(const Arguments& arguments, const BuildEnvironment& environme
   OPFORGE_RETURN_IF_ERROR(CompileAndLink(request.sources, note, &images));
   std::optional<Artifact> plugin;
   OPFORGE_RETURN_IF_ERROR(Combine(images, &plugin));
-  *result = {request.output.empty() ? plugin->file.path : request.output,
-             WarningsOf(images, *plugin)};
+  *result = {request.output.empty() ? plugin->path() : request.output, WarningsOf(images, *plugin)};
   for (const Image& image : images) RequestMissedHeaders(image);
   if (request.explain) {
     OPFORGE_RETURN_IF_ERROR(

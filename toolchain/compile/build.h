@@ -13,8 +13,10 @@ namespace opforge::toolchain {
 
 struct BuildEnvironment {
   std::string include_folder;  // OpForge's installed headers.
+  std::string library_folder;  // Its libraries.
   std::string cache_folder;
   std::string cxx;  // As in $CXX; may be empty.
+  ShouldStop should_stop;
 };
 
 struct BuildResult {

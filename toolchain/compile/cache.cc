@@ -20,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Part of every key. Change it whenever an entry's format does.
-constexpr char kFormat[] = "1";
+constexpr char kFormat[] = "2";
 constexpr char kEntries[] = "/steps";
 constexpr char kClaimed[] = "opforge-step";  // A file in every entry that has been claimed.
 
@@ -35,14 +35,14 @@ std::string Join(const Arguments& fields) {
 }
 
 // A manifest is the digest of the rest, then fields that each end in a zero byte: the messages,
-// and the path, digest and stamp of the output and of each input.
+// the name, digest and stamp of the output, and the kind, name, value and stamp of each input.
 Status WriteManifest(const std::string& path, const Artifact& artifact) {
   std::string messages = artifact.messages;
   std::replace(messages.begin(), messages.end(), '\0', ' ');
   const Dependency& file = artifact.file;
-  std::string text = Join({messages, NameOf(file.path), file.digest, file.stamp});
+  std::string text = Join({messages, NameOf(file.name), file.value, file.stamp});
   for (const Dependency& input : artifact.inputs) {
-    text += Join({input.path, input.digest, input.stamp});
+    text += Join({{static_cast<char>(input.kind)}, input.name, input.value, input.stamp});
   }
   return WriteFile(path, Digest(text) + text);
 }
@@ -61,8 +61,9 @@ std::optional<Artifact> ReadManifest(const std::string& path) {
   };
   Artifact artifact;
   artifact.messages = next();
-  artifact.file = {FolderOf(path) + "/" + next(), next(), next()};
-  while (!text.empty()) artifact.inputs.push_back({next(), next(), next()});
+  artifact.file = {Dependency::Kind::kFile, FolderOf(path) + "/" + next(), next(), next()};
+  while (!text.empty())
+    artifact.inputs.push_back({static_cast<Dependency::Kind>(next()[0]), next(), next(), next()});
   return artifact;
 }
 
@@ -75,14 +76,18 @@ uint64_t SizeOfFolder(const fs::path& folder) {
 }  // namespace
 
 Status Artifact::Read(std::string* content) const {
-  std::optional<std::string> read = ReadFile(file.path);
+  std::optional<std::string> read = ReadFile(path());
   if (!read) return errors::Aborted("The build cache was emptied during the build. Try again.");
   *content = std::move(*read);
   return Status();
 }
 
-CacheEntry::CacheEntry(std::string root, const Arguments& key)
-    : root_(std::move(root)), folder_(root_ + kEntries + "/" + Digest(kFormat + Join(key))) {}
+CacheEntry::CacheEntry(std::string root, const Arguments& key, ShouldStop should_stop)
+    : root_(std::move(root)),
+      folder_(FolderOfEntries() + Digest(kFormat + Join(key))),
+      should_stop_(std::move(should_stop)) {}
+
+std::string CacheEntry::FolderOfEntries() const { return root_ + kEntries + "/"; }
 
 CacheEntry::~CacheEntry() {
   if (lock_ < 0) return;
@@ -117,6 +122,7 @@ Status CacheEntry::Claim() {
   lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   const int64_t deadline = Now() + kLockPatience;
   while (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && Now() < deadline) {
+    if (should_stop_ && should_stop_()) return Stopped();
     usleep(kLockPollMicroseconds);
   }
   return Status();
@@ -133,20 +139,14 @@ Status CacheEntry::Store(NewArtifact made, Artifact* artifact) const {
   const std::optional<std::string> content = ReadFile(made.file);
   if (!content) return errors::Internal("The compiler wrote no output.\n", made.messages);
   const std::string digest = Digest(*content);
-  *artifact = {{PathOf(digest + made.extension), digest, ""},
+  *artifact = {{Dependency::Kind::kFile, PathOf(digest + made.extension), digest, ""},
                std::move(made.messages),
-               std::move(made.known_inputs)};
-  if (rename(made.file.c_str(), artifact->file.path.c_str()) != 0) {
+               {}};
+  if (rename(made.file.c_str(), artifact->path().c_str()) != 0) {
     return Unusable(std::string(std::strerror(errno)) + ".");
   }
-  for (const std::string& path : made.inputs) {
-    std::optional<Dependency> input = Dependency::Record(path, made.started);
-    if (!input) {
-      artifact->inputs.clear();
-      return Status();
-    }
-    artifact->inputs.push_back(std::move(*input));
-  }
+  if (!made.inputs) return Status();
+  artifact->inputs = std::move(*made.inputs);
   const Status written = WriteManifest(PathOf("manifest"), *artifact);
   return written.ok() ? written : Unusable(std::string(written.message()));
 }

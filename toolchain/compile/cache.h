@@ -1,8 +1,8 @@
 // The build cache: a folder for each step, named by the step's key.
 //
-// A step's folder holds its output, named by content, and a manifest of every file that the step
-// read. Both appear by an atomic rename, so a killed or concurrent build can leave only unused
-// temporary files. Locks merely save work: nothing is wrong if one is not held.
+// A step's folder holds its output, named by content, and a manifest of all that the step
+// depends on. Both appear by an atomic rename, so a killed or concurrent build can leave only
+// unused temporary files. Locks merely save work: nothing is wrong if one is not held.
 
 #ifndef OPFORGE_TOOLCHAIN_COMPILE_CACHE_H_
 #define OPFORGE_TOOLCHAIN_COMPILE_CACHE_H_
@@ -22,6 +22,9 @@ namespace opforge::toolchain {
 struct Artifact {
   Status Read(std::string* content) const;
 
+  const std::string& path() const { return file.name; }
+  const std::string& digest() const { return file.value; }
+
   Dependency file;
   std::string messages;  // The tool's warnings, which a cache hit repeats.
   std::vector<Dependency> inputs;
@@ -29,22 +32,23 @@ struct Artifact {
 
 // What a step has just made, not yet in the cache.
 struct NewArtifact {
-  std::string file;       // Inside the entry's folder.
-  std::string extension;  // For its final name.
-  int64_t started = 0;
-  std::vector<std::string> inputs;
-  std::vector<Dependency> known_inputs;
+  std::string file;                               // Inside the entry's folder.
+  std::string extension;                          // For its final name.
+  std::optional<std::vector<Dependency>> inputs;  // Nothing if they are not known for certain.
   std::string messages;
 };
 
 class CacheEntry {
  public:
-  CacheEntry(std::string root, const Arguments& key);
+  CacheEntry(std::string root, const Arguments& key, ShouldStop should_stop = {});
   CacheEntry(const CacheEntry&) = delete;
   CacheEntry& operator=(const CacheEntry&) = delete;
   ~CacheEntry();
 
   std::string PathOf(const std::string& name) const { return folder_ + "/" + name; }
+
+  // With a slash at its end. A file in there is named by its content, so it is nobody's input.
+  std::string FolderOfEntries() const;
 
   // The stored artifact, if it is intact and no input has changed.
   std::optional<Artifact> Find() const;
@@ -57,8 +61,8 @@ class CacheEntry {
   // If it is not, the entry is claimed.
   Status FindOrClaim(std::optional<Artifact>* artifact);
 
-  // Moves the file to its final name. Find() will return it unless an input changed while it was
-  // being made, in which case the artifact's `inputs` are empty.
+  // Moves the file to its final name. Find() will return it unless its inputs are not known, in
+  // which case the artifact's `inputs` are empty.
   Status Store(NewArtifact made, Artifact* artifact) const;
 
   // The error for a cache that cannot be written, with what to do about it.
@@ -67,6 +71,7 @@ class CacheEntry {
  private:
   std::string root_;
   std::string folder_;
+  ShouldStop should_stop_;
   int lock_ = -1;
 };
 

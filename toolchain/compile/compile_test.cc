@@ -9,6 +9,7 @@
 #include "toolchain/compile/files.h"
 #include "toolchain/compile/prologue.h"
 #include "toolchain/compile/request.h"
+#include "toolchain/compile/watch.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -73,11 +74,6 @@ TEST(RequestTest, GivesNvccItsOwnFlagsAndWrapsTheHostCompilers) {
   EXPECT_FALSE(IsCudaSource("a.cu/b.cc"));
 }
 
-TEST(DependencyTest, ReadsNamesWithSpacesAsCompilersAndLinkersWriteThem) {
-  EXPECT_THAT(ParseDependencyFile("x.o: a\\ b.h \\\n c$$\\#.h\na\\ b.h:\nc$$\\#.h:\n\nl d.a:\n"),
-              ElementsAre("a b.h", "c$#.h", "l d.a"));
-}
-
 using PrologueTest = InFolder;
 
 TEST_F(PrologueTest, FindsTheHeaderBehindCommentsGuardsAndStandardHeaders) {
@@ -126,9 +122,10 @@ class CacheTest : public InFolder {
     EXPECT_EQ(entry.Claim(), Status());
     EXPECT_EQ(WriteFile(entry.PathOf("new"), std::string(1000, 'x')), Status());
     Artifact artifact;
-    EXPECT_EQ(entry.Store({entry.PathOf("new"), ".o", started, {input}, {}, ""}, &artifact),
-              Status());
-    return artifact.file.path;
+    const std::string log = Write("log", "r" + input + '\0');
+    const auto inputs = ReadWatchLog(log, input, entry.FolderOfEntries(), started);
+    EXPECT_EQ(entry.Store({entry.PathOf("new"), ".o", inputs, ""}, &artifact), Status());
+    return artifact.path();
   }
 
   bool Has(const std::string& key) { return CacheEntry(folder_, {key}).Find().has_value(); }

@@ -2,7 +2,6 @@
 
 #include <sstream>
 
-#include "toolchain/compile/dependency.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -42,11 +41,11 @@ Status FindCompiler(const std::string& cxx, Compiler* compiler) {
   for (const std::string& word : compiler->command) {
     const std::optional<std::string> real_path = RealPath(FindProgram(word).value_or(""));
     if (!real_path) continue;
-    compiler->identity.push_back(StampOf(*real_path));
     compiler->is_clang |= (NameOf(word) + NameOf(*real_path)).find("clang") != std::string::npos;
   }
-  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
-                               "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"}) {
+  for (const char* variable :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
+        "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"}) {
     compiler->identity.push_back(Environment(variable));
   }
   return Status();

@@ -11,8 +11,14 @@
 namespace opforge::toolchain {
 
 struct Compiler {
+  Arguments With(const Arguments& flags) const {
+    Arguments whole = command;
+    Append(&whole, flags);
+    return whole;
+  }
+
   Arguments command;
-  // Changes when the compiler is replaced, or the environment makes it read other files.
+  // Its command, and the environment variables that make it read other files.
   Arguments identity;
   bool is_clang = false;
 };

@@ -38,8 +38,7 @@ Status PrepareForCuda(const Compiler& host, BuildRequest* request, Compiler* nvc
         "Install it, or leave the CUDA sources out to build for the CPU alone.");
   }
   *nvcc = {{*root + kCompiler},
-           {*root, StampOf(*root + kCompiler), Environment("NVCC_PREPEND_FLAGS"),
-            Environment("NVCC_APPEND_FLAGS")},
+           {*root, Environment("NVCC_PREPEND_FLAGS"), Environment("NVCC_APPEND_FLAGS")},
            false};
   // nvcc takes a program, but no launcher or flags with it.
   if (host.command.size() == 1) Append(&nvcc->command, {"-ccbin", host.command[0]});

@@ -3,9 +3,13 @@
 #include <sys/stat.h>
 
 #include <ctime>
+#include <filesystem>
+#include <set>
+#include <sstream>
 #include <utility>
 
 #include "toolchain/compile/files.h"
+#include "toolchain/compile/process.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -32,19 +36,53 @@ FileState StateOf(const std::string& path) {
           changed};
 }
 
-std::string DigestOf(const std::string& path) {
-  const std::optional<std::string> content = ReadFile(path);
-  return content ? Digest(*content) : "";
+using Kind = Dependency::Kind;
+
+std::string DigestOfNames(const std::string& folder) {
+  std::set<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.insert(entry->path().filename());
+  }
+  return Digest(StrJoin(names, "/"));
 }
 
-std::string Unescape(std::string_view word) {
-  std::string path;
-  for (size_t i = 0; i < word.size(); ++i) {
-    const std::string_view pair = word.substr(i, 2);
-    if (pair == "\\ " || pair == "\\#" || pair == "\\\t" || pair == "$$") ++i;
-    path += word[i];
+// Those of the names, each followed by a slash, that the folder still lacks.
+std::string StillAbsent(const std::string& folder, const std::string& names) {
+  std::string absent;
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, '/');) {
+    if (struct stat info; lstat(StrCat(folder, "/", name).c_str(), &info) != 0)
+      absent += name + "/";
   }
-  return path;
+  return absent;
+}
+
+// The value that a dependency would be given now.
+std::string ValueOf(const Dependency& dependency) {
+  const std::string& name = dependency.name;
+  switch (dependency.kind) {
+    case Kind::kFile:
+      if (const std::optional<std::string> content = ReadFile(name)) return Digest(*content);
+      return StampOf(name).empty() ? "" : "unreadable";
+    case Kind::kProgram:
+      return StampOf(name);
+    case Kind::kListing:
+      return DigestOfNames(name);
+    case Kind::kAbsent:
+      return StillAbsent(name, dependency.value);
+    case Kind::kCommand:
+      return FindProgram(name).value_or("");
+    case Kind::kVariable:
+      return Digest(Environment(name.c_str()));
+  }
+  return "";
+}
+
+FileState StateOf(const Dependency& dependency) {
+  const bool is_path = dependency.kind != Kind::kCommand && dependency.kind != Kind::kVariable;
+  return is_path ? StateOf(dependency.name) : FileState();
 }
 
 }  // namespace
@@ -57,34 +95,21 @@ int64_t Now() {
 
 std::string StampOf(const std::string& path) { return StateOf(path).stamp; }
 
-std::optional<Dependency> Dependency::Record(const std::string& path, int64_t since) {
-  std::string digest = DigestOf(path);
-  const FileState state = StateOf(path);
+std::optional<Dependency> Dependency::Record(Kind kind, const std::string& name, int64_t since) {
+  Dependency made = {kind, name, "", ""};
+  made.value = ValueOf(made);
+  const FileState state = StateOf(made);
   if (state.changed > since) return std::nullopt;
-  return Dependency{path, std::move(digest), state.TrustedStamp()};
+  made.stamp = state.TrustedStamp();
+  return made;
 }
 
 Dependency::State Dependency::Check() {
-  const FileState state = StateOf(path);
-  if (state.stamp.empty()) return digest.empty() ? State::kSame : State::kChanged;
-  if (state.stamp == stamp) return State::kSame;
+  const FileState state = StateOf(*this);
+  if (!stamp.empty() && state.stamp == stamp) return State::kSame;
   const std::string trusted = state.TrustedStamp();
-  if (DigestOf(path) != digest) return State::kChanged;
+  if (ValueOf(*this) != value) return State::kChanged;
   return std::exchange(stamp, trusted) == trusted ? State::kSame : State::kRestamped;
-}
-
-// Each prerequisite also has an empty rule on a line of its own. Those are read in place of the
-// main rule, where GNU ld leaves spaces in names unescaped.
-std::vector<std::string> ParseDependencyFile(std::string_view text) {
-  std::vector<std::string> paths;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (!line.empty() && line.back() == ':') {
-      paths.push_back(Unescape(line.substr(0, line.size() - 1)));
-    }
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
-  return paths;
 }
 
 }  // namespace opforge::toolchain

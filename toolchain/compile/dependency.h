@@ -1,4 +1,4 @@
-// The files that a build step read, and whether they still are what they were.
+// What a build step looked at, and whether each of those things still is as it was.
 
 #ifndef OPFORGE_TOOLCHAIN_COMPILE_DEPENDENCY_H_
 #define OPFORGE_TOOLCHAIN_COMPILE_DEPENDENCY_H_
@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace opforge::toolchain {
 
@@ -18,23 +16,30 @@ int64_t Now();
 std::string StampOf(const std::string& path);
 
 struct Dependency {
+  // Each kind, with what `name` and `value` hold.
+  enum class Kind : char {
+    kFile = 'f',      // A path; the digest of its content, or nothing if there is no such file.
+    kProgram = 'x',   // A path; its stamp, as a compiler is too large to read for each step.
+    kListing = 'd',   // A folder; the digest of the names in it.
+    kAbsent = 'a',    // A folder; names that are not in it, each followed by a slash.
+    kCommand = 'c',   // The name of a program; where PATH leads for it.
+    kVariable = 'v',  // The name of an environment variable; the digest of its value.
+  };
   enum class State { kSame, kRestamped, kChanged };
 
-  // Describes the file as it is now. A missing file is a dependency too: it must stay missing.
-  // Gives nothing if the file changed after `since`, as it is unknown which version was read.
-  static std::optional<Dependency> Record(const std::string& path, int64_t since);
+  // Describes something as it is now, of any kind but kAbsent. Gives nothing for a file that
+  // changed after `since`, as it is unknown which version was read.
+  static std::optional<Dependency> Record(Kind kind, const std::string& name, int64_t since);
 
-  // Reads the file only if its stamp differs. kRestamped: the content is the same, and `stamp` has
+  // Reads a file or a folder only if its stamp differs. kRestamped: it is the same, and `stamp` has
   // been brought up to date.
   State Check();
 
-  std::string path;
-  std::string digest;  // Of the content; empty if the file is missing.
-  std::string stamp;   // Empty while the file is too new for its times to reveal another edit.
+  Kind kind = Kind::kFile;
+  std::string name;
+  std::string value;
+  std::string stamp;  // Empty while the file is too new for its times to reveal another edit.
 };
-
-// The prerequisites in a Make rule, as `cc -MD -MP` and `ld --dependency-file` write it.
-std::vector<std::string> ParseDependencyFile(std::string_view text);
 
 }  // namespace opforge::toolchain
 

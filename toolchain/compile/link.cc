@@ -13,10 +13,8 @@ constexpr uint64_t kMaxCacheBytes = uint64_t{2} << 30;
 // Clang leaves its sanitizer runtime out of a shared library unless asked, and keeps the shared
 // one where the dynamic loader does not look.
 Status AddClangSanitizerRuntime(const Compiler& compiler, Arguments* flags) {
-  Arguments command = compiler.command;
-  command.push_back("-print-runtime-dir");
   ProcessResult result;
-  OPFORGE_RETURN_IF_ERROR(RunProcess(command, &result));
+  OPFORGE_RETURN_IF_ERROR(RunProcess(compiler.With({"-print-runtime-dir"}), &result));
   const std::string folder = result.output.substr(0, result.output.find('\n'));
   Append(flags, {"-shared-libsan", "-Xlinker", "-rpath", "-Xlinker", folder});
   return Status();
@@ -29,14 +27,14 @@ std::string FindLibraryThatSharesEigen(const Image& image) {
   const auto uses_eigen = [](const Object& object) {
     const std::vector<Dependency>& headers = object.artifact->inputs;
     return std::any_of(headers.begin(), headers.end(), [](const Dependency& header) {
-      return header.path.find("/Eigen/") != std::string::npos;
+      return header.name.find("/Eigen/") != std::string::npos;
     });
   };
   if (std::none_of(image.objects.begin(), image.objects.end(), uses_eigen)) return "";
   for (const Dependency& input : image.linked->inputs) {
-    if (input.path.rfind(image.context.cache_folder, 0) != 0 &&
-        ReadFile(input.path).value_or("").find("N5Eigen") != std::string::npos) {
-      return input.path;
+    if (input.kind == Dependency::Kind::kFile &&
+        ReadFile(input.name).value_or("").find("N5Eigen") != std::string::npos) {
+      return input.name;
     }
   }
   return "";
@@ -47,30 +45,23 @@ std::string FindLibraryThatSharesEigen(const Image& image) {
 Status Link(Image* image) {
   const BuildContext& context = image->context;
   const BuildRequest& request = context.request;
-  const int64_t started = Now();
   Arguments flags;
   Arguments key = context.KeyOf(request.link_flags);
   for (const Object& object : image->objects) {
-    flags.push_back(object.artifact->file.path);
-    key.push_back(object.artifact->file.digest);
+    flags.push_back(object.artifact->path());
+    key.push_back(object.artifact->digest());
   }
-  CacheEntry entry(context.cache_folder, key);
+  CacheEntry entry = context.EntryFor(key);
   OPFORGE_RETURN_IF_ERROR(entry.FindOrClaim(&image->linked));
   if (image->linked) return Status();
 
-  NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", started, {}, {}, {}};
+  NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", {}, {}};
   Append(&flags, request.link_flags);
   if (request.sanitized && context.compiler.is_clang) {
     OPFORGE_RETURN_IF_ERROR(AddClangSanitizerRuntime(context.compiler, &flags));
   }
-  // The user's libraries are inputs too. Linkers from before 2020 cannot list them, so the list is
-  // asked for only when there are any.
-  const auto names_a_file = [](const std::string& flag) { return flag[0] != '-'; };
-  if (std::any_of(request.link_flags.begin(), request.link_flags.end(), names_a_file)) {
-    Append(&flags, {"-Xlinker", "--dependency-file=" + DependencyFileOf(made)});
-  }
-  OPFORGE_RETURN_IF_ERROR(
-      RunCompiler(context.compiler, entry, "Linking" + context.ForLevel(), flags, &made));
+  const Step step = {"Linking" + context.ForLevel(), context.compiler.With(flags), flags[0]};
+  OPFORGE_RETURN_IF_ERROR(RunStep(context, entry, step, &made));
   OPFORGE_RETURN_IF_ERROR(entry.Store(std::move(made), &image->linked.emplace()));
   TrimCache(context.cache_folder, kMaxCacheBytes);
   return Status();
@@ -83,12 +74,12 @@ Status Combine(const std::vector<Image>& images, std::optional<Artifact>* plugin
   }
   const BuildContext& context = images[0].context;
   Arguments key = {"images", context.request.cpus};
-  for (const Image& image : images) key.push_back(image.linked->file.digest);
-  CacheEntry entry(context.cache_folder, key);
+  for (const Image& image : images) key.push_back(image.linked->digest());
+  CacheEntry entry = context.EntryFor(key);
   OPFORGE_RETURN_IF_ERROR(entry.FindOrClaim(plugin));
   if (*plugin) return Status();
 
-  NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", Now(), {}, {}, {}};
+  NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", std::vector<Dependency>(), {}};
   const std::string library =
       context.request.cpus.empty() ? FindLibraryThatSharesEigen(images[0]) : "";
   if (!library.empty()) {

@@ -22,11 +22,11 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
   Arguments key = context.KeyOf(flags);
   if (is_cuda) Append(&key, context.nvcc.identity);
   key.push_back(Digest(*text));  // So that going back to an earlier text is a hit.
-  CacheEntry entry(context.cache_folder, key);
+  CacheEntry entry = context.EntryFor(key);
   OPFORGE_RETURN_IF_ERROR(entry.FindOrClaim(&object->artifact));
   if (object->artifact) return Status();
 
-  NewArtifact made{TemporaryPath(entry.PathOf("")), ".o", started, {source}, {}, {}};
+  NewArtifact made{TemporaryPath(entry.PathOf("")), ".o", {}, {}};
   // A forced include comes before the source's own, where a precompiled header would have to be.
   const bool forced = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
     return flag == "-include" || flag == "-imacros";
@@ -35,26 +35,20 @@ Status Compile(const BuildContext& context, const std::string& source, Object* o
       request.pch == PchMode::kOff || is_c || is_cuda || forced || needs_statements
           ? ""
           : LeadingHeader(source, request.include_folders, flags);
-  std::string precompiled;
-  if (auto found = header.empty() ? std::nullopt : FindPrecompiledHeader(context, header)) {
-    precompiled = found->path;
-    Append(&flags, {"-include", precompiled});
-    made.known_inputs = std::move(found->inputs);
+  const std::optional<PrecompiledHeader> precompiled =
+      header.empty() ? std::nullopt : FindPrecompiledHeader(context, header);
+  if (precompiled) {
+    Append(&flags, {"-include", precompiled->path});
   } else {
     object->missed_header = header;
   }
-  Append(&flags, {"-MD", "-MP", "-MF", DependencyFileOf(made)});
-  OPFORGE_RETURN_IF_ERROR(RunCompiler(is_cuda ? context.nvcc : context.compiler, entry,
-                                      "Compiling " + source + context.ForLevel(), flags, &made));
-
-  // The precompiled header's own files are no inputs: they may be newer than this step, and may be
-  // trimmed before its result is.
-  const auto is_precompiled = [&](const std::string& path) {
-    return !precompiled.empty() && FolderOf(path) == FolderOf(precompiled);
-  };
-  made.inputs.erase(std::remove_if(made.inputs.begin(), made.inputs.end(), is_precompiled),
-                    made.inputs.end());
-  made.inputs = context.WithShadows(std::move(made.inputs), source);
+  const Step step = {"Compiling " + source + context.ForLevel(),
+                     (is_cuda ? context.nvcc : context.compiler).With(flags), source};
+  OPFORGE_RETURN_IF_ERROR(RunStep(context, entry, step, &made));
+  // The key stands for the text as it was read above.
+  if (!Dependency::Record(Dependency::Kind::kFile, source, started)) made.inputs.reset();
+  if (precompiled && made.inputs)
+    made.inputs->insert(made.inputs->end(), precompiled->inputs.begin(), precompiled->inputs.end());
   return entry.Store(std::move(made), &object->artifact.emplace());
 }
 

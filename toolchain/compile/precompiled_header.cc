@@ -5,11 +5,13 @@
 #include <cstdlib>
 
 #include "toolchain/compile/files.h"
+#include "toolchain/compile/watch.h"
 
 namespace opforge::toolchain {
 namespace {
 
 // Files in the entry, beside the stored header.
+constexpr char kSource[] = "source.h";    // What is compiled.
 constexpr char kWanted[] = "wanted";      // A compile has gone without the header.
 constexpr char kPending[] = "pending";    // The start time of the compiler that is making it,
 constexpr char kFinished[] = "finished";  // which gives its output this name, and then that time.
@@ -37,50 +39,54 @@ int64_t PendingSince(const CacheEntry& entry) {
 }
 
 NewArtifact FinishedBy(const CacheEntry& entry, int64_t started) {
-  return {entry.PathOf(kFinished + std::to_string(started)), ".h.gch", started, {}, {}, {}};
+  return {entry.PathOf(kFinished + std::to_string(started)), ".h.gch", {}, {}};
 }
 
-// Writes the file to precompile, and returns the flags that do so.
-Arguments PrepareCompile(const BuildContext& context, const CacheEntry& entry,
-                         const std::string& header, const NewArtifact& made) {
-  const std::string source = entry.PathOf("source.h");
+std::string LogOf(const NewArtifact& made) { return made.file + ".log"; }
+
+// Writes the file to precompile, and returns the step that does so.
+Step PrepareCompile(const BuildContext& context, const CacheEntry& entry,
+                    const std::string& header) {
+  const std::string source = entry.PathOf(kSource);
   if (ReadFile(source) != SourceFor(header)) WriteFile(source, SourceFor(header)).IgnoreError();
   Arguments flags = context.request.cc_flags;
   // The cache compares contents. Clang would refuse the header over a file that was only touched.
   if (context.compiler.is_clang) Append(&flags, {"-Xclang", "-fno-pch-timestamp"});
-  Append(&flags, {"-MD", "-MP", "-MF", DependencyFileOf(made), "-x", "c++-header", source});
-  return flags;
+  Append(&flags, {"-x", "c++-header", source});
+  return {header, context.compiler.With(flags), source};
 }
 
 std::optional<Artifact> Store(const CacheEntry& entry, const std::string& header,
                               const NewArtifact& made) {
   Artifact artifact;
-  if (made.inputs.empty() || !entry.Store(made, &artifact).ok()) return std::nullopt;
+  if (!made.inputs || !entry.Store(made, &artifact).ok()) return std::nullopt;
   // The compiler reads NAME.h itself should it reject NAME.h.gch.
-  const std::string fallback = entry.PathOf(artifact.file.digest + ".h");
-  if (artifact.inputs.empty() || !WriteFile(fallback, SourceFor(header)).ok()) return std::nullopt;
+  const std::string fallback = entry.PathOf(artifact.digest() + ".h");
+  if (!WriteFile(fallback, SourceFor(header)).ok()) return std::nullopt;
   return artifact;
 }
 
 std::optional<Artifact> FindOrMake(const BuildContext& context, const std::string& header) {
-  CacheEntry entry(context.cache_folder, KeyOf(context, header));
+  CacheEntry entry = context.EntryFor(KeyOf(context, header));
   if (std::optional<Artifact> found = entry.Find()) return found;
 
-  NewArtifact made = FinishedBy(entry, PendingSince(entry));
+  const int64_t started = PendingSince(entry);
+  NewArtifact made = FinishedBy(entry, started);
   const bool finished = access(made.file.c_str(), F_OK) == 0;
   const bool wait = context.request.pch == PchMode::kOn;
   if (!(finished || wait) || !entry.Claim().ok()) return std::nullopt;
   if (std::optional<Artifact> found = entry.Find()) return found;
 
   if (finished) {
-    TakeDependencyFile(&made);
+    made.inputs = ReadWatchLog(LogOf(made), kSource, entry.FolderOfEntries(), started);
+    unlink(LogOf(made).c_str());
     std::optional<Artifact> stored = Store(entry, header, made);
     unlink(entry.PathOf(kPending).c_str());
     if (stored || !wait) return stored;
   }
   made = FinishedBy(entry, Now());
-  const Arguments flags = PrepareCompile(context, entry, header, made);
-  if (!RunCompiler(context.compiler, entry, header, flags, &made).ok()) return std::nullopt;
+  if (!RunStep(context, entry, PrepareCompile(context, entry, header), &made).ok())
+    return std::nullopt;
   return Store(entry, header, made);
 }
 
@@ -90,21 +96,27 @@ std::optional<PrecompiledHeader> FindPrecompiledHeader(const BuildContext& conte
                                                        const std::string& header) {
   std::optional<Artifact> artifact = FindOrMake(context, header);
   if (!artifact) return std::nullopt;
-  const std::string path = FolderOf(artifact->file.path) + "/" + artifact->file.digest + ".h";
+  const std::string path = FolderOf(artifact->path()) + "/" + artifact->digest() + ".h";
   return PrecompiledHeader{path, std::move(artifact->inputs)};
 }
 
 void RequestPrecompiledHeader(const BuildContext& context, const std::string& header) {
-  CacheEntry entry(context.cache_folder, KeyOf(context, header));
+  CacheEntry entry = context.EntryFor(KeyOf(context, header));
   if (!ReadFile(entry.PathOf(kWanted))) return WriteFile(entry.PathOf(kWanted), "").IgnoreError();
   if (!entry.Claim().ok() || Now() - PendingSince(entry) < kPendingPatience || entry.Find()) return;
 
-  const NewArtifact made = FinishedBy(entry, Now());
-  if (!WriteFile(entry.PathOf(kPending), std::to_string(made.started)).ok()) return;
+  const int64_t started = Now();
+  const NewArtifact made = FinishedBy(entry, started);
+  Arguments variables;
+  if (!WriteFile(entry.PathOf(kPending), std::to_string(started)).ok() ||
+      !StartWatching(context.watch_folder, LogOf(made), &variables).ok()) {
+    return;
+  }
   const std::string partial = TemporaryPath(made.file);
-  Arguments command = {"/bin/sh", "-c", kDetachScript, "opforge-precompile", partial, made.file};
-  Append(&command, context.compiler.command);
-  Append(&command, PrepareCompile(context, entry, header, made));
+  Arguments command = {"/bin/sh", "-c",      kDetachScript, "opforge-precompile",
+                       partial,   made.file, "env"};
+  Append(&command, variables);
+  Append(&command, PrepareCompile(context, entry, header).command);
   Append(&command, {"-o", partial});
   ProcessResult ignored;
   RunProcess(command, &ignored).IgnoreError();

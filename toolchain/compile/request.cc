@@ -126,6 +126,17 @@ void AddCompilerFlag(const Arguments& flag, BuildRequest* request) {
   if (link_only || !compile_only) Append(&request->link_flags, flag);
 }
 
+// The SDK needs C++17, which compiles nearly all that was written for an earlier standard.
+std::string StandardFlag(const std::string& flag) {
+  std::string standard = flag.substr(flag.find('=') + 1);
+  const size_t pluses = standard.find("++");
+  if (pluses != standard.npos &&
+      IsOneOf(standard.substr(pluses + 2), {"98", "03", "0x", "11", "1y", "14"})) {
+    standard.replace(pluses + 2, 2, "17");
+  }
+  return "-std=" + standard;
+}
+
 Status AddFlag(const Arguments& flag, BuildRequest* request) {
   const std::string& name = flag[0];
   const std::string& value = flag.back();
@@ -158,6 +169,10 @@ Status AddFlag(const Arguments& flag, BuildRequest* request) {
       return errors::InvalidArgument("--pch takes auto, on or off, but got '", value, "'.");
     }
     request->pch = value == "auto" ? PchMode::kAuto : value == "on" ? PchMode::kOn : PchMode::kOff;
+  } else if (name == "-l" && value.find("tensorflow_framework") != value.npos) {
+    // A TensorFlow op's build line names this library, which a plugin has no use for.
+  } else if (StartsWithOneOf(name, {"-std=", "--std="})) {
+    AddCompilerFlag({StandardFlag(name)}, request);
   } else if (IsOneOf(name, {"-", "-c", "-E", "-S"}) || StartsWithOneOf(name, {"-M", "-x"})) {
     return errors::InvalidArgument(name, " cannot be used here, as it changes what the compiler ",
                                    "reads or writes. Run the compiler with `opforge flags`.");

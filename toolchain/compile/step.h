@@ -19,6 +19,8 @@ struct BuildContext {
   Compiler compiler;
   Compiler nvcc;  // Set only if there is a CUDA source.
   std::string cache_folder;
+  std::string watch_folder;
+  ShouldStop should_stop;
   std::string cpu_level;  // Empty if the user's own flags chose the CPU.
   bool is_first_level = true;
 
@@ -27,22 +29,18 @@ struct BuildContext {
 
   // The key of a step that `words` describe: they, the compiler, and what else shapes the output.
   Arguments KeyOf(const Arguments& words) const;
-
-  // `headers`, and the paths at which a new file would be found in place of one of them.
-  std::vector<std::string> WithShadows(std::vector<std::string> headers,
-                                       const std::string& source) const;
+  CacheEntry EntryFor(const Arguments& key) const { return {cache_folder, key, should_stop}; }
 };
 
-// Runs `compiler` with `flags` and "-o made->file", and gives `made` its messages. If the flags
-// make it write DependencyFileOf(*made), the files named there are added to made->inputs.
-// `what` opens the error if the compiler fails.
-Status RunCompiler(const Compiler& compiler, const CacheEntry& entry, const std::string& what,
-                   const Arguments& flags, NewArtifact* made);
+struct Step {
+  std::string what;  // Opens the error if the compiler fails.
+  Arguments command;
+  std::string first_input;  // A file that the command must read.
+};
 
-inline std::string DependencyFileOf(const NewArtifact& made) { return made.file + ".d"; }
-
-// Moves the names in that file to made->inputs.
-void TakeDependencyFile(NewArtifact* made);
+// Runs the step's command with "-o made->file", and gives `made` its messages and its inputs.
+Status RunStep(const BuildContext& context, const CacheEntry& entry, const Step& step,
+               NewArtifact* made);
 
 }  // namespace opforge::toolchain
 

@@ -1,14 +1,28 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    visibility = ["//tools/cli:__pkg__"],
+)
+
+cc_library(
     name = "wrappers",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = [
+            "*_test.cc",
+            "text.cc",
+        ],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["text.h"],
+    ),
     visibility = ["//client/c:__pkg__"],
     deps = [
+        ":text",
         "//framework/base",
         "//framework/host/registry",
         "//framework/host/spec",

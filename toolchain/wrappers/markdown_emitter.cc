@@ -1,78 +1,17 @@
-// Emits a reference page. An op's doc is taken as Markdown, but whatever in it could reach beyond
-// its own paragraph or table cell (HTML, a heading, an open code fence) is made plain text.
-
-#include <algorithm>
+// Emits a reference page.
 
 #include "framework/host/spec/attrs.h"
 #include "toolchain/wrappers/emitter.h"
+#include "toolchain/wrappers/markdown_text.h"
 #include "toolchain/wrappers/naming.h"
 #include "toolchain/wrappers/text.h"
 
 namespace opforge::toolchain {
 namespace {
 
-size_t RunLength(std::string_view text, size_t begin) {
-  return std::min(text.find_first_not_of(text[begin], begin), text.size()) - begin;
-}
-
-std::string Code(std::string_view text) {
-  const std::string printable = StrJoin(Split(Printable(text), "\n"), "\\n");
-  std::string ticks = "`";
-  while (printable.find(ticks) != std::string::npos) ticks += '`';
-  const char* padding = ticks.size() > 1 ? " " : "";
-  return StrCat(ticks, padding, printable, padding, ticks);
-}
-
-// Where the code span that opens at `begin` ends, or npos.
-size_t EndOfCodeSpan(std::string_view line, size_t begin) {
-  const size_t length = RunLength(line, begin);
-  size_t next = line.find('`', begin + length);
-  while (next != line.npos && RunLength(line, next) != length) {
-    next = line.find('`', next + RunLength(line, next));
-  }
-  return next == line.npos ? next : next + length;
-}
-
-std::string Inline(std::string_view line) {
-  std::string result;
-  for (size_t i = 0; i < line.size();) {
-    if (const size_t end = line[i] == '`' ? EndOfCodeSpan(line, i) : line.npos; end != line.npos) {
-      result += line.substr(i, end - i);
-      i = end;
-    } else {
-      if (line[i] == '<' || line[i] == '`' || line[i] == '\\') result += '\\';
-      result += line[i++];
-    }
-  }
-  return result;
-}
-
-std::string Paragraphs(std::string_view text) {
-  const std::string printable = Printable(text);
-  std::string result, fence;
-  for (const std::string_view line : Split(printable, "\n")) {
-    const size_t indent = std::min(line.find_first_not_of(' '), line.size());
-    const std::string_view rest = line.substr(indent);
-    const bool is_fence = indent < 4 && (rest.rfind("```", 0) == 0 || rest.rfind("~~~", 0) == 0);
-    const std::string_view run = is_fence ? rest.substr(0, RunLength(rest, 0)) : "";
-    if (!fence.empty()) {
-      if (run == rest && run.rfind(fence, 0) == 0) fence.clear();
-      result += line;
-    } else if (is_fence && rest.find('`', run.size()) == rest.npos) {
-      fence = run;
-      result += line;
-    } else {
-      StrAppend(&result, line.substr(0, indent), rest.rfind('#', 0) == 0 ? "\\" : "", Inline(rest));
-    }
-    result += '\n';
-  }
-  if (!fence.empty()) result += fence + '\n';
-  return result.empty() ? "" : '\n' + result;
-}
-
-std::string OneLine(std::string_view text) {
-  return Inline(StrJoin(Split(Printable(text), "\n"), " "));
-}
+using markdown::Code;
+using markdown::OneLine;
+using markdown::Paragraphs;
 
 std::string Row(const std::vector<std::string>& cells) {
   const auto escape = [](const std::string& cell) { return StrJoin(Split(cell, "|"), "\\|"); };

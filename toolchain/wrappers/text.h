@@ -1,4 +1,4 @@
-// Putting an op's own text, which may be any bytes, into a source file.
+// Putting an op's own text, which may be any bytes, into a source file or onto a terminal.
 
 #ifndef OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_
 #define OPFORGE_TOOLCHAIN_WRAPPERS_TEXT_H_

@@ -113,7 +113,7 @@ bool AllocateGuarded(const std::string& name, Guard guard, uint8_t poison, OF_Te
   const size_t page = getpagesize(), bytes = wanted.TotalBytes();
   Block* block = Take((bytes + page - 1) / page * page);
   if (block == nullptr) return false;
-  static_cast<OF_Buffer&>(*block) = {sizeof(OF_Buffer), 0, 1, Release, nullptr};
+  static_cast<OF_Buffer&>(*block) = {sizeof(OF_Buffer), OF_BUFFER_UNCHANGING, 1, Release, nullptr};
   block->data = block->pages + (guard == Guard::kAfter ? block->capacity - bytes : 0);
   block->bytes = bytes;
   block->element_size = DataTypeSize(wanted.dtype());

@@ -63,6 +63,7 @@ cc_binary(
         "//client/cc:client",
         "//framework/host/cpu",
         "//toolchain/compile:files",
+        "//toolchain/wrappers:text",
         "//tools/check",
     ],
 )

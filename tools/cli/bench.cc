@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "framework/host/cpu/cpu.h"
+#include "framework/host/cpu/usable_cpus.h"
 #include "tools/cli/isolation.h"
 #include "tools/cli/json.h"
 #include "tools/cli/machine.h"
@@ -204,7 +205,8 @@ class BenchCommand : public OpCommand {
     }
     if (!call->cpu_level.empty()) report_.levels.push_back({call->cpu_level, median});
     report_.bytes = BytesOf(call->inputs) + BytesOf(report_.outputs);
-    report_.threads = threads_ == 0 ? CountUsableCpus() : std::min(threads_, CountUsableCpus());
+    report_.threads =
+        threads_ == 0 ? host::CountUsableCpus() : std::min(threads_, host::CountUsableCpus());
     report_.copy_on_one_thread = MeasureCopy(report_.bytes, 1, seconds_ / 10);
     report_.copy_on_all_threads = report_.threads == 1
                                       ? report_.copy_on_one_thread

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "opforge/cc/library.h"
+#include "toolchain/wrappers/text.h"
 #include "tools/check/report.h"
 #include "tools/cli/number.h"
 #include "tools/cli/plugin.h"
@@ -74,7 +75,7 @@ class CheckCommand : public Command {
       std::fprintf(stderr, "%s\n", Headline(op).c_str());
       has_failed |= strict_ ? op.result != check::OpReport::kPassed : !op.findings.empty();
     }
-    *output = json_ ? ReportJson(report).Dump() + "\n" : ReportText(report);
+    *output = json_ ? ReportJson(report).Dump() + "\n" : toolchain::Printable(ReportText(report));
     return has_failed ? Outcome::Failed() : Outcome();
   }
 

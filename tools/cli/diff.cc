@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "opforge/cc/library.h"
+#include "toolchain/wrappers/text.h"
 #include "tools/cli/json.h"
 #include "tools/cli/plugin.h"
 
@@ -71,7 +72,8 @@ class DiffCommand : public Command {
         check::Diff(*old_library.info(), *new_library.info());
     const bool is_compatible = std::none_of(changes.begin(), changes.end(),
                                             [](const auto& change) { return change.is_breaking; });
-    *output = json_ ? AsJson(changes, is_compatible).Dump() + "\n" : Text(changes, is_compatible);
+    *output = json_ ? AsJson(changes, is_compatible).Dump() + "\n"
+                    : toolchain::Printable(Text(changes, is_compatible));
     return is_compatible ? Outcome() : Outcome::Failed();
   }
 

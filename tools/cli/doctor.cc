@@ -7,10 +7,10 @@
 #include <cstdlib>
 
 #include "framework/host/cpu/cpu.h"
+#include "framework/host/cpu/usable_cpus.h"
 #include "opforge/cc/library.h"
 #include "tools/cli/command.h"
 #include "tools/cli/isolation.h"
-#include "tools/cli/machine.h"
 
 namespace opforge::cli {
 namespace {
@@ -44,7 +44,7 @@ Status TryCompiler(std::string* report) {
 }
 
 Status DescribeCpus(std::string* report) {
-  *report = StrCat(CountUsableCpus(), " usable");
+  *report = StrCat(host::CountUsableCpus(), " usable");
   if (const char* threads = std::getenv("OPFORGE_NUM_THREADS")) {
     StrAppend(report, " (OPFORGE_NUM_THREADS=", threads, ")");
   }

@@ -1,5 +1,6 @@
 // opforge inspect: what a plugin defines, for people or as JSON.
 
+#include "toolchain/wrappers/text.h"
 #include "tools/cli/json_attr.h"
 #include "tools/cli/plugin.h"
 
@@ -65,6 +66,7 @@ Json DescribeKernel(const OF_KernelInfo* kernel) {
       .Add("label", Text(kernel->label))
       .Add("priority", Integer(kernel->priority))
       .Add("async", Json::Bool(kernel->is_async))
+      .Add("writes_all_outputs", Json::Bool((kernel->promises & OF_KERNEL_WRITES_ALL_OUTPUTS) != 0))
       .Add("source", Text(kernel->source));
 }
 
@@ -162,7 +164,7 @@ class InspectCommand : public LibraryCommand {
  private:
   Outcome RunOn(const OF_Library* library, std::string* output) override {
     const Json description = DescribeLibrary(*OF_DescribeLibrary(library));
-    *output = json_ ? description.Dump() + "\n" : LibraryText(description);
+    *output = json_ ? description.Dump() + "\n" : toolchain::Printable(LibraryText(description));
     return {};
   }
 

@@ -1,7 +1,5 @@
 #include "tools/cli/machine.h"
 
-#include <sched.h>
-
 #include <chrono>
 #include <cstring>
 #include <future>
@@ -29,11 +27,6 @@ double MeasureCopyOnThisThread(size_t size, double seconds) {
 }
 
 }  // namespace
-
-int CountUsableCpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-}
 
 double MeasureCopy(size_t bytes, int threads, double seconds) {
   if (bytes == 0) return 0;

@@ -1,4 +1,4 @@
-// What this machine offers a kernel: its CPUs, and the speed of its memory.
+// The speed of this machine's memory.
 
 #ifndef OPFORGE_TOOLS_CLI_MACHINE_H_
 #define OPFORGE_TOOLS_CLI_MACHINE_H_
@@ -6,8 +6,6 @@
 #include <cstddef>
 
 namespace opforge::cli {
-
-int CountUsableCpus();
 
 // Returns the bytes per second at which memcpy reads half of `bytes` and writes the other half,
 // over and over. A kernel on that much data finds it in the same caches, so this is its ceiling.

@@ -9,6 +9,7 @@
 
 #include "opforge/base/exception.h"
 #include "opforge/c_api.h"
+#include "toolchain/wrappers/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/isolation.h"
 #include "tools/cli/sanitizer.h"
@@ -46,6 +47,8 @@ ExitCode Report(const std::string& name, const Outcome& outcome) {
   std::fflush(stdout);
   if (outcome.status.ok()) return outcome.exit_code;
   std::string text = StrCat("opforge ", name, ": ", outcome.status.message(), "\n");
+  // A message may quote a plugin or a file. Only a compiler may colour the terminal.
+  if (name != "build") text = toolchain::Printable(text);
   if (outcome.exit_code == kWrongUsage) StrAppend(&text, "See `opforge ", name, " --help`.\n");
   WriteResult(stderr, text).IgnoreError();
   return outcome.exit_code;

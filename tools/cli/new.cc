@@ -11,6 +11,7 @@
 #include "tools/cli/compile_commands.h"
 #include "tools/cli/installed.h"
 #include "tools/cli/read_file.h"
+#include "tools/cli/taken_names.h"
 
 namespace opforge::cli {
 namespace {
@@ -28,11 +29,9 @@ constexpr ProjectFile kFiles[] = {
     {"scale.cc.in", "ops/scale.cc"}, {"test_scale.py.in", "tests/test_scale.py"},
 };
 
-// Python could not import a package with one of these names, or the project needs them itself.
-constexpr std::string_view kTakenNames =
-    " and as assert async await break class continue def del dist elif else except finally for "
-    "from global if import in is lambda nonlocal not np numpy opforge ops or pass pathlib pytest "
-    "raise return tests tomllib try typing while with yield ";
+bool IsAmong(const std::string& name, std::string_view names) {
+  return names.find(StrCat(" ", name, " ")) != std::string::npos;
+}
 
 void ReplaceAll(std::string_view from, std::string_view to, std::string* text) {
   for (size_t at = 0; (at = text->find(from, at)) != std::string::npos; at += to.size()) {
@@ -44,7 +43,7 @@ bool IsPackageName(const std::string& name) {
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
   return !name.empty() && kLetters.find(name[0]) != std::string::npos && name.back() != '_' &&
          name.find_first_not_of(StrCat(kLetters, "0123456789_")) == std::string::npos &&
-         kTakenNames.find(StrCat(" ", name, " ")) == std::string::npos;
+         !IsAmong(name, kReservedNames);
 }
 
 Status Instantiate(const fs::path& from, const fs::path& to, const std::string& name) {
@@ -80,6 +79,11 @@ class NewCommand : public Command {
       return Outcome::WrongUsage(
           "'", folder_, "' cannot name a Python package. Use a letter and then letters, digits, ",
           "'-' or '_', and no name that Python or the project has a use for, as in my_ops.");
+    }
+    if (IsAmong(name, kStandardModules) || IsAmong(name, kLibraries)) {
+      return Outcome::WrongUsage("'", folder_,
+                                 "' cannot name a Python package, as it would hide the ", "module ",
+                                 name, ". Use another name, as in ", name, "_ops.");
     }
     std::error_code error;
     if (fs::exists(folder, error) && !(fs::is_directory(folder) && fs::is_empty(folder))) {

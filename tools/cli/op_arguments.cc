@@ -89,9 +89,10 @@ class Binder {
       if (other->type_attr != attr) continue;
       for (const Json& tensor : tensors) sharers.push_back(&tensor);
     }
-    const OF_AttrValue* fallback = shared ? op_.attrs[attr]->default_value : nullptr;
-    const DataType preferred =
-        fallback ? *static_cast<const DataType*>(fallback->values) : DT_INVALID;
+    const OF_AttrValue* defaults = op_.attrs[attr]->default_value;
+    const DataType preferred = defaults != nullptr && static_cast<int64_t>(slot) < defaults->count
+                                   ? static_cast<const DataType*>(defaults->values)[slot]
+                                   : DT_INVALID;
     OPFORGE_RETURN_IF_ERROR(InferType(sharers, op_.attrs[attr]->allowed, preferred, dtype));
     if (shared) attrs_[attr] = *dtype;
     return Status();

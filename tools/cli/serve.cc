@@ -22,20 +22,21 @@ void Say(const std::string& text) { std::fprintf(stderr, "opforge serve: %s\n", 
 class ServeCommand : public Command {
  public:
   Syntax syntax() override {
-    return {"serve", "Serve one task of a cluster",
-            plugins_.OptionsAfter({
-                {"--cluster", &path_, "FILE", "The jobs, and their tasks' addresses",
-                 /*required=*/true},
-                {"--job", &options_.job, "NAME", "This task's job", /*required=*/true},
-                {"--task", &task_, "N", "This task's number in its job; 0 by default"},
-                {"--tls", &options_.tls, "FOLDER",
-                 "Use TLS with client certificates, from ca.pem, cert.pem and key.pem"},
-                {"--insecure", &options_.insecure, "", "Listen beyond loopback without TLS"},
-                {"--max-sessions", &max_sessions_, "N", "Open at once; 64 by default"},
-                {"--max-message-bytes", &max_message_bytes_, "N",
-                 "Of the tensors in one message to this task; 16 GiB by default"},
-            }),
-            kDetails};
+    return {
+        "serve", "Serve one task of a cluster",
+        plugins_.OptionsAfter({
+            {"--cluster", &path_, "FILE", "The jobs, and their tasks' addresses",
+             /*required=*/true},
+            {"--job", &options_.job, "NAME", "This task's job", /*required=*/true},
+            {"--task", &task_, "N", "This task's number in its job; 0 by default"},
+            {"--tls", &options_.tls, "FOLDER",
+             "Use TLS with client certificates, from ca.pem, cert.pem and key.pem"},
+            {"--insecure", &options_.insecure, "", "Let other users and machines in without TLS"},
+            {"--max-sessions", &max_sessions_, "N", "Open at once; 64 by default"},
+            {"--max-message-bytes", &max_message_bytes_, "N",
+             "Of the tensors in one message to this task; 16 GiB by default"},
+        }),
+        kDetails};
   }
 
   std::vector<std::string> plugins() const override { return plugins_.paths(); }

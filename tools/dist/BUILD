@@ -17,6 +17,13 @@ exports_files(["install.sh"])
     ]
 ]
 
+# An empty archive, for the build lines of TensorFlow's ops that name its library.
+genrule(
+    name = "empty_archive",
+    outs = ["libtensorflow_framework.a"],
+    cmd = "echo '!<arch>' >$@",
+)
+
 # The command, made to find its library in the installed tree and not in Bazel's folders.
 genrule(
     name = "command",
@@ -30,6 +37,7 @@ installer(
     files = {
         "OpForgeConfig.cmake": "lib/cmake/OpForge",
         ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
+        ":libtensorflow_framework.a": "lib",
         ":opforge.pc": "lib/pkgconfig",
         "//bridges/common:sources": "share/opforge/bridges/common",
         "//bridges/jax:sources": "share/opforge/bridges/jax",
@@ -38,6 +46,7 @@ installer(
         "//client/go": "go",
         "//client/go:op_package": "go/op",
         "//framework/sdk:libm/cmath": "include/opforge/libm",
+        "//toolchain/watch:libopforge_watch.so": "lib/watch",
         "//tools/gdb:opforge_printers.py": "share/opforge/gdb",
         ":opforge": "bin",
         "//tools/cli/project": "share/opforge/project",

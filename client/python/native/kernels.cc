@@ -13,8 +13,9 @@ constexpr int64_t kMostElementsWithGil = 512;
 constexpr std::chrono::microseconds kQuick(10);
 constexpr int kQuickCallsForProof = 8;
 
-constexpr size_t kMostKernels = 256;
-// A key holds the elements of tensor attrs. A kernel with a larger one is not kept.
+constexpr size_t kMostStatelessKernels = 256;
+constexpr size_t kMostStatefulKernels = size_t{1} << 16;
+// A key holds the elements of tensor attrs. A stateless kernel with a larger key is not kept.
 constexpr size_t kMostKeyBytes = size_t{1} << 16;
 
 // Changes every few milliseconds, and costs a fraction of a precise clock to read.
@@ -95,6 +96,12 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
 
   std::shared_ptr<Kernel> kernel;
   if (entries_.count(key) == 0) {
+    const bool is_stateful = signature.info().is_stateful != 0;
+    if (is_stateful && entries_.size() >= kMostStatefulKernels) {
+      Refuse("ResourceExhaustedError", View(signature.info().name),
+             " is stateful, so it keeps a kernel for each set of attr values and input types, and ",
+             "may have at most ", kMostStatefulKernels, ". Pass a value that varies as an input");
+    }
     std::vector<DataType> types;
     for (size_t i = 0; i < inputs->size(); ++i) {
       types.push_back(static_cast<DataType>(inputs->data()[i].dtype));
@@ -109,8 +116,9 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
     OF_Kernel* made = nullptr;
     CheckWithoutGil([&] { return OF_NewKernelOn(device_, signature.op(), &abi, &made); });
     kernel = std::make_shared<Kernel>(made, may_wait_);
-    if (key.size() > kMostKeyBytes) return kernel;
-    Keep(key, {kernel, uses_});
+    if (!is_stateful && key.size() > kMostKeyBytes) return kernel;
+    if (!is_stateful && entries_.size() >= kMostStatelessKernels) DropOldest();
+    entries_.emplace(key, Entry{kernel, uses_});
   }
   // If two threads made one at once, both use the first.
   Entry& entry = entries_.at(key);
@@ -127,16 +135,13 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
   return kernel;
 }
 
-void KernelCache::Keep(std::string key, Entry entry) {
-  if (entries_.size() >= kMostKernels) {
-    const auto is_older = [&](const auto& a, const auto& b) {
-      // Calls that are like the last one are not counted, so its kernel is the newest.
-      return std::pair(a.second.kernel == last_.kernel, a.second.last_use) <
-             std::pair(b.second.kernel == last_.kernel, b.second.last_use);
-    };
-    entries_.erase(std::min_element(entries_.begin(), entries_.end(), is_older));
-  }
-  entries_.emplace(std::move(key), std::move(entry));
+void KernelCache::DropOldest() {
+  const auto is_older = [&](const auto& a, const auto& b) {
+    // Calls that are like the last one are not counted, so its kernel is the newest.
+    return std::pair(a.second.kernel == last_.kernel, a.second.last_use) <
+           std::pair(b.second.kernel == last_.kernel, b.second.last_use);
+  };
+  entries_.erase(std::min_element(entries_.begin(), entries_.end(), is_older));
 }
 
 }  // namespace opforge::python

@@ -32,8 +32,9 @@ class Kernel {
   int quick_calls_ = 0;  // In a row.
 };
 
-// One kernel for each set of attr values and input types, up to a number. Beyond that, the one
-// that has been unused for longest goes.
+// One kernel for each set of attr values and input types, up to a number. Beyond that, the kernel
+// that has been unused for longest is dropped. A stateful op's kernels are never dropped: a call
+// that needs one too many is refused.
 class KernelCache {
  public:
   explicit KernelCache(bool may_wait, OF_Device* device = nullptr)
@@ -63,7 +64,7 @@ class KernelCache {
   bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
   std::shared_ptr<Kernel> FindByValue(const Signature& signature, PyObject* const* values,
                                       Span<int32_t> argument_sizes, TensorArray* inputs);
-  void Keep(std::string key, Entry entry);
+  void DropOldest();
 
   bool may_wait_;
   OF_Device* device_;

@@ -49,12 +49,18 @@ nb::object FromDlpack(nb::handle value) {
   }
 }
 
+// PyTorch may negate or conjugate a tensor by setting a flag, which DLPack does not carry.
+nb::object WithTrueElements(nb::handle value) {
+  if (!nb::hasattr(value, "resolve_neg")) return nb::borrow(value);
+  return value.attr("resolve_conj")().attr("resolve_neg")();
+}
+
 // An array, a DeviceArray or a literal.
 nb::object Normalize(nb::handle value) {
   if (PyArray_Check(value.ptr()) || Literal::IsLiteral(value)) return nb::borrow(value);
   if (PyArray_IsScalar(value.ptr(), Generic)) return Own(PyArray_FROM_O(value.ptr()));
   if (PyRange_Check(value.ptr())) return nb::tuple(value);
-  if (nb::hasattr(value, "__dlpack__")) return FromDlpack(value);
+  if (nb::hasattr(value, "__dlpack__")) return FromDlpack(WithTrueElements(value));
   if (PyObject_CheckBuffer(value.ptr()) != 0 || nb::hasattr(value, "__array__") ||
       nb::hasattr(value, "__array_interface__")) {
     return Own(PyArray_FROM_O(value.ptr()));

@@ -1,40 +1,11 @@
 #include "client/python/native/plan.h"
 
-#include <chrono>
-#include <optional>
-
 #include "client/python/native/arrays.h"
 #include "client/python/native/operand.h"
+#include "client/python/native/signal_watch.h"
 
 namespace opforge::python {
 namespace {
-
-// Runs Python's signal handlers during a run. Waiting for the GIL may take milliseconds, so it does
-// that only often enough for Ctrl-C to seem immediate.
-class SignalWatch {
- public:
-  static int32_t ShouldStop(void* user) {
-    auto* self = static_cast<SignalWatch*>(user);
-    const auto now = std::chrono::steady_clock::now();
-    if (self->next_check_ == decltype(now)()) self->next_check_ = now + kInterval;
-    if (now < self->next_check_ || Py_IsInitialized() == 0) return 0;
-    self->next_check_ = now + kInterval;
-    const PyGILState_STATE state = TakeGilOrSleep(PyGILState_Ensure);
-    if (PyErr_CheckSignals() != 0) self->raised_.emplace();
-    PyGILState_Release(state);
-    return self->raised_ ? 1 : 0;
-  }
-
-  void RaiseIfStopped() {
-    if (raised_) throw std::move(*raised_);
-  }
-
- private:
-  static constexpr std::chrono::milliseconds kInterval{40};
-
-  std::chrono::steady_clock::time_point next_check_;
-  std::optional<nb::python_error> raised_;
-};
 
 std::vector<OF_Output> ReadOutputs(nb::handle list) {
   std::vector<OF_Output> outputs;
@@ -86,12 +57,7 @@ nb::list Plan::Run(const nb::dict& feeds, OF_RunOptions options) const {
   options.should_stop = SignalWatch::ShouldStop;
   options.user = &watch;
   TensorArray outputs(num_fetches_);
-  try {
-    CheckWithoutGil([&] { return OF_PlanRun(plan_, inputs.data(), outputs.data(), &options); });
-  } catch (const Error&) {
-    watch.RaiseIfStopped();
-    throw;
-  }
+  watch.Check([&] { return OF_PlanRun(plan_, inputs.data(), outputs.data(), &options); });
   outputs.Adopt(num_fetches_);
   watch.RaiseIfStopped();
   nb::list arrays;

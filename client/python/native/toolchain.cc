@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "client/python/native/binding.h"
+#include "client/python/native/signal_watch.h"
 
 namespace opforge::python {
 namespace {
@@ -23,12 +23,16 @@ nb::tuple Build(const nb::tuple& words, nb::handle source, nb::handle compiler, 
   options.source_text = TextOf(source);
   options.compiler = TextOf(compiler);
   options.cache_folder = TextOf(cache);
+  SignalWatch watch;
+  options.should_stop = SignalWatch::ShouldStop;
+  options.user = &watch;
   OF_BuildResult* built = nullptr;
-  CheckWithoutGil([&] {
+  watch.Check([&] {
     return OF_BuildPlugin(arguments.data(), static_cast<int32_t>(arguments.size()), &options,
                           &built);
   });
   const Owned<OF_BuildResult, OF_DeleteBuildResult> result(built);
+  watch.RaiseIfStopped();
   return nb::make_tuple(ToBytes(result->plugin), ToStr(result->warnings));
 }
 

@@ -65,7 +65,7 @@ class TorchKernel {
       for (int32_t k = 0; k < sizes[i]; ++k) {
         const nb::object tensor = TakesList(i) ? nb::object(value[k]) : nb::borrow(value);
         InContext([&] { return signature_.NameInput(i, k); },
-                  [&] { inputs.Add(torch_.Borrow(Unshared(tensor))); });
+                  [&] { inputs.Add(torch_.Borrow(tensor)); });
       }
     }
     const auto kernel = kernels_.Find(signature_, values.data(), sizes, &inputs);
@@ -74,11 +74,6 @@ class TorchKernel {
 
  private:
   bool TakesList(size_t argument) const { return IsList(*signature_.info().inputs[argument]); }
-
-  // A stateful kernel may keep its tensors, while PyTorch changes its own in place.
-  nb::object Unshared(const nb::object& tensor) const {
-    return signature_.info().is_stateful == 0 ? tensor : tensor.attr("detach")().attr("clone")();
-  }
 
   nb::object Call(Kernel& kernel, TensorArray* inputs, Streams streams) const {
     const OF_Node& node = kernel.node();
@@ -105,9 +100,9 @@ class TorchKernel {
     }
     Check(streams.Leave(torch_.device()));
 
-    if (signature_.returns_one_tensor()) return Unshared(results.made[0]);
+    if (signature_.returns_one_tensor()) return results.made[0];
     nb::list tensors;
-    for (size_t i = 0; i < outputs.size(); ++i) tensors.append(Unshared(results.made[i]));
+    for (size_t i = 0; i < outputs.size(); ++i) tensors.append(results.made[i]);
     return signature_.Pack(node, tensors);
   }
 

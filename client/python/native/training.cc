@@ -109,7 +109,7 @@ nb::tuple Compile(const NetHandle& self, nb::handle loss, nb::handle optimizer,
   const OF_NetProgram* program = nullptr;
   CheckAfterCallbacks(OF_NetCompile(self.net.get(), &options, &program));
   return nb::make_tuple(FromOutputs(program->results, program->num_results),
-                        FromNode(program->init), FromNode(program->update));
+                        FromNode(program->init_missing), FromNode(program->update));
 }
 
 nb::tuple FromBlob(const OF_Blob& blob) {

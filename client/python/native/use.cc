@@ -210,6 +210,7 @@ OPFORGE_BINDING(Use, m) {
 
   nb::class_<Signature>(m, "Signature")
       .def(nb::init<nb::handle>())
+      .def_prop_ro("generation", [](const Signature& self) { return OF_OpGeneration(self.op()); })
       .def("match", Match)
       .def("to_arrays", ToArrays)
       .def("describe", [](const Signature& self, const NodeHandle& handle) {

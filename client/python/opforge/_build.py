@@ -36,8 +36,16 @@ class Recipe(NamedTuple):
         return os.fsdecode(plugin)
 
 
-# The libraries that load() has made, by their name or else their sources, and their prefix.
-_built: dict[tuple[object, str], Library] = {}
+class _Key(NamedTuple):
+    """Calls of `load` with equal keys give one library. A key has a name or the rest, not both."""
+
+    prefix: str
+    name: str = ""
+    sources: tuple[str, ...] | str = ()
+    flags: tuple[str, ...] = ()
+
+
+_built: dict[_Key, Library] = {}
 
 
 def _listed(items: Iterable[StrPath], what: str) -> list[str]:
@@ -76,8 +84,8 @@ def load(
     `--cpu`, as in "all". `compiler` stands in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR.
     `prefix` and `lazy_binding` are as for `load_op_library`.
 
-    A later call with the same `name`, or with no name and the same files, reloads the library that
-    the first call returned. So a notebook's cell can be edited and run again.
+    A later call with the same `name`, or with no name and the same files and flags, reloads the
+    library that the first call returned. So a notebook's cell can be edited and run again.
     """
     if not isinstance(source, str):
         raise errors.ArgumentTypeError(
@@ -85,14 +93,12 @@ def load(
         )
     errors._check_type("name", name or "", str)
     errors._check_type("cpu", "" if cpu is None else cpu, str)
+    includes = (f"-I{path}" for path in _paths(include_dirs, "include_dirs"))
+    all_flags = (*includes, *_listed(flags, "flags"))
     recipe = Recipe(
         _paths(sources, "sources"),
         source,
-        (
-            *(f"-I{path}" for path in _paths(include_dirs, "include_dirs")),
-            *_listed(flags, "flags"),
-            *([] if cpu is None else [f"--cpu={cpu}"]),
-        ),
+        all_flags if cpu is None else (*all_flags, f"--cpu={cpu}"),
         os.fsdecode(compiler or ""),
         os.path.abspath(os.fsdecode(cache_dir)) if cache_dir else "",
     )
@@ -101,7 +107,7 @@ def load(
             "opforge.load needs files in `sources`, or `source` text."
         )
     plugin = recipe.build()
-    key = (name or recipe.sources or source, prefix)
+    key = _Key(prefix, name) if name else _Key(prefix, "", recipe.sources or source, all_flags)
     with _library.lock:
         library = _built.get(key)
         if library is not None and library._is_loaded():
@@ -114,16 +120,43 @@ def load(
 
 
 def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> Library:
+    """A call with a name takes over an unnamed build of the same sources whose ops it defines."""
     try:
         return _library.load_file(plugin, options, recipe)
     except errors.LoadError as error:
-        cause = error.__context__
-        clashes_with_a_build = isinstance(cause, errors.AlreadyExistsError) and any(
-            library._recipe and library._path in str(cause) for library in _library.loaded.values()
-        )
-        if is_named or not recipe.source or not clashes_with_a_build:
+        rival = _build_that_clashes(error)
+        if rival is None or rival._recipe is None:
             raise
-        raise errors.LoadError(
-            f"{error}\nTo replace inline source, call lib.reload(source=...), or give each "
-            "opforge.load of it the same name=."
-        ) from None
+        has_same_sources = rival._recipe[:2] == recipe[:2]
+        keys = [key for key, library in _built.items() if library is rival]
+        has_name = any(key.name for key in keys)
+        if is_named and (has_name or not has_same_sources):
+            raise
+        if not is_named:
+            if has_same_sources:
+                name = next((key.name for key in keys if key.name), "...")
+                advice = (
+                    f"These sources are loaded already, with the flags {[*rival._recipe.flags]}. "
+                    f'Pass name="{name}" to replace that library, or prefix="..." to keep both.'
+                )
+            elif recipe.source:
+                advice = (
+                    "To replace inline source, call lib.reload(source=...), or give each "
+                    "opforge.load of it the same name=."
+                )
+            else:
+                raise
+            raise errors.LoadError(f"{error}\n{advice}") from None
+    rival._replace(plugin, recipe)
+    for key in keys:
+        del _built[key]
+    return rival
+
+
+def _build_that_clashes(error: errors.LoadError) -> Library | None:
+    """The library that has the names which a plugin failed to get."""
+    cause = error.__context__
+    if not isinstance(cause, errors.AlreadyExistsError):
+        return None
+    builds = (library for library in _library.loaded.values() if library._recipe)
+    return next((library for library in builds if library._path in str(cause)), None)

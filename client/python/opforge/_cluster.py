@@ -45,8 +45,9 @@ class Server:
 
     `cluster` maps each job to its tasks' addresses, or is the path of a JSON file that does. Each
     session gets the plugins that this process has loaded when the session is made. To listen beyond
-    loopback it needs `tls`, a folder with ca.pem, cert.pem and key.pem, or else `insecure`. Limits
-    of 0 are the defaults: 64 sessions, and 16 GiB of tensors in one message.
+    loopback, or to serve other users of the machine, it needs `tls`, a folder with ca.pem, cert.pem
+    and key.pem, or else `insecure`. Limits of 0 are the defaults: 64 sessions, and 16 GiB of
+    tensors in one message.
     """
 
     def __init__(

@@ -53,6 +53,7 @@ type_numbers: dict[str, int]
 def describe_types(op: str) -> tuple[list[Any], list[Any], list[Any]]: ...
 
 class Signature:
+    generation: int
     def __init__(self, layout: Layout) -> None: ...
     def match(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]

@@ -27,6 +27,8 @@ class Options(NamedTuple):
 loaded: dict[tuple[str, str], Library] = {}
 lock = threading.RLock()
 os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+# The lineage and revision of each library that was unloaded, by the name of each of its ops.
+unloaded: dict[str, set[tuple[bytes, int]]] = {}
 # Called under the lock after each load, reload and unload.
 listeners: list[Callable[[], None]] = []
 
@@ -84,6 +86,8 @@ class Library:
         with lock:
             if self._is_loaded():
                 self._handle.unload()
+                for op in self._op_names():
+                    unloaded.setdefault(op, set()).add((self._lineage, self._revision))
                 self._forget()
                 _announce()
 
@@ -114,6 +118,10 @@ class Library:
 
     def _key(self) -> tuple[str, str]:
         return self._handle.digest, self._options.prefix
+
+    def _op_names(self) -> set[str]:
+        """Of the ops that it defines or has kernels for."""
+        return {op.name for op in self._ops.values()} | set(self._kernels)
 
     def _is_loaded(self) -> bool:
         return loaded.get(self._key()) is self

@@ -1,13 +1,14 @@
 """Sending a library to another process, which may never have seen its file."""
 
 import contextlib
+import multiprocessing
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from opforge import _library
+from opforge import _library, errors
 from opforge._library import Library, Options
 
 # For each library that came from elsewhere, the one here and the newest revision that has come.
@@ -20,7 +21,28 @@ def reduce(library: Library) -> tuple[Any, ...]:
         if not library._handle.digest:
             return _library.standard_library, ()
         origin = library._lineage, library._revision, library._path
-        return restore, (library._handle.content(), tuple(library._options), origin)
+        earlier = {x for op in library._op_names() for x in _library.unloaded.get(op, ())}
+        replaced = sorted(x for x in earlier if x[0] != library._lineage)
+        return restore, (library._handle.content(), tuple(library._options), origin, replaced)
+
+
+class Unloadable:
+    """Stands for a library that a child process could not load. Its functions raise the reason.
+
+    A pool's worker dies if a task cannot be unpickled, and the parent then waits for ever. If the
+    task itself fails, the parent gets the error.
+    """
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._refuse
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise errors.LoadError(self._reason)
 
 
 @contextlib.contextmanager
@@ -41,28 +63,53 @@ def _file_with(content: bytes, original: str) -> Iterator[str]:
         yield str(copy)
 
 
-def restore(content: bytes, options: tuple[str, bool], origin: tuple[bytes, int, str]) -> Library:
+def restore(
+    content: bytes,
+    options: tuple[str, bool],
+    origin: tuple[bytes, int, str],
+    replaced: Iterable[tuple[bytes, int]] = (),
+) -> Library | Unloadable:
+    """`replaced` has the libraries with the same ops that the sender unloaded. They go here too."""
+    with _library.lock:
+        for lineage, revision in replaced:
+            library, newest = _find(lineage)
+            if library is not None and newest <= revision:
+                library.unload()
+        try:
+            return _load(content, options, origin)
+        except errors.LoadError as error:
+            if multiprocessing.parent_process() is None:
+                raise
+            return Unloadable(str(error))
+
+
+def _find(lineage: bytes) -> tuple[Library | None, int]:
+    """The library here that stands for this lineage, and the newest revision that it has had."""
+    own = {lib._lineage: (lib, lib._revision) for lib in _library.loaded.values()}
+    return own.get(lineage) or _received.get(lineage) or (None, -1)
+
+
+def _load(content: bytes, options: tuple[str, bool], origin: tuple[bytes, int, str]) -> Library:
     """A newer revision of a library that is here already reloads it. An older one changes nothing.
 
     So the workers of a pool follow the reloads of the process that sends them tasks.
     """
     lineage, revision, path = origin
-    with _library.lock:
-        own = {lib._lineage: (lib, lib._revision) for lib in _library.loaded.values()}
-        library, newest = own.get(lineage) or _received.get(lineage) or (None, -1)
-        if library is None or not library._is_loaded():
-            with _file_with(content, path) as file:
-                library = _library.load_op_library(file, **Options(*options)._asdict())
-            if library._lineage not in own:
-                library._lineage = lineage  # So that its maker knows it, should it be sent back.
-        elif revision > newest:
-            with _file_with(content, path) as file:
-                library._replace(file)
-        else:
-            return library
-        if library._lineage == lineage:
-            library._revision = revision
-        if library._path == file:
-            library._path = path
-        _received[lineage] = library, revision
+    library, newest = _find(lineage)
+    if library is None or not library._is_loaded():
+        earlier = list(_library.loaded.values())
+        with _file_with(content, path) as file:
+            library = _library.load_op_library(file, **Options(*options)._asdict())
+        if library not in earlier:
+            library._lineage = lineage  # So that its maker knows it, should it be sent back.
+    elif revision > newest:
+        with _file_with(content, path) as file:
+            library._replace(file)
+    else:
         return library
+    if library._lineage == lineage:
+        library._revision = revision
+    if library._path == file:
+        library._path = path
+    _received[lineage] = library, revision
+    return library

@@ -11,6 +11,10 @@ class Error(Exception):
 
     code: ClassVar[int] = 2
 
+    def __init__(self, *args: object, message: str | None = None) -> None:
+        # PyTorch's DataLoader raises a worker's error anew, and passes `message` by that name.
+        super().__init__(*(args if message is None else (message, *args)))
+
     @property
     def message(self) -> str:
         return str(self)

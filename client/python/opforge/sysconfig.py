@@ -18,8 +18,8 @@ def get_lib() -> str:
 
 
 def get_compile_flags() -> list[str]:
-    """For a plugin or a program."""
-    return [os.fsdecode(flag) for flag in _core.installation()[2]]
+    """For a plugin or a program in C++. A later `-std` overrides the one among them."""
+    return [*map(os.fsdecode, _core.installation()[2]), "-std=c++17"]
 
 
 def get_link_flags() -> list[str]:

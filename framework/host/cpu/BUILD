@@ -2,9 +2,17 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "cpu",
-    srcs = ["cpu.cc"],
-    hdrs = ["cpu.h"],
+    srcs = [
+        "cpu.cc",
+        "usable_cpus.cc",
+    ],
+    hdrs = [
+        "cpu.h",
+        "usable_cpus.h",
+    ],
+    linkopts = ["-ldl"],
     visibility = [
+        "//framework/host:__pkg__",
         "//loader:__pkg__",
         "//plugins/standard/dense:__pkg__",
         "//toolchain/compile:__pkg__",

@@ -71,6 +71,7 @@ class CastOp : public OpKernel {
 
 REGISTER_KERNEL_BUILDER(Name("Cast")
                             .Device(DEVICE_GPU)
+                            .WritesAllOutputs()
                             .TypeConstraint("SrcT", ListOf(CastOp::Sources()))
                             .TypeConstraint("DstT", ListOf(Floats())),
                         CastOp);

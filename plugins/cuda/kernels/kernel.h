@@ -47,9 +47,10 @@ T Attr(const OpKernelContext* context, std::string_view name) {
 }  // namespace opforge::cuda
 
 // `builder` is Name(op), with any HostMemory.
-#define OPFORGE_REGISTER_GPU(builder, ...)                                                   \
-  REGISTER_KERNEL_BUILDER(                                                                   \
-      builder.Device(DEVICE_GPU).TypeConstraint("T", ListOf(typename __VA_ARGS__::Types())), \
-      Kernel<__VA_ARGS__>)
+#define OPFORGE_REGISTER_GPU(builder, ...)                                                \
+  REGISTER_KERNEL_BUILDER(builder.Device(DEVICE_GPU)                                      \
+                              .TypeConstraint("T", ListOf(typename __VA_ARGS__::Types())) \
+                              .WritesAllOutputs(),                                        \
+                          Kernel<__VA_ARGS__>)
 
 #endif  // OPFORGE_PLUGINS_CUDA_KERNELS_KERNEL_H_

@@ -99,8 +99,9 @@ struct SparseCrossEntropy {
   template <typename T>
   static void Compute(OpKernelContext* context) {
     const Tensor& logits = context->input(0);
-    standard::Integers indices;
-    Require(standard::ReadIndices("labels", context->input(1), logits.dim_size(1), &indices));
+    Require(standard::CheckIndices("labels", standard::IntegerView(context->input(1)),
+                                   logits.dim_size(1)));
+    const standard::Integers indices = standard::ReadIntegers(context->input(1));
     if (logits.NumElements() == 0) return SetEmptyLosses<T>(context, logits.shape());
     Tensor labels, *loss = nullptr;
     Require(context->allocate_temp(DT_INT64, {logits.dim_size(0)}, &labels));

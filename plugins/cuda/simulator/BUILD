@@ -9,9 +9,12 @@ package(default_visibility = ["//tests:__subpackages__"])
 cc_library(
     name = "headers",
     testonly = True,
+    srcs = ["include/last_error.cc"],
     hdrs = glob(["include/*.h"]),
+    copts = ["-fvisibility=hidden"],
     includes = ["include"],
     deps = ["//framework/sdk:cuda"],
+    alwayslink = True,
 )
 
 simulated_op_library(

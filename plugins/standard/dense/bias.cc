@@ -175,11 +175,13 @@ class BiasAddGradOp : public OpKernel {
   }
 };
 
-#define OPFORGE_REGISTER_BIAS(T, Arithmetic)                                             \
-  REGISTER_KERNEL_BUILDER(Name("BiasAdd").Device(DEVICE_CPU).TypeConstraint<T>("T"),     \
-                          BiasAddOp<Arithmetic>);                                        \
-  REGISTER_KERNEL_BUILDER(Name("BiasAddGrad").Device(DEVICE_CPU).TypeConstraint<T>("T"), \
-                          BiasAddGradOp<Arithmetic>)
+#define OPFORGE_REGISTER_BIAS(T, Arithmetic)                                            \
+  REGISTER_KERNEL_BUILDER(                                                              \
+      Name("BiasAdd").Device(DEVICE_CPU).TypeConstraint<T>("T").WritesAllOutputs(),     \
+      BiasAddOp<Arithmetic>);                                                           \
+  REGISTER_KERNEL_BUILDER(                                                              \
+      Name("BiasAddGrad").Device(DEVICE_CPU).TypeConstraint<T>("T").WritesAllOutputs(), \
+      BiasAddGradOp<Arithmetic>)
 
 OPFORGE_REGISTER_BIAS(float, float);
 OPFORGE_REGISTER_BIAS(double, double);

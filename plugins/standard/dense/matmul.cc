@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "opforge/op.h"
 #include "plugins/standard/dense/product.h"
@@ -66,18 +67,53 @@ void MultiplyReal(OpKernelContext* context, const ProductSizes& s, const void* a
   Multiply(context, product);
 }
 
+// Some rows or columns of a matrix.
+struct Stretch {
+  int64_t first, count;
+};
+
+// Copies a block of a matrix that has `width` columns into a dense one.
+template <typename T>
+void Widen(const void* matrix, int64_t width, Stretch rows, Stretch columns, float* block) {
+  for (int64_t row = rows.first; row < rows.first + rows.count; ++row) {
+    block = std::copy_n(static_cast<const T*>(matrix) + row * width + columns.first, columns.count,
+                        block);
+  }
+}
+
+// The operands are widened a block at a time, so that a large product takes little more memory.
 template <typename T>
 void MultiplyInFloat(OpKernelContext* context, const ProductSizes& s, const void* a, const void* b,
                      void* c) {
-  const auto widen = [&](const void* matrix, int64_t count) {
-    Scratch<float> wide(context, {count});
-    std::copy_n(static_cast<const T*>(matrix), count, wide.data());
-    return wide;
+  constexpr int64_t kSide = 512;
+  const auto stretch = [](int64_t first, int64_t size) {
+    return Stretch{first, std::min(size - first, +kSide)};
   };
-  const Scratch<float> wide_a = widen(a, s.rows * s.depth), wide_b = widen(b, s.depth * s.columns);
-  const Scratch<float> wide_c(context, {s.rows, s.columns});
-  MultiplyReal<float>(context, s, wide_a.data(), wide_b.data(), wide_c.data());
-  std::copy_n(wide_c.data(), s.rows * s.columns, static_cast<T*>(c));
+  const int64_t most = std::min(kSide, std::max({s.rows, s.depth, s.columns}));
+  const Scratch<float> blocks(context, {4, most, most});
+  float *const wide_a = blocks[0], *const wide_b = blocks[1];
+  float *const sums = blocks[2], *const terms = blocks[3];
+  for (int64_t i = 0; i < s.rows; i += kSide) {
+    for (int64_t j = 0; j < s.columns; j += kSide) {
+      const Stretch rows = stretch(i, s.rows), columns = stretch(j, s.columns);
+      const int64_t count = rows.count * columns.count;
+      for (int64_t k = 0; k < s.depth; k += kSide) {
+        const Stretch depth = stretch(k, s.depth);
+        s.transpose_a ? Widen<T>(a, s.rows, depth, rows, wide_a)
+                      : Widen<T>(a, s.depth, rows, depth, wide_a);
+        s.transpose_b ? Widen<T>(b, s.depth, columns, depth, wide_b)
+                      : Widen<T>(b, s.columns, depth, columns, wide_b);
+        MultiplyReal<float>(context,
+                            {rows.count, depth.count, columns.count, s.transpose_a, s.transpose_b},
+                            wide_a, wide_b, k == 0 ? sums : terms);
+        if (k != 0) std::transform(sums, sums + count, terms, sums, std::plus<>());
+      }
+      for (int64_t row = 0; row < rows.count; ++row) {
+        std::copy_n(sums + row * columns.count, columns.count,
+                    static_cast<T*>(c) + (i + row) * s.columns + j);
+      }
+    }
+  }
 }
 
 // As a real product: a number x + iy of `a` is the row (x, y), and one of `b` the matrix
@@ -156,7 +192,7 @@ class MatMulOp : public OpKernel {
   bool transpose_b_ = false;
 };
 
-REGISTER_KERNEL_BUILDER(Name("MatMul").Device(DEVICE_CPU), MatMulOp);
+REGISTER_KERNEL_BUILDER(Name("MatMul").Device(DEVICE_CPU).WritesAllOutputs(), MatMulOp);
 
 }  // namespace
 }  // namespace opforge::standard::dense

@@ -88,9 +88,11 @@ class WindowOp : public OpKernel {
   Window window_;
 };
 
-#define OPFORGE_REGISTER_WINDOW_KERNELS(op, Kernel)                                               \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).TypeConstraint<float>("T"), Kernel<float>); \
-  REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).TypeConstraint<double>("T"), Kernel<double>)
+#define OPFORGE_REGISTER_WINDOW_KERNELS(op, Kernel)                                              \
+  REGISTER_KERNEL_BUILDER(                                                                       \
+      Name(op).Device(DEVICE_CPU).TypeConstraint<float>("T").WritesAllOutputs(), Kernel<float>); \
+  REGISTER_KERNEL_BUILDER(                                                                       \
+      Name(op).Device(DEVICE_CPU).TypeConstraint<double>("T").WritesAllOutputs(), Kernel<double>)
 
 }  // namespace opforge::standard::dense
 

@@ -56,6 +56,28 @@ class Gradient(NamedTuple):
             )
         return [None if number is None else values[number] for number in self.results]
 
+    def outline(self) -> tuple[Any, ...]:
+        """Equal for gradients that run the same steps, whichever versions of the ops they use."""
+        constants = {n: (a.dtype, a.shape, a.tobytes()) for n, a in self.constants.items()}
+        steps = [(step.use.outline, step.inputs, step.outputs) for step in self.steps]
+        return self.reads, constants, steps, self.results
+
+
+def stale_gradient(op_name: str) -> errors.Error:
+    """The error for a backward pass whose forward pass ran another version of the op."""
+    return errors.FailedPreconditionError(
+        f"{op_name} was reloaded or unloaded between its forward pass and its gradient, so the two "
+        "would come from different code. Run the forward pass again."
+    )
+
+
+def late_gradient(op_name: str) -> errors.Error:
+    """The error for a backward pass that has a gradient, which its forward pass did not have."""
+    return errors.FailedPreconditionError(
+        f"{op_name} had no gradient when its forward pass ran, so nothing was saved for one. "
+        "Run the forward pass again."
+    )
+
 
 def trace_gradient(
     use: Use,

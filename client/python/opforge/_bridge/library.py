@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import functools
 import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -77,8 +78,31 @@ def library_of(path: StrPath, prefix: str, lazy_binding: bool) -> Library:
     return _library.load_op_library(path, prefix=prefix, lazy_binding=lazy_binding)
 
 
-def _restore(kind: type[Bridge], library: Library) -> BridgedLibrary:
-    return kind._instance.load(library)
+def _restore(kind: type[Bridge], library: Any) -> Any:
+    """`library` may be the stand-in for one that could not be loaded."""
+    return kind._instance.load(library) if isinstance(library, Library) else library
+
+
+def _restore_function(kind: type[Bridge], library: Any, function: str) -> Any:
+    return getattr(_restore(kind, library), function)
+
+
+class _Picklable:
+    """A function that pickles with its library. Python's own pickle by a name in a module."""
+
+    def __init__(self, function: Function, reduction: tuple[Any, ...]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._reduction = reduction
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reduction
+
+    def __repr__(self) -> str:
+        return f"<op {self._function.__name__}>"
 
 
 class Bridge(abc.ABC):
@@ -126,8 +150,14 @@ class Bridge(abc.ABC):
         with _library.lock:
             op = Op.find(name)
             if op not in self._functions:
-                self._functions[op] = self._skip(op) or self.make_function(op)
+                function = self._skip(op) or self.make_function(op)
+                reduction = _restore_function, (type(self), op.library, op.function)
+                self._functions[op] = self.make_picklable(function, reduction)
             return self._functions[op]
+
+    def make_picklable(self, function: Function, reduction: tuple[Any, ...]) -> Function:
+        """Gives a function like `function`, for which `__reduce__` returns `reduction`."""
+        return _Picklable(function, reduction)
 
     def why_skipped(self, op: Op) -> str:
         """Why no use of the op is possible in the framework; empty if some use is."""

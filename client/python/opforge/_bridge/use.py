@@ -37,6 +37,11 @@ class Use:
         self.output_types = self._handle.output_types()
         self._key = (op, self.argument_sizes, self.input_types, self._handle.key())
 
+    @property
+    def outline(self) -> tuple[Any, ...]:
+        """Equal for uses that differ only in the version of their op."""
+        return self.op.name, *self._key[1:]
+
     @functools.cached_property
     def output_sizes(self) -> tuple[int, ...]:
         """The number of tensors in each output argument."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -12,6 +12,7 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
+from opforge._bridge.gradient import late_gradient, stale_gradient
 from opforge.jax import _results
 from opforge.jax._custom_call import ffi_call
 
@@ -29,39 +30,56 @@ def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
         results = ffi_call(use, shapes)(*jax.lax.stop_gradient(list(inputs)))
     else:
         known = [_results.small_integers(value) for value in inputs]
-        results = _differentiable(use, shapes, known)(*inputs)
+        results = _differentiable(use, shapes, known, False)(*inputs)
     return list(results)
 
 
-def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any]) -> Any:
-    call = ffi_call(use, shapes)
+def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinned: bool) -> Any:
+    """A forward pass is pinned to the version of the op whose gradient is compiled with it."""
+    call = ffi_call(use, shapes, is_pinned)
     function: Any = jax.custom_vjp(lambda *inputs: call(*inputs))
 
     def forward(*primals: Any) -> tuple[list[Any], Any]:
         inputs = [primal.value for primal in primals]
-        outputs = function(*inputs)
+        outputs = _differentiable(use, shapes, known, True)(*inputs)
         needs = [primal.perturbed for primal in primals]
+        input_shapes = list(map(jnp.shape, inputs))
+        trace = functools.partial(trace_gradient, use, input_shapes, shapes, needs, known)
         try:
-            gradient = trace_gradient(use, list(map(jnp.shape, inputs)), shapes, needs, known)
-        except Exception as error:
-            # It matters only if a backward pass reaches this call.
-            return outputs, jax.tree_util.Partial(functools.partial(_fail, error))
+            gradient = trace()
+        except Exception:
+            # It matters only if a backward pass reaches this call. The exception is not kept until
+            # then, as its traceback would keep the forward pass's arrays alive.
+            return outputs, jax.tree_util.Partial(functools.partial(_fail, use, trace))
         values = [*inputs, *outputs]
         saved = {n: jnp.asarray(values[n]) for n in gradient.reads if n < len(values)}
-        pull_back = functools.partial(_pull_back, gradient, len(values))
+        types = list(map(jax.typeof, inputs))
+        pull_back = functools.partial(_pull_back, gradient, types, len(values))
         return outputs, jax.tree_util.Partial(pull_back, saved)
 
     def backward(pull_back: Any, arriving: Sequence[Any]) -> tuple[Any, ...]:
         if all(isinstance(value, SymbolicZero) for value in arriving):
             return (None,) * len(known)
+        if not use.op.is_current:
+            raise stale_gradient(use.op.name)
         return tuple(pull_back(arriving))
 
     function.defvjp(forward, backward, symbolic_zeros=True)
     return function
 
 
-def _fail(error: Exception, arriving: Sequence[Any]) -> None:
-    raise error
+def _fail(use: Use, trace: Callable[[], Gradient], arriving: Sequence[Any]) -> None:
+    trace()
+    raise late_gradient(use.op.name)
+
+
+def _sharded_like(value: Any, input_type: Any) -> Any:
+    """On a mesh with explicit axes, a cotangent must be sharded as its input is."""
+    sharding = input_type.sharding
+    if not sharding.mesh.explicit_axes:
+        return value
+    with jax.sharding.use_abstract_mesh(sharding.mesh):
+        return jax.jit(lambda x: jax.sharding.reshard(x, sharding.spec), inline=True)(value)
 
 
 def _conjugate(value: Any) -> Any:
@@ -70,7 +88,11 @@ def _conjugate(value: Any) -> Any:
 
 
 def _pull_back(
-    gradient: Gradient, first: int, saved: dict[int, Any], arriving: Sequence[Any]
+    gradient: Gradient,
+    input_types: Sequence[Any],
+    first: int,
+    saved: dict[int, Any],
+    arriving: Sequence[Any],
 ) -> list[Any]:
     given: Any = dict(saved)
     for number, value in enumerate(arriving, first):
@@ -78,4 +100,7 @@ def _pull_back(
             is_zero = isinstance(value, SymbolicZero)
             given[number] = jnp.zeros(value.shape, value.dtype) if is_zero else _conjugate(value)
     results = gradient.run(given, apply, np.asarray)
-    return [None if result is None else _conjugate(jnp.asarray(result)) for result in results]
+    return [
+        None if result is None else _sharded_like(_conjugate(jnp.asarray(result)), input_type)
+        for result, input_type in zip(results, input_types, strict=True)
+    ]

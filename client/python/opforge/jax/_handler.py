@@ -35,25 +35,26 @@ def register() -> ctypes.CDLL:
             f"once for each jaxlib.\n{error}"
         ) from None
     library = ctypes.CDLL(path)
-    library.OpForgeXlaHandlerFor.argtypes = [ctypes.c_char_p, ctypes.c_size_t]
+    library.OpForgeXlaHandlerFor.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
     library.OpForgeXlaHandlerFor.restype = ctypes.c_void_p
     jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(library.OpForgeXlaHandler), "cpu")
     return library
 
 
-_own_targets: dict[bytes, str | None] = {}
+_own_targets: dict[str, bool] = {}
 
 
-def own_target(description: bytes) -> str | None:
-    """A quicker target for this process, which needs no attribute; None if none is left."""
+def own_target(description: bytes, generation: int) -> str | None:
+    """A quicker target for this process, which needs no attributes; None if none is left."""
+    name = f"{TARGET}_{hashlib.blake2b(description, digest_size=16).hexdigest()}_{generation}"
     with _library.lock:
-        if description not in _own_targets:
-            name = f"{TARGET}_{hashlib.blake2b(description, digest_size=16).hexdigest()}"
-            handler = register().OpForgeXlaHandlerFor(description, len(description) // 8)
+        if name not in _own_targets:
+            count = len(description) // 8
+            handler = register().OpForgeXlaHandlerFor(description, count, generation)
             if handler:
                 jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(handler), "cpu")
-            _own_targets[description] = name if handler else None
-        return _own_targets[description]
+            _own_targets[name] = bool(handler)
+        return name if _own_targets[name] else None
 
 
 def _integer(number: int) -> bytes:
@@ -98,7 +99,7 @@ _WRITERS: dict[str, Callable[[Any], bytes]] = {
 
 
 def describe(use: Use) -> Any:
-    """The handler's one attribute, in the form that bridges/jax/description.h gives."""
+    """The handler's attribute `use`, in the form that bridges/jax/description.h gives."""
     attrs = [
         _text(attr.name.encode())
         + _integer(ATTR_KINDS.index(attr.element_kind) + 1)

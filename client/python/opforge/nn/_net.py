@@ -81,7 +81,7 @@ class Net:
     def compile(
         self, optimizer: SGD | Adam | None = None, *, loss: str = "", **session_options: Any
     ) -> None:
-        """Writes the graph, and gives the parameters their first values.
+        """Writes the graph, and gives first values to the variables that have none.
 
         The loss is the blob that `loss` names, or else "loss". A net for inference needs neither
         that nor an optimizer. Other keywords, such as `num_threads`, are those of `Session`.

@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from opforge import errors
 from opforge._bridge import DIFFERENTIABLE_TYPES, Argument, Op, Shape, Use, trace_gradient
-from opforge.tensorflow import _attrs, _node, _registry
+from opforge._bridge.gradient import stale_gradient
+from opforge.tensorflow import _attrs, _node, _registry, _traced_gradients
 
 _registered: set[str] = set()
 
@@ -25,8 +26,8 @@ def register(name: str, op_name: str, prepare: Callable[[str], object]) -> None:
     def backward(operation: Any, *gradients: Any) -> list[Any]:
         inputs, outputs = list(operation.inputs), list(operation.outputs or ())
         unwanted = getattr(operation, "skip_input_indices", None) or ()
-        gradient = trace_gradient(
-            _use_of(Op.find(op_name), operation),
+        use = _use_of(Op.find(op_name), operation)
+        question = (
             list(map(_node.shape_of, inputs)),
             list(map(_node.shape_of, outputs)),
             [
@@ -35,8 +36,12 @@ def register(name: str, op_name: str, prepare: Callable[[str], object]) -> None:
             ],
             list(map(_node.known_value, inputs)),
         )
+        gradient = trace_gradient(use, *question)
         seeds = map(_dense, gradients, outputs)
-        return gradient.run([*inputs, *outputs, *seeds], apply, tf.constant)
+        results = gradient.run([*inputs, *outputs, *seeds], apply, tf.constant)
+        if tf.executing_eagerly():
+            return results
+        return _traced_gradients.guard(use, question, gradient, results)
 
     if name not in _registered:
         _registered.add(name)
@@ -60,6 +65,10 @@ def _use_of(op: Op, operation: Any) -> Use:
             f"{op.name} has been reloaded with other inputs, outputs or attrs since this use of it "
             "was recorded, so its gradient no longer fits. Trace or run the function again."
         )
+
+    recorded = getattr(operation, "attrs", None) or ()  # Only a tape's operations have these.
+    if recorded[-2:-1] == (_node.GENERATION,) and recorded[-1] != op.signature.generation:
+        raise stale_gradient(op.name)
 
     def get(name: str) -> Any:
         return operation.get_attr(attr_names[name])

@@ -17,6 +17,9 @@ from opforge.tensorflow import _attrs, _registry
 # Shape rules and gradients read axes and sizes. Nothing larger is worth working out while tracing.
 _MOST_KNOWN_ELEMENTS = 256
 
+# Among the attrs that a tape records, the version of the op that ran.
+GENERATION = "_opforge_generation"
+
 
 def shape_of(tensor: Any) -> Shape:
     return None if tensor.shape.rank is None else tuple(tensor.shape.as_list())
@@ -42,6 +45,8 @@ class _Node:
             part for name, attr in attrs.items() for part in (name, _attrs.for_eager_call(*attr))
         )
         self._graph_attrs = {name: _attrs.for_graph(*attr) for name, attr in attrs.items()}
+        # If the optimiser folded an op on constants, the function would not follow a reload.
+        self._graph_attrs["_grappler_do_not_remove"] = tf.compat.v1.AttrValue(b=True)
         # TensorFlow cannot give a tensor attr to an eager op, so such a one runs as a graph.
         self._function = None
         if any(kind == "tensor" for kind, _, _ in attrs.values()):
@@ -68,9 +73,27 @@ class _Node:
         return list(graph.create_op(self.type, inputs, name=name, attrs=self._graph_attrs).outputs)
 
 
-_node_for = functools.lru_cache(maxsize=4096)(_Node)
-_library.listeners.append(_node_for.cache_clear)
-atexit.register(_node_for.cache_clear)  # A traced function must go before TensorFlow's modules do.
+_stateless_node = functools.lru_cache(maxsize=4096)(_Node)
+# One with a tensor attr holds its kernel, and so the op's state.
+_stateful_nodes: dict[Use, _Node] = {}
+
+
+def _node_for(use: Use) -> _Node:
+    if not use.op.is_stateful:
+        return _stateless_node(use)
+    return _stateful_nodes.get(use) or _stateful_nodes.setdefault(use, _Node(use))
+
+
+def _forget_outdated() -> None:
+    _stateless_node.cache_clear()
+    for use in [use for use in _stateful_nodes if not use.op.is_current]:
+        del _stateful_nodes[use]
+
+
+_library.listeners.append(_forget_outdated)
+# A traced function must go before TensorFlow's modules do.
+atexit.register(_stateless_node.cache_clear)
+atexit.register(_stateful_nodes.clear)
 
 
 def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
@@ -83,5 +106,6 @@ def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
         # A function stands placeholders in for the tensors that it captures.
         inputs = list(outputs[0].op.inputs) if outputs else inputs
     if outputs and execute.must_record_gradient():
-        execute.record_gradient(node.type, inputs, node.eager_attrs, outputs)
+        attrs = (*node.eager_attrs, GENERATION, use.op.signature.generation)
+        execute.record_gradient(node.type, inputs, attrs, outputs)
     return outputs

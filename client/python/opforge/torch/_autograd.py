@@ -18,6 +18,7 @@ from opforge import _gradients, _library
 from opforge._bridge import Bridge, grouped
 from opforge.torch import _fake
 from opforge.torch._backward import Backward
+from opforge.torch._dynamo import untraced
 from opforge.torch._operator import Operator
 
 # The keys of a CPU call in which only autograd takes an interest. It need not be dispatched again.
@@ -29,9 +30,15 @@ _plans: dict[tuple[Any, ...], Backward] = {}
 _library.listeners.append(_plans.clear)
 
 
-def _redispatch(operator: Operator, keys: Any, args: Sequence[Any]) -> Any:
+def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
+    """Passes a call on to the kernels that come after autograd's."""
     with _C._AutoDispatchBelowAutograd():
-        return operator.overload.redispatch(keys & _C._after_autograd_keyset, *args)
+        return overload.redispatch(keys & _C._after_autograd_keyset, *args)
+
+
+def needs_recording(args: Sequence[Any]) -> bool:
+    """In forward mode, recording refuses the tangents that would otherwise be dropped."""
+    return (_C.is_grad_enabled() and _C._any_requires_grad(*args)) or forward_ad._current_level >= 0
 
 
 class _Call:
@@ -80,7 +87,7 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
         else:
             # Each level of torch.func records the call for itself, and `apply` has turned that off.
             with torch.set_grad_enabled(_C._are_functorch_transforms_active()):
-                result = _redispatch(operator, call.keys, call.args)
+                result = redispatch(operator.overload, call.keys, call.args)
         if operator.returns_one_tensor:
             outputs = (result,)
         else:
@@ -103,7 +110,7 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
             )
         return None, *ctx.backward_pass.run(ctx.saved_tensors, arriving)
 
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(untraced(backward))}
     return type(operator.op.name.rpartition(">")[2], (torch.autograd.Function,), methods)
 
 
@@ -125,13 +132,11 @@ def autograd_kernel(bridge: Bridge, operator: Operator, whole_gradient: Any) -> 
     # Function.apply is for calls from above the dispatcher, and would dispatch this one again.
     apply = super(torch.autograd.Function, node).apply
     count, run = operator.num_inputs, operator.run
-    is_grad_enabled, any_requires_grad = _C.is_grad_enabled, _C._any_requires_grad
 
     def kernel(keys: Any, *args: Any) -> Any:
         is_plain = keys.raw_repr() == _PLAIN
-        # With tangents about, `apply` refuses those that would otherwise be dropped in silence.
-        if not (is_grad_enabled() and any_requires_grad(*args)) and forward_ad._current_level < 0:
-            return run(*args) if is_plain else _redispatch(operator, keys, args)
+        if not needs_recording(args):
+            return run(*args) if is_plain else redispatch(operator.overload, keys, args)
 
         inputs: Sequence[Any] = args[:count]
         if operator.has_list_inputs:

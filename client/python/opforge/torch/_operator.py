@@ -11,7 +11,8 @@ import torch
 from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor
-from opforge.torch import _cuda, _schema
+from opforge.torch import _checkpoint, _cuda, _schema
+from opforge.torch._dynamo import untraced
 from opforge.torch._errors import OpError, translated
 
 Runner = Callable[[tuple[Any, ...]], Any]
@@ -43,6 +44,7 @@ class Operator:
     def forget_kernels(self) -> None:
         self._runners: dict[Any, Runner] = {}  # By CUDA device, or None.
 
+    @untraced
     def run(self, *args: Any) -> Any:
         """The kernel for tensors on the CPU."""
         try:
@@ -50,6 +52,7 @@ class Operator:
         except errors.Error as error:
             raise translated(error) from None
 
+    @untraced
     def run_on_gpu(self, *args: Any) -> Any:
         """The kernel for a call with any CUDA tensor. The CPU's if that is only an attr."""
         device = _cuda.device_of(args[: self.num_inputs])
@@ -99,12 +102,15 @@ class Operator:
         kernel = _core.TorchKernel(op.wrapper.layout(), gpu)
         run: Runner = kernel.run if gpu is None else functools.partial(gpu.run, kernel)
 
-        def convert_and_run(args: tuple[Any, ...]) -> Any:
+        def prepare_and_run(args: tuple[Any, ...]) -> Any:
+            if cannot_repeat:
+                _checkpoint.refuse_recomputation(op)
             return run((*args[:count], *map(_schema.from_torch, op.attrs, args[count:])))
 
+        cannot_repeat = op.is_stateful and bool(op.outputs)
+        prepares = cannot_repeat or any(map(_schema.needs_conversion, op.attrs))
         # If two threads get here at once, both use the kernels of the first.
-        converts = any(map(_schema.needs_conversion, op.attrs))
-        return self._runners.setdefault(device, convert_and_run if converts else run)
+        return self._runners.setdefault(device, prepare_and_run if prepares else run)
 
 
 def _add_node(overload: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:

@@ -10,10 +10,11 @@ from typing import Any
 import torch
 
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge.torch import _backward, _schema
+from opforge.torch import _schema, _whole_gradient
 from opforge.torch._autograd import autograd_kernel
+from opforge.torch._dynamo import untraced
 from opforge.torch._fake import fake_kernel
-from opforge.torch._operator import Operator
+from opforge.torch._operator import Operator, operators
 from opforge.torch._vmap import batching_rule
 
 # For all devices, and for ops with no input to take a device from.
@@ -45,6 +46,12 @@ class PyTorch(Bridge):
         function: Callable[..., Any] = self._operators[name].overload
         return function
 
+    def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
+        if function not in operators:
+            return super().make_picklable(function, reduction)
+        function.__reduce_ex__ = lambda protocol: reduction
+        return operators[function].overload  # type: ignore[no-any-return]
+
     def retire(self, ops: Sequence[Op]) -> None:
         for operator in self._operators.values():
             if operator.op in ops:
@@ -61,7 +68,7 @@ class PyTorch(Bridge):
         self._ops.impl(name, operator.run_on_gpu, "CUDA")
         torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
         if op.outputs:
-            rule = batching_rule(operator.overload)
+            rule = untraced(batching_rule(operator.overload))
             torch.library.register_vmap(operator.overload, rule, lib=self._ops)
         if op.is_stateful or not op.outputs:
             # Compiled code must neither drop nor reorder its calls.
@@ -71,14 +78,21 @@ class PyTorch(Bridge):
                 operator.overload, EffectType.ORDERED, lib=self._ops
             )
 
-        self._gradients.define(name + _backward.gradient_schema(op))
-        gradient = getattr(torch.ops.opforge_gradient, name).default
-        run = functools.partial(_backward.run_whole_gradient, self, operator)
-        self._gradients.impl(name, run, _EVERY_BACKEND)
-        torch.library.register_fake(gradient, _backward.fake_whole_gradient, lib=self._gradients)
-        kernel = autograd_kernel(self, operator, gradient)
-        self._ops.impl(name, kernel, "Autograd", with_keyset=True)
+        kernel = autograd_kernel(self, operator, self._define_gradient(name, operator))
+        self._ops.impl(name, untraced(kernel), "Autograd", with_keyset=True)
         return operator
+
+    def _define_gradient(self, name: str, operator: Operator) -> Any:
+        library = self._gradients
+        library.define(name + _whole_gradient.schema(operator.op))
+        overload = getattr(torch.ops.opforge_gradient, name).default
+        run = functools.partial(untraced(_whole_gradient.run), self, operator)
+        library.impl(name, run, _EVERY_BACKEND)
+        kernel = untraced(_whole_gradient.autograd_kernel(overload))
+        library.impl(name, kernel, "Autograd", with_keyset=True)
+        torch.library.register_fake(overload, _whole_gradient.fake, lib=library)
+        torch.library.register_vmap(overload, batching_rule(overload), lib=library)
+        return overload
 
 
 def _distinguish_in_compile_caches(op: Op) -> None:

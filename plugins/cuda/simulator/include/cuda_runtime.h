@@ -92,24 +92,9 @@ T Translate(cudaStream_t stream, T argument) {
 
 }  // namespace opforge::simulator
 
-inline cudaError_t cudaGetLastError() {
-  return std::exchange(opforge::simulator::last_error, cudaSuccess);
-}
-
-inline const char* cudaGetErrorString(cudaError_t error) {
-  constexpr const char* kTexts[] = {"no error",
-                                    "invalid argument",
-                                    "out of memory",
-                                    "invalid configuration",
-                                    "the driver is too old",
-                                    "invalid device",
-                                    "the stream or event is of another device",
-                                    "not ready",
-                                    "an illegal memory access",
-                                    "peer access is enabled already",
-                                    "too many peers"};
-  return kTexts[error];
-}
+// The SDK finds these two by their names in the linked plugin, as it does CUDA's.
+extern "C" cudaError_t cudaGetLastError();
+extern "C" const char* cudaGetErrorString(cudaError_t error);
 
 // Threads run one after another, from the last, as nothing may rely on their order.
 template <typename... Parameters, typename... Args>

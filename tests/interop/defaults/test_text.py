@@ -1,0 +1,44 @@
+"""An author's text stays text wherever OpForge shows it."""
+
+import json
+
+import pytest
+from markdown_it import MarkdownIt
+
+DOCS = [
+    "Summary.\n\n- item\n  ```\n  code\n\n<script>alert(1)</script>",
+    "Summary.\n\nA false heading\n---\nAnother\n===\n\n# And one more",
+    "Summary.\n\n> ```\n> quoted\n<img src=x onerror=alert(1)>",
+    "Summary `a\n\n`<b>` and [a link](javascript:alert(1)) ![image](x.png)",
+    "Summary.\n\n````\n```\n<script>",
+    "Red \x1b[31m text, a bell \x07 and a return \r.",
+]
+
+
+@pytest.fixture(scope="module")
+def documented(build_plugin):
+    ops = [
+        f'REGISTER_OP("Op{n}").Input("x: float").Output("y: float").Doc({json.dumps(doc)});'
+        for n, doc in enumerate(DOCS)
+    ]
+    return build_plugin("\n".join(['#include "opforge/op.h"', *ops]), "-O0")
+
+
+def test_an_ops_doc_adds_no_html_and_no_heading_to_the_markdown_page(opforge, documented):
+    page = opforge("gen", "--lang", "markdown", documented).stdout
+    blocks = MarkdownIt("commonmark").enable("table").parse(page)
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+    assert {"html_block", "html_inline", "image"}.isdisjoint(token.type for token in tokens)
+    headings = [blocks[i + 1].content for i, t in enumerate(blocks) if t.type == "heading_open"]
+    assert [text for text in headings if text.startswith("Op") and text[2:].isdigit()] == [
+        f"Op{n}" for n in range(len(DOCS))
+    ]
+    assert not any("heading" in text or "nother" in text or "more" in text for text in headings)
+    assert "alert(1)" in page
+
+
+@pytest.mark.parametrize("arguments", [["inspect"], ["gen", "--lang", "markdown"]])
+def test_an_ops_doc_sends_no_control_character_to_the_terminal(opforge, documented, arguments):
+    printed = opforge(*arguments, documented).stdout
+    assert "Red" in printed
+    assert not {"\x1b", "\x07"} & set(printed)
