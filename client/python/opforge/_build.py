@@ -124,7 +124,7 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
     try:
         return _library.load_file(plugin, options, recipe)
     except errors.LoadError as error:
-        rival = _build_that_clashes(error)
+        rival = _build_that_clashes(error, options.prefix)
         if rival is None or rival._recipe is None:
             raise
         has_same_sources = rival._recipe[:2] == recipe[:2]
@@ -153,10 +153,10 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
     return rival
 
 
-def _build_that_clashes(error: errors.LoadError) -> Library | None:
+def _build_that_clashes(error: errors.LoadError, prefix: str) -> Library | None:
     """The library that has the names which a plugin failed to get."""
     cause = error.__context__
     if not isinstance(cause, errors.AlreadyExistsError):
         return None
-    builds = (library for library in _library.loaded.values() if library._recipe)
+    builds = (x for x in _library.loaded.values() if x._recipe and x._options.prefix == prefix)
     return next((library for library in builds if library._path in str(cause)), None)

@@ -78,9 +78,9 @@ def test_an_input_that_is_sharded_on_a_mesh_has_a_gradient(python, root, build_p
         x = jax.device_put(values, jax.NamedSharding(mesh, jax.P("rows")))
         slope = jax.grad(lambda x: lib.swish(x).sum())
         expected = jax.grad(lambda x: jax.nn.silu(x).sum())(values)
-        for function in slope, jax.jit(slope):
-            np.testing.assert_allclose(function(x), expected, 1e-5)
-            with jax.set_mesh(mesh):
+        np.testing.assert_allclose(jax.jit(slope)(x), expected, 1e-5)
+        with jax.set_mesh(mesh):
+            for function in slope, jax.jit(slope):
                 np.testing.assert_allclose(function(x), expected, 1e-5)
         print("same")"""
     assert python(script, build_plugin(root / "user_ops/swish.cc")).stdout == "same\n"

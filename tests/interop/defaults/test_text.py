@@ -24,21 +24,22 @@ def documented(build_plugin):
     return build_plugin("\n".join(['#include "opforge/op.h"', *ops]), "-O0")
 
 
-def test_an_ops_doc_adds_no_html_and_no_heading_to_the_markdown_page(opforge, documented):
-    page = opforge("gen", "--lang", "markdown", documented).stdout
-    blocks = MarkdownIt("commonmark").enable("table").parse(page)
+@pytest.fixture
+def page(opforge, documented, tmp_path):
+    opforge("gen", "--lang", "markdown", documented, "-o", tmp_path)
+    return (tmp_path / "plugin.md").read_text()
+
+
+def test_an_ops_doc_adds_no_html_and_no_heading_to_the_markdown_page(page):
+    blocks = MarkdownIt("commonmark").enable("table").parse(page.partition("-->")[2])
     tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     assert {"html_block", "html_inline", "image"}.isdisjoint(token.type for token in tokens)
     headings = [blocks[i + 1].content for i, t in enumerate(blocks) if t.type == "heading_open"]
-    assert [text for text in headings if text.startswith("Op") and text[2:].isdigit()] == [
-        f"Op{n}" for n in range(len(DOCS))
-    ]
-    assert not any("heading" in text or "nother" in text or "more" in text for text in headings)
+    assert [text.strip("`") for text in headings] == ["plugin", *(f"Op{n}" for n in range(len(DOCS)))]
     assert "alert(1)" in page
 
 
-@pytest.mark.parametrize("arguments", [["inspect"], ["gen", "--lang", "markdown"]])
-def test_an_ops_doc_sends_no_control_character_to_the_terminal(opforge, documented, arguments):
-    printed = opforge(*arguments, documented).stdout
-    assert "Red" in printed
-    assert not {"\x1b", "\x07"} & set(printed)
+def test_an_ops_doc_sends_no_control_character_to_the_terminal(opforge, documented, page):
+    for printed in page, opforge("inspect", documented).stdout:
+        assert "Red" in printed
+        assert not {"\x1b", "\x07"} & set(printed)

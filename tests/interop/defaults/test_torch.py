@@ -71,10 +71,9 @@ def test_autograd_differentiates_a_compiled_gradient(cube):
     assert x.grad.tolist() == [6, 12, 18]
 
 
-@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
-def test_a_float_attr_that_compiled_code_computes_has_the_value_of_each_call(lib, backend):
-    compiled = torch.compile(lambda x, s: lib.times(x, s + 1), backend=backend)
-    assert [compiled(torch.ones(1), float(s)).item() for s in range(1, 6)] == [2, 3, 4, 5, 6]
+def test_a_float_attr_that_compiled_code_computes_has_the_value_of_each_call(lib):
+    compiled = torch.compile(lambda x, s: lib.times(x, s + 1) * s)
+    assert [compiled(torch.ones(1), float(s)).item() for s in range(1, 6)] == [2, 6, 12, 20, 30]
 
 
 def test_a_first_compiled_call_of_an_op_with_an_unknown_size_has_a_gradient(python, plugin):

@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src import effects
+from jax._src import core, effects
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
 
@@ -75,7 +75,7 @@ def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
     if not op.has_effect:
         return rule(context, *inputs, **attributes)
     # Each call takes the token that the one before gave, as its last operand.
-    token = [jax.core.AbstractToken()]
+    token = [core.abstract_token]
     with_token = context.replace(
         avals_in=[*context.avals_in, *token], avals_out=[*context.avals_out, *token]
     )

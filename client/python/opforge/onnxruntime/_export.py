@@ -1,5 +1,6 @@
 """From the PyTorch ops of `opforge.torch` to ONNX nodes, for `torch.onnx.export`."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from opforge.onnxruntime import _node
 from opforge.torch import _operator
 
 _OPSET = onnxscript.values.Opset(_node.DOMAIN, 1)
+_call_numbers = itertools.count()
 
 
 def translation_table() -> dict[Any, Callable[..., Any]]:
@@ -71,6 +73,9 @@ def _from_exporter(op: Op, attr: str, value: Any) -> Any:
 def _add_node(use: Use, inputs: Sequence[Any]) -> list[Any]:
     """ONNX Script adds a node by calling an op with a schema, so this use is given its own."""
     attributes = _node.attributes(use.op, {**implied_attrs(use), **use.attrs})
+    if use.op.is_stateful:
+        # The exporter's optimiser merges nodes that have equal inputs and attributes.
+        attributes.append(onnx.helper.make_attribute("opforge.call", next(_call_numbers)))
 
     def parameters(stem: str, types: Sequence[str]) -> list[OpSchema.FormalParameter]:
         names = (onnx.TensorProto.DataType.Name(_node.element_type(dtype)) for dtype in types)

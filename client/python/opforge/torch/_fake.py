@@ -9,7 +9,7 @@ from torch._subclasses.fake_tensor import is_fake
 
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
-from opforge.torch import _cuda, _schema
+from opforge.torch import _cuda, _dynamo, _schema
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
 
@@ -78,6 +78,8 @@ def _check_attr_values_do_not_matter(operator: Operator, args: Sequence[Any]) ->
 
 def fake_kernel(operator: Operator) -> Callable[..., Any]:
     def run(*args: Any) -> Any:
+        if any(attr.element_kind == "float" for attr in operator.op.attrs):
+            _dynamo.fix_guarded_floats()
         try:
             _check_attr_values_do_not_matter(operator, args)
             use, tensors = operator.use(args, reading_as(1))

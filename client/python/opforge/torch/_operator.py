@@ -11,7 +11,7 @@ import torch
 from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor
-from opforge.torch import _checkpoint, _cuda, _schema
+from opforge.torch import _cuda, _schema, _stateful
 from opforge.torch._dynamo import untraced
 from opforge.torch._errors import OpError, translated
 
@@ -104,7 +104,7 @@ class Operator:
 
         def prepare_and_run(args: tuple[Any, ...]) -> Any:
             if cannot_repeat:
-                _checkpoint.refuse_recomputation(op)
+                _stateful.refuse_recomputation(op)
             return run((*args[:count], *map(_schema.from_torch, op.attrs, args[count:])))
 
         cannot_repeat = op.is_stateful and bool(op.outputs)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge.torch import _schema, _whole_gradient
+from opforge.torch import _schema, _stateful, _whole_gradient
 from opforge.torch._autograd import autograd_kernel
 from opforge.torch._dynamo import untraced
 from opforge.torch._fake import fake_kernel
@@ -70,15 +70,10 @@ class PyTorch(Bridge):
         if op.outputs:
             rule = untraced(batching_rule(operator.overload))
             torch.library.register_vmap(operator.overload, rule, lib=self._ops)
-        if op.is_stateful or not op.outputs:
-            # Compiled code must neither drop nor reorder its calls.
-            from torch._library.effects import EffectType
-
-            torch.library._register_effectful_op(
-                operator.overload, EffectType.ORDERED, lib=self._ops
-            )
-
         kernel = autograd_kernel(self, operator, self._define_gradient(name, operator))
+        if op.is_stateful or not op.outputs:
+            _stateful.keep_in_order(operator.overload)
+            kernel = _stateful.saving_results(kernel)
         self._ops.impl(name, untraced(kernel), "Autograd", with_keyset=True)
         return operator
 
