@@ -137,7 +137,7 @@ typedef struct OF_LibraryInfo {
   // runs. There are none for a plugin that does not record what it needs.
   const OF_String* cpu_levels;
   OF_String cpu_level;
-  int32_t num_cpu_levels;
+  int64_t num_cpu_levels;
 } OF_LibraryInfo;
 
 OF_EXPORT const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library);

@@ -51,6 +51,11 @@ __attribute__((always_inline)) inline T* Opaque(T* pointer) {
   Throw(Failure(OF_FAILED_PRECONDITION, "a null Tensor pointer was used"));
 }
 
+// Shape functions often use the result of input_tensor() without testing it for null.
+__attribute__((always_inline)) inline void CheckNotNull(const void* tensor) {
+  if (OPFORGE_UNLIKELY(Opaque(tensor) == nullptr)) ThrowNullTensor();
+}
+
 // Lets the SDK learn which element types a binary asks for views of.
 template <typename T, typename = void>
 struct OnView {
@@ -193,12 +198,6 @@ class OPFORGE_OVERLAY Tensor {
     return detail::TensorPrinter<Text>(abi_).Summary(limit);
   }
 
- protected:
-  // Shape functions often use the result of input_tensor() without testing it for null.
-  __attribute__((always_inline)) void CheckNotNull() const {
-    if (OPFORGE_UNLIKELY(detail::Opaque(this) == nullptr)) detail::ThrowNullTensor();
-  }
-
  private:
   TensorShape& mutable_shape() { return reinterpret_cast<TensorShape&>(abi_.shape); }
 
@@ -210,7 +209,10 @@ class OPFORGE_OVERLAY Tensor {
   int64_t Product(int begin, int end) const {
     const int64_t* sizes = OF_ShapeDims(&abi_.shape);
     int64_t product = 1;
-    for (int d = begin; d < end; ++d) product *= sizes[d];
+    for (int d = begin; d < end; ++d) {
+      product *= sizes[d];
+      asm("" : "+r"(product));  // This stops the optimiser from vectorising so short a loop.
+    }
     return product;
   }
 
@@ -242,7 +244,7 @@ class OPFORGE_OVERLAY Tensor {
   const T* Elements() const {
     constexpr DataType kType = DataTypeToEnum<T>::value;
     detail::OnView<T>::Note();
-    CheckNotNull();
+    detail::CheckNotNull(this);
     if (OPFORGE_UNLIKELY(abi_.dtype != kType || abi_.data == nullptr ||
                          (detail::IsText(kType) && abi_.maker_bits == 0))) {
       CheckElements(kType);

@@ -14,7 +14,7 @@ _ABSEIL = """\
 #pragma GCC system_header
 #include_next <{path}>
 #else
-#include "opforge/compat/{header}"
+#include "opforge/{header}"
 #endif
 """
 
@@ -30,7 +30,8 @@ def _contents():
     for path in EIGEN:
         files["third_party/eigen3/" + path] = _UMBRELLA + '#include "{}"\n'.format(path)
     for header, paths in ABSEIL.items():
-        files.update({path: _ABSEIL.format(path = path, header = header) for path in paths})
+        own = header if header == "logging.h" else "compat/" + header
+        files.update({path: _ABSEIL.format(path = path, header = own) for path in paths})
     return files
 
 def _forwarders_impl(ctx):

@@ -42,13 +42,13 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
         opforge::detail::Guard([&] { return *tensor = Tensor(dtype, shape), OkStatus(); }));
   }
 
-  DataType dtype() const { return CheckNotNull(), Base::dtype(); }
+  DataType dtype() const { return opforge::detail::CheckNotNull(this), Base::dtype(); }
   const TensorShape& shape() const {
-    return CheckNotNull(), static_cast<const TensorShape&>(Base::shape());
+    return opforge::detail::CheckNotNull(this), static_cast<const TensorShape&>(Base::shape());
   }
   int dims() const { return shape().dims(); }
   int64_t dim_size(int64_t d) const { return shape().dim_size(d); }
-  int64_t NumElements() const { return CheckNotNull(), Base::NumElements(); }
+  int64_t NumElements() const { return opforge::detail::CheckNotNull(this), Base::NumElements(); }
   size_t AllocatedBytes() const { return TotalBytes(); }
   // Enough for any view, as none assumes alignment.
   bool IsAligned() const { return true; }

@@ -228,6 +228,14 @@ Status Call::AllocateOnDevice(int32_t dtype, const OF_Shape& shape, OF_Tensor* t
   return FillWithZeros(*tensor, queue, {});
 }
 
+OF_Status* Call::ZeroOutput(int32_t index) noexcept {
+  const size_t bytes = Tensor::FromAbi(outputs[index]).TotalBytes();
+  if (bytes > allocator::kMaxSmall)
+    return detail::Guard([&] { return ZeroIfNeeded(&outputs[index]); });
+  std::memset(outputs[index].data, 0, bytes);
+  return nullptr;
+}
+
 Status Call::ZeroIfNeeded(OF_Tensor* tensor) const {
   return kernel_->needs_zeros_ ? FillWithZeros(*tensor, queue_, environment_.threads) : OkStatus();
 }

@@ -123,7 +123,8 @@ class Call : public OF_Frame {
   static Call& FromAbi(OF_Frame* frame) { return *static_cast<Call*>(frame); }
   Status AllocateOutput(int32_t index, const OF_Shape* shape);
   // AllocateOutput for a small output of a plain call, or for one that RunInto was given.
-  bool TryAllocateOutputQuickly(int32_t index, const OF_Shape* shape) noexcept {
+  __attribute__((always_inline)) bool TryAllocateOutputQuickly(int32_t index,
+                                                               const OF_Shape* shape) noexcept {
     if (static_cast<uint32_t>(index) >= static_cast<uint32_t>(node->num_outputs) ||
         outputs[index].dtype != DT_INVALID) {
       return false;
@@ -135,17 +136,23 @@ class Call : public OF_Frame {
       return false;
     }
     if (is_plain_) {
-      return TryAllocateSmallTensor(node->output_types[index], *shape, kernel_->needs_zeros_,
-                                    &outputs[index]);
+      return TryAllocateSmallTensor(node->output_types[index], *shape, &outputs[index]);
     }
     if (given_ == nullptr || !HaveSameSizes(*shape, given_[index].shape)) return false;
-    if (OPFORGE_UNLIKELY(kernel_->needs_zeros_)) {
-      const size_t bytes = Tensor::FromAbi(given_[index]).TotalBytes();
-      if (bytes > allocator::kMaxSmall) return false;
-      std::memset(given_[index].data, 0, bytes);
-    }
     outputs[index] = given_[index];
     return true;
+  }
+  // Follows a success of TryAllocateOutputQuickly.
+  __attribute__((always_inline)) OF_Status* ZeroOutputIfNeeded(int32_t index) noexcept {
+    if (!kernel_->needs_zeros_) return nullptr;
+    // The host's smallest block is a cache line, which takes no call to fill.
+    constexpr size_t kLine = detail::kBufferAlignment;
+    OF_Tensor& output = outputs[index];
+    if (!is_plain_ || static_cast<allocator::Block*>(output.buffer)->capacity != kLine) {
+      return ZeroOutput(index);
+    }
+    std::memset(output.data, 0, kLine);
+    return nullptr;
   }
   Status AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu, OF_Tensor* tensor) const;
   static Status AllocateOnDevice(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor);
@@ -210,6 +217,7 @@ class Call : public OF_Frame {
   Status CheckOutputShape(int32_t index, const TensorShape& shape) const;
   Status SpecShapeOf(int32_t index, PartialTensorShape* shape) const;
   Status ProvideOutput(int32_t index, const OF_Shape& shape, Tensor* tensor);
+  OF_Status* ZeroOutput(int32_t index) noexcept;
   Status ZeroIfNeeded(OF_Tensor* tensor) const;
   Status SettleOutput(int32_t index);
   Status SetVariableOutput(int32_t output, Variable* variable);

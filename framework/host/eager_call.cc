@@ -18,12 +18,12 @@ Status CheckInput(const BoundOp& node, int index, const OF_Tensor& input) {
                                  static_cast<DataType>(input.dtype));
 }
 
-bool IsUsual(const OF_Tensor& tensor, int32_t dtype) {
+// Whether the tensor is valid and has this type, by a quick test that most such tensors pass.
+__attribute__((always_inline)) inline bool IsUsual(const OF_Tensor& tensor, int32_t dtype) {
   constexpr uint64_t kMostElements = uint64_t{1} << 32;
   const auto address = reinterpret_cast<uintptr_t>(tensor.data);
   if (tensor.dtype != dtype || detail::IsText(dtype) || tensor.maker_bits != 0 || address == 0 ||
-      address % 8 != 0 || tensor.buffer != nullptr || tensor.make_writable != nullptr ||
-      static_cast<uint64_t>(tensor.shape.rank) > OF_INLINE_RANK) {
+      address % 8 != 0 || static_cast<uint64_t>(tensor.shape.rank) > OF_INLINE_RANK) {
     return false;
   }
   uint64_t count = 1;
@@ -32,6 +32,10 @@ bool IsUsual(const OF_Tensor& tensor, int32_t dtype) {
     if (size == 0 || size >= kMostElements || (count *= size) >= kMostElements) return false;
   }
   return true;
+}
+
+bool IsUsualAndBorrowed(const OF_Tensor& tensor, int32_t dtype) {
+  return tensor.buffer == nullptr && tensor.make_writable == nullptr && IsUsual(tensor, dtype);
 }
 
 class GivenOutputs final : public OutputProvider {
@@ -70,8 +74,8 @@ Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
   detail::ShortArray<OF_Tensor> borrowed(node.num_inputs);
   detail::ShortArray<OF_Tensor*> pointers(node.num_inputs);
   for (int i = 0; i < node.num_inputs; ++i) {
-    if (const Status status = CheckInput(node, i, inputs[i]); !status.ok())
-      return node.Blame(status);
+    if (OPFORGE_UNLIKELY(!IsUsual(inputs[i], node.input_types[i])))
+      OPFORGE_RETURN_IF_ERROR(node.Blame(CheckInput(node, i, inputs[i])));
     pointers[i] = &(borrowed[i] = inputs[i]);
     if (OPFORGE_UNLIKELY(DeviceOf(inputs[i]) != kernel.input_memory(i) ||
                          (kernel.may_keep_tensors() && !IsUnchanging(inputs[i].buffer)))) {
@@ -114,10 +118,10 @@ Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor) {
 bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs) {
   const BoundOp& node = kernel.node();
   for (int i = 0; i < node.num_inputs; ++i) {
-    if (!IsUsual(inputs[i], node.input_types[i])) return false;
+    if (!IsUsualAndBorrowed(inputs[i], node.input_types[i])) return false;
   }
   for (int i = 0; i < node.num_outputs; ++i) {
-    if (!IsUsual(outputs[i], node.output_types[i])) return false;
+    if (!IsUsualAndBorrowed(outputs[i], node.output_types[i])) return false;
   }
   return kernel.device() == nullptr && !kernel.may_keep_tensors();
 }

@@ -43,9 +43,9 @@ constexpr OF_Host MakeTable() {
   };
 
   table.allocate_output = [](OF_Frame* frame, int32_t index, const OF_Shape* shape) {
-    return Call::FromAbi(frame).TryAllocateOutputQuickly(index, shape)
-               ? nullptr
-               : AllocateAnyOutput(frame, index, shape);
+    Call& call = Call::FromAbi(frame);
+    return call.TryAllocateOutputQuickly(index, shape) ? call.ZeroOutputIfNeeded(index)
+                                                       : AllocateAnyOutput(frame, index, shape);
   };
   table.set_output = [](OF_Frame* frame, int32_t index, const OF_Tensor* tensor) {
     return Guard([&] { return Call::FromAbi(frame).SetOutput(index, Tensor::FromAbi(*tensor)); });

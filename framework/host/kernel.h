@@ -50,6 +50,14 @@ class Kernel {
   // A stateful kernel may keep its inputs and outputs, so it must not be given a caller's memory.
   bool may_keep_tensors() const { return may_keep_tensors_; }
 
+  // Starts to fetch into the cache what a call reads through this object's pointers.
+  void Prefetch() const {
+    __builtin_prefetch(object_);
+    __builtin_prefetch(node_.get());
+    __builtin_prefetch(reinterpret_cast<const char*>(node_.get()) + sizeof(OF_Node) - 1);
+    memo_.Prefetch();
+  }
+
   // The device of the kernel whose constructor is running on this thread. Null for the CPU.
   static Accelerator* DeviceUnderConstruction();
 

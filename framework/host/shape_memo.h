@@ -60,6 +60,8 @@ class ShapeMemo {
     return version_.load(std::memory_order_relaxed) == version;
   }
 
+  void Prefetch() const { __builtin_prefetch(words_.get()); }
+
   // Remembers `inputs`, which `dims` has accepted, unless they are too large for a memo or another
   // thread is at it.
   void Remember(const BoundOp& node, OF_Tensor* const* inputs, const SpecDims& dims);

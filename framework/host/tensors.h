@@ -27,8 +27,9 @@ OPFORGE_COLD Status AllocationFailure(int32_t dtype, const OF_Shape& shape);
 Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor);
 
 // The same for a valid type that is not text, if the tensor is small and a block is at hand.
-inline bool TryAllocateSmallTensor(int32_t dtype, const OF_Shape& shape, bool as_zeros,
-                                   OF_Tensor* tensor) noexcept {
+__attribute__((always_inline)) inline bool TryAllocateSmallTensor(int32_t dtype,
+                                                                  const OF_Shape& shape,
+                                                                  OF_Tensor* tensor) noexcept {
   if (static_cast<uint64_t>(shape.rank) > OF_INLINE_RANK) return false;
   uint64_t bytes = detail::kDataTypes[dtype].size;
   for (int64_t d = 0; d < shape.rank; ++d) {
@@ -38,11 +39,6 @@ inline bool TryAllocateSmallTensor(int32_t dtype, const OF_Shape& shape, bool as
   OF_Buffer* buffer = allocator::TakeSmall(bytes);
   if (buffer == nullptr) return false;
   *tensor = {dtype, 0, detail::Payload(buffer), buffer, nullptr, shape};
-  if (as_zeros) {
-    // Every block has a cache line at least, which takes no call to fill.
-    constexpr size_t kLine = detail::kBufferAlignment;
-    bytes <= kLine ? std::memset(tensor->data, 0, kLine) : std::memset(tensor->data, 0, bytes);
-  }
   return true;
 }
 

@@ -47,7 +47,14 @@ class InlineExecutor final : public Plan {
     // Each step's inputs follow those of the step before.
     const Program::Input* inputs = program_->inputs.data();
     OF_Tensor* const* tensors = slots->inputs();
+    const Program::Step* const end_of_steps = program_->steps.data() + program_->steps.size();
     for (const Program::Step& step : program_->steps) {
+      // A long program outgrows the first cache, and a call follows pointers three deep.
+      if (const Program::Step* next = &step + 1; end_of_steps - next > 2) {
+        __builtin_prefetch(next[2].kernel);
+        next[1].kernel->Prefetch();
+        __builtin_prefetch(next[0].kernel->node().output_types);
+      }
       if (OPFORGE_UNLIKELY(may_stop)) OPFORGE_RETURN_IF_ERROR(stop.Poll(changes));
       if (!kPlain && step.changes_variables) OPFORGE_RETURN_IF_ERROR(changes->BeginStep());
       const Trace::Interval interval(trace, kPlain ? nullptr : &step.kernel->node());

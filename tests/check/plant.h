@@ -14,9 +14,9 @@ class FunctionOp : public OpKernel {
   void Compute(OpKernelContext* context) override { kCompute(context); }
 };
 
-#define PLANT(op)                                                        \
-  void op(OpKernelContext*);                                             \
-  REGISTER_KERNEL_BUILDER(Name(#op).Device(DEVICE_CPU), FunctionOp<op>); \
+#define PLANT(op)                                                                           \
+  void op(OpKernelContext*);                                                                \
+  REGISTER_KERNEL_BUILDER(Name(#op).Device(DEVICE_CPU).WritesAllOutputs(), FunctionOp<op>); \
   void op(OpKernelContext* c)
 
 #define REGISTER_UNARY(op) REGISTER_OP(op).Input("x: float[N]").Output("y: float[N]")

@@ -40,8 +40,9 @@ def reports(check, planted):
 
 @pytest.fixture(scope="module")
 def on_device(build_plugin, root):
-    simulated = f"-I{root}/plugins/cuda/simulator/include"
-    return build_plugin(root / "tests/check/device_ops.cc", simulated, name="on_device")
+    simulated = root / "plugins/cuda/simulator/include"
+    sources = root / "tests/check/device_ops.cc", simulated / "last_error.cc"
+    return build_plugin(*sources, f"-I{simulated}", name="on_device")
 
 
 @pytest.fixture(scope="module")

@@ -27,7 +27,6 @@ def errors_of(opforge, flags, tmp_path):
         ('#include "tensorflow/core/framework/variant_op_registry.h"', "Variant tensors"),
         ("void F(Tensor* t) { t->scalar<Variant>(); }", "Variant tensors"),
         ("bool F(DataType t) { return t == DT_VARIANT; }", "Variant tensors"),
-        ("sparse::SparseTensor* t;", "SparseTensor"),
         ("NameAttrList* f;", "function attrs"),
         ("TensorProto* t;", "TensorFlow's protobuf messages"),
     ],

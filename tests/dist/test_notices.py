@@ -9,7 +9,7 @@ import pytest
 
 # For each project: bytes that betray its code in a binary, and words of its first notice.
 PROJECTS = {
-    "Eigen": (rb"N5Eigen", "Gael Guennebaud"),
+    "Eigen": (rb"N5Eigen\d", "Gael Guennebaud"),
     "CLI11": (rb"N3CLI", "University of Cincinnati"),
     "JSON for Modern C++": (rb"8nlohmann", "Niels Lohmann"),
     "xxHash": (rb"XXH(3|32|64)_", "Yann Collet"),
@@ -28,7 +28,14 @@ PROJECTS = {
 }
 # A build may lack their tools.
 OPTIONAL = {"CUDA runtime", "ONNX Runtime"}
-OWN_BINARIES = ["bin/opforge", "lib/libopforge*", "_core.so", "java/libopforge_jni.so"]
+OWN_BINARIES = [
+    "bin/opforge",
+    "lib/libopforge*",
+    "lib/watch/*",
+    "lib/libtensorflow_framework.a",
+    "_core.so",
+    "java/libopforge_jni.so",
+]
 NOTICES = "tools/dist/notices/BUILD"
 NOT_SHIPPED = {"benchmark", "gtest"}
 

@@ -27,7 +27,7 @@ def demo_folder(moved, root, run, tmp_path_factory):
 def test_printed_flags_build_the_demo(moved, demo_folder, root, run, tool):
     env = {"PKG_CONFIG_PATH": moved / "lib/pkgconfig"}
     flags = shlex.split(run(*tool.split(), "--cflags", "--libs", cwd=demo_folder, env=env).stdout)
-    assert all(str(moved) in flag for flag in flags if flag != "-lopforge")
+    assert all(str(moved) in flag for flag in flags if flag not in ("-lopforge", "-Xlinker"))
     run("g++", root / "examples/demo/demo.cc", "-I.", "-o", "demo", *flags, cwd=demo_folder)
     assert run("./demo", "my_op.so", cwd=demo_folder).stdout == DEMO_OUTPUT
 

@@ -53,7 +53,9 @@ def command(opforge):
 @pytest.fixture(scope="session")
 def write_version(command):
     """write_version(path, n) writes a plugin whose op `version` gives n, with no compile."""
-    built = Path(command("build", HERE / "version_op.cc").stdout.strip()).read_bytes()
+    built = Path(
+        command("build", HERE / "version_op.cc", "--cpu=x86-64").stdout.strip()
+    ).read_bytes()
     assert built.count(b"version=0000") == 1
 
     def write(path, number):

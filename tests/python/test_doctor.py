@@ -11,7 +11,9 @@ def test_it_reports_the_compiler_the_cpu_and_the_devices(command, run):
     report = dict(line.split(":", 1) for line in lines)
     assert run("g++", "-dumpfullversion").stdout.strip() in report["Compiler"]
     assert f" {len(os.sched_getaffinity(0))} usable" in report["CPUs"]
-    assert ("avx2" in report["CPUs"]) == (" avx2 " in Path("/proc/cpuinfo").read_text())
+    assert ("x86-64-v3" in report["CPUs"] or "x86-64-v4" in report["CPUs"]) == (
+        " avx2 " in Path("/proc/cpuinfo").read_text()
+    )
     assert "/device:CPU:0" in report["Devices"]
 
 

@@ -71,6 +71,8 @@ Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
     for (Arguments* flags :
          {&own.request.c_flags, &own.request.cc_flags, &own.request.link_flags}) {
       flags->insert(flags->begin(), target.flags.begin(), target.flags.end());
+      // The first level gives the source's warnings. Eigen's wider code has some of its own.
+      if (!own.is_first_level) flags->push_back("-w");
     }
   }
   return Status();

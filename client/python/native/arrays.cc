@@ -79,16 +79,21 @@ bool TryBorrow(nb::handle value, OF_Tensor* tensor) {
   const DataType dtype = NumericTypeOf(PyArray_DESCR(array));
   if (dtype == DT_INVALID || !PyArray_ISCARRAY_RO(array)) return false;
   const int rank = PyArray_NDIM(array);
-  OF_Tensor made = {dtype, 0, PyArray_DATA(array), nullptr, nullptr, {}};
+  // The tensor is written in place, as a copy would wait for the narrow writes before it.
+  OF_Shape& shape = tensor->shape = {};
   if (OPFORGE_UNLIKELY(rank > OF_INLINE_RANK)) {
-    auto* shape = new (&made.shape) TensorShape;
-    for (int d = 0; d < rank; ++d) shape->AddDim(PyArray_DIM(array, d));
+    TensorShape sizes;
+    for (int d = 0; d < rank; ++d) sizes.AddDim(PyArray_DIM(array, d));
+    new (&shape) TensorShape(std::move(sizes));
   } else {
-    made.shape.rank = rank;
-    for (int d = 0; d < rank; ++d) made.shape.inline_dims[d] = PyArray_DIM(array, d);
+    shape.rank = rank;
+    for (int d = 0; d < rank; ++d) shape.inline_dims[d] = PyArray_DIM(array, d);
   }
-  made.buffer = NewArrayBuffer(value);
-  *tensor = made;
+  tensor->dtype = dtype;
+  tensor->maker_bits = 0;
+  tensor->data = PyArray_DATA(array);
+  tensor->buffer = NewArrayBuffer(value);
+  tensor->make_writable = nullptr;
   return true;
 }
 
