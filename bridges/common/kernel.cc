@@ -62,7 +62,7 @@ Tensor CopyOf(const Tensor& tensor) {
   return copy;
 }
 
-Kernel::Kernel(const Op& op, const Use& use)
+FrameKernel::FrameKernel(const Op& op, const KernelRequest& use)
     : kernel_(nullptr, OF_DeleteKernel),
       generation_(OF_OpGeneration(op.handle())),
       is_stateful_(op.info().is_stateful != 0) {
@@ -80,7 +80,7 @@ Kernel::Kernel(const Op& op, const Use& use)
   }
 }
 
-void Kernel::Run(Frame* frame) const {
+void FrameKernel::Run(Frame* frame) const {
   Tensors inputs(node_->num_inputs);
   for (int i = 0; i < node_->num_inputs; ++i) {
     inputs[i].abi().dtype = node_->input_types[i];
@@ -112,7 +112,7 @@ void Kernel::Run(Frame* frame) const {
   }
 }
 
-LiveKernel::LiveKernel(std::string_view op_name, Use use)
+LiveKernel::LiveKernel(std::string_view op_name, KernelRequest use)
     : op_name_(op_name), use_(std::move(use)) {
   ThrowIfFailed(OF_RegistryGeneration(&registry_generation_));
   Refresh();

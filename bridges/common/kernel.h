@@ -18,7 +18,7 @@
 namespace opforge::bridges {
 
 // One use of an op: a node of a framework's graph, or one set of attr values in eager calls.
-struct Use {
+struct KernelRequest {
   // Calls a function of the C API that takes an OF_Signature.
   template <typename Function>
   void Apply(Function function) const {
@@ -81,10 +81,10 @@ class Frame {
 };
 
 // The kernel object of one version of an op, for one use.
-class Kernel {
+class FrameKernel {
  public:
   // Fails if the op's outputs are not those that the framework expects.
-  Kernel(const Op& op, const Use& use);
+  FrameKernel(const Op& op, const KernelRequest& use);
 
   const OF_Node& node() const { return *node_; }
   uint64_t generation() const { return generation_; }
@@ -114,11 +114,11 @@ class Kernel {
 // For a framework that keeps its kernels for good, and so must be told of reloads.
 class LiveKernel {
  public:
-  LiveKernel(std::string_view op_name, Use use);
+  LiveKernel(std::string_view op_name, KernelRequest use);
 
   // The kernel of the op's latest version: the same object until that op itself changes. Fails
   // while the op is unloaded. Safe to call from many threads.
-  const Kernel& Current() {
+  const FrameKernel& Current() {
     if (OPFORGE_UNLIKELY(__atomic_load_n(registry_generation_, __ATOMIC_ACQUIRE) !=
                          checked_generation_.load(std::memory_order_acquire))) {
       Refresh();
@@ -131,11 +131,11 @@ class LiveKernel {
 
   const uint64_t* registry_generation_ = nullptr;
   std::atomic<uint64_t> checked_generation_ = 0;
-  std::atomic<const Kernel*> current_ = nullptr;
+  std::atomic<const FrameKernel*> current_ = nullptr;
   const std::string op_name_;
-  const Use use_;
+  const KernelRequest use_;
   std::mutex mutex_;
-  std::forward_list<Kernel> versions_;  // The newest first. A call may still be in an older one.
+  std::forward_list<FrameKernel> versions_;  // The newest first. A call may still be in an older one.
 };
 
 }  // namespace opforge::bridges

@@ -10,7 +10,7 @@ namespace {
 // Bytes that are equal only for equal uses of one version of an op.
 class Key {
  public:
-  Key(const Op& op, const Use& use) {
+  Key(const Op& op, const KernelRequest& use) {
     Add(op.name());
     Add(OF_OpGeneration(op.handle()));
     Add(use.argument_sizes);
@@ -70,7 +70,7 @@ KernelPool& KernelPool::Get() {
   return *pool;
 }
 
-void* KernelPool::Find(const Op& op, const Use& use,
+void* KernelPool::Find(const Op& op, const KernelRequest& use,
                        const std::function<std::shared_ptr<void>()>& make) {
   std::string key = op.info().is_stateful != 0 ? "" : Key(op, use).Take();
   const std::lock_guard lock(mutex_);

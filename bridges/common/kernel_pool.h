@@ -25,7 +25,7 @@ class KernelPool {
   // A `T` for this version of the op, which is made of `arguments` unless there is one for an equal
   // use. A stateful op's is always new. One library must always ask for the same `T`.
   template <typename T, typename... Arguments>
-  T* Acquire(const Op& op, const Use& use, const Arguments&... arguments) {
+  T* Acquire(const Op& op, const KernelRequest& use, const Arguments&... arguments) {
     return static_cast<T*>(Find(op, use, [&] { return std::make_shared<T>(arguments...); }));
   }
 
@@ -33,7 +33,7 @@ class KernelPool {
   void Release(void* kernel);
 
  private:
-  void* Find(const Op& op, const Use& use, const std::function<std::shared_ptr<void>()>& make);
+  void* Find(const Op& op, const KernelRequest& use, const std::function<std::shared_ptr<void>()>& make);
 
   struct Entry {
     std::shared_ptr<void> kernel;

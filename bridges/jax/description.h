@@ -25,7 +25,7 @@ namespace opforge::bridges::jax {
 
 struct Description {
   std::string op;
-  Use use;
+  KernelRequest use;
 };
 
 // Throws if the words are no description.

@@ -88,7 +88,7 @@ struct Target {
 };
 
 void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs) {
-  const Kernel& kernel = target.kernel->Current();
+  const FrameKernel& kernel = target.kernel->Current();
   const OF_Node& node = kernel.node();
   if (target.generation != 0 && target.generation != kernel.generation()) {
     throw Error(errors::FailedPrecondition(

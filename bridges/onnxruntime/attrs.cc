@@ -143,7 +143,7 @@ AttrValue ToKind(const OF_AttrInfo& attr, const AttrValue& raw) {
   return !raw.is_list() && raw.ints()[0] == -1 ? AttrValue(PartialTensorShape()) : raw;
 }
 
-void AddAttr(const Op& op, const OF_AttrInfo& attr, const AttrValue& raw, Use* use) {
+void AddAttr(const Op& op, const OF_AttrInfo& attr, const AttrValue& raw, KernelRequest* use) {
   try {
     use->attrs.emplace_back(View(attr.name), ToKind(attr, raw));
   } catch (const Error& error) {
@@ -178,7 +178,7 @@ int64_t StatedSize(const Op& op, const OF_ArgInfo& input, const AttrList& attrs)
 }
 
 // A node's inputs are one flat list. The lists whose length is not stated share what is left.
-void SplitInputs(const Op& op, Use* use) {
+void SplitInputs(const Op& op, KernelRequest* use) {
   const auto total = static_cast<int64_t>(use->input_types.size());
   int64_t left = total, num_open = 0;
   int32_t open_attr = -1;
@@ -204,8 +204,8 @@ void SplitInputs(const Op& op, Use* use) {
 
 }  // namespace
 
-Use ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node) {
-  Use use = {{}, {}, std::move(input_types), {}};
+KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node) {
+  KernelRequest use = {{}, {}, std::move(input_types), {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const std::string name(View(attr->name));
     if (IsAbsent(node, name.c_str())) {
@@ -218,9 +218,9 @@ Use ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo
   return use;
 }
 
-std::optional<Use> ReadUse(const Op& op, std::vector<DataType> input_types,
+std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,
                            const OrtShapeInferContext* node) {
-  Use use = {{}, {}, std::move(input_types), {}};
+  KernelRequest use = {{}, {}, std::move(input_types), {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const OrtOpAttr* attribute = FindAttribute(node, std::string(View(attr->name)).c_str());
     if (attribute == nullptr) {

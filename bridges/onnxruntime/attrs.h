@@ -12,9 +12,9 @@
 namespace opforge::bridges::ort {
 
 // Both leave `output_types` empty.
-Use ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node);
+KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node);
 // Gives nothing if the node has an attribute that shape inference cannot read.
-std::optional<Use> ReadUse(const Op& op, std::vector<DataType> input_types,
+std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,
                            const OrtShapeInferContext* node);
 
 }  // namespace opforge::bridges::ort

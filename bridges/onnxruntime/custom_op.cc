@@ -66,7 +66,7 @@ CustomOp::CustomOp(std::string op_name, Overload op_overload)
     return Callback([&] { *kernel = AcquireKernel(RunnableOp(op), node); });
   };
   KernelComputeV2 = [](void* kernel, OrtKernelContext* context) {
-    return Callback([&] { Compute(*static_cast<const Kernel*>(kernel), context); });
+    return Callback([&] { Compute(*static_cast<const FrameKernel*>(kernel), context); });
   };
   KernelDestroy = [](void* kernel) { KernelPool::Get().Release(kernel); };
 }

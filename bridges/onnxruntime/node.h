@@ -12,10 +12,10 @@ namespace opforge::bridges::ort {
 void InferOutputs(const Op& op, const OrtShapeInferContext* node);
 
 // Release it to the KernelPool.
-Kernel* AcquireKernel(const Op& op, const OrtKernelInfo* node);
+FrameKernel* AcquireKernel(const Op& op, const OrtKernelInfo* node);
 
 // On the session's memory and threads.
-void Compute(const Kernel& kernel, OrtKernelContext* context);
+void Compute(const FrameKernel& kernel, OrtKernelContext* context);
 
 }  // namespace opforge::bridges::ort
 

@@ -89,15 +89,15 @@ class SessionFrame final : public Frame {
 
 }  // namespace
 
-Kernel* AcquireKernel(const Op& op, const OrtKernelInfo* node) {
-  Use use = ReadUse(
+FrameKernel* AcquireKernel(const Op& op, const OrtKernelInfo* node) {
+  KernelRequest use = ReadUse(
       op, ReadTypes(node, api->KernelInfo_GetInputCount, api->KernelInfo_GetInputTypeInfo), node);
   use.output_types =
       ReadTypes(node, api->KernelInfo_GetOutputCount, api->KernelInfo_GetOutputTypeInfo);
-  return KernelPool::Get().Acquire<Kernel>(op, use, op, use);
+  return KernelPool::Get().Acquire<FrameKernel>(op, use, op, use);
 }
 
-void Compute(const Kernel& kernel, OrtKernelContext* context) {
+void Compute(const FrameKernel& kernel, OrtKernelContext* context) {
   SessionFrame frame(context);
   kernel.Run(&frame);
 }

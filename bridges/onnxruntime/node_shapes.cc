@@ -76,7 +76,7 @@ void InferOutputs(const Op& op, const OrtShapeInferContext* node) {
     inputs[i] = ReadInput(info);
     known[i].shape = &inputs[i].shape.abi();
   }
-  const std::optional<Use> use = ReadUse(op, std::move(types), node);
+  const std::optional<KernelRequest> use = ReadUse(op, std::move(types), node);
   if (!use.has_value()) return;
 
   OF_Inference* inference = nullptr;

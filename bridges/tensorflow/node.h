@@ -11,7 +11,7 @@
 namespace opforge::bridges::tf {
 
 // `node` is the NodeDef of `construction`, and its op was registered from `definition`.
-Use ReadUse(const Definition& definition, const Message& node,
+KernelRequest ReadUse(const Definition& definition, const Message& node,
             TF_OpKernelConstruction* construction);
 
 // Takes a LiveKernel, and reports a failure to the context.

@@ -102,14 +102,14 @@ int32_t AppendTypes(const OF_ArgInfo& argument, const AttrList& attrs,
 
 }  // namespace
 
-Use ReadUse(const Definition& definition, const Message& node,
+KernelRequest ReadUse(const Definition& definition, const Message& node,
             TF_OpKernelConstruction* construction) {
   std::map<std::string_view, std::string_view> values;
   for (const Message& entry : CastEach<Message>(node.Strings(kNodeAttr)))
     values[entry.String(kEntryKey)] = entry.String(kEntryValue);
 
   const Op& op = definition.op;
-  Use use;
+  KernelRequest use;
   for (const OF_AttrInfo* attr : op.attrs()) {
     const std::string& name = definition.attr_names[use.attrs.size()];
     use.attrs.emplace_back(View(attr->name),

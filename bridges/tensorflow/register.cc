@@ -49,7 +49,7 @@ class Definitions {
       const Message node(bytes);
       const Definition* definition = Get().Find(std::string(node.String(kNodeOp)));
       if (definition == nullptr) return errors::Internal("the node's op is none of OpForge's");
-      const Use use = ReadUse(*definition, node, construction);
+      const KernelRequest use = ReadUse(*definition, node, construction);
       kernel =
           KernelPool::Get().Acquire<LiveKernel>(definition->op, use, definition->op.name(), use);
       return OkStatus();

@@ -10,7 +10,7 @@
 namespace opforge::runtime::nn {
 namespace {
 
-struct Use {
+struct LayerCall {
   // Of the type of the first bottom.
   Output Param(std::string_view name, Span<int64_t> shape, float bound) const {
     return layer.RandomParam(name, writer.device(), bottoms[0].dtype(), shape, bound);
@@ -31,14 +31,14 @@ void ExpectShape(Output bottom, const PartialTensorShape& shape, std::string_vie
 // Weights and biases start as PyTorch's do, so that its recipes carry over.
 float InitialBound(double fan_in) { return static_cast<float>(1 / std::sqrt(fan_in)); }
 
-Output AddBias(const Use& use, Output x, int64_t size, float bound) {
+Output AddBias(const LayerCall& use, Output x, int64_t size, float bound) {
   if (!use.settings.Bool("bias")) return x;
   return use.writer.Op("BiasAdd", {x, use.Param("bias", {size}, bound)});
 }
 
 std::vector<int64_t> Window(int64_t size) { return {1, size, size, 1}; }
 
-Output Linear(const Use& use) {
+Output Linear(const LayerCall& use) {
   const Output x = use.bottoms[0];
   const int64_t in = use.settings.Int("in_features"), out = use.settings.Int("out_features");
   ExpectShape(x, {-1, in}, "[batch, in_features]");
@@ -47,7 +47,7 @@ Output Linear(const Use& use) {
   return AddBias(use, use.writer.Op("MatMul", {x, weight}), out, bound);
 }
 
-Output Conv2d(const Use& use) {
+Output Conv2d(const LayerCall& use) {
   const Output x = use.bottoms[0];
   const int64_t in = use.settings.Int("in_channels"), out = use.settings.Int("out_channels");
   const int64_t size = use.settings.Int("kernel_size");
@@ -60,7 +60,7 @@ Output Conv2d(const Use& use) {
   return AddBias(use, y, out, bound);
 }
 
-Output MaxPool2d(const Use& use) {
+Output MaxPool2d(const LayerCall& use) {
   const int64_t size = use.settings.Int("kernel_size"), stride = use.settings.Int("stride");
   return use.writer.Op("MaxPool", {use.bottoms[0]},
                        {{"ksize", Window(size)},
@@ -68,7 +68,7 @@ Output MaxPool2d(const Use& use) {
                         {"padding", use.settings["padding"]}});
 }
 
-Output Flatten(const Use& use) {
+Output Flatten(const LayerCall& use) {
   const Output x = use.bottoms[0];
   PartialTensorShape example = x.shape();
   if (example.dims() > 0) example.RemoveDim(0);
@@ -88,13 +88,13 @@ Output MeanOfAll(const NodeWriter& writer, Output x) {
 }
 
 // Refuses to broadcast: [n] against [n,1] would give a wrong loss that still goes down.
-Output SquaredError(const Use& use) {
+Output SquaredError(const LayerCall& use) {
   ExpectShape(use.bottoms[1], use.bottoms[0].shape(), "that of the predictions");
   const Output difference = use.writer.Op("Sub", {use.bottoms[0], use.bottoms[1]});
   return MeanOfAll(use.writer, use.writer.Op("Square", {difference}));
 }
 
-Output CrossEntropy(const Use& use) {
+Output CrossEntropy(const LayerCall& use) {
   const char* op = DataTypeIsInteger(use.bottoms[1].dtype()) ? "SparseSoftmaxCrossEntropyWithLogits"
                                                              : "SoftmaxCrossEntropyWithLogits";
   return MeanOfAll(use.writer, use.writer.Op(op, {use.bottoms[0], use.bottoms[1]}));
@@ -102,7 +102,7 @@ Output CrossEntropy(const Use& use) {
 
 struct Kind {
   std::string_view name;
-  Output (*forward)(const Use& use);
+  Output (*forward)(const LayerCall& use);
   std::vector<std::string_view> bottoms;
   std::vector<const char*> attrs;
 };

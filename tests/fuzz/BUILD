@@ -15,7 +15,7 @@ fuzz_target(
     name = "call_values",
     deps = [
         "//framework/sdk",
-        "//tools/cli:values",
+        "//checker/values:values",
     ],
 )
 

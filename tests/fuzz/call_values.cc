@@ -4,9 +4,9 @@
 #include "opforge/cc/library.h"
 #include "opforge/op.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/cli/json_attr.h"
-#include "tools/cli/json_tensor.h"
-#include "tools/cli/op_arguments.h"
+#include "checker/values/json_attr.h"
+#include "checker/values/json_tensor.h"
+#include "checker/values/op_arguments.h"
 
 namespace opforge::fuzz {
 namespace {

@@ -7,7 +7,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//toolchain:__subpackages__",
-        "//tools/cli:__pkg__",
+        "//cli:__pkg__",
     ],
     deps = [
         "//framework/base",

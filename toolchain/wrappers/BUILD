@@ -4,7 +4,7 @@ cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
-    visibility = ["//tools/cli:__pkg__"],
+    visibility = ["//cli:__pkg__"],
 )
 
 cc_library(

@@ -35,6 +35,6 @@ opforge_generate = rule(
         "skip": attr.string_list(),
         # It loads the plugin, so it is built as the plugin is. That also spares a second build of
         # the library.
-        "_opforge": attr.label(default = "//tools/cli:opforge", executable = True, cfg = "target"),
+        "_opforge": attr.label(default = "//cli:opforge", executable = True, cfg = "target"),
     },
 )

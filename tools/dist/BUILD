@@ -27,7 +27,7 @@ genrule(
 # The command, made to find its library in the installed tree and not in Bazel's folders.
 genrule(
     name = "command",
-    srcs = ["//tools/cli:opforge"],
+    srcs = ["//cli:opforge"],
     outs = ["opforge"],
     cmd = "patchelf --set-rpath '$$ORIGIN/../lib' --output $@ $<",
 )
@@ -49,7 +49,7 @@ installer(
         "//toolchain/watch:libopforge_watch.so": "lib/watch",
         "//tools/gdb:opforge_printers.py": "share/opforge/gdb",
         ":opforge": "bin",
-        "//tools/cli/project": "share/opforge/project",
+        "//cli/project": "share/opforge/project",
     },
     headers = [
         "//client/cc:client",

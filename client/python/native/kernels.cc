@@ -38,7 +38,7 @@ bool IsImmutable(PyObject* value) {
 
 }  // namespace
 
-void Kernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options) {
+void EagerKernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options) {
   const auto call = [&] {
     return OF_CallKernel(kernel_.get(), inputs->data(), outputs->data(), options);
   };
@@ -83,7 +83,7 @@ bool KernelCache::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_size
   return true;
 }
 
-std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
+std::shared_ptr<EagerKernel> KernelCache::FindByValue(const Signature& signature,
                                                  PyObject* const* values,
                                                  Span<int32_t> argument_sizes,
                                                  TensorArray* inputs) {
@@ -94,7 +94,7 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
   for (size_t i = 0; i < inputs->size(); ++i) key += static_cast<char>(inputs->data()[i].dtype);
   attrs.AppendKey(&key);
 
-  std::shared_ptr<Kernel> kernel;
+  std::shared_ptr<EagerKernel> kernel;
   if (entries_.count(key) == 0) {
     const bool is_stateful = signature.info().is_stateful != 0;
     if (is_stateful && entries_.size() >= kMostStatefulKernels) {
@@ -115,7 +115,7 @@ std::shared_ptr<Kernel> KernelCache::FindByValue(const Signature& signature,
                               static_cast<int32_t>(sizes.size())};
     OF_Kernel* made = nullptr;
     CheckWithoutGil([&] { return OF_NewKernelOn(device_, signature.op(), &abi, &made); });
-    kernel = std::make_shared<Kernel>(made, may_wait_);
+    kernel = std::make_shared<EagerKernel>(made, may_wait_);
     if (!is_stateful && key.size() > kMostKeyBytes) return kernel;
     if (!is_stateful && entries_.size() >= kMostStatelessKernels) DropOldest();
     entries_.emplace(key, Entry{kernel, uses_});

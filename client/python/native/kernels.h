@@ -15,10 +15,10 @@ namespace opforge::python {
 
 // Giving up the GIL costs as much as a small kernel does, and far more when another thread takes
 // it. So a kernel keeps it, but only for small inputs, and only while it keeps proving quick.
-class Kernel {
+class EagerKernel {
  public:
   // A kernel that `may_wait`, for another thread perhaps, never keeps the GIL.
-  Kernel(OF_Kernel* kernel, bool may_wait)
+  EagerKernel(OF_Kernel* kernel, bool may_wait)
       : kernel_(kernel), node_(OF_KernelNode(kernel)), may_wait_(may_wait) {}
 
   const OF_Kernel* handle() const { return kernel_.get(); }
@@ -41,7 +41,7 @@ class KernelCache {
       : may_wait_(may_wait || device != nullptr), device_(device) {}
 
   // `argument_sizes` is empty if each argument is one tensor.
-  std::shared_ptr<Kernel> Find(const Signature& signature, PyObject* const* values,
+  std::shared_ptr<EagerKernel> Find(const Signature& signature, PyObject* const* values,
                                Span<int32_t> argument_sizes, TensorArray* inputs) {
     return IsLikeLast(values + signature.num_inputs(), argument_sizes, inputs)
                ? last_.kernel
@@ -50,19 +50,19 @@ class KernelCache {
 
  private:
   struct Entry {
-    std::shared_ptr<Kernel> kernel;
+    std::shared_ptr<EagerKernel> kernel;
     uint64_t last_use;
   };
 
   // The latest call whose attrs were immutable objects, which their addresses identify.
   struct LastCall {
-    std::shared_ptr<Kernel> kernel;
+    std::shared_ptr<EagerKernel> kernel;
     std::vector<nb::object> attrs;
     std::vector<int32_t> argument_sizes;
   };
 
   bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
-  std::shared_ptr<Kernel> FindByValue(const Signature& signature, PyObject* const* values,
+  std::shared_ptr<EagerKernel> FindByValue(const Signature& signature, PyObject* const* values,
                                       Span<int32_t> argument_sizes, TensorArray* inputs);
   void DropOldest();
 

@@ -61,7 +61,7 @@ class Signature:
     def to_arrays(self, inputs: tuple[Any, ...]) -> list[Any]: ...
     def describe(self, node: Node) -> tuple[tuple[int, ...], dict[str, Any]]: ...
 
-class Use:
+class Binding:
     def __init__(
         self,
         signature: Signature,

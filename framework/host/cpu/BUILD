@@ -16,7 +16,7 @@ cc_library(
         "//loader:__pkg__",
         "//plugins/standard/dense:__pkg__",
         "//toolchain/compile:__pkg__",
-        "//tools/cli:__pkg__",
+        "//cli:__pkg__",
     ],
     deps = ["//framework/base"],
 )

@@ -23,9 +23,9 @@ Span<DataType> ListOf(standard::TypeSet<Ts...> /*set*/) {
 }
 
 template <typename Op>
-class Kernel : public OpKernel {
+class TypedGpuOp : public OpKernel {
  public:
-  explicit Kernel(OpKernelConstruction* context) : OpKernel(context) {
+  explicit TypedGpuOp(OpKernelConstruction* context) : OpKernel(context) {
     OP_REQUIRES_OK(context, context->GetAttr("T", &dtype_));
   }
 
@@ -51,6 +51,6 @@ T Attr(const OpKernelContext* context, std::string_view name) {
   REGISTER_KERNEL_BUILDER(builder.Device(DEVICE_GPU)                                      \
                               .TypeConstraint("T", ListOf(typename __VA_ARGS__::Types())) \
                               .WritesAllOutputs(),                                        \
-                          Kernel<__VA_ARGS__>)
+                          TypedGpuOp<__VA_ARGS__>)
 
 #endif  // OPFORGE_PLUGINS_CUDA_KERNELS_KERNEL_H_

@@ -1,0 +1,86 @@
+"""Use: an op with its attrs and the types of its inputs."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from opforge import _core
+from opforge._bridge.shapes import Shape, SizeAlgebra, without_symbols
+
+if TYPE_CHECKING:
+    from opforge._bridge.op import Op
+
+
+def grouped(tensors: Iterable[Any], sizes: Iterable[int]) -> list[list[Any]]:
+    """Splits a flat list into one list for each argument."""
+    rest = iter(tensors)
+    return [list(itertools.islice(rest, size)) for size in sizes]
+
+
+class Use:
+    """All that a kernel object is made for. Equal uses are of one version of one op."""
+
+    def __init__(
+        self,
+        op: Op,
+        argument_sizes: Iterable[int],
+        input_types: Iterable[str],
+        attrs: Mapping[str, Any],
+    ) -> None:
+        self.op = op
+        self.argument_sizes = tuple(argument_sizes)
+        self.input_types = tuple(input_types)
+        self._handle = _core.Binding(op.signature, self.argument_sizes, self.input_types, dict(attrs))
+        self.output_types = self._handle.output_types()
+        self._key = (op, self.argument_sizes, self.input_types, self._handle.key())
+
+    @property
+    def outline(self) -> tuple[Any, ...]:
+        """Equal for uses that differ only in the version of their op."""
+        return self.op.name, *self._key[1:]
+
+    @functools.cached_property
+    def output_sizes(self) -> tuple[int, ...]:
+        """The number of tensors in each output argument."""
+        return self._handle.output_sizes()
+
+    @functools.cached_property
+    def attrs(self) -> dict[str, Any]:
+        """Each attr that a caller can set, in the op's order, defaults too. Text is bytes."""
+        return self._handle.attrs()
+
+    def infer(
+        self,
+        shapes: Sequence[Shape],
+        values: Sequence[Any] | None = None,
+        algebra: SizeAlgebra | None = None,
+    ) -> list[Shape]:
+        """The outputs' shapes. `values` has an array for each input that is known, else None."""
+        table, outputs = self._handle.infer(
+            tuple(map(without_symbols, shapes)), tuple(values or [None] * len(shapes))
+        )
+        return (algebra or SizeAlgebra()).evaluate(table, outputs, shapes)
+
+    def group_inputs(self, tensors: Iterable[Any]) -> list[list[Any]]:
+        return grouped(tensors, self.argument_sizes)
+
+    def pack(self, outputs: Iterable[Any]) -> Any:
+        """As the op's function returns them: None, a tensor, a list, or a named tuple of those."""
+        return self._handle.pack(list(outputs))
+
+    def output_names(self) -> list[str]:
+        """For each tensor, as in "parts[1]"."""
+        return [
+            f"{output.name}[{i}]" if output.is_list else output.name
+            for output, size in zip(self.op.outputs, self.output_sizes, strict=True)
+            for i in range(size)
+        ]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Use) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)

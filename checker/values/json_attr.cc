@@ -1,0 +1,133 @@
+#include "checker/values/json_attr.h"
+
+#include <algorithm>
+
+#include "checker/values/json_element.h"
+#include "checker/values/json_tensor.h"
+
+namespace opforge::cli {
+namespace {
+
+template <typename T>
+Status Read(const Json& json, T* value) {
+  Tensor scalar(DataTypeToEnum<T>::value, {});
+  OPFORGE_RETURN_IF_ERROR(ElementFromJson(json, 0, &scalar));
+  *value = scalar.scalar<T>()();
+  return Status();
+}
+Status Read(const Json& json, DataType* value) { return DataTypeFromJson(json, value); }
+Status Read(const Json& json, PartialTensorShape* value) { return ShapeFromJson(json, value); }
+Status Read(const Json& json, Tensor* value) {
+  DataType dtype = DT_INVALID;
+  OPFORGE_RETURN_IF_ERROR(InferType({&json}, nullptr, DT_INVALID, &dtype));
+  return TensorFromJson(json, dtype, value);
+}
+
+template <typename T>
+Status ReadAttr(const Json& json, bool is_list, AttrValue* value) {
+  if (is_list && json.kind != Json::kList) return errors::InvalidArgument(json, " is not a list");
+  std::vector<T> list;
+  T element{};
+  for (const Json& item : is_list ? Span<Json>(json.items) : Span<Json>(&json, 1)) {
+    OPFORGE_RETURN_IF_ERROR(Read(item, &element));
+    list.push_back(element);
+  }
+  *value = is_list ? AttrValue(list) : AttrValue(element);
+  return Status();
+}
+
+template <typename T>
+const T& At(const OF_AttrValue& value, int64_t index) {
+  return static_cast<const T*>(value.values)[index];
+}
+
+Json Write(const OF_AttrValue& value, int64_t index) {
+  switch (value.kind) {
+    case OF_ATTR_INT:
+      return Json::Number(StrCat(At<int64_t>(value, index)));
+    case OF_ATTR_FLOAT: {
+      Tensor scalar(DT_FLOAT, {});
+      scalar.scalar<float>()() = At<float>(value, index);
+      return ElementToJson(scalar, 0);
+    }
+    case OF_ATTR_BOOL:
+      return Json::Bool(At<uint8_t>(value, index) != 0);
+    case OF_ATTR_STRING:
+      return Json::String(detail::View(At<OF_String>(value, index)));
+    case OF_ATTR_TYPE:
+      return Json::String(DataTypeString(At<DataType>(value, index)));
+    case OF_ATTR_SHAPE:
+      return ShapeToJson(At<PartialTensorShape>(value, index));
+    default:
+      return TensorToJson(At<Tensor>(value, index), /*typed=*/true);
+  }
+}
+
+Status CheckFits(const std::vector<const Json*>& tensors, DataType dtype) {
+  Tensor ignored;
+  for (const Json* json : tensors) OPFORGE_RETURN_IF_ERROR(TensorFromJson(*json, dtype, &ignored));
+  return Status();
+}
+
+}  // namespace
+
+Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value) {
+  const bool is_list = attr.is_list != 0;
+  switch (attr.kind) {
+    case OF_ATTR_INT:
+      return ReadAttr<int64_t>(json, is_list, value);
+    case OF_ATTR_FLOAT:
+      return ReadAttr<float>(json, is_list, value);
+    case OF_ATTR_BOOL:
+      return ReadAttr<bool>(json, is_list, value);
+    case OF_ATTR_STRING:
+      return ReadAttr<std::string>(json, is_list, value);
+    case OF_ATTR_TYPE:
+      return ReadAttr<DataType>(json, is_list, value);
+    case OF_ATTR_SHAPE:
+      return ReadAttr<PartialTensorShape>(json, is_list, value);
+    default:
+      return ReadAttr<Tensor>(json, is_list, value);
+  }
+}
+
+Json AttrToJson(const OF_AttrValue& value) {
+  if (!value.is_list) return Write(value, 0);
+  Json list = Json::List();
+  for (int64_t i = 0; i < value.count; ++i) list.items.push_back(Write(value, i));
+  return list;
+}
+
+Status InferType(const std::vector<const Json*>& tensors, const OF_AttrValue* allowed,
+                 DataType preferred, DataType* dtype) {
+  *dtype = preferred;
+  if (preferred != DT_INVALID && CheckFits(tensors, preferred).ok()) return Status();
+
+  for (const Json* json : tensors) {
+    if (!json->is_bare) continue;
+    return errors::InvalidArgument(
+        json->text.empty() ? "an empty value" : json->text,
+        " is not JSON, so its type is unknown. ",
+        "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '", *json, "'");
+  }
+  std::vector<DataType> types;
+  OPFORGE_RETURN_IF_ERROR(LikelyTypes(tensors, &types));
+  *dtype = types[0];
+  if (allowed != nullptr) {
+    const Span<DataType> list(&At<DataType>(*allowed, 0), allowed->count);
+    const auto refused = [&](DataType type) { return !std::count(list.begin(), list.end(), type); };
+    types.erase(std::remove_if(types.begin(), types.end(), refused), types.end());
+  }
+  // If none is allowed, the host will say which are. If none fits, conversion will say why.
+  if (!types.empty()) *dtype = types[0];
+  for (const DataType type : types) {
+    // An integer that is too large for the op is an error, and no reason to round it.
+    if (DataTypeIsInteger(types[0]) && !DataTypeIsInteger(type)) break;
+    if (!CheckFits(tensors, type).ok()) continue;
+    *dtype = type;
+    break;
+  }
+  return Status();
+}
+
+}  // namespace opforge::cli

@@ -1,0 +1,139 @@
+#include "checker/values/json_element.h"
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace opforge::cli {
+namespace {
+
+template <typename Part>
+struct Complex {
+  Part real, imag;
+};
+
+template <typename T>
+constexpr bool kIsNarrowFloat = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+
+// Calls `visit` with a null pointer to the C++ type of an element.
+template <typename Visit>
+auto WithElementType(DataType dtype, Visit visit) {
+  switch (dtype) {
+#define OPFORGE_CASE(value, Type) \
+  case value:                     \
+    return visit(static_cast<Type*>(nullptr));
+    OPFORGE_CASE(DT_BOOL, bool)
+    OPFORGE_CASE(DT_INT8, int8_t)
+    OPFORGE_CASE(DT_INT16, int16_t)
+    OPFORGE_CASE(DT_INT32, int32_t)
+    OPFORGE_CASE(DT_INT64, int64_t)
+    OPFORGE_CASE(DT_UINT8, uint8_t)
+    OPFORGE_CASE(DT_UINT16, uint16_t)
+    OPFORGE_CASE(DT_UINT32, uint32_t)
+    OPFORGE_CASE(DT_UINT64, uint64_t)
+    OPFORGE_CASE(DT_HALF, half)
+    OPFORGE_CASE(DT_BFLOAT16, bfloat16)
+    OPFORGE_CASE(DT_FLOAT, float)
+    OPFORGE_CASE(DT_DOUBLE, double)
+    OPFORGE_CASE(DT_COMPLEX64, Complex<float>)
+    OPFORGE_CASE(DT_COMPLEX128, Complex<double>)
+#undef OPFORGE_CASE
+    default:
+      return visit(static_cast<std::string*>(nullptr));
+  }
+}
+
+template <typename Number>
+bool ParseAll(const std::string& text, Number* number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), *number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+// The Read functions return what is wrong, or "".
+
+std::string Read(const Json& json, bool* value) {
+  *value = json.text == "true";
+  return json.kind == Json::kBool ? "" : "it must be true or false";
+}
+
+std::string Read(const Json& json, std::string* value) {
+  *value = json.text;
+  return json.kind == Json::kString ? "" : "a string needs double quotes";
+}
+
+template <typename T>
+std::string Read(const Json& json, T* value) {
+  if constexpr (std::is_integral_v<T>) {
+    if (json.kind == Json::kNumber && ParseAll(json.text, value)) return "";
+    return StrCat("it must be an integer from ", +std::numeric_limits<T>::min(), " to ",
+                  +std::numeric_limits<T>::max());
+  } else {
+    if (json.kind != Json::kNumber && !IsNonFinite(json)) return "it must be a number";
+    std::conditional_t<kIsNarrowFloat<T>, float, T> number = 0;
+    // from_chars refuses underflow as well as overflow. The JSON parser has refused a double's
+    // overflow, so a number that is no double is all but zero.
+    if (double wide = 0; !ParseAll(json.text, &number)) {
+      ParseAll(json.text, &wide);
+      number = std::fabs(wide) < 1 ? wide : INFINITY;
+    }
+    *value = number;
+    return IsNonFinite(json) || std::isfinite(static_cast<double>(*value)) ? "" : "it is too large";
+  }
+}
+
+template <typename Part>
+std::string Read(const Json& json, Complex<Part>* value) {
+  value->imag = 0;
+  if (json.kind != Json::kObject) return Read(json, &value->real);
+  const Json* real = json.Find("real");
+  const Json* imag = json.Find("imag");
+  if (!real || !imag || json.keys.size() != 2) return R"(it must be as in {"real": 1, "imag": 2})";
+  const std::string problem = Read(*real, &value->real);
+  return problem.empty() ? Read(*imag, &value->imag) : problem;
+}
+
+Json Write(bool value) { return Json::Bool(value); }
+Json Write(const std::string& value) { return Json::String(value); }
+
+template <typename T>
+Json Write(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return Json::Number(StrCat(+value));
+  } else if constexpr (kIsNarrowFloat<T>) {
+    return Write(static_cast<float>(value));
+  } else {
+    if (std::isnan(value)) return Json::String("NaN");
+    if (std::isinf(value)) return Json::String(value < 0 ? "-Infinity" : "Infinity");
+    char buffer[32];
+    const std::string digits(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
+    return Json::Number(digits.find_first_of(".e") == digits.npos ? digits + ".0" : digits);
+  }
+}
+
+template <typename Part>
+Json Write(Complex<Part> value) {
+  return Json::Object().Add("real", Write(value.real)).Add("imag", Write(value.imag));
+}
+
+}  // namespace
+
+Status ElementFromJson(const Json& json, size_t index, Tensor* tensor) {
+  const std::string problem = WithElementType(tensor->dtype(), [&](auto* type) {
+    return Read(json, static_cast<decltype(type)>(tensor->data()) + index);
+  });
+  if (problem.empty()) return Status();
+  return errors::InvalidArgument(json, " is not a value of type ", tensor->dtype(), ": ", problem);
+}
+
+Json ElementToJson(const Tensor& tensor, size_t index) {
+  return WithElementType(tensor.dtype(), [&](auto* type) {
+    return Write(static_cast<const std::remove_pointer_t<decltype(type)>*>(tensor.data())[index]);
+  });
+}
+
+bool IsNonFinite(const Json& json) {
+  return json.kind == Json::kString &&
+         (json.text == "NaN" || json.text == "Infinity" || json.text == "-Infinity");
+}
+
+}  // namespace opforge::cli

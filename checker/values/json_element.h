@@ -1,0 +1,22 @@
+// One element of a tensor, to and from JSON. Nothing here depends on the locale.
+
+#ifndef OPFORGE_CHECKER_VALUES_JSON_ELEMENT_H_
+#define OPFORGE_CHECKER_VALUES_JSON_ELEMENT_H_
+
+#include "opforge/base/tensor.h"
+#include "checker/values/json.h"
+
+namespace opforge::cli {
+
+// `index` counts in row-major order. A tensor of text must hold std::strings.
+Status ElementFromJson(const Json& json, size_t index, Tensor* tensor);
+
+// A float has the fewest digits that read back as the same value.
+Json ElementToJson(const Tensor& tensor, size_t index);
+
+// Whether it is one of the strings "NaN", "Infinity" and "-Infinity".
+bool IsNonFinite(const Json& json);
+
+}  // namespace opforge::cli
+
+#endif  // OPFORGE_CHECKER_VALUES_JSON_ELEMENT_H_
