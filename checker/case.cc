@@ -5,6 +5,7 @@
 
 #include "opforge/cc/arguments.h"
 #include "checker/values/json_attr.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::check {
 namespace {
@@ -84,8 +85,7 @@ bool Case::SharesKernelWith(const Case& other) const {
     return a.dtype() == b.dtype();
   };
   const auto is_same = [](const AttrValue& a, const AttrValue& b) {
-    if (a.kind() == 0 || b.kind() == 0) return a.kind() == b.kind();
-    return cli::AttrToJson(a.abi()).Dump() == cli::AttrToJson(b.abi()).Dump();
+    return detail::SameAttr(a.abi(), b.abi());
   };
   return subject == other.subject && label == other.label &&
          argument_sizes == other.argument_sizes &&

@@ -7,30 +7,12 @@
 #include <type_traits>
 
 #include "checker/values/json_element.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge::check {
 namespace {
 
-// Calls `visit` with a value of the C++ type of one number.
-template <typename Visit>
-auto WithType(DataType dtype, Visit visit) {
-  // clang-format off
-  switch (dtype) {
-    case DT_FLOAT: case DT_COMPLEX64: return visit(float{});
-    case DT_DOUBLE: case DT_COMPLEX128: return visit(double{});
-    case DT_HALF: return visit(half{});
-    case DT_BFLOAT16: return visit(bfloat16{});
-    case DT_INT8: return visit(int8_t{});
-    case DT_INT16: return visit(int16_t{});
-    case DT_INT32: return visit(int32_t{});
-    case DT_INT64: return visit(int64_t{});
-    case DT_UINT16: return visit(uint16_t{});
-    case DT_UINT32: return visit(uint32_t{});
-    case DT_UINT64: return visit(uint64_t{});
-    default: return visit(uint8_t{});
-  }
-  // clang-format on
-}
+using detail::VisitNumberType;
 
 int NumbersPerElement(DataType dtype) {
   return detail::IsText(dtype) ? 0 : DataTypeIsComplex(dtype) ? 2 : 1;
@@ -58,14 +40,16 @@ int64_t CountNumbers(const Tensor& tensor) {
 }
 
 Number NumberAt(const Tensor& tensor, int64_t index) {
-  return WithType(tensor.dtype(), [&](auto zero) -> Number {
-    return +static_cast<const decltype(zero)*>(tensor.data())[index];
+  return VisitNumberType(tensor.dtype(), [&](auto zero) -> Number {
+    // A bool is read as its byte, since a kernel may have left any value there.
+    using T = std::conditional_t<std::is_same_v<decltype(zero), bool>, uint8_t, decltype(zero)>;
+    return +static_cast<const T*>(tensor.data())[index];
   });
 }
 
 void SetNumber(Tensor* tensor, int64_t index, Number value) {
   if (tensor->dtype() == DT_BOOL) value = std::fmod(value, 2) != 0;
-  WithType(tensor->dtype(), [&](auto zero) {
+  VisitNumberType(tensor->dtype(), [&](auto zero) {
     using T = decltype(zero);
     T& number = static_cast<T*>(tensor->data())[index];
     if constexpr (std::is_integral_v<T>) {
@@ -80,21 +64,21 @@ void SetNumber(Tensor* tensor, int64_t index, Number value) {
 double Epsilon(DataType dtype) {
   if (dtype == DT_HALF) return 0x1p-10;
   if (dtype == DT_BFLOAT16) return 0x1p-7;
-  return WithType(
+  return VisitNumberType(
       dtype, [](auto zero) -> double { return std::numeric_limits<decltype(+zero)>::epsilon(); });
 }
 
 Number Largest(DataType dtype) {
   if (dtype == DT_HALF) return 0x1.ffcp15;
   if (dtype == DT_BFLOAT16) return 0x1.fep127;
-  return WithType(dtype,
+  return VisitNumberType(dtype,
                   [](auto zero) -> Number { return +std::numeric_limits<decltype(zero)>::max(); });
 }
 
 Number Tiniest(DataType dtype) {
   if (dtype == DT_HALF) return 0x1p-24;
   if (dtype == DT_BFLOAT16) return 0x1p-133;
-  return WithType(dtype, [](auto zero) -> Number {
+  return VisitNumberType(dtype, [](auto zero) -> Number {
     return std::numeric_limits<decltype(+zero)>::denorm_min();
   });
 }

@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "opforge/base/attr_kind.h"
+
 namespace opforge::check {
 namespace {
 
@@ -81,7 +83,7 @@ AttrValue Inventor::Attr(const Case& call, int index) {
                                                                         : rank_;
   const int64_t length =
       std::max(least, random_->Percent(60) ? usual : std::clamp<int64_t>(SmallInteger(), 0, 8));
-  switch (attr.kind) {
+  switch (detail::ToAttrKind(attr.kind)) {
     case OF_ATTR_INT:
       if (attr.is_list) return IntegerList(attr, length);
       return std::max(least, SmallInteger());
@@ -93,7 +95,9 @@ AttrValue Inventor::Attr(const Case& call, int index) {
       return Repeat(attr, length, [&] { return Word(&attr); });
     case OF_ATTR_SHAPE:
       return Repeat(attr, length, [&] { return PartialTensorShape(Shape()); });
-    default:
+    case OF_ATTR_TYPE:
+      throw Error(errors::Internal("a type attr comes from the variant, and is not invented"));
+    case OF_ATTR_TENSOR:
       return Repeat(attr, length, [&] {
         std::vector<DataType> types;
         for (const auto& [which, dtype] : call.variant().types) types.push_back(dtype);
@@ -102,6 +106,7 @@ AttrValue Inventor::Attr(const Case& call, int index) {
         return Values(call, dtype, Shape());
       });
   }
+  __builtin_unreachable();
 }
 
 int Inventor::Rank(DataType dtype) {

@@ -1,13 +1,20 @@
 #include "checker/subject.h"
 
+#include "opforge/base/foreign_types.h"
+
 namespace opforge::check {
 namespace {
 
 using detail::View;
 
-constexpr DataType kUsualFirst[] = {
-    DT_FLOAT, DT_DOUBLE, DT_INT32,  DT_INT64,  DT_HALF,      DT_BFLOAT16,   DT_INT16, DT_INT8,
-    DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX64, DT_COMPLEX128, DT_BOOL,  DT_STRING};
+// The types that a case can have, the more usual ones first.
+std::vector<DataType> TypesByUsualness() {
+  std::vector<DataType> types;
+  for (const detail::ForeignType& row : detail::kForeignTypes) {
+    if (row.dtype != DT_RESOURCE) types.push_back(row.dtype);
+  }
+  return types;
+}
 
 constexpr size_t kMostCombinations = 256;
 
@@ -21,10 +28,11 @@ bool HasResource(Span<const OF_ArgInfo*> arguments) {
 }
 
 bool IsMoreUsual(const Variant& a, const Variant& b) {
+  static const std::vector<DataType> types = TypesByUsualness();
   const auto oddness = [](const Variant& variant) {
     ptrdiff_t sum = 0;
     for (const auto& [attr, dtype] : variant.types)
-      sum += std::find(std::begin(kUsualFirst), std::end(kUsualFirst), dtype) - kUsualFirst;
+      sum += std::find(types.begin(), types.end(), dtype) - types.begin();
     return sum;
   };
   return oddness(a) < oddness(b);
@@ -59,7 +67,7 @@ std::vector<DataType> TypesOf(const OF_AttrInfo& attr, const OF_KernelInfo* kern
       constraint = &kernel->constraints[i].value;
   }
   std::vector<DataType> types;
-  for (const DataType dtype : kUsualFirst) {
+  for (const DataType dtype : TypesByUsualness()) {
     if (Allows(attr.allowed, dtype) && Allows(constraint, dtype)) types.push_back(dtype);
   }
   return types;

@@ -43,7 +43,9 @@ void TimeMatMul(OF_Device* gpu) {
   for (int i = 0; i < 2; ++i) signature.AddArgument(), signature.AddTensor(DT_FLOAT);
   OF_Kernel* kernel = nullptr;
   Require(signature.Apply("MatMul", [&](const OF_Op* op, const OF_Signature* abi) {
-    return OF_NewKernelOn(gpu, op, abi, &kernel);
+    OF_Signature on_gpu = *abi;
+    on_gpu.device = gpu;
+    return OF_NewKernel(op, &on_gpu, &kernel);
   }));
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);

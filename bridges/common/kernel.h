@@ -29,7 +29,7 @@ struct KernelRequest {
                                     abi.data(),
                                     argument_sizes.data(),
                                     reinterpret_cast<const int32_t*>(input_types.data()),
-                                    static_cast<int32_t>(argument_sizes.size())};
+                                    static_cast<int32_t>(argument_sizes.size()), nullptr};
     ThrowIfFailed(function(&signature));
   }
 

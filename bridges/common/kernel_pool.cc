@@ -2,66 +2,26 @@
 
 #include <utility>
 
-#include "opforge/base/text_tensor.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::bridges {
 namespace {
 
 // Bytes that are equal only for equal uses of one version of an op.
-class Key {
- public:
-  Key(const Op& op, const KernelRequest& use) {
-    Add(op.name());
-    Add(OF_OpGeneration(op.handle()));
-    Add(use.argument_sizes);
-    Add(use.input_types);
-    Add(use.output_types);
-    for (const auto& [name, value] : use.attrs) {
-      Add(name);
-      Add(value);
-    }
+std::string KeyOf(const Op& op, const KernelRequest& use) {
+  detail::AttrKey key;
+  key.AddText(op.name());
+  key.AddNumber(static_cast<int64_t>(OF_OpGeneration(op.handle())));
+  for (const AttrValue& list : {AttrValue(use.argument_sizes), AttrValue(use.input_types),
+                               AttrValue(use.output_types)}) {
+    key.AddValue(list.abi());
   }
-
-  std::string Take() && { return std::move(bytes_); }
-
- private:
-  template <typename T>
-  void Add(const T& value) {
-    if constexpr (std::is_scalar_v<T>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));
-    } else {
-      Add(value.size());
-      for (const auto& element : value) Add(element);
-    }
+  for (const auto& [name, value] : use.attrs) {
+    key.AddText(name);
+    key.AddValue(value.abi());
   }
-
-  void Add(const OF_String& text) { Add(View(text)); }
-
-  void Add(const PartialTensorShape& shape) {
-    Add(shape.unknown_rank());
-    Add(shape.dim_sizes());
-  }
-
-  void Add(const Tensor& tensor) {
-    Add(tensor.dtype());
-    Add(tensor.shape().dim_sizes());
-    if (tensor.dtype() == DT_STRING) return Add(detail::AbiStrings(tensor));
-    bytes_ += tensor.tensor_data();
-  }
-
-  void Add(const AttrValue& value) {
-    Add(value.is_list());
-    Add(value.ints());
-    Add(value.floats());
-    Add(value.bools());
-    Add(value.strings());
-    Add(value.types());
-    Add(value.shapes());
-    Add(value.tensors());
-  }
-
-  std::string bytes_;
-};
+  return key.bytes();
+}
 
 }  // namespace
 
@@ -72,7 +32,7 @@ KernelPool& KernelPool::Get() {
 
 void* KernelPool::Find(const Op& op, const KernelRequest& use,
                        const std::function<std::shared_ptr<void>()>& make) {
-  std::string key = op.info().is_stateful != 0 ? "" : Key(op, use).Take();
+  std::string key = op.info().is_stateful != 0 ? "" : KeyOf(op, use);
   const std::lock_guard lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
     ++entries_.at(found->second).users;

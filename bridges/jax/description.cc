@@ -3,6 +3,8 @@
 #include <cstring>
 #include <vector>
 
+#include "opforge/base/attr_kind.h"
+
 namespace opforge::bridges::jax {
 namespace {
 
@@ -92,7 +94,9 @@ class Reader {
 
   AttrList::value_type Attr() {
     const std::string name(Text());
-    switch (const int64_t kind = Int()) {
+    const auto kind = static_cast<int32_t>(Int());
+    Expect(detail::IsAttrKind(kind));
+    switch (detail::ToAttrKind(kind)) {
       case OF_ATTR_INT:
         return {name, Value(&Reader::Int)};
       case OF_ATTR_FLOAT:
@@ -105,10 +109,10 @@ class Reader {
         return {name, Value(&Reader::Type)};
       case OF_ATTR_SHAPE:
         return {name, Value(&Reader::Shape)};
-      default:
-        Expect(kind == OF_ATTR_TENSOR);
+      case OF_ATTR_TENSOR:
         return {name, Value(&Reader::Elements)};
     }
+    __builtin_unreachable();
   }
 
   const int64_t* next_;

@@ -2,6 +2,7 @@
 // of XLA's C API which has not changed from release to release.
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -12,45 +13,20 @@
 #include "bridges/jax/description.h"
 #include "opforge/base/short_array.h"
 #include "xla/ffi/api/c_api.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::bridges::jax {
 namespace {
 
 DataType FromXla(XLA_FFI_DataType type) {
-  switch (type) {
-    case XLA_FFI_DataType_PRED:
-      return DT_BOOL;
-    case XLA_FFI_DataType_S8:
-      return DT_INT8;
-    case XLA_FFI_DataType_S16:
-      return DT_INT16;
-    case XLA_FFI_DataType_S32:
-      return DT_INT32;
-    case XLA_FFI_DataType_S64:
-      return DT_INT64;
-    case XLA_FFI_DataType_U8:
-      return DT_UINT8;
-    case XLA_FFI_DataType_U16:
-      return DT_UINT16;
-    case XLA_FFI_DataType_U32:
-      return DT_UINT32;
-    case XLA_FFI_DataType_U64:
-      return DT_UINT64;
-    case XLA_FFI_DataType_F16:
-      return DT_HALF;
-    case XLA_FFI_DataType_BF16:
-      return DT_BFLOAT16;
-    case XLA_FFI_DataType_F32:
-      return DT_FLOAT;
-    case XLA_FFI_DataType_F64:
-      return DT_DOUBLE;
-    case XLA_FFI_DataType_C64:
-      return DT_COMPLEX64;
-    case XLA_FFI_DataType_C128:
-      return DT_COMPLEX128;
-    default:
-      return DT_INVALID;
-  }
+  static constexpr auto kByNumber = [] {
+    std::array<DataType, 64> types = {};
+    for (const detail::ForeignType& row : detail::kForeignTypes) {
+      if (row.xla != 0) types[row.xla] = row.dtype;
+    }
+    return types;
+  }();
+  return static_cast<size_t>(type) < kByNumber.size() ? kByNumber[type] : DT_INVALID;
 }
 
 // The tensors own nothing. The host checks their types and shapes.

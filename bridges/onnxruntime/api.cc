@@ -6,25 +6,10 @@
 #include <vector>
 
 #include "bridges/common/kernel.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::bridges::ort {
 namespace {
-
-constexpr std::pair<DataType, ONNXTensorElementDataType> kTypes[] = {
-    {DT_FLOAT, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
-    {DT_DOUBLE, ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE},
-    {DT_HALF, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16},
-    {DT_BFLOAT16, ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16},
-    {DT_INT8, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8},
-    {DT_INT16, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16},
-    {DT_INT32, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32},
-    {DT_INT64, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64},
-    {DT_UINT8, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8},
-    {DT_UINT16, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16},
-    {DT_UINT32, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32},
-    {DT_UINT64, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64},
-    {DT_BOOL, ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL},
-    {DT_STRING, ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING}};
 
 bool HasType(DataType type) { return ToOnnx(type) != ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; }
 
@@ -80,16 +65,12 @@ OrtStatus* ToOrt(OF_Status* failure) {
 }
 
 ONNXTensorElementDataType ToOnnx(DataType type) {
-  for (const auto& [ours, theirs] : kTypes) {
-    if (ours == type) return theirs;
-  }
-  return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+  return static_cast<ONNXTensorElementDataType>(detail::ForeignNamesOf(type).onnx);
 }
 
 DataType FromOnnx(int64_t type) {
-  for (const auto& [ours, theirs] : kTypes) {
-    if (theirs == type) return ours;
-  }
+  const DataType ours = detail::FromForeign(&detail::ForeignType::onnx, type);
+  if (ours != DT_INVALID) return ours;
   Refuse("ONNX's element type ", type, " is not one that OpForge and ONNX Runtime both have");
 }
 

@@ -6,6 +6,7 @@
 
 #include "opforge/base/str_cat.h"
 #include "opforge/base/tensor_shape.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::bridges::tf {
 namespace {
@@ -55,7 +56,7 @@ std::string ElementText(const OF_AttrValue& value, int64_t index) {
   const auto element = [&](auto zero) {
     return static_cast<const decltype(zero)*>(value.values)[index];
   };
-  switch (value.kind) {
+  switch (detail::ToAttrKind(value.kind)) {
     case OF_ATTR_INT:
       return NumberText(element(int64_t{}));
     case OF_ATTR_FLOAT:
@@ -66,12 +67,15 @@ std::string ElementText(const OF_AttrValue& value, int64_t index) {
       return "DT_" + ShiftLetters(OF_DataTypeName(element(int32_t{})), 'a', 'A');
     case OF_ATTR_SHAPE:
       return ShapeText(PartialTensorShape::FromAbi(element(OF_Shape{})));
-    default:
+    case OF_ATTR_TENSOR:
+      break;
+    case OF_ATTR_STRING:
       std::string text = "'";
       for (const char c : View(element(OF_String{})))
         detail::AppendNumber(&text, "\\%03o", static_cast<uint8_t>(c));
       return text + "'";
   }
+  Refuse("a tensor cannot be a default in TensorFlow");
 }
 
 bool SizesAList(const Op& op, int32_t attr) {
@@ -83,11 +87,8 @@ bool SizesAList(const Op& op, int32_t attr) {
 // What follows the name. Defaults are kept, so that a saved graph still loads when its op has since
 // gained an attr.
 std::string AttrText(const Op& op, int32_t index) {
-  constexpr const char* kKinds[] = {"",       "int",  "float", "bool",
-                                    "string", "type", "shape", "tensor"};
   const OF_AttrInfo& attr = *op.attrs()[index];
-  std::string text =
-      attr.is_list != 0 ? StrCat("list(", kKinds[attr.kind], ")") : kKinds[attr.kind];
+  std::string text = detail::AttrKindName(attr.kind, attr.is_list != 0);
   if (SizesAList(op, index)) text += " >= 0";  // TensorFlow would otherwise assume 1.
   if (attr.default_value == nullptr || attr.kind == OF_ATTR_TENSOR) return text;
   std::string elements;

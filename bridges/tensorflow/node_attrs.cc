@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "bridges/tensorflow/node.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::bridges::tf {
 namespace {
@@ -66,7 +67,7 @@ AttrValue ReadAttr(const OF_AttrInfo& attr, const std::string& name, const Messa
     if (items.size() != 1) Refuse("the node gives no value for \"", View(attr.spec), "\"");
     return AttrValue(items[0]);
   };
-  switch (attr.kind) {
+  switch (detail::ToAttrKind(attr.kind)) {
     case OF_ATTR_INT:
       return make(values.Ints(kInt));
     case OF_ATTR_FLOAT:
@@ -79,9 +80,10 @@ AttrValue ReadAttr(const OF_AttrInfo& attr, const std::string& name, const Messa
       return make(CastEach<DataType>(values.Ints(kType)));
     case OF_ATTR_SHAPE:
       return make(ReadShapes(values));
-    default:
+    case OF_ATTR_TENSOR:
       return make(ReadTensors(construction, name, is_list, values.Strings(kTensor).size()));
   }
+  __builtin_unreachable();
 }
 
 // Appends the types of an argument's tensors, and gives their number.

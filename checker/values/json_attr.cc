@@ -4,6 +4,7 @@
 
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::cli {
 namespace {
@@ -42,7 +43,7 @@ const T& At(const OF_AttrValue& value, int64_t index) {
 }
 
 Json Write(const OF_AttrValue& value, int64_t index) {
-  switch (value.kind) {
+  switch (detail::ToAttrKind(value.kind)) {
     case OF_ATTR_INT:
       return Json::Number(StrCat(At<int64_t>(value, index)));
     case OF_ATTR_FLOAT: {
@@ -58,9 +59,10 @@ Json Write(const OF_AttrValue& value, int64_t index) {
       return Json::String(DataTypeString(At<DataType>(value, index)));
     case OF_ATTR_SHAPE:
       return ShapeToJson(At<PartialTensorShape>(value, index));
-    default:
+    case OF_ATTR_TENSOR:
       return TensorToJson(At<Tensor>(value, index), /*typed=*/true);
   }
+  __builtin_unreachable();
 }
 
 Status CheckFits(const std::vector<const Json*>& tensors, DataType dtype) {
@@ -73,7 +75,7 @@ Status CheckFits(const std::vector<const Json*>& tensors, DataType dtype) {
 
 Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value) {
   const bool is_list = attr.is_list != 0;
-  switch (attr.kind) {
+  switch (detail::ToAttrKind(attr.kind)) {
     case OF_ATTR_INT:
       return ReadAttr<int64_t>(json, is_list, value);
     case OF_ATTR_FLOAT:
@@ -86,9 +88,10 @@ Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value)
       return ReadAttr<DataType>(json, is_list, value);
     case OF_ATTR_SHAPE:
       return ReadAttr<PartialTensorShape>(json, is_list, value);
-    default:
+    case OF_ATTR_TENSOR:
       return ReadAttr<Tensor>(json, is_list, value);
   }
+  __builtin_unreachable();
 }
 
 Json AttrToJson(const OF_AttrValue& value) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "opforge/base/visit_type.h"
+
 namespace opforge::cli {
 namespace {
 
@@ -13,34 +15,19 @@ struct Complex {
 };
 
 template <typename T>
-constexpr bool kIsNarrowFloat = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+constexpr bool kIsNarrowFloat = !std::is_arithmetic_v<T>;
 
 // Calls `visit` with a null pointer to the C++ type of an element.
 template <typename Visit>
 auto WithElementType(DataType dtype, Visit visit) {
-  switch (dtype) {
-#define OPFORGE_CASE(value, Type) \
-  case value:                     \
-    return visit(static_cast<Type*>(nullptr));
-    OPFORGE_CASE(DT_BOOL, bool)
-    OPFORGE_CASE(DT_INT8, int8_t)
-    OPFORGE_CASE(DT_INT16, int16_t)
-    OPFORGE_CASE(DT_INT32, int32_t)
-    OPFORGE_CASE(DT_INT64, int64_t)
-    OPFORGE_CASE(DT_UINT8, uint8_t)
-    OPFORGE_CASE(DT_UINT16, uint16_t)
-    OPFORGE_CASE(DT_UINT32, uint32_t)
-    OPFORGE_CASE(DT_UINT64, uint64_t)
-    OPFORGE_CASE(DT_HALF, half)
-    OPFORGE_CASE(DT_BFLOAT16, bfloat16)
-    OPFORGE_CASE(DT_FLOAT, float)
-    OPFORGE_CASE(DT_DOUBLE, double)
-    OPFORGE_CASE(DT_COMPLEX64, Complex<float>)
-    OPFORGE_CASE(DT_COMPLEX128, Complex<double>)
-#undef OPFORGE_CASE
-    default:
-      return visit(static_cast<std::string*>(nullptr));
-  }
+  if (detail::IsText(dtype)) return visit(static_cast<std::string*>(nullptr));
+  return detail::VisitNumberType(dtype, [&](auto zero) {
+    using Part = decltype(zero);
+    if constexpr (std::is_floating_point_v<Part>) {
+      if (DataTypeIsComplex(dtype)) return visit(static_cast<Complex<Part>*>(nullptr));
+    }
+    return visit(static_cast<Part*>(nullptr));
+  });
 }
 
 template <typename Number>

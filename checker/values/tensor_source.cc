@@ -6,6 +6,7 @@
 #include "opforge/cc/files.h"
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge::cli {
 namespace {
@@ -31,11 +32,10 @@ void FillRandom(Tensor* tensor) {
 
 Status Fill(Tensor* tensor) {
   const DataType dtype = tensor->dtype();
-  if (dtype == DT_FLOAT || dtype == DT_COMPLEX64) FillRandom<float>(tensor);
-  if (dtype == DT_DOUBLE || dtype == DT_COMPLEX128) FillRandom<double>(tensor);
-  if (dtype == DT_HALF) FillRandom<half>(tensor);
-  if (dtype == DT_BFLOAT16) FillRandom<bfloat16>(tensor);
-  if (DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype)) return Status();
+  if (DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype)) {
+    detail::VisitNumberType(dtype, [&](auto zero) { FillRandom<decltype(zero)>(tensor); });
+    return Status();
+  }
   const Json one = dtype == DT_BOOL     ? Json::Bool(true)
                    : dtype == DT_STRING ? Json::String("1")
                                         : Json::Number("1");

@@ -38,10 +38,6 @@ OF_EXPORT OF_String OF_DeviceType(const OF_Device* device);  // As in "GPU".
 OF_EXPORT int32_t OF_DeviceIndex(const OF_Device* device);
 OF_EXPORT OF_String OF_DeviceDescription(const OF_Device* device);
 
-// OF_NewKernel for any device. OF_CallKernel copies inputs that are elsewhere to where it wants
-// them.
-OF_EXPORT OF_Status* OF_NewKernelOn(OF_Device* device, const OF_Op* op,
-                                    const OF_Signature* signature, OF_Kernel** kernel);
 // Where the kernel has an input or output: on its device, or on the CPU for HostMemory and strings.
 OF_EXPORT OF_Device* OF_KernelMemory(const OF_Kernel* kernel, int32_t is_output, int32_t index);
 

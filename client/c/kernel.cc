@@ -119,16 +119,12 @@ bool AsksOnlyForOutputs(const OF_CallOptions& options) {
 }  // namespace
 
 OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kernel** kernel) {
-  return OF_NewKernelOn(nullptr, op, signature, kernel);
-}
-
-OF_Status* OF_NewKernelOn(OF_Device* device, const OF_Op* op, const OF_Signature* signature,
-                          OF_Kernel** kernel) {
   return Guard([&] {
     Required(kernel, "kernel") = nullptr;
     std::shared_ptr<const host::BoundOp> node;
     OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
     OPFORGE_RETURN_IF_ERROR(host::CheckEager(*node));
+    OF_Device* const device = Whole(signature).device;
     host::ThreadPool* pool = nullptr;
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(0, &pool));
     auto made = std::make_unique<OF_Kernel>();

@@ -24,9 +24,12 @@ typedef struct OF_Signature {
   const int32_t* argument_sizes;
   const int32_t* input_types;  // For each tensor.
   int32_t num_arguments;
+  // The device that OF_NewKernel makes the kernel for, or NULL for the CPU. OF_CallKernel copies
+  // inputs that are elsewhere to where the kernel wants them.
+  struct OF_Device* device;
 } OF_Signature;
 
-// For the CPU.
+// Binds the op to `signature`, and runs its kernel's constructor.
 OF_EXPORT OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature,
                                   OF_Kernel** kernel);
 OF_EXPORT void OF_DeleteKernel(OF_Kernel* kernel);

@@ -22,6 +22,7 @@
 #include <vector>
 
 #include "opforge/client.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge {
 namespace detail {
@@ -32,33 +33,16 @@ struct Element {
   std::string text;
 };
 
-template <typename T>
-bool ReadElement(const Tensor& tensor, int64_t i, Element* element) {
-  if (tensor.dtype() != DataTypeToEnum<T>::value) return false;
-  const T& value = tensor.flat<T>()(i);
-  if constexpr (std::is_same_v<T, std::string>) {
-    element->text = value;
-  } else if constexpr (std::is_same_v<T, ResourceHandle>) {
-    element->text = value.name;
-  } else if constexpr (DataTypeIsComplex(DataTypeToEnum<T>::value)) {
-    element->number = value;
-  } else {
-    element->number = static_cast<long double>(value);
-  }
-  return true;
-}
-
-template <typename... Types>
-Element ReadElementOfAny(const Tensor& tensor, int64_t i) {
-  Element element;
-  (ReadElement<Types>(tensor, i, &element) || ...);
-  return element;
-}
-
 inline Element ElementAt(const Tensor& tensor, int64_t i) {
-  return ReadElementOfAny<bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, half,
-                          bfloat16, float, double, std::complex<float>, std::complex<double>,
-                          std::string, ResourceHandle>(tensor, i);
+  if (tensor.dtype() == DT_STRING) return {{}, tensor.flat<std::string>()(i)};
+  if (tensor.dtype() == DT_RESOURCE) return {{}, tensor.flat<ResourceHandle>()(i).name};
+  return VisitNumberType(tensor.dtype(), [&](auto zero) -> Element {
+    const auto part = [&](int64_t k) -> long double {
+      return Widened<decltype(zero)>(static_cast<const decltype(zero)*>(tensor.data())[k]);
+    };
+    if (DataTypeIsComplex(tensor.dtype())) return {{part(2 * i), part(2 * i + 1)}, ""};
+    return {part(i), ""};
+  });
 }
 
 inline ::testing::Message Show(const Tensor& tensor, int64_t i) {

@@ -139,7 +139,7 @@ typedef struct OF_Tensor {
 } OF_Tensor;
 
 // Attr kinds, each with the type of the elements of OF_AttrValue.values.
-enum {
+enum OF_AttrKind {
   OF_ATTR_INT = 1,     // int64_t
   OF_ATTR_FLOAT = 2,   // float
   OF_ATTR_BOOL = 3,    // uint8_t

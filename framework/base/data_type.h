@@ -29,45 +29,70 @@ struct ResourceHandle {
   std::string name;
 };
 
+// The one list of element types. Each has a constant, a name in specs, a kind, and the C++ type of
+// an element as it crosses the ABI. A complex element is two of that type.
+#define OPFORGE_FOR_EACH_DATA_TYPE(X) \
+  X(FLOAT, "float", kFloating, float) \
+  X(DOUBLE, "double", kFloating, double) \
+  X(INT32, "int32", kSigned, int32_t) \
+  X(UINT8, "uint8", kUnsigned, uint8_t) \
+  X(INT16, "int16", kSigned, int16_t) \
+  X(INT8, "int8", kSigned, int8_t) \
+  X(STRING, "string", kText, OF_String) \
+  X(COMPLEX64, "complex64", kComplex, float) \
+  X(INT64, "int64", kSigned, int64_t) \
+  X(BOOL, "bool", kBool, bool) \
+  X(BFLOAT16, "bfloat16", kFloating, ::opforge::bfloat16) \
+  X(UINT16, "uint16", kUnsigned, uint16_t) \
+  X(COMPLEX128, "complex128", kComplex, double) \
+  X(HALF, "half", kFloating, ::opforge::half) \
+  X(RESOURCE, "resource", kText, OF_String) \
+  X(UINT32, "uint32", kUnsigned, uint32_t) \
+  X(UINT64, "uint64", kUnsigned, uint64_t)
+
+// The type of a tensor's elements, as in DT_FLOAT.
 enum DataType : int32_t {
   DT_INVALID = OF_INVALID,
-  DT_FLOAT = OF_FLOAT,
-  DT_DOUBLE = OF_DOUBLE,
-  DT_INT32 = OF_INT32,
-  DT_UINT8 = OF_UINT8,
-  DT_INT16 = OF_INT16,
-  DT_INT8 = OF_INT8,
-  DT_STRING = OF_STRING,
-  DT_COMPLEX64 = OF_COMPLEX64,
-  DT_INT64 = OF_INT64,
-  DT_BOOL = OF_BOOL,
-  DT_BFLOAT16 = OF_BFLOAT16,
-  DT_UINT16 = OF_UINT16,
-  DT_COMPLEX128 = OF_COMPLEX128,
-  DT_HALF = OF_HALF,
-  DT_RESOURCE = OF_RESOURCE,
-  DT_UINT32 = OF_UINT32,
-  DT_UINT64 = OF_UINT64,
+#define OPFORGE_CONSTANT(NAME, name, kind, Part) DT_##NAME = OF_##NAME,
+  OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_CONSTANT)
+#undef OPFORGE_CONSTANT
 };
 
 namespace detail {
 
+enum class TypeKind : uint8_t { kInvalid, kBool, kSigned, kUnsigned, kFloating, kComplex, kText };
+
 struct DataTypeRow {
-  char name[11];
-  uint8_t size;  // Of an element as it crosses the ABI.
+  char name[14] = "invalid";
+  uint8_t size = 0;  // Of an element as it crosses the ABI.
+  TypeKind kind = TypeKind::kInvalid;
 };
 
-// By DataType. The gaps are numbers that TensorFlow gives to types which OpForge lacks.
-inline constexpr DataTypeRow kDataTypes[] = {
-    {"invalid", 0},   {"float", 4},   {"double", 8},  {"int32", 4},       {"uint8", 1},
-    {"int16", 2},     {"int8", 1},    {"string", 16}, {"complex64", 8},   {"int64", 8},
-    {"bool", 1},      {"invalid", 0}, {"invalid", 0}, {"invalid", 0},     {"bfloat16", 2},
-    {"invalid", 0},   {"invalid", 0}, {"uint16", 2},  {"complex128", 16}, {"half", 2},
-    {"resource", 16}, {"invalid", 0}, {"uint32", 4},  {"uint64", 8}};
-inline constexpr int32_t kNumDataTypes = sizeof(kDataTypes) / sizeof(kDataTypes[0]);
+// Every type, in the order of their numbers.
+inline constexpr DataType kAllDataTypes[] = {
+#define OPFORGE_CONSTANT(NAME, name, kind, Part) DT_##NAME,
+    OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_CONSTANT)
+#undef OPFORGE_CONSTANT
+};
+
+// One more than the highest number. The gaps are TensorFlow's numbers for types that OpForge lacks.
+inline constexpr int32_t kNumDataTypes =
+    kAllDataTypes[sizeof(kAllDataTypes) / sizeof(DataType) - 1] + 1;
+
+struct DataTypeTable {
+  constexpr DataTypeTable() {
+#define OPFORGE_ROW(NAME, name, kind, Part) \
+  rows[DT_##NAME] = {name, sizeof(Part) * (TypeKind::kind == TypeKind::kComplex ? 2 : 1), TypeKind::kind};
+    OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_ROW)
+#undef OPFORGE_ROW
+  }
+
+  DataTypeRow rows[kNumDataTypes];
+};
+inline constexpr DataTypeTable kDataTypes;
 
 constexpr const DataTypeRow& RowOf(int32_t dtype) {
-  return kDataTypes[dtype >= 0 && dtype < kNumDataTypes ? dtype : 0];
+  return kDataTypes.rows[dtype >= 0 && dtype < kNumDataTypes ? dtype : 0];
 }
 
 constexpr bool IsValidType(int32_t dtype) { return RowOf(dtype).size != 0; }
@@ -78,18 +103,18 @@ constexpr bool IsText(int32_t dtype) { return dtype == DT_STRING || dtype == DT_
 // Integers go by width and sign, so `long` and `long long` are both int64.
 template <typename T>
 constexpr DataType BuiltInType() {
-  if (std::is_same_v<T, bool>) return DT_BOOL;
-  if (std::is_same_v<T, float>) return DT_FLOAT;
-  if (std::is_same_v<T, double>) return DT_DOUBLE;
-  if (std::is_same_v<T, half>) return DT_HALF;
-  if (std::is_same_v<T, bfloat16>) return DT_BFLOAT16;
   if (std::is_same_v<T, std::string>) return DT_STRING;
   if (std::is_same_v<T, ResourceHandle>) return DT_RESOURCE;
-  if (!std::is_integral_v<T>) return DT_INVALID;
-  if (sizeof(T) == 1) return std::is_signed_v<T> ? DT_INT8 : DT_UINT8;
-  if (sizeof(T) == 2) return std::is_signed_v<T> ? DT_INT16 : DT_UINT16;
-  if (sizeof(T) == 4) return std::is_signed_v<T> ? DT_INT32 : DT_UINT32;
-  if (sizeof(T) == 8) return std::is_signed_v<T> ? DT_INT64 : DT_UINT64;
+  if (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    const TypeKind kind = std::is_signed_v<T> ? TypeKind::kSigned : TypeKind::kUnsigned;
+    for (const DataType dtype : kAllDataTypes) {
+      if (RowOf(dtype).kind == kind && RowOf(dtype).size == sizeof(T)) return dtype;
+    }
+  }
+#define OPFORGE_MATCH(NAME, name, kind, Part) \
+  if (std::is_same_v<T, Part> && TypeKind::kind < TypeKind::kComplex) return DT_##NAME;
+  OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_MATCH)
+#undef OPFORGE_MATCH
   return DT_INVALID;
 }
 
@@ -131,20 +156,20 @@ constexpr int DataTypeSize(DataType dtype) {
 }
 
 constexpr bool DataTypeIsFloating(DataType dtype) {
-  return dtype == DT_FLOAT || dtype == DT_DOUBLE || dtype == DT_HALF || dtype == DT_BFLOAT16;
+  return detail::RowOf(dtype).kind == detail::TypeKind::kFloating;
 }
 constexpr bool DataTypeIsComplex(DataType dtype) {
-  return dtype == DT_COMPLEX64 || dtype == DT_COMPLEX128;
+  return detail::RowOf(dtype).kind == detail::TypeKind::kComplex;
 }
 // Whether tensors of this type have gradients.
 constexpr bool DataTypeIsDifferentiable(DataType dtype) {
   return DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype);
 }
 constexpr bool DataTypeIsUnsigned(DataType dtype) {
-  return dtype == DT_UINT8 || dtype == DT_UINT16 || dtype == DT_UINT32 || dtype == DT_UINT64;
+  return detail::RowOf(dtype).kind == detail::TypeKind::kUnsigned;
 }
 constexpr bool DataTypeIsSigned(DataType dtype) {
-  return dtype == DT_INT8 || dtype == DT_INT16 || dtype == DT_INT32 || dtype == DT_INT64;
+  return detail::RowOf(dtype).kind == detail::TypeKind::kSigned;
 }
 constexpr bool DataTypeIsInteger(DataType dtype) {
   return DataTypeIsSigned(dtype) || DataTypeIsUnsigned(dtype);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "opforge/base/tensor.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge {
 namespace detail {
@@ -66,38 +67,16 @@ class TensorPrinter {
     return static_cast<const T*>(tensor_.data())[i];
   }
 
-  template <typename Part>
-  void AddComplex(int64_t i) {
-    StrAppend(&text_, '(', At<Part>(2 * i), ',', At<Part>(2 * i + 1), ')');
-  }
-
   void AddElement(int64_t i) {
-    switch (tensor_.dtype()) {
-      // clang-format off
-      case DT_FLOAT: return StrAppend(&text_, At<float>(i));
-      case DT_DOUBLE: return StrAppend(&text_, At<double>(i));
-      case DT_HALF: return StrAppend(&text_, static_cast<float>(At<half>(i)));
-      case DT_BFLOAT16: return StrAppend(&text_, static_cast<float>(At<bfloat16>(i)));
-      case DT_INT8: return StrAppend(&text_, At<int8>(i));
-      case DT_INT16: return StrAppend(&text_, At<int16>(i));
-      case DT_INT32: return StrAppend(&text_, At<int32>(i));
-      case DT_INT64: return StrAppend(&text_, At<int64>(i));
-      case DT_BOOL:
-      case DT_UINT8: return StrAppend(&text_, At<uint8>(i));
-      case DT_UINT16: return StrAppend(&text_, At<uint16>(i));
-      case DT_UINT32: return StrAppend(&text_, At<uint32>(i));
-      case DT_UINT64: return StrAppend(&text_, At<uint64>(i));
-      case DT_COMPLEX64: return AddComplex<float>(i);
-      case DT_COMPLEX128: return AddComplex<double>(i);
-      // clang-format on
-      case DT_STRING:
-      case DT_RESOURCE:
-        return tensor_.abi().maker_bits == kHoldsStdStrings
-                   ? StrAppend(&text_, At<std::string>(i))
-                   : StrAppend(&text_, View(At<OF_String>(i)));
-      case DT_INVALID:
-        return;
+    if (IsText(tensor_.dtype())) {
+      return tensor_.abi().maker_bits == kHoldsStdStrings ? StrAppend(&text_, At<std::string>(i))
+                                                          : StrAppend(&text_, View(At<OF_String>(i)));
     }
+    VisitNumberType(tensor_.dtype(), [&](auto zero) {
+      const auto part = [&](int64_t k) { return +Widened<decltype(zero)>(At<decltype(zero)>(k)); };
+      if (!DataTypeIsComplex(tensor_.dtype())) return StrAppend(&text_, part(i));
+      StrAppend(&text_, '(', part(2 * i), ',', part(2 * i + 1), ')');
+    });
   }
 
   const Tensor& tensor_;

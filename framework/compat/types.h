@@ -61,24 +61,10 @@ using ::opforge::DataTypeSize;
 using ::opforge::DataTypeString;
 using ::opforge::DataTypeToEnum;
 
-using ::opforge::DT_BFLOAT16;
-using ::opforge::DT_BOOL;
-using ::opforge::DT_COMPLEX128;
-using ::opforge::DT_COMPLEX64;
-using ::opforge::DT_DOUBLE;
-using ::opforge::DT_FLOAT;
-using ::opforge::DT_HALF;
-using ::opforge::DT_INT16;
-using ::opforge::DT_INT32;
-using ::opforge::DT_INT64;
-using ::opforge::DT_INT8;
 using ::opforge::DT_INVALID;
-using ::opforge::DT_RESOURCE;
-using ::opforge::DT_STRING;
-using ::opforge::DT_UINT16;
-using ::opforge::DT_UINT32;
-using ::opforge::DT_UINT64;
-using ::opforge::DT_UINT8;
+#define OPFORGE_USING(NAME, name, kind, Part) using ::opforge::DT_##NAME;
+OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_USING)
+#undef OPFORGE_USING
 
 using DataTypeVector = gtl::InlinedVector<DataType, 4>;
 using DataTypeSlice = gtl::ArraySlice<DataType>;

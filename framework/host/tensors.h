@@ -31,7 +31,7 @@ __attribute__((always_inline)) inline bool TryAllocateSmallTensor(int32_t dtype,
                                                                   const OF_Shape& shape,
                                                                   OF_Tensor* tensor) noexcept {
   if (static_cast<uint64_t>(shape.rank) > OF_INLINE_RANK) return false;
-  uint64_t bytes = detail::kDataTypes[dtype].size;
+  uint64_t bytes = detail::kDataTypes.rows[dtype].size;
   for (int64_t d = 0; d < shape.rank; ++d) {
     const auto size = static_cast<uint64_t>(shape.inline_dims[d]);
     if (size > allocator::kMaxSmall || (bytes *= size) > allocator::kMaxSmall) return false;

@@ -10,16 +10,10 @@
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
 #include "runtime/files/elements.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::runtime {
 namespace {
-
-constexpr std::pair<DataType, std::string_view> kTypeCodes[] = {
-    {DT_BOOL, "b1"},      {DT_INT8, "i1"},        {DT_INT16, "i2"},  {DT_INT32, "i4"},
-    {DT_INT64, "i8"},     {DT_UINT8, "u1"},       {DT_UINT16, "u2"}, {DT_UINT32, "u4"},
-    {DT_UINT64, "u8"},    {DT_HALF, "f2"},        {DT_FLOAT, "f4"},  {DT_DOUBLE, "f8"},
-    {DT_COMPLEX64, "c8"}, {DT_COMPLEX128, "c16"},
-};
 
 struct Header {
   DataType dtype = DT_INVALID;
@@ -40,8 +34,7 @@ void ReadType(std::string_view descr, Header* header) {
   std::string_view code = descr;
   header->is_big_endian = StartsWith(code, ">");
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  for (const auto& [dtype, known] : kTypeCodes) {
-    if (code != known) continue;
+  if (const DataType dtype = detail::FromForeign(&detail::ForeignType::npy, code); dtype != DT_INVALID) {
     header->dtype = dtype;
     header->item_size = DataTypeSize(dtype);
     header->word_size = header->item_size / (DataTypeIsComplex(dtype) ? 2 : 1);
@@ -205,9 +198,8 @@ Status DecodeNpy(std::string_view bytes, Tensor* tensor) {
 Status EncodeNpy(const Tensor& tensor, std::string* head, std::string_view* tail) {
   std::string code, strings;
   if (tensor.dtype() == DT_STRING) OPFORGE_RETURN_IF_ERROR(PadStrings(tensor, &code, &strings));
-  for (const auto& [dtype, known] : kTypeCodes) {
-    if (dtype == tensor.dtype()) code = StrCat(DataTypeSize(dtype) == 1 ? "|" : "<", known);
-  }
+  if (const std::string_view known = detail::ForeignNamesOf(tensor.dtype()).npy; !known.empty())
+    code = StrCat(DataTypeSize(tensor.dtype()) == 1 ? "|" : "<", known);
   if (code.empty())
     return errors::Unimplemented("NumPy has no type ", tensor.dtype(), ": cast the tensor first");
   std::string header =

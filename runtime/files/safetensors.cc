@@ -8,6 +8,7 @@
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
 #include "runtime/files/elements.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::runtime {
 namespace {
@@ -17,13 +18,6 @@ constexpr char kMetadata[] = "__metadata__";
 // In the metadata: the oldest version of OpForge's use of the format that can read this file.
 constexpr char kFormatKey[] = "opforge_format";
 constexpr char kFormat[] = "1";
-
-constexpr std::pair<DataType, std::string_view> kTypeNames[] = {
-    {DT_BOOL, "BOOL"},  {DT_INT8, "I8"},       {DT_INT16, "I16"},     {DT_INT32, "I32"},
-    {DT_INT64, "I64"},  {DT_UINT8, "U8"},      {DT_UINT16, "U16"},    {DT_UINT32, "U32"},
-    {DT_UINT64, "U64"}, {DT_HALF, "F16"},      {DT_BFLOAT16, "BF16"}, {DT_FLOAT, "F32"},
-    {DT_DOUBLE, "F64"}, {DT_COMPLEX64, "C64"},
-};
 
 // Reads {"name": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}, ...} as it is parsed, so
 // that a header of any other form is refused before it takes memory.
@@ -88,10 +82,8 @@ class HeaderReader : public nlohmann::json_sax<nlohmann::json> {
       return Fail(errors::DataLoss("it is cut short: ", Quote(name_), " ends at byte ", end,
                                    " of the data, but there are only ", data_.size()));
     }
-    StoredTensor tensor = {DT_INVALID, TensorShape(*entry.shape), data_.substr(begin, end - begin)};
-    for (const auto& [dtype, name] : kTypeNames) {
-      if (name == *entry.dtype) tensor.dtype = dtype;
-    }
+    const DataType dtype = detail::FromForeign(&detail::ForeignType::safetensors, *entry.dtype);
+    StoredTensor tensor = {dtype, TensorShape(*entry.shape), data_.substr(begin, end - begin)};
     if (tensor.dtype != DT_INVALID &&
         detail::ByteSize(tensor.shape.abi(), DataTypeSize(tensor.dtype)) != end - begin) {
       return Fail(errors::DataLoss(Quote(name_), " has ", end - begin, " bytes, which is not the ",
@@ -160,14 +152,13 @@ Status EncodeSafetensors(const StoredTensors& tensors, std::string* head,
   for (const int element_size : {16, 0, 8, 4, 2, 1}) {
     for (const auto& [name, tensor] : tensors) {
       if (DataTypeSize(tensor.dtype) != element_size) continue;
-      const auto* type = std::begin(kTypeNames);
-      while (type != std::end(kTypeNames) && type->first != tensor.dtype) ++type;
-      if (type == std::end(kTypeNames) || name == kMetadata) {
+      const std::string_view type = detail::ForeignNamesOf(tensor.dtype).safetensors;
+      if (type.empty() || name == kMetadata) {
         return errors::Unimplemented("safetensors cannot hold ", Quote(name), ", a tensor of type ",
                                      tensor.dtype);
       }
       const size_t begin = std::exchange(offset, offset + tensor.elements.size());
-      StrAppend(&header, ",\"", name, R"(":{"dtype":")", type->second, R"(","shape":[)",
+      StrAppend(&header, ",\"", name, R"(":{"dtype":")", type, R"(","shape":[)",
                 StrJoin(tensor.shape.dim_sizes(), ","), R"(],"data_offsets":[)", begin, ",", offset,
                 "]}");
       tail->push_back(tensor.elements);

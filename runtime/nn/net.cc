@@ -72,11 +72,11 @@ Program Net::Compile(std::string_view loss, Optimizer* optimizer, GradientOverri
   CheckOpen();
   if (loss.empty() && (optimizer != nullptr || provided_.count("loss") != 0)) loss = "loss";
   if (!loss.empty()) CheckProvided(loss, "the loss");
-  const std::vector<const Use*> schedule = Schedule();
+  const std::vector<const AddedLayer*> schedule = Schedule();
   is_open_ = false;
 
   Program program;
-  for (const Use* use : schedule) Forward(*use);
+  for (const AddedLayer* use : schedule) Forward(*use);
   if (!loss.empty()) Backward(FindBlob(loss), std::move(overrides), &program);
 
   const NodeWriter root(graph_.get());
@@ -121,13 +121,13 @@ const Blob& Net::FindBlob(std::string_view name) const {
 
 // Of the layers that are ready, the one whose blob has the first name goes first. So the graph, and
 // the parameters' first values, do not depend on the order in which layers were added.
-std::vector<const Net::Use*> Net::Schedule() const {
+std::vector<const Net::AddedLayer*> Net::Schedule() const {
   std::set<std::string_view> inputs;
   for (const Blob& blob : blobs()) inputs.insert(blob.name);
-  std::multimap<std::string_view, const Use*> readers;
-  std::map<const Use*, int> waiting_for;
-  std::map<std::string_view, const Use*> ready;
-  for (const Use& use : uses_) {
+  std::multimap<std::string_view, const AddedLayer*> readers;
+  std::map<const AddedLayer*, int> waiting_for;
+  std::map<std::string_view, const AddedLayer*> ready;
+  for (const AddedLayer& use : uses_) {
     for (const std::string& name : use.needs) {
       CheckProvided(name, StrCat("needed for '", use.provides[0], "'"));
       if (inputs.count(name) != 0) continue;
@@ -137,12 +137,12 @@ std::vector<const Net::Use*> Net::Schedule() const {
     if (waiting_for[&use] == 0) ready.emplace(use.provides[0], &use);
   }
 
-  std::vector<const Use*> schedule;
+  std::vector<const AddedLayer*> schedule;
   while (!ready.empty()) {
     schedule.push_back(ready.extract(ready.begin()).mapped());
     for (const std::string& name : schedule.back()->provides) {
       for (auto [reader, end] = readers.equal_range(name); reader != end; ++reader) {
-        const Use* use = reader->second;
+        const AddedLayer* use = reader->second;
         if (--waiting_for[use] == 0) ready.emplace(use->provides[0], use);
       }
     }
@@ -156,7 +156,7 @@ std::vector<const Net::Use*> Net::Schedule() const {
   throw Error(errors::InvalidArgument("the layers form a cycle: ", StrJoin(stuck, "; ")));
 }
 
-void Net::Forward(const Use& use) {
+void Net::Forward(const AddedLayer& use) {
   std::vector<Output> bottoms;
   bottoms.reserve(use.needs.size());
   for (const std::string& name : use.needs) bottoms.push_back(FindBlob(name).value);

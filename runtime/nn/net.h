@@ -54,7 +54,7 @@ class Net {
   const Blob& FindBlob(std::string_view name) const;
 
  private:
-  struct Use {
+  struct AddedLayer {
     Layer* layer;
     std::vector<std::string> needs;
     std::vector<std::string> provides;
@@ -65,14 +65,14 @@ class Net {
   void CheckOwn(const Layer* layer) const;
   void CheckNew(const std::string& name) const;
   void CheckProvided(std::string_view name, std::string_view role) const;
-  std::vector<const Use*> Schedule() const;
-  void Forward(const Use& use);
+  std::vector<const AddedLayer*> Schedule() const;
+  void Forward(const AddedLayer& use);
   void Backward(const Blob& loss, GradientOverrides overrides, Program* program);
 
   std::shared_ptr<Graph> graph_;
   Workshop workshop_;
   std::deque<Layer> layers_;
-  std::vector<Use> uses_;
+  std::vector<AddedLayer> uses_;
   std::set<std::string, std::less<>> provided_;  // By inputs and by layers.
   std::vector<Output> differentiated_inputs_;
   bool is_open_ = true;

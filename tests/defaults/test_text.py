@@ -25,8 +25,8 @@ def documented(build_plugin):
 
 
 @pytest.fixture
-def page(opforge, documented, tmp_path):
-    opforge("gen", "--lang", "markdown", documented, "-o", tmp_path)
+def page(command, documented, tmp_path):
+    command("gen", "--lang", "markdown", documented, "-o", tmp_path)
     return (tmp_path / "plugin.md").read_text()
 
 
@@ -39,7 +39,7 @@ def test_an_ops_doc_adds_no_html_and_no_heading_to_the_markdown_page(page):
     assert "alert(1)" in page
 
 
-def test_an_ops_doc_sends_no_control_character_to_the_terminal(opforge, documented, page):
-    for printed in page, opforge("inspect", documented).stdout:
+def test_an_ops_doc_sends_no_control_character_to_the_terminal(command, documented, page):
+    for printed in page, command("inspect", documented).stdout:
         assert "Red" in printed
         assert not {"\x1b", "\x07"} & set(printed)

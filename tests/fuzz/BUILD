@@ -15,7 +15,7 @@ fuzz_target(
     name = "call_values",
     deps = [
         "//framework/sdk",
-        "//checker/values:values",
+        "//checker/values",
     ],
 )
 

@@ -82,6 +82,7 @@ def test_the_wheel_carries_the_whole_package_and_tree(wheel, root, dist):
     other_languages = ("opforge/go/", "opforge/java/")
     expected = {name for name in files(dist) if not name.startswith(other_languages)}
     expected |= files(root / "client/python/opforge")
+    expected |= {"opforge/_bridge/library.py", "opforge/torch/__init__.py"}
     assert "opforge/py.typed" in expected
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 

@@ -9,6 +9,7 @@
 #include "toolchain/wrappers/spec_text.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
+#include "toolchain/wrappers/attr_types.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -28,13 +29,7 @@ std::string Comment(std::string_view text, std::string_view indent = "") {
 }
 
 std::string ParameterType(const host::AttrDef& attr) {
-  const std::string element = attr.kind == OF_ATTR_INT      ? "::opforge::int64"
-                              : attr.kind == OF_ATTR_FLOAT  ? "float"
-                              : attr.kind == OF_ATTR_BOOL   ? "bool"
-                              : attr.kind == OF_ATTR_STRING ? "::std::string"
-                              : attr.kind == OF_ATTR_TYPE   ? "::opforge::DataType"
-                              : attr.kind == OF_ATTR_SHAPE  ? "::opforge::PartialTensorShape"
-                                                            : "::opforge::Tensor";
+  const std::string element(TypesOf(attr).cc);
   if (attr.is_list) return "const ::std::vector<" + element + ">&";
   if (attr.kind == OF_ATTR_STRING) return "::std::string_view";
   const bool is_large = attr.kind == OF_ATTR_SHAPE || attr.kind == OF_ATTR_TENSOR;

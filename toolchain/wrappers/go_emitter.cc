@@ -8,6 +8,7 @@
 #include "toolchain/wrappers/spec_text.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
+#include "toolchain/wrappers/attr_types.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -43,14 +44,7 @@ std::string DocComment(const Lines& prose, const Lines& block) {
 }
 
 std::string TypeOf(const host::AttrDef& attr) {
-  const char* element = attr.kind == OF_ATTR_INT      ? "int64"
-                        : attr.kind == OF_ATTR_FLOAT  ? "float32"
-                        : attr.kind == OF_ATTR_BOOL   ? "bool"
-                        : attr.kind == OF_ATTR_STRING ? "string"
-                        : attr.kind == OF_ATTR_TYPE   ? "opforge.DataType"
-                        : attr.kind == OF_ATTR_SHAPE  ? "opforge.Shape"
-                                                      : "*opforge.Tensor";
-  return StrCat(attr.is_list ? "[]" : "", element);
+  return StrCat(attr.is_list ? "[]" : "", TypesOf(attr).go);
 }
 
 const char* TypeOf(const host::ArgDef& argument) {

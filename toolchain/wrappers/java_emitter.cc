@@ -8,6 +8,7 @@
 #include "toolchain/wrappers/naming.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
+#include "toolchain/wrappers/attr_types.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -58,14 +59,7 @@ std::string Describe(const Def& def) {
 }
 
 std::string TypeOf(const host::AttrDef& attr, const char* list_suffix) {
-  const char* element = attr.kind == OF_ATTR_INT      ? "long"
-                        : attr.kind == OF_ATTR_FLOAT  ? "float"
-                        : attr.kind == OF_ATTR_BOOL   ? "boolean"
-                        : attr.kind == OF_ATTR_STRING ? "String"
-                        : attr.kind == OF_ATTR_TYPE   ? "DataType"
-                        : attr.kind == OF_ATTR_SHAPE  ? "Shape"
-                                                      : "Tensor";
-  return StrCat(element, attr.is_list ? list_suffix : "");
+  return StrCat(TypesOf(attr).java, attr.is_list ? list_suffix : "");
 }
 
 const char* TypeOf(const host::ArgDef& argument) {

@@ -12,6 +12,7 @@
 #include "toolchain/wrappers/python_doc.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -111,7 +112,7 @@ class Definitions {
   }
 
   std::string ElementType(int32_t kind) const {
-    switch (kind) {
+    switch (detail::ToAttrKind(kind)) {
       case OF_ATTR_INT:
         return BuiltIn("int");
       case OF_ATTR_FLOAT:
@@ -124,9 +125,10 @@ class Definitions {
         return "_DTypeLike";
       case OF_ATTR_SHAPE:
         return StrCat("_Sequence[", BuiltIn("int"), " | None] | None");
-      default:
+      case OF_ATTR_TENSOR:
         return "_ArrayLike";
     }
+    __builtin_unreachable();
   }
 
   std::string AttrType(const host::AttrDef& attr) const {

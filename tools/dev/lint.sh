@@ -78,6 +78,12 @@ tidy_jni() {
     tidy_on_tree --flag=-I.cache/jni --flag="-isystem$jdk/include"{,/linux} "$@"
 }
 
+# The package's types and layers are checked as a whole, whichever of its files are named.
+python_package() {
+  mypy --package opforge &&
+    PYTHONPATH=.cache/python lint-imports --config client/python/layers.ini --no-cache
+}
+
 go_format() {
   ! $fix || gofmt -s -w "$@"
   local changes
@@ -110,7 +116,10 @@ fi
 check '\.(h|c|cc|cu|cuh|proto)$|(?<!/MyOp)\.java$' clang-format "${clang_format[@]}"
 check '\.pyi?$' ruff format --quiet "${ruff_format[@]}"
 check '\.pyi?$' ruff check --quiet "${ruff_check[@]}"
-check '^(?!(.*/)?tests/)(?!.*(_test|/test_[^/]*|/conftest)\.py$).*\.py$' mypy
+in_package='(client/python/opforge|bridges/\w+/python)/'
+link_python_sources .cache/python
+check "^$in_package.*\.pyi?$" python_package
+check "^(?!$in_package|(.*/)?tests/)(?!.*(_test|/test_[^/]*|/conftest)\.py$).*\.py$" mypy
 check '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
 if program=$(find_buildifier); then
   # These warnings ask for loads from rule sets that are newer than Debian's.

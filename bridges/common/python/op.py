@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opforge import _core, _library, _wrapper, errors
+from opforge import _core, _library, _parameters, _wrapper, errors
 from opforge._bridge.use import Use
 
 NUMERIC_TYPES = frozenset(_core.type_numbers) - {"string", "resource"}
 DIFFERENTIABLE_TYPES = frozenset(n for n in NUMERIC_TYPES if "float" in n or "complex" in n)
-
-# In the order of OF_ATTR_*, which start at 1.
-ATTR_KINDS = ("int", "float", "bool", "string", "type", "shape", "tensor")
 
 
 class Argument(NamedTuple):
@@ -65,7 +62,7 @@ class Op:
         inputs, outputs, attrs = _core.describe_types(self.name)
         attr_names = [fields[1] for fields in view.attrs()]
 
-        def argument(named: _wrapper.Argument, typed: Any) -> Argument:
+        def argument(named: _parameters.Argument, typed: Any) -> Argument:
             is_ref, dtype, *indices = typed
             types = (dtype,) if dtype else attrs[max(indices[:2])][1] or tuple(_core.type_numbers)
             names = named.name, named.python_name, named.spec
@@ -74,15 +71,15 @@ class Op:
                 *names, named.is_list, is_ref, dtype, by_type, by_types, by_length, types
             )
 
-        self.inputs = list(map(argument, _wrapper.inputs_of(view), inputs))
-        self.outputs = list(map(argument, _wrapper.outputs_of(view), outputs))
+        self.inputs = list(map(argument, _parameters.inputs_of(view), inputs))
+        self.outputs = list(map(argument, _parameters.outputs_of(view), outputs))
         # Those that a caller can set. The required ones come first.
         self.attrs = [
             Attr(
-                *(attr.name, attr.python_name, attr.spec, ATTR_KINDS[attr.kind - 1]),
+                *(attr.name, attr.python_name, attr.spec, _core.attr_kinds[attr.kind]),
                 *(attr.is_list, attr.has_default, attrs[index][0]),
             )
-            for index, attr in _wrapper.settable_attrs_of(view).items()
+            for index, attr in _parameters.settable_attrs_of(view).items()
         ]
 
     @staticmethod

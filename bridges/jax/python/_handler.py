@@ -14,7 +14,6 @@ import numpy as np
 
 from opforge import _core, _library, errors
 from opforge._bridge import Use
-from opforge._bridge.op import ATTR_KINDS
 from opforge._build import Recipe
 
 TARGET = "opforge_call"
@@ -102,7 +101,7 @@ def describe(use: Use) -> Any:
     """The handler's attribute `use`, in the form that bridges/jax/description.h gives."""
     attrs = [
         _text(attr.name.encode())
-        + _integer(ATTR_KINDS.index(attr.element_kind) + 1)
+        + _integer(_core.attr_kinds.index(attr.element_kind))
         + _integer(attr.is_list)
         + _list(_WRITERS[attr.element_kind], value if attr.is_list else [value])
         for attr, value in zip(use.op.attrs, use.attrs.values(), strict=True)

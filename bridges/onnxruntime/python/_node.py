@@ -7,9 +7,8 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, helper
 
-from opforge import _core, _wrapper, errors
+from opforge import _core, _parameters, _wrapper, errors
 from opforge._bridge import Op
-from opforge._bridge.op import ATTR_KINDS
 
 DOMAIN = "opforge"
 
@@ -54,7 +53,7 @@ def _encode(kind: str, is_list: bool, value: Any) -> tuple[Any, Any]:
 
 
 def attributes(op: Op, attrs: Mapping[str, Any]) -> list[AttributeProto]:
-    specs = {attr.name: attr for attr in (_wrapper.Attr(*row) for row in op.wrapper.op.attrs())}
+    specs = {attr.name: attr for attr in (_parameters.Attr(*row) for row in op.wrapper.op.attrs())}
     made = []
     for name, value in attrs.items():
         if name not in specs:
@@ -63,7 +62,7 @@ def attributes(op: Op, attrs: Mapping[str, Any]) -> list[AttributeProto]:
             )
         attr = specs[name]
         try:
-            encoded, onnx_type = _encode(ATTR_KINDS[attr.kind - 1], attr.is_list, value)
+            encoded, onnx_type = _encode(_core.attr_kinds[attr.kind], attr.is_list, value)
             made.append(helper.make_attribute(name, encoded, attr_type=onnx_type))
         except (TypeError, ValueError) as error:
             raise errors.ArgumentTypeError(

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 # opforge._core. In the package, libopforge.so is in the folder lib beside it. A RUNPATH would hide
 # the interpreter's own RPATH, and in a conda environment load the system's older libstdc++, which
@@ -10,23 +10,31 @@ genrule(
     cmd = "patchelf --force-rpath --set-rpath '$$ORIGIN/lib' --output $@ $<",
 )
 
-cc_binary(
-    name = "module.so",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+cc_library(
+    name = "bindings",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     copts = [
         "-fno-plt",
         "-fvisibility=hidden",
     ],
-    linkopts = ["-Wl,--version-script,$(location exports.lds)"],
-    linkshared = True,
+    visibility = ["//bridges/torch:__pkg__"],
     deps = [
-        "exports.lds",
         "//client/c",
         "//framework/base",
         "@python//:nanobind",
         "@python//:numpy",
+    ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "module.so",
+    linkopts = ["-Wl,--version-script,$(location exports.lds)"],
+    linkshared = True,
+    deps = [
+        "exports.lds",
+        ":bindings",
+        "//bridges/torch",
     ],
 )

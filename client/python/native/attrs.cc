@@ -5,6 +5,7 @@
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
 #include "client/python/native/operand.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::python {
 namespace {
@@ -76,7 +77,7 @@ AttrValue ReadElements(nb::handle value, bool is_list, Read read) {
 
 AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
   const bool is_list = attr.is_list != 0;
-  switch (attr.kind) {
+  switch (detail::ToAttrKind(attr.kind)) {
     case OF_ATTR_INT:
       return ReadElements(value, is_list, ReadInt);
     case OF_ATTR_FLOAT:
@@ -89,37 +90,14 @@ AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
       return ReadElements(value, is_list, ReadDataType);
     case OF_ATTR_SHAPE:
       return ReadElements(value, is_list, ReadShape);
-    default:
+    case OF_ATTR_TENSOR:
       return ReadElements(value, is_list, [](nb::handle tensor) { return ReadTensor(tensor); });
   }
-}
-
-template <typename T>
-void AppendArray(Span<T> items, std::string* key) {
-  if (items.empty()) return;
-  const size_t size = items.size();
-  key->append(reinterpret_cast<const char*>(&size), sizeof(size));
-  key->append(reinterpret_cast<const char*>(items.data()), size * sizeof(T));
-}
-
-void AppendNumber(int64_t number, std::string* key) {
-  key->append(reinterpret_cast<const char*>(&number), sizeof(number));
-}
-
-void AppendStrings(Span<OF_String> strings, std::string* key) {
-  for (const OF_String text : strings) {
-    AppendNumber(static_cast<int64_t>(text.size), key);
-    key->append(View(text));
-  }
-}
-
-void AppendShape(const TensorShape& shape, std::string* key) {
-  AppendNumber(shape.abi().rank, key);
-  AppendArray(shape.dim_sizes(), key);
+  __builtin_unreachable();
 }
 
 nb::object FromElement(const OF_AttrValue& value, int64_t i) {
-  switch (value.kind) {
+  switch (detail::ToAttrKind(value.kind)) {
     case OF_ATTR_INT:
       return nb::int_(static_cast<const int64_t*>(value.values)[i]);
     case OF_ATTR_FLOAT:
@@ -134,9 +112,10 @@ nb::object FromElement(const OF_AttrValue& value, int64_t i) {
       return ToDtype(static_cast<const DataType*>(value.values)[i]);
     case OF_ATTR_SHAPE:
       return FromShape(static_cast<const OF_Shape*>(value.values)[i]);
-    default:
+    case OF_ATTR_TENSOR:
       return CopyToArray(static_cast<const OF_Tensor*>(value.values)[i]);
   }
+  __builtin_unreachable();
 }
 
 }  // namespace
@@ -146,26 +125,12 @@ void Attrs::Add(const OF_AttrInfo& attr, nb::handle value) {
 }
 
 void Attrs::AppendKey(std::string* key) const {
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const AttrValue& value = values_[i];
-    AppendStrings({&attrs_[i].name, 1}, key);
-    AppendNumber(value.size(), key);
-    AppendArray(value.ints(), key);
-    AppendArray(value.floats(), key);
-    AppendArray(value.bools(), key);
-    AppendArray(value.types(), key);
-    AppendStrings(value.strings(), key);
-    for (const PartialTensorShape& shape : value.shapes()) AppendShape(shape, key);
-    for (const Tensor& tensor : value.tensors()) {
-      AppendNumber(tensor.dtype(), key);
-      AppendShape(tensor.shape(), key);
-      if (detail::IsText(tensor.dtype())) {
-        AppendStrings(detail::AbiStrings(tensor), key);
-      } else {
-        key->append(tensor.tensor_data());
-      }
-    }
+  detail::AttrKey values;
+  for (const OF_Attr& attr : attrs_) {
+    values.AddText(View(attr.name));
+    values.AddValue(attr.value);
   }
+  *key += values.bytes();
 }
 
 nb::object FromAttr(const OF_AttrValue& value) {

@@ -9,6 +9,7 @@
 #include "client/python/native/handles.h"
 #include "client/python/native/numpy.h"
 #include "client/python/native/operand.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::python {
 namespace {
@@ -16,22 +17,13 @@ namespace {
 constexpr int kCuda = nb::device::cuda::value;
 
 nb::dlpack::dtype DlpackType(DataType dtype) {
-  using Code = nb::dlpack::dtype_code;
-  const Code code = dtype == DT_BOOL            ? Code::Bool
-                    : dtype == DT_BFLOAT16      ? Code::Bfloat
-                    : DataTypeIsComplex(dtype)  ? Code::Complex
-                    : DataTypeIsUnsigned(dtype) ? Code::UInt
-                    : DataTypeIsInteger(dtype)  ? Code::Int
-                                                : Code::Float;
+  const int code = detail::ForeignNamesOf(dtype).dlpack - 1;
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * DataTypeSize(dtype)), 1};
 }
 
 DataType TypeOf(nb::dlpack::dtype given) {
-  for (int32_t number = 1; number <= DT_UINT64; ++number) {
-    const auto dtype = static_cast<DataType>(number);
-    if (detail::IsValidType(dtype) && !detail::IsText(dtype) && DlpackType(dtype) == given) {
-      return dtype;
-    }
+  for (const DataType dtype : detail::kAllDataTypes) {
+    if (!detail::IsText(dtype) && DlpackType(dtype) == given) return dtype;
   }
   Refuse(kWrongType, "OpForge has no type for the elements of this array on a GPU");
 }

@@ -112,9 +112,9 @@ std::shared_ptr<EagerKernel> KernelCache::FindByValue(const Signature& signature
                               attrs.data(),
                               sizes.data(),
                               reinterpret_cast<const int32_t*>(types.data()),
-                              static_cast<int32_t>(sizes.size())};
+                              static_cast<int32_t>(sizes.size()), device_};
     OF_Kernel* made = nullptr;
-    CheckWithoutGil([&] { return OF_NewKernelOn(device_, signature.op(), &abi, &made); });
+    CheckWithoutGil([&] { return OF_NewKernel(signature.op(), &abi, &made); });
     kernel = std::make_shared<EagerKernel>(made, may_wait_);
     if (!is_stateful && key.size() > kMostKeyBytes) return kernel;
     if (!is_stateful && entries_.size() >= kMostStatelessKernels) DropOldest();

@@ -8,7 +8,7 @@
 
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
-#include "opforge/base/half.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge::python {
 namespace {
@@ -65,36 +65,17 @@ bool IsSequence(nb::handle value) {
 // These return whether the number is within the type's range.
 template <typename T>
 bool StoreReal(long double value, char* out) {
-  T stored;
-  if constexpr (std::is_floating_point_v<T>) {
-    stored = static_cast<T>(value);
-  } else {
-    stored = T(static_cast<float>(value));
-  }
+  const T stored(static_cast<detail::Widened<T>>(value));
   std::memcpy(out, &stored, sizeof(T));
   return std::isfinite(static_cast<double>(stored)) || !std::isfinite(value);
 }
 
-template <typename T>
-bool StoreComplex(long double real, double imaginary, char* out) {
-  return StoreReal<T>(real, out) && StoreReal<T>(imaginary, out + sizeof(T));
-}
-
 bool StoreInexact(long double real, double imaginary, DataType dtype, char* out) {
-  switch (dtype) {
-    case DT_HALF:
-      return StoreReal<half>(real, out);
-    case DT_BFLOAT16:
-      return StoreReal<bfloat16>(real, out);
-    case DT_FLOAT:
-      return StoreReal<float>(real, out);
-    case DT_DOUBLE:
-      return StoreReal<double>(real, out);
-    case DT_COMPLEX64:
-      return StoreComplex<float>(real, imaginary, out);
-    default:
-      return StoreComplex<double>(real, imaginary, out);
-  }
+  return detail::VisitNumberType(dtype, [&](auto zero) {
+    using Part = decltype(zero);
+    return StoreReal<Part>(real, out) &&
+           (!DataTypeIsComplex(dtype) || StoreReal<Part>(imaginary, out + sizeof(Part)));
+  });
 }
 
 bool StoreNumber(nb::handle number, const Demands& demands, DataType dtype, char* out) {

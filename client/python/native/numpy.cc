@@ -1,24 +1,12 @@
 #define OPFORGE_DEFINES_NUMPY_API
 #include "client/python/native/numpy.h"
 
-#include <cstring>
+#include <string_view>
+
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::python {
 namespace {
-
-struct TypePair {
-  int numpy;
-  DataType dtype;
-};
-
-// Where two of NumPy's types are the same, the one that results have comes last.
-constexpr TypePair kTypePairs[] = {
-    {NPY_LONGLONG, DT_INT64},    {NPY_ULONGLONG, DT_UINT64}, {NPY_BOOL, DT_BOOL},
-    {NPY_INT8, DT_INT8},         {NPY_INT16, DT_INT16},      {NPY_INT32, DT_INT32},
-    {NPY_INT64, DT_INT64},       {NPY_UINT8, DT_UINT8},      {NPY_UINT16, DT_UINT16},
-    {NPY_UINT32, DT_UINT32},     {NPY_UINT64, DT_UINT64},    {NPY_HALF, DT_HALF},
-    {NPY_FLOAT, DT_FLOAT},       {NPY_DOUBLE, DT_DOUBLE},    {NPY_CFLOAT, DT_COMPLEX64},
-    {NPY_CDOUBLE, DT_COMPLEX128}};
 
 DataType types_by_number[NPY_NTYPES_LEGACY];
 PyArray_Descr* descrs[detail::kNumDataTypes];  // Never released.
@@ -29,12 +17,16 @@ PyArray_Descr* AsDescr(nb::object dtype) {
 
 nb::object NumpyDtype() { return nb::module_::import_("numpy").attr("dtype"); }
 
-PyArray_Descr* ImportBfloat16() {
+// The package ml_dtypes has the numeric types that NumPy lacks, under the same names.
+constexpr std::string_view kOtherTypes = "ml_dtypes.";
+
+PyArray_Descr* ImportDescr(DataType dtype) {
+  const std::string name = NumpyName(dtype);
   try {
-    return AsDescr(NumpyDtype()(nb::module_::import_("ml_dtypes").attr("bfloat16")));
+    return AsDescr(NumpyDtype()(nb::module_::import_("ml_dtypes").attr(name.c_str())));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_ImportError)) throw;
-    Refuse("UnimplementedError", "NumPy has no bfloat16 of its own. Run: pip install ml_dtypes");
+    Refuse("UnimplementedError", "NumPy has no ", name, " of its own. Run: pip install ml_dtypes");
   }
 }
 
@@ -42,10 +34,14 @@ PyArray_Descr* ImportBfloat16() {
 
 void ImportNumpy() {
   if (_import_array() < 0) throw nb::python_error();
-  for (const auto [number, dtype] : kTypePairs) {
-    types_by_number[number] = dtype;
-    descrs[dtype] = PyArray_DescrFromType(number);
+  for (const detail::ForeignType& type : detail::kForeignTypes) {
+    if (type.npy.empty()) continue;
+    descrs[type.dtype] = AsDescr(NumpyDtype()(std::string(type.npy).c_str()));
+    types_by_number[descrs[type.dtype]->type_num] = type.dtype;
   }
+  // NumPy numbers `long long` apart from `long`, though they are the same.
+  types_by_number[NPY_LONGLONG] = DT_INT64;
+  types_by_number[NPY_ULONGLONG] = DT_UINT64;
   descrs[DT_STRING] = PyArray_DescrFromType(NPY_OBJECT);
   // Metadata makes it another object than a string's, so that `tensor.dtype` can be passed back.
   nb::dict metadata;
@@ -64,7 +60,9 @@ DataType NumericTypeOf(const PyArray_Descr* descr) {
   if (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY) {
     return types_by_number[descr->type_num];
   }
-  return std::strcmp(descr->typeobj->tp_name, "ml_dtypes.bfloat16") == 0 ? DT_BFLOAT16 : DT_INVALID;
+  const std::string_view name = descr->typeobj->tp_name;
+  if (name.substr(0, kOtherTypes.size()) != kOtherTypes) return DT_INVALID;
+  return detail::FromForeign(&detail::ForeignType::numpy, name.substr(kOtherTypes.size()));
 }
 
 bool HoldsText(const PyArray_Descr* descr) {
@@ -72,7 +70,7 @@ bool HoldsText(const PyArray_Descr* descr) {
 }
 
 PyArray_Descr* NewDescr(DataType dtype) {
-  if (OPFORGE_UNLIKELY(descrs[dtype] == nullptr)) descrs[dtype] = ImportBfloat16();
+  if (OPFORGE_UNLIKELY(descrs[dtype] == nullptr)) descrs[dtype] = ImportDescr(dtype);
   Py_INCREF(descrs[dtype]);
   return descrs[dtype];
 }
@@ -80,10 +78,8 @@ PyArray_Descr* NewDescr(DataType dtype) {
 DataType ReadDataType(nb::handle dtype) {
   if (dtype.ptr() == reinterpret_cast<PyObject*>(descrs[DT_RESOURCE])) return DT_RESOURCE;
   if (PyUnicode_Check(dtype.ptr())) {
-    const std::string_view name = View(TextOf(dtype));
-    for (int32_t i = 0; i < detail::kNumDataTypes; ++i) {
-      if (detail::IsValidType(i) && name == detail::RowOf(i).name) return static_cast<DataType>(i);
-    }
+    const DataType named = detail::TypeNamed(View(TextOf(dtype)));
+    if (named != DT_INVALID) return named;
   }
   // NumPy would take None for float64, and any other class for `object`.
   PyArray_Descr* descr = nullptr;
@@ -105,9 +101,7 @@ nb::object ToDtype(DataType dtype) {
 }
 
 std::string NumpyName(DataType dtype) {
-  if (dtype == DT_HALF) return "float16";
-  if (dtype == DT_FLOAT) return "float32";
-  return dtype == DT_DOUBLE ? "float64" : DataTypeString(dtype);
+  return std::string(detail::ForeignNamesOf(dtype).numpy);
 }
 
 }  // namespace opforge::python

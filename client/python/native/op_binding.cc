@@ -7,6 +7,7 @@
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
 #include "client/python/native/signature.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::python {
 namespace {
@@ -169,7 +170,7 @@ class Binding {
                               attrs_.data(),
                               sizes_.data(),
                               reinterpret_cast<const int32_t*>(types_.data()),
-                              static_cast<int32_t>(sizes_.size())};
+                              static_cast<int32_t>(sizes_.size()), nullptr};
     OF_Inference* inference = nullptr;
     Check(OF_InferShapes(signature_.op(), &abi, inputs, &inference));
     return Inference(inference);
@@ -202,10 +203,11 @@ class Binding {
 
 OPFORGE_BINDING(Binding, m) {
   nb::dict numbers;
-  for (int32_t type = 0; type < detail::kNumDataTypes; ++type) {
-    if (detail::IsValidType(type)) numbers[NumpyName(static_cast<DataType>(type)).c_str()] = type;
-  }
+  for (const DataType type : detail::kAllDataTypes) numbers[NumpyName(type).c_str()] = int32_t{type};
   m.attr("type_numbers") = numbers;
+  nb::list kinds;
+  for (const std::string_view name : detail::kAttrKindNames) kinds.append(ToStr(ToAbi(name)));
+  m.attr("attr_kinds") = nb::tuple(kinds);
   m.def("describe_types", DescribeTypes);
 
   nb::class_<Signature>(m, "Signature")

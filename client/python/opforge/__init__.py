@@ -4,21 +4,24 @@ lib = opforge.load(sources=["my_op.cc"])
 lib.my("my op!", [3, 2])  # array([6, 4], dtype=int32)
 """
 
+import copyreg
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from opforge import _core
+from opforge import _core, _pickling
 from opforge._build import load
-from opforge._context import control_dependencies, device, name_scope
+from opforge._context import device, name_scope
 from opforge._devices import DeviceArray, devices, to_device
 from opforge._gradients import gradients, register_gradient
-from opforge._graph import Graph, Operation, constant, placeholder
+from opforge._graph import Graph, Operation, constant, control_dependencies, placeholder
 from opforge._library import Library, load_op_library
 from opforge._session import Session
 from opforge._tensor import Tensor
 from opforge.errors import Error
 
 __version__: str = _core.version
+
+copyreg.pickle(Library, _pickling.reduce)
 
 # These are imported on first use, to keep `import opforge` quick: submodules, and names by the
 # module that defines them. Type checkers see them through the imports below.

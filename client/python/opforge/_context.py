@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextvars import Token
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +11,6 @@ from opforge import _core, errors
 
 if TYPE_CHECKING:
     from opforge._graph import Graph, Operation
-    from opforge._tensor import Tensor
 
 
 class NameScope:
@@ -90,14 +89,3 @@ def device(name: str | None) -> contextlib.AbstractContextManager[None]:
     if name and context.device:
         name = _core.merge_devices(context.device, name)
     return entered(context._replace(device=name or ""))
-
-
-def control_dependencies(
-    inputs: Iterable[Operation | Tensor] | None,
-) -> contextlib.AbstractContextManager[None]:
-    """Makes nodes run only after `inputs` have. None drops those of the enclosing blocks."""
-    from opforge._graph import operation_of
-
-    context = current()
-    added = () if inputs is None else (*context.control_inputs, *map(operation_of, inputs))
-    return entered(context._replace(control_inputs=tuple(dict.fromkeys(added))))

@@ -49,6 +49,7 @@ class Op:
     def default(self, attr: int) -> Any: ...
 
 type_numbers: dict[str, int]
+attr_kinds: tuple[str, ...]
 
 def describe_types(op: str) -> tuple[list[Any], list[Any], list[Any]]: ...
 

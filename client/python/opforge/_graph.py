@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import Token
 from typing import TYPE_CHECKING, Any
 
@@ -125,10 +126,19 @@ class Graph:
         return self._add("Const", [], _core.constant_attrs(value, dtype), name).outputs[0]
 
 
-def operation_of(member: Operation | Tensor) -> Operation:
+def _operation_of(member: Operation | Tensor) -> Operation:
     if not isinstance(member, Operation | Tensor):
         raise errors.ArgumentTypeError(f"Expected an Operation or a Tensor, but got {member!r}.")
     return member.op if isinstance(member, Tensor) else member
+
+
+def control_dependencies(
+    inputs: Iterable[Operation | Tensor] | None,
+) -> AbstractContextManager[None]:
+    """Makes nodes run only after `inputs` have. None drops those of the enclosing blocks."""
+    context = _context.current()
+    added = () if inputs is None else (*context.control_inputs, *map(_operation_of, inputs))
+    return _context.entered(context._replace(control_inputs=tuple(dict.fromkeys(added))))
 
 
 def placeholder(

@@ -107,11 +107,6 @@ class Library:
     def __fspath__(self) -> str:
         return self._path
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from opforge import _pickling
-
-        return _pickling.reduce(self)
-
     def __repr__(self) -> str:
         origin = f"of {self._recipe}" if self._recipe else repr(self._path)
         return f"<opforge.Library {origin}{'' if self._is_loaded() else ', unloaded'}>"

@@ -1,11 +1,8 @@
 """Sending a library to another process, which may never have seen its file."""
 
 import contextlib
-import multiprocessing
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, NoReturn
 
 from opforge import _library, errors
@@ -48,6 +45,9 @@ class Unloadable:
 @contextlib.contextmanager
 def _file_with(content: bytes, original: str) -> Iterator[str]:
     """The original file if it is here too, as its dependencies may lie beside it."""
+    import tempfile  # These two would make `import opforge` slower.
+    from pathlib import Path
+
     try:
         is_here = (
             os.path.getsize(original) == len(content) and Path(original).read_bytes() == content
@@ -78,6 +78,8 @@ def restore(
         try:
             return _load(content, options, origin)
         except errors.LoadError as error:
+            import multiprocessing
+
             if multiprocessing.parent_process() is None:
                 raise
             return Unloadable(str(error))

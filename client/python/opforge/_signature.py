@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opforge import _core, errors
-from opforge._wrapper import Attr, inputs_of, settable_attrs_of
+from opforge._parameters import Attr, inputs_of, settable_attrs_of
 
 
 def _readable(default: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from opforge import _core, errors
+from opforge import _core, _library, errors
 
 if TYPE_CHECKING:
     from opforge._graph import Graph, Operation
@@ -13,14 +13,13 @@ if TYPE_CHECKING:
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[..., Tensor]:
     def apply(*operands: Any) -> Tensor:
-        from opforge import ops
-
         if op == "real_div" and "int" in _core.type_name(operands[0]):
             raise errors.ArgumentTypeError(
                 f"`/` would drop the fraction, as {operands[0]!r} holds integers. Use "
                 "opforge.ops.cast first, or opforge.ops.real_div to round towards zero."
             )
-        result: Tensor = getattr(ops, op)(*(operands[::-1] if reflected else operands))
+        function = getattr(_library.standard_library(), op)
+        result: Tensor = function(*(operands[::-1] if reflected else operands))
         return result
 
     return apply

@@ -8,32 +8,13 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opforge import _context, _core
-from opforge._tensor import Tensor
+from opforge._parameters import Argument, Attr, inputs_of, outputs_of, settable_attrs_of
 
 if TYPE_CHECKING:
     import inspect
 
     from opforge._graph import Operation
     from opforge._library import Library
-
-
-class Argument(NamedTuple):
-    python_name: str
-    name: str
-    spec: str
-    doc: str
-    is_list: bool
-
-
-class Attr(NamedTuple):
-    python_name: str
-    name: str
-    spec: str
-    doc: str
-    is_list: bool
-    kind: int
-    is_inferred: bool
-    has_default: bool
 
 
 class Layout(NamedTuple):
@@ -46,21 +27,6 @@ class Layout(NamedTuple):
     tuple_type: type | None
     may_wait: bool
     identity: object  # Changes when the op's kernels may have.
-
-
-def inputs_of(op: _core.Op) -> list[Argument]:
-    return [Argument(*fields) for fields in op.inputs()]
-
-
-def outputs_of(op: _core.Op) -> list[Argument]:
-    return [Argument(*fields) for fields in op.outputs()]
-
-
-def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
-    """By their index in the op. Those that are required come first."""
-    attrs = [(index, Attr(*fields)) for index, fields in enumerate(op.attrs())]
-    attrs.sort(key=lambda item: item[1].has_default)
-    return {index: attr for index, attr in attrs if not attr.is_inferred}
 
 
 @functools.cache
@@ -112,15 +78,15 @@ class Wrapper:
     ) -> Operation:
         """Takes the values of each input argument, each with the name of its type."""
         op, context = self.op, _context.current()
-        tensors = (
-            value for values in arguments for value, _ in values if isinstance(value, Tensor)
+        tensors: Any = (
+            value for values in arguments for value, _ in values if isinstance(value, _core.Output)
         )
         graph = context.graph or next(tensors).graph
         stem = name or op.name.rpartition(">")[2]
         inputs = [
             [
                 value
-                if isinstance(value, Tensor)
+                if isinstance(value, _core.Output)
                 else graph._constant(value, dtype, f"{stem}/{argument.name}")
                 for value, dtype in values
             ]

@@ -8,6 +8,7 @@
 #include "framework/host/spec/suggest.h"
 #include "framework/host/spec/tensor_literal.h"
 #include "framework/host/spec/type_names.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::host {
 namespace {
@@ -86,7 +87,7 @@ AttrValue ReadOneOrList(Scanner& scanner, bool is_list, Read read) {
 }
 
 AttrValue ReadValue(Scanner& scanner, int32_t kind, bool is_list) {
-  switch (kind) {
+  switch (detail::ToAttrKind(kind)) {
     case OF_ATTR_INT:
       return ReadOneOrList(scanner, is_list, [](Scanner& s) { return s.Integer(); });
     case OF_ATTR_FLOAT:
@@ -99,9 +100,10 @@ AttrValue ReadValue(Scanner& scanner, int32_t kind, bool is_list) {
       return ReadOneOrList(scanner, is_list, ReadTypeConstant);
     case OF_ATTR_SHAPE:
       return ReadOneOrList(scanner, is_list, ReadShape);
-    default:
+    case OF_ATTR_TENSOR:
       return ReadOneOrList(scanner, is_list, ReadTensor);
   }
+  __builtin_unreachable();
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ std::string FloatToString(float value) {
 }
 
 std::string ElementToString(const AttrValue& value, int64_t i) {
-  switch (value.kind()) {
+  switch (detail::ToAttrKind(value.kind())) {
     case OF_ATTR_INT:
       return StrCat(value.ints()[i]);
     case OF_ATTR_FLOAT:
@@ -43,9 +43,10 @@ std::string ElementToString(const AttrValue& value, int64_t i) {
       return DataTypeString(value.types()[i]);
     case OF_ATTR_SHAPE:
       return value.shapes()[i].DebugString();
-    default:
+    case OF_ATTR_TENSOR:
       return value.tensors()[i].DebugString();
   }
+  __builtin_unreachable();
 }
 
 std::string JoinElements(const AttrValue& value) {
@@ -56,37 +57,15 @@ std::string JoinElements(const AttrValue& value) {
   return text;
 }
 
-bool SameText(OF_String a, OF_String b) { return detail::View(a) == detail::View(b); }
-
-bool SameTensor(const Tensor& a, const Tensor& b) {
-  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
-  if (!detail::IsText(a.dtype())) return a.tensor_data() == b.tensor_data();
-  const Span<OF_String> strings = detail::AbiStrings(a);
-  return std::equal(strings.begin(), strings.end(), detail::AbiStrings(b).begin(), SameText);
-}
-
-// Both values are of one kind.
 bool SameElement(const AttrValue& a, int64_t i, const AttrValue& b, int64_t j) {
-  switch (a.kind()) {
-    case OF_ATTR_INT:
-      return a.ints()[i] == b.ints()[j];
-    case OF_ATTR_FLOAT:
-      return detail::BitCast<uint32_t>(a.floats()[i]) == detail::BitCast<uint32_t>(b.floats()[j]);
-    case OF_ATTR_BOOL:
-      return a.bools()[i] == b.bools()[j];
-    case OF_ATTR_STRING:
-      return SameText(a.strings()[i], b.strings()[j]);
-    case OF_ATTR_TYPE:
-      return a.types()[i] == b.types()[j];
-    case OF_ATTR_SHAPE:
-      return a.shapes()[i] == b.shapes()[j];
-    default:
-      return SameTensor(a.tensors()[i], b.tensors()[j]);
-  }
+  detail::AttrKey first, second;
+  first.AddElement(a.abi(), i);
+  second.AddElement(b.abi(), j);
+  return first.bytes() == second.bytes();
 }
 
 AttrValue EmptyList(int32_t kind) {
-  switch (kind) {
+  switch (detail::ToAttrKind(kind)) {
     case OF_ATTR_INT:
       return Span<int64_t>();
     case OF_ATTR_FLOAT:
@@ -99,9 +78,10 @@ AttrValue EmptyList(int32_t kind) {
       return Span<DataType>();
     case OF_ATTR_SHAPE:
       return Span<PartialTensorShape>();
-    default:
+    case OF_ATTR_TENSOR:
       return Span<Tensor>();
   }
+  __builtin_unreachable();
 }
 
 // `value` as the attr's kind, or as it is if that would lose something.
@@ -168,23 +148,8 @@ Status CheckAllowed(const AttrDef& attr, const AttrValue& value) {
 
 }  // namespace
 
-std::string AttrKindName(int32_t kind, bool is_list) {
-  constexpr std::string_view kNames[] = {"nothing", "int",  "float", "bool",
-                                         "string",  "type", "shape", "tensor"};
-  const std::string_view name = kNames[kind >= OF_ATTR_INT && kind <= OF_ATTR_TENSOR ? kind : 0];
-  return is_list ? StrCat("list(", name, ")") : std::string(name);
-}
-
 std::string AttrToString(const AttrValue& value) {
   return value.is_list() ? StrCat("[", JoinElements(value), "]") : JoinElements(value);
-}
-
-bool SameAttr(const AttrValue& a, const AttrValue& b) {
-  if (a.kind() != b.kind() || a.is_list() != b.is_list() || a.size() != b.size()) return false;
-  for (int64_t i = 0; i < a.size(); ++i) {
-    if (!SameElement(a, i, b, i)) return false;
-  }
-  return true;
 }
 
 Status ConformAttr(const AttrDef& attr, AttrValue* value) {

@@ -8,18 +8,20 @@
 #include "framework/host/spec/op_def.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
+#include "opforge/base/attr_kind.h"
 
 namespace opforge::host {
 
-// As in "int" or "list(shape)".
-std::string AttrKindName(int32_t kind, bool is_list);
+using detail::AttrKindName;
 
 // For people to read, as in "[1, 2]", "'same'", "float", the shape "[?,3]" or the tensor
 // "int32[2]".
 std::string AttrToString(const AttrValue& value);
 
 // Floats are compared by their bits, and tensors by their elements.
-bool SameAttr(const AttrValue& a, const AttrValue& b);
+inline bool SameAttr(const AttrValue& a, const AttrValue& b) {
+  return detail::SameAttr(a.abi(), b.abi());
+}
 
 // Checks `value` against the attr's kind, minimum and allowed values. It is first converted where
 // that loses nothing: an empty list to any kind of list, an int to a float that holds it exactly,

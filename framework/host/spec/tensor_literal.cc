@@ -7,6 +7,7 @@
 
 #include "framework/host/spec/suggest.h"
 #include "framework/host/spec/type_names.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::host {
 namespace {
@@ -52,33 +53,7 @@ int64_t ReadDim(Scanner& scanner) {
 }
 
 // The field that holds the elements of this type.
-std::string_view ValueField(DataType dtype) {
-  switch (dtype) {
-    case DT_FLOAT:
-      return "float_val";
-    case DT_DOUBLE:
-      return "double_val";
-    case DT_HALF:
-    case DT_BFLOAT16:
-      return "half_val";
-    case DT_COMPLEX64:
-      return "scomplex_val";
-    case DT_COMPLEX128:
-      return "dcomplex_val";
-    case DT_INT64:
-      return "int64_val";
-    case DT_UINT32:
-      return "uint32_val";
-    case DT_UINT64:
-      return "uint64_val";
-    case DT_BOOL:
-      return "bool_val";
-    case DT_STRING:
-      return "string_val";
-    default:
-      return "int_val";
-  }
-}
+std::string_view ValueField(DataType dtype) { return detail::ForeignNamesOf(dtype).proto_field; }
 
 template <typename T>
 std::string BytesOf(T value) {

@@ -12,14 +12,6 @@ constexpr std::string_view kUnsupported[] = {"variant", "func",   "quantizedtype
                                              "quint8",  "qint16", "quint16",       "qint32",
                                              "int2",    "uint2",  "int4",          "uint4"};
 
-std::vector<DataType> AllTypes() {
-  std::vector<DataType> types;
-  for (int32_t type = 0; type < detail::kNumDataTypes; ++type) {
-    if (detail::IsValidType(type)) types.push_back(static_cast<DataType>(type));
-  }
-  return types;
-}
-
 // As in "DT_FLOAT" for "float".
 std::string ConstantFor(std::string_view word) {
   std::string constant = "DT_";
@@ -29,21 +21,11 @@ std::string ConstantFor(std::string_view word) {
 
 }  // namespace
 
-DataType TypeNamed(std::string_view word) {
-  if (word == "float16") return DT_HALF;
-  if (word == "float32") return DT_FLOAT;
-  if (word == "float64") return DT_DOUBLE;
-  for (int32_t type = 0; type < detail::kNumDataTypes; ++type) {
-    if (word == detail::RowOf(type).name) return static_cast<DataType>(type);
-  }
-  return DT_INVALID;
-}
-
 std::vector<DataType> TypeFamilyNamed(std::string_view word) {
   const bool with_complex = word == "numbertype" || word == "numerictype";
   if (!with_complex && word != "realnumbertype" && word != "realnumerictype") return {};
   std::vector<DataType> family;
-  for (DataType type : AllTypes()) {
+  for (DataType type : detail::kAllDataTypes) {
     if (DataTypeIsFloating(type) || DataTypeIsInteger(type) ||
         (with_complex && DataTypeIsComplex(type))) {
       family.push_back(type);
@@ -67,7 +49,7 @@ void FailUnknownType(const Scanner& scanner, size_t position, std::string_view w
                      std::string_view expected, std::vector<std::string_view> other_words) {
   FailIfUnsupported(scanner, position, word);
   std::string hint;
-  for (DataType type : AllTypes()) {
+  for (DataType type : detail::kAllDataTypes) {
     const std::string_view name = detail::RowOf(type).name;
     if (word == ConstantFor(name)) hint = StrCat(" Did you mean '", name, "'?");
     other_words.push_back(name);
@@ -81,7 +63,7 @@ DataType ReadTypeConstant(Scanner& scanner) {
   const size_t position = scanner.Position();
   const std::string_view word = scanner.Name("a type such as DT_FLOAT");
   std::vector<std::string> constants;
-  for (DataType type : AllTypes()) {
+  for (DataType type : detail::kAllDataTypes) {
     constants.push_back(ConstantFor(DataTypeString(type)));
     if (word == constants.back()) return type;
   }

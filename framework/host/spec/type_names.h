@@ -7,12 +7,11 @@
 #include <vector>
 
 #include "framework/host/spec/scanner.h"
-#include "opforge/base/data_type.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::host {
 
-// The type that a word such as "float" or "float32" names, or DT_INVALID.
-DataType TypeNamed(std::string_view word);
+using detail::TypeNamed;
 
 // The types that a word such as "numbertype" stands for; none if it is no such word.
 std::vector<DataType> TypeFamilyNamed(std::string_view word);

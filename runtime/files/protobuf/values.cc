@@ -9,6 +9,7 @@
 
 #include "opforge/base/errors.h"
 #include "runtime/files/elements.h"
+#include "opforge/base/visit_type.h"
 
 namespace opforge::runtime {
 namespace {
@@ -161,35 +162,29 @@ Tensor ValueReader::ReadTensor(const graph_def::Tensor& tensor) {
     CopyElements(content, &result);
     return result;
   }
-  switch (dtype) {
-    case DT_FLOAT:
-      return ReadElements<float>(tensor.float_val(), dtype, shape);
-    case DT_DOUBLE:
-      return ReadElements<double>(tensor.double_val(), dtype, shape);
-    case DT_COMPLEX64:
-      return ReadElements<float>(tensor.scomplex_val(), dtype, shape);
-    case DT_COMPLEX128:
-      return ReadElements<double>(tensor.dcomplex_val(), dtype, shape);
-    case DT_HALF:
-    case DT_BFLOAT16:
+  return detail::VisitNumberType(dtype, [&](auto zero) {
+    using Part = decltype(zero);
+    const auto read = [&](const auto& values) { return ReadElements<Part>(values, dtype, shape); };
+    const bool is_complex = DataTypeIsComplex(dtype);
+    if constexpr (std::is_same_v<Part, float>) {
+      return read(is_complex ? tensor.scomplex_val() : tensor.float_val());
+    } else if constexpr (std::is_same_v<Part, double>) {
+      return read(is_complex ? tensor.dcomplex_val() : tensor.double_val());
+    } else if constexpr (std::is_same_v<Part, bool>) {
+      return read(tensor.bool_val());
+    } else if constexpr (std::is_same_v<Part, uint32_t>) {
+      return read(tensor.uint32_val());
+    } else if constexpr (std::is_same_v<Part, int64_t>) {
+      return read(tensor.int64_val());
+    } else if constexpr (std::is_same_v<Part, uint64_t>) {
+      return read(tensor.uint64_val());
+    } else if constexpr (std::is_integral_v<Part>) {
+      return read(tensor.int_val());
+    } else {
+      static_assert(sizeof(Part) == 2, "Say which field holds this type's bits.");
       return ReadElements<uint16_t>(tensor.half_val(), dtype, shape);
-    case DT_BOOL:
-      return ReadElements<bool>(tensor.bool_val(), dtype, shape);
-    case DT_INT8:
-    case DT_UINT8:
-      return ReadElements<uint8_t>(tensor.int_val(), dtype, shape);
-    case DT_INT16:
-    case DT_UINT16:
-      return ReadElements<uint16_t>(tensor.int_val(), dtype, shape);
-    case DT_INT32:
-      return ReadElements<int32_t>(tensor.int_val(), dtype, shape);
-    case DT_UINT32:
-      return ReadElements<uint32_t>(tensor.uint32_val(), dtype, shape);
-    case DT_INT64:
-      return ReadElements<int64_t>(tensor.int64_val(), dtype, shape);
-    default:
-      return ReadElements<uint64_t>(tensor.uint64_val(), dtype, shape);
-  }
+    }
+  });
 }
 
 // An element is one Part, or two if it is complex.

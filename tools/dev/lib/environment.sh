@@ -117,6 +117,18 @@ need_onnxruntime_headers() {
 # Without the CUDA plugin and gRPC, which the demo does not need.
 install_tree() { bazel run //tools/dist:install -- "$PWD/dist/opforge"; }
 
+# Makes the folder $1, with links to the Python package's sources. Each bridge is a subpackage.
+link_python_sources() {
+  local folder name
+  rm -rf "$1"
+  mkdir -p "$1"
+  cp -Rs "$PWD"/client/python/{opforge,_opforge_command.py} "$1"
+  for folder in "$PWD"/bridges/*/python; do
+    name=$(basename "${folder%/python}")
+    cp -Rs "$folder" "$1/opforge/${name/#common/_bridge}"
+  done
+}
+
 # Lays out the Python package for $OPFORGE_PYTHON in $1/python, mostly as links to its sources and
 # to the tree $1/opforge, which it installs first.
 lay_out_python() {
@@ -126,9 +138,7 @@ lay_out_python() {
       "named in ONNXRUNTIME_INCLUDE_DIR." >&2
   bazel run //tools/dist:install_all -- "$1/opforge"
   bazel build //client/python/native:all
-  rm -rf "$1/python"
-  mkdir "$1/python"
-  cp -Rs "$PWD"/client/python/{opforge,_opforge_command.py} "$1/python"
+  link_python_sources "$1/python"
   for part in bin include lib share; do ln -s "../../opforge/$part" "$package/$part"; done
   install -m 755 bazel-bin/client/python/native/_core.so "$package"
   "$package/bin/opforge" gen --lang python --standard --name standard -o "$1/python"

@@ -7,8 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import opforge
-from opforge import _context, _core, _gradients, errors
+from opforge import _context, _core, _files, _gradients, errors
 from opforge._graph import Graph, Operation
 from opforge._session import Session
 from opforge._tensor import Tensor
@@ -156,17 +155,17 @@ class Net:
 
     def save(self, path: Path) -> None:
         """Saves the parameters and the optimizer's state, as safetensors."""
-        opforge.save_variables(self.session, path)
+        _files.save_variables(self.session, path)
 
     def restore(self, path: Path) -> None:
-        opforge.restore_variables(self.session, path)
+        _files.restore_variables(self.session, path)
 
     def export(self, path: Path, blobs: Names) -> None:
         """Saves a graph of only what these blobs need, with the parameters as constants."""
         outputs = [self._tensor(name) for name in _gradients.as_list(blobs)]
         frozen = Graph()
         frozen._handle = _core.freeze(self.graph._handle, self.session._open_handle(), outputs)
-        opforge.save_graph(frozen, path)
+        _files.save_graph(frozen, path)
 
     def _update_node(self) -> Operation:
         if self.session and self._update is not None:

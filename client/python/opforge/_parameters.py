@@ -1,0 +1,39 @@
+"""An op's inputs, outputs and attrs, with their names in Python."""
+
+from typing import NamedTuple
+
+from opforge import _core
+
+
+class Argument(NamedTuple):
+    python_name: str
+    name: str
+    spec: str
+    doc: str
+    is_list: bool
+
+
+class Attr(NamedTuple):
+    python_name: str
+    name: str
+    spec: str
+    doc: str
+    is_list: bool
+    kind: int
+    is_inferred: bool
+    has_default: bool
+
+
+def inputs_of(op: _core.Op) -> list[Argument]:
+    return [Argument(*fields) for fields in op.inputs()]
+
+
+def outputs_of(op: _core.Op) -> list[Argument]:
+    return [Argument(*fields) for fields in op.outputs()]
+
+
+def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
+    """By their index in the op. Those that are required come first."""
+    attrs = [(index, Attr(*fields)) for index, fields in enumerate(op.attrs())]
+    attrs.sort(key=lambda item: item[1].has_default)
+    return {index: attr for index, attr in attrs if not attr.is_inferred}
