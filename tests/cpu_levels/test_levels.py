@@ -234,9 +234,25 @@ def test_a_library_that_shares_eigens_matrices_keeps_the_plugin_at_its_level(
     (tmp_path / "ones.cc").write_text(declaration + " { return Eigen::VectorXf::Ones(size); }")
     (tmp_path / "user.cc").write_text(declaration + "; const float kSum = Ones(99).sum();")
     run("g++", "-c", "-fPIC", f"-I{dist}/include", "ones.cc", cwd=tmp_path)
-    built = opforge("build", SOURCE, "user.cc", "ones.o", "-o", "a.so", cwd=tmp_path)
-    assert "has code for x86-64 only, as ones.o uses Eigen" in built.stderr
-    assert levels_in(tmp_path / "a.so") == ["x86-64"]
+    for flags in [], ["--cpu=all"]:
+        built = opforge("build", SOURCE, "user.cc", "ones.o", *flags, "-o", "a.so", cwd=tmp_path)
+        assert "has code for x86-64 only, as ones.o uses Eigen" in built.stderr
+        assert levels_in(tmp_path / "a.so") == ["x86-64"]
+
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+cmake_minimum_required(VERSION 3.16)
+project(shares CXX)
+find_package(OpForge REQUIRED)
+add_library(ones SHARED ones.cc)
+target_link_libraries(ones PRIVATE OpForge::sdk)
+add_library(helpers INTERFACE)
+target_link_libraries(helpers INTERFACE ones)
+opforge_add_plugin(ops {SOURCE} user.cc)
+target_link_libraries(ops PRIVATE helpers)
+""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={dist}")
+    assert "libones.so uses Eigen" in run("cmake", "--build", tmp_path / "build", "-j2").stderr
+    assert levels_in(tmp_path / "build/ops.so") == ["x86-64"]
 
 
 @needs_avx2
@@ -245,10 +261,12 @@ def test_a_ported_op_gets_eigens_wider_packets(opforge, tmp_path):
 #include "tensorflow/core/framework/op_kernel.h"
 #ifdef __AVX2__
 static_assert(Eigen::internal::packet_traits<float>::size >= 8);
-#warning Wide packets.
+#error Wide packets.
 #endif
 """)
-    assert "Wide packets" in opforge("build", "a.cc", cwd=tmp_path).stderr
+    errors = opforge("build", "a.cc", cwd=tmp_path, status=1).stderr
+    assert "Wide packets" in errors
+    assert "static assertion" not in errors
 
 
 def test_loading_leaves_the_floating_point_mode_alone(build_plugin, run, dist):

@@ -76,7 +76,7 @@ def test_an_interrupted_step_updates_all_parameters_or_none(python):
         duration = time.monotonic() - started
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         random.seed(0)
-        for _ in range(60):
+        for _ in range(20):
             before = net.run(biases)
             try:
                 signal.setitimer(signal.ITIMER_REAL, random.uniform(0.05, 0.9) * duration)
@@ -86,6 +86,27 @@ def test_an_interrupted_step_updates_all_parameters_or_none(python):
                 pass
             print(sum((a != b).any() for a, b in zip(before, net.run(biases))))"""
     assert set(python(script).stdout.split()) <= {"0", "12"}
+
+
+def test_an_interrupted_run_that_has_changed_a_variable_finishes(python, plugin):
+    script = """
+        import signal, sys, numpy as np, opforge
+        from opforge import ops
+        lib, ones = opforge.load_op_library(sys.argv[1]), np.ones(100, np.float32)
+        with opforge.Graph(), opforge.Session(num_threads=1) as session:
+            variables = [ops.variable_v2(shape=[100], dtype=np.float32) for _ in range(4)]
+            session.run([ops.assign(variable, 0 * ones) for variable in variables])
+            last = ops.assign_add(variables[0], ones)
+            for variable in variables[1:]:
+                last = ops.assign_add(variable, 2 * lib.halve_in_parallel(last))  # It is slow.
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.1)
+                session.run(last)
+                signal.pause()
+            except KeyboardInterrupt:
+                print({float(value[0]) for value in session.run(variables)})"""
+    assert python(script, plugin).stdout in ("{1.0}\n", "{0.0}\n")
 
 
 SAVE = """

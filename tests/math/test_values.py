@@ -143,3 +143,22 @@ def test_min_and_max_pass_nan_on_and_where_does_not(ops):
     expected = np.minimum(x, y), np.maximum(x, y), np.where(x > 0, y, 0)
     for result, wanted in zip(ops()("select", x, y), expected, strict=True):
         np.testing.assert_array_equal(result, wanted)
+
+
+def test_a_reduction_refuses_a_row_with_strides(build_program, run):
+    source = """
+        #include <Eigen/Core>
+        #include <cstdio>
+        #include "opforge/math.h"
+        int main() {
+          const Eigen::Matrix2f m{{1, 2}, {10, 20}};
+          std::printf("%g %g\\n", opforge::math::sum(m.col(0)), opforge::math::sum(m));
+          try {
+            opforge::math::dot(m.col(0), m.row(0));
+          } catch (const opforge::Error& error) {
+            std::puts(error.what());
+          }
+        }"""
+    sums, error = run(build_program(source, "-std=c++17")).stdout.splitlines()
+    assert sums == "11 33"
+    assert "lie next to each other" in error

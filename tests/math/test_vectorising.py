@@ -1,5 +1,6 @@
 """Which loops the default flags vectorise, as `opforge build --explain` reports it."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,25 @@ double Mixed(int i) {
 }
 """
     assert build_plugin(source, *flags, "-Wall", "-Werror", env={"CXX": compiler}).is_file()
+
+
+@both_compilers
+def test_explain_reports_a_reduction_whose_term_does_not_vectorise(opforge, tmp_path, compiler):
+    (tmp_path / "sum.cc").write_text("""#include <cmath>
+#include "opforge/math.h"
+float Angles(const float* x, int n) {
+  return opforge::math::sum(n, [&](long i) { return std::atan(x[i]); });
+}""")
+    report = opforge("build", "sum.cc", "--explain", cwd=tmp_path, env={"CXX": compiler}).stderr
+    assert report.endswith(" 1 not.\n")
+
+
+def test_a_source_may_have_a_macro_with_any_name_that_the_inline_code_uses(run, dist, tmp_path):
+    headers = [f"sdk/math/{name}.h" for name in ("real", "exponential", "logarithm")]
+    text = "".join((dist / "include/opforge" / x).read_text() for x in [*headers, "base/bit_cast.h"])
+    names = set(re.findall(r"\b[A-Z][A-Za-z0-9]*\b", re.sub(r"//.*", "", text)))
+    assert {"Real", "T"} <= names
+    (tmp_path / "a.cc").write_text("#include <cmath>\nfloat F(float x) { return std::exp(x); }")
+    include = [f"-I{dist}/include", f"-isystem{dist}/include/opforge/libm"]
+    for name in sorted(names):
+        run("g++", "-O2", "-fsyntax-only", *include, f"-D{name}=double", tmp_path / "a.cc")

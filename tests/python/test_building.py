@@ -85,7 +85,7 @@ def test_the_edit_loop(project, monkeypatch):
 
 
 def test_the_command_and_python_share_one_cache(project, command):
-    command("build", project.folder / "op.cc")
+    command("build", project.folder / "op.cc", "--cpu=x86-64")
     assert (project.load(["op.cc"]).version(), project.count_runs()) == (1, RUNS)
 
 
@@ -147,9 +147,10 @@ def test_after_a_killed_build_eight_processes_share_one_compile(project):
             time.sleep(0.02)
         os.killpg(build.pid, signal.SIGKILL)
     Path("hold").unlink()
+    Path("runs").unlink()
     builds = [project.start_build() for _ in range(8)]
     assert [build.communicate(timeout=100)[0] for build in builds] == [b"1\n"] * 8
-    assert project.count_runs() == 1 + RUNS
+    assert project.count_runs() == RUNS
 
 
 def test_no_compiler_is_reported_with_what_to_do(project, monkeypatch):

@@ -73,15 +73,14 @@ Status Combine(const std::vector<Image>& images, std::optional<Artifact>* plugin
     return Status();
   }
   const BuildContext& context = images[0].context;
-  Arguments key = {"images", context.request.cpus};
+  Arguments key = {"images"};
   for (const Image& image : images) key.push_back(image.linked->digest());
   CacheEntry entry = context.EntryFor(key);
   OPFORGE_RETURN_IF_ERROR(entry.FindOrClaim(plugin));
   if (*plugin) return Status();
 
   NewArtifact made{TemporaryPath(entry.PathOf("")), ".so", std::vector<Dependency>(), {}};
-  const std::string library =
-      context.request.cpus.empty() ? FindLibraryThatSharesEigen(images[0]) : "";
+  const std::string library = FindLibraryThatSharesEigen(images[0]);
   if (!library.empty()) {
     made.messages = StrCat("warning: the plugin has code for ", context.cpu_level, " only, as ",
                            library, " uses Eigen, whose layout differs between CPU levels. Name ",

@@ -103,6 +103,7 @@ LoopReport::Loop* LoopReport::LoopAt(const std::string& file, int line) {
 // but the first reason is the one that tells.
 void LoopReport::AddRemarks(const std::string& remarks) {
   std::string reason;
+  Remark cause;  // The remark that gave the reason.
   bool is_repeat = false;
   for (const std::string& printed : LinesOf(remarks)) {
     const std::optional<Remark> remark = ParseRemark(printed);
@@ -114,7 +115,14 @@ void LoopReport::AddRemarks(const std::string& remarks) {
     const bool is_missed =
         is_repeat || text == "loop not vectorized" || Has(text, "vectorization is not beneficial");
     if (is_vectorised || is_missed) {
-      if (Loop* loop = LoopAt(remark->file, remark->line)) {
+      Loop* loop = LoopAt(remark->file, remark->line);
+      if (loop == nullptr && !reason.empty() && is_missed &&
+          Has(remark->file, "opforge/sdk/math/reductions.h")) {
+        // The body of a reduction's loop is the user's lambda. Clang does not give its line.
+        loop = LoopAt(cause.file, cause.line);
+        if (loop == nullptr && Has(reason, "call")) loop = &files_[remark->file][remark->line];
+      }
+      if (loop != nullptr) {
         ++(is_vectorised ? loop->vectorised : loop->missed);
         if (is_missed) loop->reason = reason.empty() ? text : reason;
       }
@@ -123,6 +131,7 @@ void LoopReport::AddRemarks(const std::string& remarks) {
       reason.clear();  // The remarks so far were on code outside loops.
     } else if (reason.empty() && Has(text, "not vectorized")) {
       reason = ReasonIn(text);
+      cause = *remark;
     }
   }
 }

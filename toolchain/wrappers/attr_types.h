@@ -6,7 +6,7 @@
 #include <iterator>
 #include <string_view>
 
-#include "framework/host/spec/op_def.h"
+#include "framework/host/registry/op.h"
 #include "opforge/base/attr_kind.h"
 
 namespace opforge::toolchain {

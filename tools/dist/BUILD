@@ -35,6 +35,7 @@ genrule(
 installer(
     name = "install",
     files = {
+        "OpForgeAddImage.cmake": "lib/cmake/OpForge",
         "OpForgeConfig.cmake": "lib/cmake/OpForge",
         ":OpForgeConfigVersion.cmake": "lib/cmake/OpForge",
         ":libtensorflow_framework.a": "lib",

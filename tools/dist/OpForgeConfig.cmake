@@ -46,6 +46,27 @@ function(_opforge_add_image name)
     VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
+# Appends to `result` the files of these link items, and of the libraries that they pass on.
+function(_opforge_linked_files result)
+  set(files ${${result}})
+  foreach(item IN LISTS ARGN)
+    if(TARGET "${item}" AND NOT "${item}" IN_LIST visited)
+      list(APPEND visited "${item}")
+      get_target_property(type ${item} TYPE)
+      if(type STREQUAL "OBJECT_LIBRARY")
+        list(APPEND files "$<TARGET_OBJECTS:${item}>")
+      elseif(NOT type STREQUAL "INTERFACE_LIBRARY")
+        list(APPEND files "$<TARGET_FILE:${item}>")
+      endif()
+      get_property(passed_on TARGET ${item} PROPERTY INTERFACE_LINK_LIBRARIES)
+      _opforge_linked_files(files ${passed_on})
+    elseif(IS_ABSOLUTE "${item}")
+      list(APPEND files "${item}")
+    endif()
+  endforeach()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
 # Gives an image all that the project has set on the plugin's own target, and its level's flags.
 function(_opforge_finish_image name image level)
   foreach(property
@@ -59,6 +80,11 @@ function(_opforge_finish_image name image level)
       set_property(TARGET ${image} PROPERTY ${property} "${value}")
     endif()
   endforeach()
+  get_property(libraries TARGET ${name} PROPERTY LINK_LIBRARIES)
+  set(files "")
+  set(visited "")
+  _opforge_linked_files(files ${libraries})
+  set_property(TARGET ${name} PROPERTY OPFORGE_LINKED_FILES "${files}")
   get_property(dependencies TARGET ${name} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
   list(FILTER dependencies EXCLUDE REGEX "^${name}\\.x86-64-v[34]$")
   if(dependencies)
@@ -97,7 +123,9 @@ function(opforge_add_plugin name)
     add_dependencies(${name} ${image})
     set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "$<TARGET_FILE:${image}>")
     add_custom_command(TARGET ${name} POST_BUILD VERBATIM
-      COMMAND "${CMAKE_OBJCOPY}" --add-section ".opforge.image.${level}=$<TARGET_FILE:${image}>"
-        "$<TARGET_FILE:${name}>")
+      COMMAND "${CMAKE_COMMAND}" "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DLEVEL=${level}"
+        "-DIMAGE=$<TARGET_FILE:${image}>" "-DPLUGIN=$<TARGET_FILE:${name}>"
+        "-DLIBRARIES=$<GENEX_EVAL:$<TARGET_PROPERTY:${name},OPFORGE_LINKED_FILES>>"
+        -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/OpForgeAddImage.cmake")
   endforeach()
 endfunction()

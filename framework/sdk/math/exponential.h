@@ -105,8 +105,8 @@ OPFORGE_INLINE float Erf(float x) {
   const float below = Horner(x * x, 1.f, 0x1.013c1ep-1f, 0x1.d40052p-4f, 0x1.eb70a8p-7f,
                              0x1.317518p-10f, 0x1.3ecd08p-15f);
   const float ordinary = x * above / below;
-  const bool is_saturated = (Abs(x) > 3.92f) | (Abs(ordinary) > 1);
-  return is_saturated ? WithSignOf(1.f, x) : ordinary;
+  const bool is_large = Abs(x) > 3.92f, overshoots = Abs(ordinary) > 1;
+  return (is_large | overshoots) != 0 ? WithSignOf(1.f, x) : ordinary;
 }
 
 // ln(erfc x) / x, up to the x where erf x rounds to 1.

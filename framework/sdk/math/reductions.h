@@ -93,9 +93,26 @@ OPFORGE_INLINE T FoldTerms(T result, int64_t count, Term& term, Combine combine)
   return result;
 }
 
+// Returns `row.data()`. A block of an Eigen matrix has strides, and fails the call if it has gaps.
+template <typename Row>
+OPFORGE_INLINE auto DenseData(const Row& row, int) -> decltype(row.innerStride(), row.data()) {
+  if (row.size() > 1 &&
+      (row.innerStride() != 1 || (row.outerSize() > 1 && row.outerStride() != row.innerSize()))) {
+    throw Error(errors::InvalidArgument(
+        "sum(), max() and dot() need elements that lie next to each other. For a row with strides, "
+        "use sum(count, term) or max(count, term)"));
+  }
+  return row.data();
+}
+
+template <typename Row>
+OPFORGE_INLINE auto DenseData(const Row& row, long) {
+  return row.data();
+}
+
 template <typename T, typename Row, typename Combine>
 OPFORGE_INLINE T FoldRow(T result, const Row& row, Combine combine) {
-  const auto* x = row.data();
+  const auto* x = DenseData(row, 0);
   const auto count = static_cast<int64_t>(row.size());
   if constexpr (std::is_same_v<decltype(x), const T*>) {
     for (int64_t begin = 0; begin < count; begin += kBlock) {
@@ -125,7 +142,7 @@ OPFORGE_INLINE math_detail::TermType<Term> max(int64_t count, Term term) {
                                 math_detail::Larger());
 }
 
-// The same for the elements of a view, or of anything else that has data() and size().
+// The same for the elements of a view, or of any other dense row with data() and size().
 template <typename Row>
 OPFORGE_INLINE math_detail::RowType<Row> sum(const Row& row) {
   return math_detail::FoldRow(math_detail::RowType<Row>{0}, row, math_detail::Add());
@@ -146,7 +163,9 @@ inline math_detail::Computed<math_detail::RowType<A>, math_detail::RowType<B>> d
     throw Error(errors::InvalidArgument("dot() needs rows of the same size, but got ", count,
                                         " and ", b.size(), " elements"));
   }
-  return math::sum(count, [x = a.data(), y = b.data()](int64_t i) { return x[i] * y[i]; });
+  const auto* x = math_detail::DenseData(a, 0);
+  const auto* y = math_detail::DenseData(b, 0);
+  return math::sum(count, [x, y](int64_t i) { return x[i] * y[i]; });
 }
 
 }  // namespace opforge::math
