@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "opforge/cc/arguments.h"
 #include "checker/values/json_attr.h"
 #include "opforge/base/attr_kind.h"
+#include "opforge/cc/arguments.h"
 
 namespace opforge::check {
 namespace {

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "opforge/base/attr_value.h"
-#include "opforge/c/kernel.h"
 #include "checker/elements.h"
 #include "checker/subject.h"
 #include "checker/values/json.h"
+#include "opforge/base/attr_value.h"
+#include "opforge/c/kernel.h"
 
 namespace opforge::check {
 

@@ -71,8 +71,8 @@ double Epsilon(DataType dtype) {
 Number Largest(DataType dtype) {
   if (dtype == DT_HALF) return 0x1.ffcp15;
   if (dtype == DT_BFLOAT16) return 0x1.fep127;
-  return VisitNumberType(dtype,
-                  [](auto zero) -> Number { return +std::numeric_limits<decltype(zero)>::max(); });
+  return VisitNumberType(
+      dtype, [](auto zero) -> Number { return +std::numeric_limits<decltype(zero)>::max(); });
 }
 
 Number Tiniest(DataType dtype) {

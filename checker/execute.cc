@@ -1,9 +1,9 @@
 #include "checker/execute.h"
 
-#include "opforge/cc/node_builder.h"
-#include "opforge/cc/session.h"
 #include "checker/in_graph.h"
 #include "checker/verdict.h"
+#include "opforge/cc/node_builder.h"
+#include "opforge/cc/session.h"
 
 namespace opforge::check {
 namespace {

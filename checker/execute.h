@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "opforge/c/inference.h"
 #include "checker/case.h"
 #include "checker/guarded.h"
+#include "opforge/c/inference.h"
 
 namespace opforge::check {
 

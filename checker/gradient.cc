@@ -6,12 +6,12 @@
 #include <cmath>
 #include <valarray>
 
-#include "opforge/cc/gradients.h"
-#include "opforge/cc/node_builder.h"
-#include "opforge/cc/session.h"
 #include "checker/in_graph.h"
 #include "checker/random.h"
 #include "checker/verdict.h"
+#include "opforge/cc/gradients.h"
+#include "opforge/cc/node_builder.h"
+#include "opforge/cc/session.h"
 
 namespace opforge::check {
 namespace {

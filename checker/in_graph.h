@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "opforge/cc/scope.h"
 #include "checker/execute.h"
+#include "opforge/cc/scope.h"
 
 namespace opforge::check {
 

@@ -5,13 +5,13 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "framework/host/cpu/cpu.h"
-#include "framework/host/cpu/usable_cpus.h"
-#include "cli/isolation.h"
 #include "checker/values/json.h"
+#include "cli/isolation.h"
 #include "cli/machine.h"
 #include "cli/number.h"
 #include "cli/op_command.h"
+#include "framework/host/cpu/cpu.h"
+#include "framework/host/cpu/usable_cpus.h"
 
 namespace opforge::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cstdio>
 
-#include "opforge/c/toolchain.h"
 #include "cli/command.h"
 #include "cli/compile_commands.h"
+#include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <cstdio>
 
-#include "opforge/cc/library.h"
-#include "toolchain/wrappers/text.h"
 #include "checker/report.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
 #include "cli/read_file.h"
+#include "opforge/cc/library.h"
+#include "toolchain/wrappers/text.h"
 
 namespace opforge::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "opforge/base/errors.h"
 #include "cli/command_line.h"
+#include "opforge/base/errors.h"
 
 namespace opforge::cli {
 

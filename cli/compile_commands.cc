@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "opforge/c/toolchain.h"
-#include "toolchain/compile/files.h"
 #include "checker/values/json.h"
 #include "cli/read_file.h"
+#include "opforge/c/toolchain.h"
+#include "toolchain/compile/files.h"
 
 namespace opforge::cli {
 namespace {

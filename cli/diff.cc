@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "opforge/cc/library.h"
-#include "toolchain/wrappers/text.h"
 #include "checker/values/json.h"
 #include "cli/plugin.h"
+#include "opforge/cc/library.h"
+#include "toolchain/wrappers/text.h"
 
 namespace opforge::cli {
 namespace {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/command.h"
+#include "cli/isolation.h"
 #include "framework/host/cpu/cpu.h"
 #include "framework/host/cpu/usable_cpus.h"
 #include "opforge/cc/library.h"
-#include "cli/command.h"
-#include "cli/isolation.h"
 
 namespace opforge::cli {
 namespace {

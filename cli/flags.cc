@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "opforge/c/toolchain.h"
 #include "cli/command.h"
 #include "cli/installed.h"
+#include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
 namespace {

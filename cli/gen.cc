@@ -1,7 +1,7 @@
 // opforge gen: wrappers and a reference page from a plugin.
 
-#include "opforge/c/toolchain.h"
 #include "cli/plugin.h"
+#include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
 namespace {

@@ -1,8 +1,8 @@
 // opforge graph: draws a saved graph, or saves it in the other form.
 
-#include "opforge/cc/files.h"
 #include "cli/command.h"
 #include "cli/plugin.h"
+#include "opforge/cc/files.h"
 
 namespace opforge::cli {
 namespace {

@@ -1,8 +1,8 @@
 // opforge inspect: what a plugin defines, for people or as JSON.
 
-#include "toolchain/wrappers/text.h"
 #include "checker/values/json_attr.h"
 #include "cli/plugin.h"
+#include "toolchain/wrappers/text.h"
 
 namespace opforge::cli {
 namespace {

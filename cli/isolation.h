@@ -8,8 +8,8 @@
 #include <functional>
 #include <new>
 
-#include "opforge/base/errors.h"
 #include "cli/command_line.h"
+#include "opforge/base/errors.h"
 
 namespace opforge::cli {
 

@@ -7,12 +7,12 @@
 #include <cstdio>
 #include <cstring>
 
-#include "opforge/base/exception.h"
-#include "opforge/c_api.h"
-#include "toolchain/wrappers/text.h"
 #include "cli/command.h"
 #include "cli/isolation.h"
 #include "cli/sanitizer.h"
+#include "opforge/base/exception.h"
+#include "opforge/c_api.h"
+#include "toolchain/wrappers/text.h"
 
 namespace opforge::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include "opforge/c/toolchain.h"
 #include "cli/command.h"
 #include "cli/compile_commands.h"
 #include "cli/installed.h"
 #include "cli/read_file.h"
 #include "cli/taken_names.h"
+#include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/op_command.h"
 
-#include "opforge/cc/call.h"
 #include "checker/values/op_arguments.h"
+#include "opforge/cc/call.h"
 
 namespace opforge::cli {
 namespace {

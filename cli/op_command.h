@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "checker/values/json.h"
+#include "cli/command.h"
+#include "cli/plugin.h"
 #include "opforge/base/tensor.h"
 #include "opforge/c/kernel.h"
-#include "cli/command.h"
-#include "checker/values/json.h"
-#include "cli/plugin.h"
 
 namespace opforge::cli {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "opforge/cc/library.h"
 #include "cli/command.h"
+#include "opforge/cc/library.h"
 
 namespace opforge::cli {
 

@@ -3,11 +3,11 @@
 #include <cstdio>
 #include <set>
 
-#include "opforge/cc/files.h"
 #include "checker/values/json_tensor.h"
-#include "cli/number.h"
 #include "checker/values/op_arguments.h"
+#include "cli/number.h"
 #include "cli/plugin.h"
+#include "opforge/cc/files.h"
 
 namespace opforge::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include <csignal>
 #include <cstdio>
 
-#include "opforge/cc/cluster.h"
 #include "cli/command.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
 #include "cli/read_file.h"
+#include "opforge/cc/cluster.h"
 
 namespace opforge::cli {
 namespace {

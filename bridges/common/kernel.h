@@ -29,7 +29,8 @@ struct KernelRequest {
                                     abi.data(),
                                     argument_sizes.data(),
                                     reinterpret_cast<const int32_t*>(input_types.data()),
-                                    static_cast<int32_t>(argument_sizes.size()), nullptr};
+                                    static_cast<int32_t>(argument_sizes.size()),
+                                    nullptr};
     ThrowIfFailed(function(&signature));
   }
 
@@ -135,7 +136,8 @@ class LiveKernel {
   const std::string op_name_;
   const KernelRequest use_;
   std::mutex mutex_;
-  std::forward_list<FrameKernel> versions_;  // The newest first. A call may still be in an older one.
+  std::forward_list<FrameKernel>
+      versions_;  // The newest first. A call may still be in an older one.
 };
 
 }  // namespace opforge::bridges

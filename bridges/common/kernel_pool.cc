@@ -12,8 +12,8 @@ std::string KeyOf(const Op& op, const KernelRequest& use) {
   detail::AttrKey key;
   key.AddText(op.name());
   key.AddNumber(static_cast<int64_t>(OF_OpGeneration(op.handle())));
-  for (const AttrValue& list : {AttrValue(use.argument_sizes), AttrValue(use.input_types),
-                               AttrValue(use.output_types)}) {
+  for (const AttrValue& list :
+       {AttrValue(use.argument_sizes), AttrValue(use.input_types), AttrValue(use.output_types)}) {
     key.AddValue(list.abi());
   }
   for (const auto& [name, value] : use.attrs) {

@@ -33,7 +33,8 @@ class KernelPool {
   void Release(void* kernel);
 
  private:
-  void* Find(const Op& op, const KernelRequest& use, const std::function<std::shared_ptr<void>()>& make);
+  void* Find(const Op& op, const KernelRequest& use,
+             const std::function<std::shared_ptr<void>()>& make);
 
   struct Entry {
     std::shared_ptr<void> kernel;

@@ -11,9 +11,9 @@
 
 #include "bridges/common/kernel.h"
 #include "bridges/jax/description.h"
+#include "opforge/base/foreign_types.h"
 #include "opforge/base/short_array.h"
 #include "xla/ffi/api/c_api.h"
-#include "opforge/base/foreign_types.h"
 
 namespace opforge::bridges::jax {
 namespace {

@@ -219,7 +219,7 @@ KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const Ort
 }
 
 std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,
-                           const OrtShapeInferContext* node) {
+                                     const OrtShapeInferContext* node) {
   KernelRequest use = {{}, {}, std::move(input_types), {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const OrtOpAttr* attribute = FindAttribute(node, std::string(View(attr->name)).c_str());

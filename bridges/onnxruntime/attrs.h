@@ -15,7 +15,7 @@ namespace opforge::bridges::ort {
 KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node);
 // Gives nothing if the node has an attribute that shape inference cannot read.
 std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,
-                           const OrtShapeInferContext* node);
+                                     const OrtShapeInferContext* node);
 
 }  // namespace opforge::bridges::ort
 

@@ -4,9 +4,9 @@
 #include <charconv>
 #include <set>
 
+#include "opforge/base/attr_kind.h"
 #include "opforge/base/str_cat.h"
 #include "opforge/base/tensor_shape.h"
-#include "opforge/base/attr_kind.h"
 
 namespace opforge::bridges::tf {
 namespace {

@@ -12,7 +12,7 @@ namespace opforge::bridges::tf {
 
 // `node` is the NodeDef of `construction`, and its op was registered from `definition`.
 KernelRequest ReadUse(const Definition& definition, const Message& node,
-            TF_OpKernelConstruction* construction);
+                      TF_OpKernelConstruction* construction);
 
 // Takes a LiveKernel, and reports a failure to the context.
 void Compute(void* kernel, TF_OpKernelContext* context) noexcept;

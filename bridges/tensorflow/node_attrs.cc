@@ -105,7 +105,7 @@ int32_t AppendTypes(const OF_ArgInfo& argument, const AttrList& attrs,
 }  // namespace
 
 KernelRequest ReadUse(const Definition& definition, const Message& node,
-            TF_OpKernelConstruction* construction) {
+                      TF_OpKernelConstruction* construction) {
   std::map<std::string_view, std::string_view> values;
   for (const Message& entry : CastEach<Message>(node.Strings(kNodeAttr)))
     values[entry.String(kEntryKey)] = entry.String(kEntryValue);

@@ -1,7 +1,7 @@
 // _core.TorchKernel: runs one version of an op on PyTorch's tensors, on one device.
 
-#include "client/python/native/kernels.h"
 #include "bridges/torch/tensors.h"
+#include "client/python/native/kernels.h"
 
 namespace opforge::python {
 namespace {

@@ -3,9 +3,9 @@
 #ifndef OPFORGE_CHECKER_VALUES_JSON_ATTR_H_
 #define OPFORGE_CHECKER_VALUES_JSON_ATTR_H_
 
+#include "checker/values/json.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/c/library.h"
-#include "checker/values/json.h"
 
 namespace opforge::cli {
 

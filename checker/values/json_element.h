@@ -3,8 +3,8 @@
 #ifndef OPFORGE_CHECKER_VALUES_JSON_ELEMENT_H_
 #define OPFORGE_CHECKER_VALUES_JSON_ELEMENT_H_
 
-#include "opforge/base/tensor.h"
 #include "checker/values/json.h"
+#include "opforge/base/tensor.h"
 
 namespace opforge::cli {
 

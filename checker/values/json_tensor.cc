@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "opforge/base/text_tensor.h"
 #include "checker/values/json_element.h"
+#include "opforge/base/text_tensor.h"
 
 namespace opforge::cli {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <vector>
 
-#include "opforge/base/tensor.h"
 #include "checker/values/json.h"
+#include "opforge/base/tensor.h"
 
 namespace opforge::cli {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "checker/values/json.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/c/library.h"
-#include "checker/values/json.h"
 
 namespace opforge::cli {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "opforge/cc/files.h"
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
 #include "opforge/base/visit_type.h"
+#include "opforge/cc/files.h"
 
 namespace opforge::cli {
 namespace {

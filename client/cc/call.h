@@ -51,9 +51,9 @@ class CallSignature {
     OF_Op* op = nullptr;
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(ToAbi(op_name), &op)));
     const std::unique_ptr<OF_Op, void (*)(OF_Op*)> owner(op, OF_DeleteOp);
-    const OF_Signature signature = {sizeof(signature), static_cast<int32_t>(attrs_.size()),
-                                    attrs_.data(),     sizes_.data(),
-                                    types_.data(),     static_cast<int32_t>(sizes_.size()), nullptr};
+    const OF_Signature signature = {
+        sizeof(signature), static_cast<int32_t>(attrs_.size()), attrs_.data(), sizes_.data(),
+        types_.data(),     static_cast<int32_t>(sizes_.size()), nullptr};
     return Status::Adopt(use(op, &signature));
   }
 

@@ -21,8 +21,8 @@
 #include <utility>
 #include <vector>
 
-#include "opforge/client.h"
 #include "opforge/base/visit_type.h"
+#include "opforge/client.h"
 
 namespace opforge {
 namespace detail {

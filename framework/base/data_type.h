@@ -31,23 +31,23 @@ struct ResourceHandle {
 
 // The one list of element types. Each has a constant, a name in specs, a kind, and the C++ type of
 // an element as it crosses the ABI. A complex element is two of that type.
-#define OPFORGE_FOR_EACH_DATA_TYPE(X) \
-  X(FLOAT, "float", kFloating, float) \
-  X(DOUBLE, "double", kFloating, double) \
-  X(INT32, "int32", kSigned, int32_t) \
-  X(UINT8, "uint8", kUnsigned, uint8_t) \
-  X(INT16, "int16", kSigned, int16_t) \
-  X(INT8, "int8", kSigned, int8_t) \
-  X(STRING, "string", kText, OF_String) \
-  X(COMPLEX64, "complex64", kComplex, float) \
-  X(INT64, "int64", kSigned, int64_t) \
-  X(BOOL, "bool", kBool, bool) \
+#define OPFORGE_FOR_EACH_DATA_TYPE(X)                     \
+  X(FLOAT, "float", kFloating, float)                     \
+  X(DOUBLE, "double", kFloating, double)                  \
+  X(INT32, "int32", kSigned, int32_t)                     \
+  X(UINT8, "uint8", kUnsigned, uint8_t)                   \
+  X(INT16, "int16", kSigned, int16_t)                     \
+  X(INT8, "int8", kSigned, int8_t)                        \
+  X(STRING, "string", kText, OF_String)                   \
+  X(COMPLEX64, "complex64", kComplex, float)              \
+  X(INT64, "int64", kSigned, int64_t)                     \
+  X(BOOL, "bool", kBool, bool)                            \
   X(BFLOAT16, "bfloat16", kFloating, ::opforge::bfloat16) \
-  X(UINT16, "uint16", kUnsigned, uint16_t) \
-  X(COMPLEX128, "complex128", kComplex, double) \
-  X(HALF, "half", kFloating, ::opforge::half) \
-  X(RESOURCE, "resource", kText, OF_String) \
-  X(UINT32, "uint32", kUnsigned, uint32_t) \
+  X(UINT16, "uint16", kUnsigned, uint16_t)                \
+  X(COMPLEX128, "complex128", kComplex, double)           \
+  X(HALF, "half", kFloating, ::opforge::half)             \
+  X(RESOURCE, "resource", kText, OF_String)               \
+  X(UINT32, "uint32", kUnsigned, uint32_t)                \
   X(UINT64, "uint64", kUnsigned, uint64_t)
 
 // The type of a tensor's elements, as in DT_FLOAT.
@@ -81,8 +81,9 @@ inline constexpr int32_t kNumDataTypes =
 
 struct DataTypeTable {
   constexpr DataTypeTable() {
-#define OPFORGE_ROW(NAME, name, kind, Part) \
-  rows[DT_##NAME] = {name, sizeof(Part) * (TypeKind::kind == TypeKind::kComplex ? 2 : 1), TypeKind::kind};
+#define OPFORGE_ROW(NAME, name, kind, Part)                                               \
+  rows[DT_##NAME] = {name, sizeof(Part) * (TypeKind::kind == TypeKind::kComplex ? 2 : 1), \
+                     TypeKind::kind};
     OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_ROW)
 #undef OPFORGE_ROW
   }

@@ -69,8 +69,9 @@ class TensorPrinter {
 
   void AddElement(int64_t i) {
     if (IsText(tensor_.dtype())) {
-      return tensor_.abi().maker_bits == kHoldsStdStrings ? StrAppend(&text_, At<std::string>(i))
-                                                          : StrAppend(&text_, View(At<OF_String>(i)));
+      return tensor_.abi().maker_bits == kHoldsStdStrings
+                 ? StrAppend(&text_, At<std::string>(i))
+                 : StrAppend(&text_, View(At<OF_String>(i)));
     }
     VisitNumberType(tensor_.dtype(), [&](auto zero) {
       const auto part = [&](int64_t k) { return +Widened<decltype(zero)>(At<decltype(zero)>(k)); };

@@ -15,8 +15,8 @@ namespace opforge::detail {
 template <typename Visit>
 auto VisitNumberType(DataType dtype, Visit visit) -> decltype(visit(float())) {
   switch (dtype) {
-#define OPFORGE_CASE(NAME, name, kind, Part) \
-  case DT_##NAME: \
+#define OPFORGE_CASE(NAME, name, kind, Part)                               \
+  case DT_##NAME:                                                          \
     if constexpr (TypeKind::kind != TypeKind::kText) return visit(Part()); \
     break;
     OPFORGE_FOR_EACH_DATA_TYPE(OPFORGE_CASE)

@@ -8,9 +8,9 @@
 #include "framework/host/spec/scanner.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
+#include "opforge/base/foreign_types.h"
 #include "runtime/files/content.h"
 #include "runtime/files/elements.h"
-#include "opforge/base/foreign_types.h"
 
 namespace opforge::runtime {
 namespace {
@@ -34,7 +34,8 @@ void ReadType(std::string_view descr, Header* header) {
   std::string_view code = descr;
   header->is_big_endian = StartsWith(code, ">");
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-  if (const DataType dtype = detail::FromForeign(&detail::ForeignType::npy, code); dtype != DT_INVALID) {
+  if (const DataType dtype = detail::FromForeign(&detail::ForeignType::npy, code);
+      dtype != DT_INVALID) {
     header->dtype = dtype;
     header->item_size = DataTypeSize(dtype);
     header->word_size = header->item_size / (DataTypeIsComplex(dtype) ? 2 : 1);

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "opforge/base/errors.h"
+#include "opforge/base/foreign_types.h"
 #include "runtime/files/content.h"
 #include "runtime/files/elements.h"
-#include "opforge/base/foreign_types.h"
 
 namespace opforge::runtime {
 namespace {

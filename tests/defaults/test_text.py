@@ -35,7 +35,10 @@ def test_an_ops_doc_adds_no_html_and_no_heading_to_the_markdown_page(page):
     tokens = [token for block in blocks for token in (block, *(block.children or ()))]
     assert {"html_block", "html_inline", "image"}.isdisjoint(token.type for token in tokens)
     headings = [blocks[i + 1].content for i, t in enumerate(blocks) if t.type == "heading_open"]
-    assert [text.strip("`") for text in headings] == ["plugin", *(f"Op{n}" for n in range(len(DOCS)))]
+    assert [text.strip("`") for text in headings] == [
+        "plugin",
+        *(f"Op{n}" for n in range(len(DOCS))),
+    ]
     assert "alert(1)" in page
 
 

@@ -27,7 +27,9 @@ def facts(run, tmp_path):
                 if fields[0]["name"] != "struct_size":
                     numbers[f"size of {name}"] = f"sizeof({name})"
             if node["kind"] == "EnumDecl":
-                numbers |= {member["name"]: member["name"] for member in members if "name" in member}
+                numbers |= {
+                    member["name"]: member["name"] for member in members if "name" in member
+                }
         prints = [f'printf("{x} = %lld\\n", (long long)({y}));' for x, y in numbers.items()]
         includes = f'#include <stddef.h>\n#include <stdio.h>\n#include "{header}"\n'
         (tmp_path / "facts.c").write_text(f"{includes}int main(void) {{{''.join(prints)}}}")

@@ -1,12 +1,12 @@
 // The NAME=VALUE arguments of `opforge call`, one to a line, for an op that takes every kind of
 // input and attr. A tensor that is read prints as JSON that reads as the same tensor.
 
-#include "opforge/cc/library.h"
-#include "opforge/op.h"
-#include "tests/fuzz/fuzz.h"
 #include "checker/values/json_attr.h"
 #include "checker/values/json_tensor.h"
 #include "checker/values/op_arguments.h"
+#include "opforge/cc/library.h"
+#include "opforge/op.h"
+#include "tests/fuzz/fuzz.h"
 
 namespace opforge::fuzz {
 namespace {

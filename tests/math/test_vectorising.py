@@ -138,7 +138,9 @@ float Angles(const float* x, int n) {
 
 def test_a_source_may_have_a_macro_with_any_name_that_the_inline_code_uses(run, dist, tmp_path):
     headers = [f"sdk/math/{name}.h" for name in ("real", "exponential", "logarithm")]
-    text = "".join((dist / "include/opforge" / x).read_text() for x in [*headers, "base/bit_cast.h"])
+    text = "".join(
+        (dist / "include/opforge" / x).read_text() for x in [*headers, "base/bit_cast.h"]
+    )
     names = set(re.findall(r"\b[A-Z][A-Za-z0-9]*\b", re.sub(r"//.*", "", text)))
     assert {"Real", "T"} <= names
     (tmp_path / "a.cc").write_text("#include <cmath>\nfloat F(float x) { return std::exp(x); }")

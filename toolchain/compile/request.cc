@@ -194,9 +194,9 @@ bool IsCudaSource(const std::string& path) {
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request) {
   *request = {};
-  // These let loops vectorise, and change no arithmetic: unlike -ffast-math, they keep NaN, infinities,
-  // signed zeros and the order of operations. Without the last one, a * b + c would be rounded
-  // differently at each CPU level.
+  // These let loops vectorise, and change no arithmetic: unlike -ffast-math, they keep NaN,
+  // infinities, signed zeros and the order of operations. Without the last one, a * b + c would be
+  // rounded differently at each CPU level.
   request->c_flags = {"-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"};
   Append(&request->c_flags,
          {"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-pipe"});

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "toolchain/wrappers/attr_types.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
 #include "toolchain/wrappers/spec_text.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
-#include "toolchain/wrappers/attr_types.h"
 
 namespace opforge::toolchain {
 namespace {

@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "opforge/base/attr_kind.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
 #include "toolchain/wrappers/python_doc.h"
 #include "toolchain/wrappers/spelling.h"
 #include "toolchain/wrappers/text.h"
-#include "opforge/base/attr_kind.h"
 
 namespace opforge::toolchain {
 namespace {

@@ -13,7 +13,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-
 from opforge import _context, _core, _gradients, _library, errors
 from opforge._bridge.op import DIFFERENTIABLE_TYPES, Op
 from opforge._bridge.shapes import Shape, is_known, without_symbols

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-
 from opforge import _core, _library, _parameters, _wrapper, errors
 from opforge._bridge.use import Use
 

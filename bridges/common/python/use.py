@@ -33,7 +33,9 @@ class Use:
         self.op = op
         self.argument_sizes = tuple(argument_sizes)
         self.input_types = tuple(input_types)
-        self._handle = _core.Binding(op.signature, self.argument_sizes, self.input_types, dict(attrs))
+        self._handle = _core.Binding(
+            op.signature, self.argument_sizes, self.input_types, dict(attrs)
+        )
         self.output_types = self._handle.output_types()
         self._key = (op, self.argument_sizes, self.input_types, self._handle.key())
 

@@ -10,7 +10,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
-
 from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
 from opforge._bridge.gradient import late_gradient, stale_gradient
 from opforge.jax import _results

@@ -11,7 +11,6 @@ import numpy as np
 from jax._src import core, effects
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
-
 from opforge._bridge import Use
 from opforge.jax import _handler
 

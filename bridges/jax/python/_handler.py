@@ -11,7 +11,6 @@ from typing import Any
 
 import jax
 import numpy as np
-
 from opforge import _core, _library, errors
 from opforge._bridge import Use
 from opforge._build import Recipe

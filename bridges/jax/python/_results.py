@@ -5,7 +5,6 @@ from typing import Any
 
 import jax
 import numpy as np
-
 from opforge import errors
 from opforge._bridge import NUMERIC_TYPES, Shape, SizeAlgebra, Use, is_known
 

@@ -8,7 +8,6 @@ import onnx
 import onnxscript
 from onnx.defs import OpSchema
 from onnxscript import ir
-
 from opforge import errors
 from opforge._bridge import Op, Use, grouped
 from opforge._bridge.nodes import implied_attrs

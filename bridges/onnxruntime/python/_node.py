@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import AttributeProto, helper
-
-from opforge import _core, _parameters, _wrapper, errors
+from opforge import _core, _parameters, errors
 from opforge._bridge import Op
 
 DOMAIN = "opforge"

@@ -3,7 +3,6 @@
 from typing import Any
 
 import tensorflow as tf
-
 from opforge._bridge import Use
 from opforge._bridge.nodes import implied_attrs
 

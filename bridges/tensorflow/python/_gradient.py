@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
-
 from opforge import errors
 from opforge._bridge import DIFFERENTIABLE_TYPES, Argument, Op, Shape, Use, trace_gradient
 from opforge._bridge.gradient import stale_gradient

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
-
-# What the wrappers that tf.load_op_library generates call, so these change as rarely as its ABI.
-from tensorflow.python.eager import context, execute
-
 from opforge import _library
 from opforge._bridge import Shape, Use
 from opforge.tensorflow import _attrs, _registry
+
+# What the wrappers that tf.load_op_library generates call, so these change as rarely as its ABI.
+from tensorflow.python.eager import context, execute
 
 # Shape rules and gradients read axes and sizes. Nothing larger is worth working out while tracing.
 _MOST_KNOWN_ELEMENTS = 256

@@ -7,7 +7,6 @@ import weakref
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-
 from opforge import errors
 from opforge._bridge import Op
 from opforge._bridge.nodes import native_library

@@ -9,7 +9,6 @@ import uuid
 from typing import Any, NamedTuple
 
 import tensorflow as tf
-
 from opforge import _library, errors
 from opforge._bridge import Gradient, Op, Use, trace_gradient
 

@@ -10,16 +10,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch import _C
-from torch._functorch.utils import enable_single_level_autograd_function
-from torch.autograd import forward_ad
-
 from opforge import _gradients, _library
 from opforge._bridge import Bridge, grouped
 from opforge.torch import _fake
 from opforge.torch._backward import Backward
 from opforge.torch._dynamo import untraced
 from opforge.torch._operator import Operator
+from torch import _C
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
 
 # The keys of a CPU call in which only autograd takes an interest. It need not be dispatched again.
 _PLAIN = _C.DispatchKeySet(_C.DispatchKey.CPU).add(_C.DispatchKey.AutogradCPU).raw_repr()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
-
 from opforge import _library, errors
 from opforge._bridge import Bridge, Gradient, Op, Shape, Use, trace_gradient
 from opforge._bridge.gradient import late_gradient, stale_gradient

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch._subclasses.fake_tensor import is_fake
-
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
 from opforge.torch import _cuda, _dynamo, _schema
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
+from torch._subclasses.fake_tensor import is_fake
 
 
 class _SymInts(SizeAlgebra):

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
-
 from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
 from opforge.torch import _schema, _stateful, _whole_gradient
 from opforge.torch._autograd import autograd_kernel

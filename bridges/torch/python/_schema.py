@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-
 from opforge import _core, errors
 from opforge._bridge import NUMERIC_TYPES, Argument, Attr, Op
 

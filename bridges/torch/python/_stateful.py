@@ -7,12 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from opforge import errors
+from opforge._bridge import Op
 from torch._library.effects import EffectHolder, EffectType
 from torch.fx import traceback as fx_traceback
 from torch.utils.checkpoint import CheckpointPolicy
-
-from opforge import errors
-from opforge._bridge import Op
 
 
 class _Ordered(EffectHolder):

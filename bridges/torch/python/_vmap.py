@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map
-
 from opforge.torch._errors import OpError
+from torch.utils._pytree import tree_map
 
 
 def _element(arg: Any, axis: Any, index: int) -> Any:

@@ -12,8 +12,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._functorch.utils import enable_single_level_autograd_function
-
 from opforge import _gradients, errors
 from opforge._bridge import Bridge, Op, grouped, trace_gradient
 from opforge._bridge.gradient import stale_gradient
@@ -22,6 +20,7 @@ from opforge.torch._autograd import needs_recording, redispatch
 from opforge.torch._backward import Query, run_steps
 from opforge.torch._errors import OpError, translated
 from opforge.torch._operator import Operator
+from torch._functorch.utils import enable_single_level_autograd_function
 
 
 def schema(op: Op) -> str:

@@ -56,7 +56,8 @@ void Refresh(Function* self, uint64_t generation) {
 nb::object RunNow(const Signature& signature, KernelCache* kernels, PyObject* const* values,
                   Span<int32_t> argument_sizes, TensorArray* inputs,
                   const OF_CallOptions* options = nullptr) {
-  const std::shared_ptr<EagerKernel> kernel = kernels->Find(signature, values, argument_sizes, inputs);
+  const std::shared_ptr<EagerKernel> kernel =
+      kernels->Find(signature, values, argument_sizes, inputs);
   TensorArray outputs(kernel->node().num_outputs);
   kernel->Call(inputs, &outputs, options);
   if (signature.returns_one_tensor()) return ToArray(outputs.data());

@@ -84,9 +84,9 @@ bool KernelCache::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_size
 }
 
 std::shared_ptr<EagerKernel> KernelCache::FindByValue(const Signature& signature,
-                                                 PyObject* const* values,
-                                                 Span<int32_t> argument_sizes,
-                                                 TensorArray* inputs) {
+                                                      PyObject* const* values,
+                                                      Span<int32_t> argument_sizes,
+                                                      TensorArray* inputs) {
   std::vector<int32_t> sizes(argument_sizes.begin(), argument_sizes.end());
   sizes.resize(signature.num_inputs(), 1);
   const Attrs attrs = signature.ReadAttrs(values);
@@ -112,7 +112,8 @@ std::shared_ptr<EagerKernel> KernelCache::FindByValue(const Signature& signature
                               attrs.data(),
                               sizes.data(),
                               reinterpret_cast<const int32_t*>(types.data()),
-                              static_cast<int32_t>(sizes.size()), device_};
+                              static_cast<int32_t>(sizes.size()),
+                              device_};
     OF_Kernel* made = nullptr;
     CheckWithoutGil([&] { return OF_NewKernel(signature.op(), &abi, &made); });
     kernel = std::make_shared<EagerKernel>(made, may_wait_);

@@ -42,7 +42,7 @@ class KernelCache {
 
   // `argument_sizes` is empty if each argument is one tensor.
   std::shared_ptr<EagerKernel> Find(const Signature& signature, PyObject* const* values,
-                               Span<int32_t> argument_sizes, TensorArray* inputs) {
+                                    Span<int32_t> argument_sizes, TensorArray* inputs) {
     return IsLikeLast(values + signature.num_inputs(), argument_sizes, inputs)
                ? last_.kernel
                : FindByValue(signature, values, argument_sizes, inputs);
@@ -63,7 +63,7 @@ class KernelCache {
 
   bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
   std::shared_ptr<EagerKernel> FindByValue(const Signature& signature, PyObject* const* values,
-                                      Span<int32_t> argument_sizes, TensorArray* inputs);
+                                           Span<int32_t> argument_sizes, TensorArray* inputs);
   void DropOldest();
 
   bool may_wait_;

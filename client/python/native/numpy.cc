@@ -100,8 +100,6 @@ nb::object ToDtype(DataType dtype) {
   return nb::steal(reinterpret_cast<PyObject*>(NewDescr(dtype)));
 }
 
-std::string NumpyName(DataType dtype) {
-  return std::string(detail::ForeignNamesOf(dtype).numpy);
-}
+std::string NumpyName(DataType dtype) { return std::string(detail::ForeignNamesOf(dtype).numpy); }
 
 }  // namespace opforge::python

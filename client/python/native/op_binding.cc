@@ -1,5 +1,5 @@
-// _core.Signature and _core.Binding: what the bridges ask about an op without running it. Element types
-// cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
+// _core.Signature and _core.Binding: what the bridges ask about an op without running it. Element
+// types cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
 
 #include <string>
 #include <vector>
@@ -111,7 +111,7 @@ class Binding {
  public:
   // `signature` must outlive this.
   Binding(const Signature& signature, const nb::tuple& argument_sizes, const nb::tuple& input_types,
-      const nb::dict& attrs)
+          const nb::dict& attrs)
       : signature_(signature) {
     size_t count = 0;
     for (const nb::handle size : argument_sizes) {
@@ -170,7 +170,8 @@ class Binding {
                               attrs_.data(),
                               sizes_.data(),
                               reinterpret_cast<const int32_t*>(types_.data()),
-                              static_cast<int32_t>(sizes_.size()), nullptr};
+                              static_cast<int32_t>(sizes_.size()),
+                              nullptr};
     OF_Inference* inference = nullptr;
     Check(OF_InferShapes(signature_.op(), &abi, inputs, &inference));
     return Inference(inference);
@@ -203,7 +204,8 @@ class Binding {
 
 OPFORGE_BINDING(Binding, m) {
   nb::dict numbers;
-  for (const DataType type : detail::kAllDataTypes) numbers[NumpyName(type).c_str()] = int32_t{type};
+  for (const DataType type : detail::kAllDataTypes)
+    numbers[NumpyName(type).c_str()] = int32_t{type};
   m.attr("type_numbers") = numbers;
   nb::list kinds;
   for (const std::string_view name : detail::kAttrKindNames) kinds.append(ToStr(ToAbi(name)));

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "framework/host/spec/op_def.h"
+#include "opforge/base/attr_kind.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
-#include "opforge/base/attr_kind.h"
 
 namespace opforge::host {
 

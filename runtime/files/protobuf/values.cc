@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "opforge/base/errors.h"
-#include "runtime/files/elements.h"
 #include "opforge/base/visit_type.h"
+#include "runtime/files/elements.h"
 
 namespace opforge::runtime {
 namespace {
