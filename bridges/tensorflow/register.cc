@@ -76,7 +76,8 @@ class Definitions {
       api.OpDefinitionBuilderAddInput(op, spec.c_str());
     for (const std::string& spec : definition.outputs)
       api.OpDefinitionBuilderAddOutput(op, spec.c_str());
-    api.OpDefinitionBuilderSetIsStateful(op, definition.is_stateful);
+    // TensorFlow ignores this function's second argument.
+    if (definition.is_stateful) api.OpDefinitionBuilderSetIsStateful(op, true);
     // A shape callback can tell neither its op nor most attrs, so the Python function sets shapes.
     api.OpDefinitionBuilderSetShapeInferenceFunction(op, api.ShapeInferenceContextSetUnknownShape);
     api.RegisterOpDefinition(op, ThreadStatus());

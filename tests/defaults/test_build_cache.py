@@ -38,6 +38,14 @@ def test_the_compiler_behind_a_wrapper_script_changes(factor, tmp_path):
         assert factor("", "--pch=off", env={"CXX": tmp_path / "wrapper"}) == k
 
 
+def test_a_variable_that_a_wrapper_script_reads_changes(factor, tmp_path):
+    wrapper = tmp_path / "wrapper"
+    wrapper.write_text('#!/bin/sh\nexec g++ ${extra_flags} "$@"\n')
+    wrapper.chmod(0o755)
+    for k in 2, 3:
+        assert factor("", "--pch=off", env={"CXX": wrapper, "extra_flags": f"-DK={k}"}) == k
+
+
 @pytest.mark.parametrize("flags", [["-Lfirst", "-Lsecond", "-lk"], ["-Wl,-Lfirst,-Lsecond,-lk"]])
 def test_a_library_changes_or_is_found_elsewhere(factor, run, tmp_path, flags):
     def archive(folder, k):

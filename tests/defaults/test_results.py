@@ -97,7 +97,9 @@ def test_loading_a_file_with_other_flags_does_not_change_the_first_library(scale
     beside = load(3, prefix="other_k")
     assert (first.scale(1.0), beside.scale(1.0)) == (2, 3)
     assert load(2) is first
-    assert load(3, name="scale") is first
+    with pytest.raises(errors.LoadError, match="name="):
+        opforge.load([scale_source], compiler="g++ -DK=4", prefix="k")
+    assert load(2, name="scale") is load(3, name="scale") is first
     assert first.scale(1.0) == 3
     with pytest.raises(errors.LoadError, match='name="scale"'):
         load(2)

@@ -27,18 +27,22 @@ bool IsFolder(const std::string& path) {
   return std::filesystem::is_directory(path, error);
 }
 
-// Any word in capitals may be an environment variable that the script reads.
+// Any word in capitals, and any word after $ or ${, may be an environment variable that the script
+// reads.
 Names VariablesOfScript(const std::string& path) {
   Names variables;
   std::ifstream script(path);
   if (script.get() != '#' || script.get() != '!') return variables;
   std::string word;
+  bool is_expanded = false;
   for (char c = 0; script.get(c);) {
-    if ((c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9' && !word.empty())) {
+    if ((c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9' && !word.empty()) ||
+        (is_expanded && c >= 'a' && c <= 'z')) {
       word += c;
-    } else if (!word.empty()) {
-      variables.insert(std::exchange(word, ""));
+      continue;
     }
+    is_expanded = c == '$' || (c == '{' && is_expanded && word.empty());
+    variables.insert(std::exchange(word, ""));
   }
   variables.insert(word);
   variables.erase("");

@@ -78,6 +78,14 @@ def late_gradient(op_name: str) -> errors.Error:
     )
 
 
+def repeated_call(op_name: str, checkpoint: str) -> errors.Error:
+    """The error for a stateful op that a framework's checkpoint runs again for a backward pass."""
+    return errors.FailedPreconditionError(
+        f"{op_name} is stateful, so {checkpoint} cannot run it again: the gradient would belong to "
+        "a second result. Call the op outside the checkpointed function, and pass its result in."
+    )
+
+
 def trace_gradient(
     use: Use,
     input_shapes: Sequence[Shape],

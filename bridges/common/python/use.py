@@ -33,7 +33,7 @@ class Use:
         self.op = op
         self.argument_sizes = tuple(argument_sizes)
         self.input_types = tuple(input_types)
-        self._handle = _core.Binding(
+        self._handle = _core.BoundSignature(
             op.signature, self.argument_sizes, self.input_types, dict(attrs)
         )
         self.output_types = self._handle.output_types()

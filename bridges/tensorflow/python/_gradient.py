@@ -40,7 +40,7 @@ def register(name: str, op_name: str, prepare: Callable[[str], object]) -> None:
         results = gradient.run([*inputs, *outputs, *seeds], apply, tf.constant)
         if tf.executing_eagerly():
             return results
-        return _traced_gradients.guard(use, question, gradient, results)
+        return _traced_gradients.guard(operation, use, question, gradient, results)
 
     if name not in _registered:
         _registered.add(name)

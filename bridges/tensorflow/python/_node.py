@@ -2,12 +2,15 @@
 
 import atexit
 import functools
+import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
 from opforge import _library
 from opforge._bridge import Shape, Use
+from opforge._bridge.gradient import repeated_call
 from opforge.tensorflow import _attrs, _registry
 
 # What the wrappers that tf.load_op_library generates call, so these change as rarely as its ABI.
@@ -95,8 +98,16 @@ atexit.register(_stateless_node.cache_clear)
 atexit.register(_stateful_nodes.clear)
 
 
+def _refuse_recomputation(op_name: str) -> None:
+    callers = (frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe()))
+    if "inner_recompute_grad" in callers:
+        raise repeated_call(op_name, "tf.recompute_grad")
+
+
 def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
     """Takes and gives flat lists, and tells any tape that is recording."""
+    if use.op.is_stateful and use.output_types:
+        _refuse_recomputation(use.op.name)
     node = _node_for(use)
     if tf.executing_eagerly():
         outputs = node.run(inputs, name)

@@ -35,6 +35,16 @@ def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
         return overload.redispatch(keys & _C._after_autograd_keyset, *args)
 
 
+def redispatch_recorded(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
+    """The same from a Function's `forward`, in which PyTorch has turned both kinds of autograd off.
+
+    Each level of torch.func must see the call for itself, or its derivative would be zero.
+    """
+    has_levels = _C._are_functorch_transforms_active()
+    with torch.set_grad_enabled(has_levels), forward_ad._set_fwd_grad_enabled(has_levels):
+        return redispatch(overload, keys, args)
+
+
 def needs_recording(args: Sequence[Any]) -> bool:
     """In forward mode, recording refuses the tangents that would otherwise be dropped."""
     return (_C.is_grad_enabled() and _C._any_requires_grad(*args)) or forward_ad._current_level >= 0
@@ -84,9 +94,7 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
         if call.keys is None:
             result = operator.run(*call.args)
         else:
-            # Each level of torch.func records the call for itself, and `apply` has turned that off.
-            with torch.set_grad_enabled(_C._are_functorch_transforms_active()):
-                result = redispatch(operator.overload, call.keys, call.args)
+            result = redispatch_recorded(operator.overload, call.keys, call.args)
         if operator.returns_one_tensor:
             outputs = (result,)
         else:

@@ -71,7 +71,7 @@ def schema(op: Op) -> str:
 
 
 def to_array(tensor: torch.Tensor) -> Any:
-    return _core.as_array(tensor.detach().resolve_conj().resolve_neg().cpu(), None)
+    return _core.as_array(tensor.detach().cpu(), None)
 
 
 def to_tensor(array: Any) -> torch.Tensor:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from opforge import errors
 from opforge._bridge import Op
+from opforge._bridge.gradient import repeated_call
 from torch._library.effects import EffectHolder, EffectType
 from torch.fx import traceback as fx_traceback
 from torch.utils.checkpoint import CheckpointPolicy
@@ -58,8 +58,4 @@ def refuse_recomputation(op: Op) -> None:
         if module == "torch.autograd.graph":
             return  # The op is a step of a gradient.
         if module == "torch.utils.checkpoint":
-            raise errors.FailedPreconditionError(
-                f"{op.name} is stateful, so torch.utils.checkpoint cannot run it again: the "
-                "gradient would belong to a second result. Call the op outside the checkpointed "
-                "function, and pass its result in."
-            )
+            raise repeated_call(op.name, module)

@@ -16,7 +16,7 @@ from opforge import _gradients, errors
 from opforge._bridge import Bridge, Op, grouped, trace_gradient
 from opforge._bridge.gradient import stale_gradient
 from opforge.torch import _schema
-from opforge.torch._autograd import needs_recording, redispatch
+from opforge.torch._autograd import needs_recording, redispatch, redispatch_recorded
 from opforge.torch._backward import Query, run_steps
 from opforge.torch._errors import OpError, translated
 from opforge.torch._operator import Operator
@@ -121,8 +121,7 @@ class _WholeGradient(torch.autograd.Function):
     def forward(ctx: Any, call: tuple[Any, ...], *values: Any) -> tuple[Any, ...]:
         ctx.overload, keys, ctx.rest = call
         ctx.save_for_backward(*values)
-        with torch.set_grad_enabled(torch._C._are_functorch_transforms_active()):
-            return tuple(redispatch(ctx.overload, keys, (list(values), *ctx.rest)))
+        return tuple(redispatch_recorded(ctx.overload, keys, (list(values), *ctx.rest)))
 
     @staticmethod
     def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:

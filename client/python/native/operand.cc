@@ -49,9 +49,11 @@ nb::object FromDlpack(nb::handle value) {
   }
 }
 
-// PyTorch may negate or conjugate a tensor by setting a flag, which DLPack does not carry.
+// PyTorch may negate, conjugate or zero a tensor by setting a flag, which DLPack does not carry.
 nb::object WithTrueElements(nb::handle value) {
   if (!nb::hasattr(value, "resolve_neg")) return nb::borrow(value);
+  if (nb::cast<bool>(value.attr("_is_zerotensor")()))
+    return value.attr("new_zeros")(value.attr("shape"));
   return value.attr("resolve_conj")().attr("resolve_neg")();
 }
 

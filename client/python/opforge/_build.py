@@ -43,6 +43,7 @@ class _Key(NamedTuple):
     name: str = ""
     sources: tuple[str, ...] | str = ()
     flags: tuple[str, ...] = ()
+    compiler: str = ""
 
 
 _built: dict[_Key, Library] = {}
@@ -84,8 +85,8 @@ def load(
     `--cpu`, as in "all". `compiler` stands in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR.
     `prefix` and `lazy_binding` are as for `load_op_library`.
 
-    A later call with the same `name`, or with no name and the same files and flags, reloads the
-    library that the first call returned. So a notebook's cell can be edited and run again.
+    A later call with the same `name`, or with no name and the same files, flags and compiler, reloads
+    the library that the first call returned. So a notebook's cell can be edited and run again.
     """
     if not isinstance(source, str):
         raise errors.ArgumentTypeError(
@@ -107,7 +108,8 @@ def load(
             "opforge.load needs files in `sources`, or `source` text."
         )
     plugin = recipe.build()
-    key = _Key(prefix, name) if name else _Key(prefix, "", recipe.sources or source, all_flags)
+    unnamed = _Key(prefix, "", recipe.sources or source, all_flags, recipe.compiler)
+    key = _Key(prefix, name) if name else unnamed
     with _library.lock:
         library = _built.get(key)
         if library is not None and library._is_loaded():
@@ -116,6 +118,10 @@ def load(
             options = Options(prefix, bool(lazy_binding))
             library = _built[key] = _load_new(plugin, options, recipe, bool(name))
         library._recipe = recipe
+        # A key with no name stands for the code that it describes, which the library no longer has.
+        for other in [x for x, found in _built.items() if found is library and not x.name]:
+            if other != unnamed and name:
+                del _built[other]
         return library
 
 
@@ -136,7 +142,8 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
             if has_same_sources:
                 name = next((key.name for key in keys if key.name), "...")
                 advice = (
-                    f"These sources are loaded already, with the flags {[*rival._recipe.flags]}. "
+                    "These sources are loaded already, as built by "
+                    f"`{' '.join([rival._recipe.compiler or '$CXX', *rival._recipe.flags])}`. "
                     f'Pass name="{name}" to replace that library, or prefix="..." to keep both.'
                 )
             elif recipe.source:
@@ -148,8 +155,6 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
                 raise
             raise errors.LoadError(f"{error}\n{advice}") from None
     rival._replace(plugin, recipe)
-    for key in keys:
-        del _built[key]
     return rival
 
 

@@ -62,7 +62,7 @@ class Signature:
     def to_arrays(self, inputs: tuple[Any, ...]) -> list[Any]: ...
     def describe(self, node: Node) -> tuple[tuple[int, ...], dict[str, Any]]: ...
 
-class Binding:
+class BoundSignature:
     def __init__(
         self,
         signature: Signature,

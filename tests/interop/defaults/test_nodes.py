@@ -91,3 +91,30 @@ def test_loading_another_plugin_keeps_a_stateful_ops_state(library, scale_plugin
 def test_a_tensorflow_function_pickles(scale):
     function = opforge.tensorflow.load(scale).scale
     assert tf.function(pickle.loads(pickle.dumps(function)))(tf.constant(1.0)) == 2
+
+
+def test_a_tape_around_a_function_from_before_a_reload_is_an_error(scale, scale_plugin):
+    lib, x = opforge.tensorflow.load(scale), tf.Variable(1.0)
+    function = tf.function(lib.scale)
+    with tf.GradientTape() as tape:
+        y = function(x)
+    lib.reload(scale_plugin(4, 2))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Scale was reloaded"):
+        tape.gradient(y, x)
+    assert value_and_slope(function, x) == (4, 2)
+
+
+def test_recompute_grad_does_not_run_a_stateful_op_again(library):
+    lib = opforge.tensorflow.load(library)
+    with pytest.raises(opforge.Error, match=r"Ticket is stateful.*recompute_grad"):
+        value_and_slope(tf.recompute_grad(lambda x: x * lib.ticket(x)), tf.constant(1.0))
+
+
+def test_an_iterator_over_a_stateless_op_can_be_saved(scale, tmp_path):
+    lib = opforge.tensorflow.load(scale)
+    iterator = iter(tf.data.Dataset.from_tensor_slices([1.0, 2.0]).map(lib.scale))
+    checkpoint = tf.train.Checkpoint(iterator=iterator)
+    path = checkpoint.save(tmp_path / "saved")
+    assert next(iterator) == 2
+    checkpoint.restore(path)
+    assert next(iterator) == 2

@@ -36,6 +36,14 @@ def test_a_tensor_with_a_negative_or_conjugate_bit_has_its_true_values(library, 
     assert lib.table_ticket(torch.ones(1), torch.tensor([-2.0])) == 2
 
 
+def test_a_tensor_that_is_only_flagged_as_zero_is_read_as_zeros(library):
+    x = torch.ones(4, requires_grad=True)
+    (zeros,) = torch.autograd.grad(torch.sgn(x).sum(), x)
+    assert zeros._is_zerotensor()
+    np.full(4, 7, np.float32)
+    assert library.times(zeros, 1.0).tolist() == [0] * 4
+
+
 def test_an_output_starts_as_zeros(lib):
     for _ in range(3):
         torch.full((1000,), 7.0)
@@ -63,6 +71,13 @@ def test_compiled_transforms_give_what_eager_ones_do(cube, backend, transform, e
     x, function = torch.tensor([1.0, 2, 3]), transform(lambda x: cube(x))
     assert function(x).tolist() == expected
     assert torch.compile(function, backend=backend, fullgraph=True)(x).tolist() == expected
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_forward_mode_over_a_gradient_is_refused_and_not_zero(cube, is_compiled):
+    hessian = torch.func.hessian(lambda x: (cube(x) ** 2).sum())
+    with pytest.raises((NotImplementedError, RuntimeError), match="jvp"):
+        torch.compile(hessian, backend="aot_eager", disable=not is_compiled)(torch.ones(2))
 
 
 def test_autograd_differentiates_a_compiled_gradient(cube):

@@ -1,5 +1,5 @@
-// _core.Signature and _core.Binding: what the bridges ask about an op without running it. Element
-// types cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
+// _core.Signature and _core.BoundSignature: what the bridges ask about an op without running it.
+// Element types cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
 
 #include <string>
 #include <vector>
@@ -107,11 +107,11 @@ nb::list ToArrays(const Signature& signature, const nb::tuple& values) {
 }
 
 // An op with its attrs and the types of its inputs.
-class Binding {
+class BoundSignature {
  public:
   // `signature` must outlive this.
-  Binding(const Signature& signature, const nb::tuple& argument_sizes, const nb::tuple& input_types,
-          const nb::dict& attrs)
+  BoundSignature(const Signature& signature, const nb::tuple& argument_sizes,
+                 const nb::tuple& input_types, const nb::dict& attrs)
       : signature_(signature) {
     size_t count = 0;
     for (const nb::handle size : argument_sizes) {
@@ -202,7 +202,7 @@ class Binding {
 
 }  // namespace
 
-OPFORGE_BINDING(Binding, m) {
+OPFORGE_BINDING(BoundSignature, m) {
   nb::dict numbers;
   for (const DataType type : detail::kAllDataTypes)
     numbers[NumpyName(type).c_str()] = int32_t{type};
@@ -222,21 +222,22 @@ OPFORGE_BINDING(Binding, m) {
         return nb::make_tuple(SizesOf(node, InputsOf(self.info()), false), AttrsOf(self, node));
       });
 
-  nb::class_<Binding>(m, "Binding")
+  nb::class_<BoundSignature>(m, "BoundSignature")
       .def(nb::init<const Signature&, const nb::tuple&, const nb::tuple&, const nb::dict&>(),
            nb::keep_alive<1, 2>())
-      .def("key", &Binding::Key)
-      .def("infer", &Binding::Infer)
-      .def("attrs", [](const Binding& self) { return AttrsOf(self.signature(), self.node()); })
+      .def("key", &BoundSignature::Key)
+      .def("infer", &BoundSignature::Infer)
+      .def("attrs",
+           [](const BoundSignature& self) { return AttrsOf(self.signature(), self.node()); })
       .def("output_sizes",
-           [](const Binding& self) {
+           [](const BoundSignature& self) {
              return SizesOf(self.node(), OutputsOf(self.signature().info()), true);
            })
       .def("output_types",
-           [](const Binding& self) {
+           [](const BoundSignature& self) {
              return NameTypes(self.node().output_types, self.node().num_outputs);
            })
-      .def("pack", [](const Binding& self, const nb::list& tensors) {
+      .def("pack", [](const BoundSignature& self, const nb::list& tensors) {
         return self.signature().Pack(self.node(), tensors);
       });
 }
