@@ -11,6 +11,7 @@ cc_library(
         "-fno-plt",
         "-fvisibility=hidden",
     ],
+    linkstatic = True,
     visibility = ["//client/python/native:__pkg__"],
     deps = ["//client/python/native:bindings"],
     alwayslink = True,

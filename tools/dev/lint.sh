@@ -81,7 +81,7 @@ tidy_jni() {
 # The package's types and layers are checked as a whole, whichever of its files are named.
 python_package() {
   mypy --package opforge &&
-    PYTHONPATH=.cache/python lint-imports --config client/python/layers.ini --no-cache
+    PYTHONPATH=.cache/python lint-imports --no-cache client/python/layers.ini
 }
 
 go_format() {

@@ -17,7 +17,7 @@ from opforge.jax import _handler
 
 
 @dataclasses.dataclass(frozen=True)
-class StatefulCall(effects.Effect):
+class StatefulCall(effects.Effect):  # type: ignore[misc]
     """The effect of a stateful op, which makes JAX keep its calls, in the order of the program."""
 
 

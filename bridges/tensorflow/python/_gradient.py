@@ -65,7 +65,7 @@ def _use_of(op: Op, operation: Any) -> Use:
             "was recorded, so its gradient no longer fits. Trace or run the function again."
         )
 
-    recorded = getattr(operation, "attrs", None) or ()  # Only a tape's operations have these.
+    recorded: Any = getattr(operation, "attrs", None) or ()  # Only a tape's operations have these.
     if recorded[-2:-1] == (_node.GENERATION,) and recorded[-1] != op.signature.generation:
         raise stale_gradient(op.name)
 

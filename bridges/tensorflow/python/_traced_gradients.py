@@ -57,7 +57,8 @@ def guard(
     checks = [tf.raw_ops.Assert(condition=tf.equal(_look_up(traced.key), 0), data=[advice])]
 
     # A tape around a tf.function runs the two passes as two functions, at two times.
-    forward, backward = getattr(operation, "graph", None), tf.compat.v1.get_default_graph()
+    forward: Any = getattr(operation, "graph", None)
+    backward = tf.compat.v1.get_default_graph()
     if forward is not backward and type(forward) is type(backward) is FuncGraph:
         with forward.as_default():
             ran = _look_up(name)

@@ -47,7 +47,8 @@ def redispatch_recorded(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
 
 def needs_recording(args: Sequence[Any]) -> bool:
     """In forward mode, recording refuses the tangents that would otherwise be dropped."""
-    return (_C.is_grad_enabled() and _C._any_requires_grad(*args)) or forward_ad._current_level >= 0
+    has_tangents: bool = forward_ad._current_level >= 0
+    return has_tangents or (_C.is_grad_enabled() and _C._any_requires_grad(*args))
 
 
 class _Call:

@@ -14,10 +14,10 @@ from torch.fx import traceback as fx_traceback
 from torch.utils.checkpoint import CheckpointPolicy
 
 
-class _Ordered(EffectHolder):
+class _Ordered(EffectHolder):  # type: ignore[misc]
     """ONNX has no order of effects, and its exporter cannot translate a call that has one."""
 
-    @property  # type: ignore[misc]
+    @property
     def effect(self) -> EffectType | None:
         is_exporting = "torch.onnx" in sys.modules and torch.onnx.is_in_onnx_export()
         return None if is_exporting else EffectType.ORDERED

@@ -116,7 +116,7 @@ def fake(values: list[Any], sizes: Any, text: str, *attrs: Any) -> list[Any]:
     ]
 
 
-class _WholeGradient(torch.autograd.Function):
+class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, call: tuple[Any, ...], *values: Any) -> tuple[Any, ...]:
         ctx.overload, keys, ctx.rest = call

@@ -18,6 +18,7 @@ cc_library(
         "-fno-plt",
         "-fvisibility=hidden",
     ],
+    linkstatic = True,
     visibility = ["//bridges/torch:__pkg__"],
     deps = [
         "//client/c",

@@ -85,8 +85,8 @@ def load(
     `--cpu`, as in "all". `compiler` stands in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR.
     `prefix` and `lazy_binding` are as for `load_op_library`.
 
-    A later call with the same `name`, or with no name and the same files, flags and compiler, reloads
-    the library that the first call returned. So a notebook's cell can be edited and run again.
+    A later call with the same `name`, or with no name and the same files, flags and compiler,
+    reloads the library that the first call returned. So a notebook's cell can be edited and rerun.
     """
     if not isinstance(source, str):
         raise errors.ArgumentTypeError(

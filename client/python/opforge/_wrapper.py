@@ -83,7 +83,7 @@ class Wrapper:
         )
         graph = context.graph or next(tensors).graph
         stem = name or op.name.rpartition(">")[2]
-        inputs = [
+        inputs: list[list[Any]] = [
             [
                 value
                 if isinstance(value, _core.Output)
