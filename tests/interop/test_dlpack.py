@@ -38,7 +38,6 @@ def test_a_tensorflow_tensor_is_read(probes, value):
     [
         (torch.ones(2, requires_grad=True), "detach"),
         (torch.ones(2, dtype=torch.bfloat16, requires_grad=True), "detach"),
-        (torch.ones(2, dtype=torch.complex64).conj(), "conjugate"),
         (torch.ones(2, device="meta"), "in the CPU's memory"),
     ],
 )

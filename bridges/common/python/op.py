@@ -110,6 +110,11 @@ class Op:
     def is_current(self) -> bool:
         return _current.get(self.name) is self
 
+    @property
+    def can_reload(self) -> bool:
+        """False for a standard op."""
+        return bool(self.library._handle.digest)
+
     @functools.cached_property
     def signature(self) -> _core.Signature:
         """Made on first use, as that is when a deprecated op should warn."""

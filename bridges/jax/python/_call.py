@@ -40,7 +40,7 @@ def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinn
 
     def forward(*primals: Any) -> tuple[list[Any], Any]:
         inputs = [primal.value for primal in primals]
-        outputs = _differentiable(use, shapes, known, True)(*inputs)
+        outputs = _differentiable(use, shapes, known, use.op.can_reload)(*inputs)
         needs = [primal.perturbed for primal in primals]
         input_shapes = list(map(jnp.shape, inputs))
         trace = functools.partial(trace_gradient, use, input_shapes, shapes, needs, known)

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax._src import core, effects
 from jax.extend.core import Primitive
-from jax.extend.mlir import ir
 from jax.interpreters import batching, mlir
+from opforge import errors
 from opforge._bridge import Use
 from opforge.jax import _handler
 
@@ -69,22 +69,16 @@ def _batch(inputs: Sequence[Any], axes: Sequence[Any], *, op: _Call) -> tuple[An
     return jax.lax.map(call, batches), [0] * len(op.results)
 
 
-def _on_one_device(context: Any, num_results: int) -> dict[str, Any]:
-    """The attributes that make a program for several devices run a call once, on the first."""
-    if getattr(context.module_context.axis_context, "num_devices", 1) == 1:
-        return {}  # Within shard_map, each device runs the call on its own part.
-    if not jax.config.jax_use_shardy_partitioner:
-        return {"mhlo.sharding": ir.StringAttr.get("{maximal device=0}")}
-    each = ", ".join(["<mesh<[], device_ids=[0]>, []>"] * num_results)
-    return {"sdy.sharding": ir.Attribute.parse(f"#sdy.sharding_per_value<[{each}]>")}
-
-
 def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
     target, attributes = op.target(context.module_context.lowering_parameters.for_export)
     if not op.has_effect:
         return jax.ffi.ffi_lowering(target)(context, *inputs, **attributes)
-    sharding = _on_one_device(context, len(op.results) + 1)
-    rule = jax.ffi.ffi_lowering(target, has_side_effect=True, extra_attributes=sharding)
+    if getattr(context.module_context.axis_context, "num_devices", 1) > 1:
+        raise errors.UnimplementedError(
+            f"{op} has state or side effects, and XLA cannot run such a call in a program for "
+            "several devices. Call it within shard_map, or on arrays that are on one device."
+        )
+    rule = jax.ffi.ffi_lowering(target, has_side_effect=True)
     # Each call takes the token that the one before gave, as its last operand.
     token = [core.abstract_token]
     with_token = context.replace(

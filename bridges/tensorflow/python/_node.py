@@ -22,6 +22,13 @@ _MOST_KNOWN_ELEMENTS = 256
 # Among the attrs that a tape records, the version of the op that ran.
 GENERATION = "_opforge_generation"
 
+# An op that was folded into a constant would not follow a reload. TensorFlow folds in Grappler and
+# again in its runtime, and each leaves alone a node that has one of these attrs.
+_NEVER_FOLD = {
+    "_grappler_do_not_remove": tf.compat.v1.AttrValue(b=True),
+    "_scoped_allocator": tf.compat.v1.AttrValue(list=tf.compat.v1.AttrValue.ListValue()),
+}
+
 
 def shape_of(tensor: Any) -> Shape:
     return None if tensor.shape.rank is None else tuple(tensor.shape.as_list())
@@ -47,8 +54,8 @@ class _Node:
             part for name, attr in attrs.items() for part in (name, _attrs.for_eager_call(*attr))
         )
         self._graph_attrs = {name: _attrs.for_graph(*attr) for name, attr in attrs.items()}
-        # If the optimiser folded an op on constants, the function would not follow a reload.
-        self._graph_attrs["_grappler_do_not_remove"] = tf.compat.v1.AttrValue(b=True)
+        if use.op.can_reload:
+            self._graph_attrs.update(_NEVER_FOLD)
         # TensorFlow cannot give a tensor attr to an eager op, so such a one runs as a graph.
         self._function = None
         if any(kind == "tensor" for kind, _, _ in attrs.values()):

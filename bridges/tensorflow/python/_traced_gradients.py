@@ -48,8 +48,8 @@ def guard(
     operation: Any, use: Use, question: tuple[Any, ...], gradient: Gradient, results: list[Any]
 ) -> list[Any]:
     """Gives the results of `operation`'s gradient, behind the assertions."""
-    if not use.op.library._handle.digest:
-        return results  # The standard ops cannot be reloaded.
+    if not use.op.can_reload:
+        return results
     name = use.op.name
     new = _Traced(uuid.uuid4().hex, use, question, gradient.outline())
     traced = _valid.setdefault((use, repr(question)), new)

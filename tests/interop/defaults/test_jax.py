@@ -86,12 +86,18 @@ def test_an_input_that_is_sharded_on_a_mesh_has_a_gradient(python, root, build_p
     assert python(script, build_plugin(root / "user_ops/swish.cc")).stdout == "same\n"
 
 
-def test_a_stateful_op_on_a_sharded_input_runs_once(python, plugin):
+def test_a_stateful_op_on_a_sharded_input_says_what_to_do(python, plugin):
     script = """
         import sys, jax, opforge.jax
         jax.config.update("jax_num_cpu_devices", 2)
         lib = opforge.jax.load(sys.argv[1])
         rows = jax.NamedSharding(jax.make_mesh((2,), ("rows",)), jax.P("rows"))
         x = jax.device_put(jax.numpy.float32([1, 2]), rows)
-        print(lib.ticket(x), jax.jit(lib.ticket)(x), jax.jit(lib.delay)(x))"""
-    assert python(script, plugin).stdout == "1.0 2.0 [1. 2.]\n"
+        each = jax.shard_map(
+            lib.delay, mesh=rows.mesh, in_specs=rows.spec, out_specs=rows.spec, check_vma=False
+        )
+        print(jax.jit(each)(x).shape)
+        lib.ticket(x)"""
+    result = python(script, plugin, status=1)
+    assert result.stdout == "(2,)\n"
+    assert "Call it within shard_map" in result.stderr
