@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "opforge/base/data_type.h"
-#include "opforge/base/status.h"
+#include "opforge/base/exception.h"
 
 namespace opforge::detail {
 
