@@ -9,7 +9,7 @@ cc_library(
     copts = ["-O1"],
     visibility = ["//cli:__pkg__"],
     deps = [
-        "//client/cc:client",
         "//checker/values",
+        "//client/cc:client",
     ],
 )

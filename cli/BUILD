@@ -21,11 +21,11 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":command_line",
+        "//checker",
         "//checker/values",
         "//client/cc:client",
         "//framework/host/cpu",
         "//toolchain/compile:files",
         "//toolchain/wrappers:text",
-        "//checker",
     ],
 )

@@ -84,7 +84,8 @@ class RandomOp : public OpKernel {
     OP_REQUIRES_OK(context, context->allocate_output(0, shape, &output));
     // Seeds that were drawn only once would be shared by the children of a process that forks.
     Seeds seeds = seeds_;
-    OP_REQUIRES(context, seeds != Seeds() || getentropy(seeds.data(), sizeof(seeds)) == 0,
+    const bool is_seeded = seeds[0] != 0 || seeds[1] != 0;
+    OP_REQUIRES(context, is_seeded || getentropy(seeds.data(), sizeof(seeds)) == 0,
                 errors::Unavailable("the system gave no random seed: set the attr 'seed'"));
     Floats::Visit(output->dtype(), [&](auto zero) {
       Fill(context, seeds, output->flat<decltype(zero)>().data(), output->NumElements());

@@ -20,18 +20,24 @@ class SevensOp : public OpKernel {
   }
 };
 
-REGISTER_OP("Sevens").Input("count: int32").Output("y: int32").SetShapeFn([](shape_inference::InferenceContext* c) {
-  c->set_output(0, c->Vector(c->input_tensor(0)->scalar<int32>()()));
-  return Status::OK();
-});
+REGISTER_OP("Sevens")
+    .Input("count: int32")
+    .Output("y: int32")
+    .SetShapeFn([](shape_inference::InferenceContext* c) {
+      c->set_output(0, c->Vector(c->input_tensor(0)->scalar<int32>()()));
+      return Status::OK();
+    });
 REGISTER_KERNEL_BUILDER(Name("Sevens").Device(DEVICE_CPU), SevensOp);
 
-REGISTER_OP("CarefulSevens").Input("count: int32").Output("y: int32").SetShapeFn([](shape_inference::InferenceContext* c) {
-  const Tensor* count = c->input_tensor(0);
-  c->set_output(0, count == nullptr ? c->Vector(c->UnknownDim())
-                                    : c->Vector(count->scalar<int32>()()));
-  return Status::OK();
-});
+REGISTER_OP("CarefulSevens")
+    .Input("count: int32")
+    .Output("y: int32")
+    .SetShapeFn([](shape_inference::InferenceContext* c) {
+      const Tensor* count = c->input_tensor(0);
+      c->set_output(
+          0, count == nullptr ? c->Vector(c->UnknownDim()) : c->Vector(count->scalar<int32>()()));
+      return Status::OK();
+    });
 REGISTER_KERNEL_BUILDER(Name("CarefulSevens").Device(DEVICE_CPU), SevensOp);
 
 #ifdef WITH_SPARSE

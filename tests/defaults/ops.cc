@@ -6,8 +6,8 @@
 #include <chrono>
 #include <thread>
 
-#include "opforge/op.h"
 #include "../interop/conformance/kernel.h"
+#include "opforge/op.h"
 
 using namespace opforge;
 

@@ -2,6 +2,9 @@
 
 #include "opforge/op.h"
 
+#ifndef K
+#define K 1
+#endif
 #ifndef SLOPE
 #define SLOPE K
 #endif

@@ -14,8 +14,8 @@ cc_library(
 fuzz_target(
     name = "call_values",
     deps = [
-        "//framework/sdk",
         "//checker/values",
+        "//framework/sdk",
     ],
 )
 

@@ -5,9 +5,9 @@ cc_library(
     srcs = ["files.cc"],
     hdrs = ["files.h"],
     visibility = [
+        "//cli:__pkg__",
         "//client/c:__pkg__",
         "//toolchain:__subpackages__",
-        "//cli:__pkg__",
     ],
     deps = [
         "//framework/base",

@@ -44,7 +44,7 @@ def fit(
         sizes = [abs(error) for error in errors]
         if max(sizes) < 1.001 * abs(level):
             print(f"  // The relative error is below 2^{float(mp.log(max(sizes), 2)):.1f}.")
-            return coefficients
+            return list(coefficients)
         runs = itertools.groupby(range(size), [error > 0 for error in errors].__getitem__)
         chosen = [max(run, key=sizes.__getitem__) for _, run in runs]
         while len(chosen) > count + 1:

@@ -12,11 +12,11 @@ cc_library(
     ],
     linkopts = ["-ldl"],
     visibility = [
+        "//cli:__pkg__",
         "//framework/host:__pkg__",
         "//loader:__pkg__",
         "//plugins/standard/dense:__pkg__",
         "//toolchain/compile:__pkg__",
-        "//cli:__pkg__",
     ],
     deps = ["//framework/base"],
 )

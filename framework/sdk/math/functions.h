@@ -95,14 +95,14 @@ template <typename A, typename B>
 OPFORGE_INLINE math_detail::Computed<A, B> min(A a, B b) {
   using T = math_detail::Computed<A, B>;
   const T x = static_cast<T>(a), y = static_cast<T>(b), smaller = y < x ? y : x;
-  return y != y ? y : smaller;
+  return y != y ? y : smaller;  // NOLINT(misc-redundant-expression): it tests for NaN.
 }
 
 template <typename A, typename B>
 OPFORGE_INLINE math_detail::Computed<A, B> max(A a, B b) {
   using T = math_detail::Computed<A, B>;
   const T x = static_cast<T>(a), y = static_cast<T>(b), larger = y > x ? y : x;
-  return y != y ? y : larger;
+  return y != y ? y : larger;  // NOLINT(misc-redundant-expression): it tests for NaN.
 }
 
 }  // namespace opforge::math

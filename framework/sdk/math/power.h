@@ -43,6 +43,7 @@ template <typename T>
 OPFORGE_INLINE T Pow(T x, T y) {
   T magnitude = PowOfMagnitude(Abs(x), y);
   // 1^y is 1 for every y, but (-1)^NaN is NaN.
+  // NOLINTNEXTLINE(misc-redundant-expression): it tests for NaN.
   magnitude = (y == y ? Abs(x) : x) == 1 ? T{1} : magnitude;
   const T half = y * T{0.5};
   const T of_integer = WithSignOf(magnitude, Round(half) == half ? T{1} : x);
