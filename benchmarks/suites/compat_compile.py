@@ -12,6 +12,7 @@ INCLUDES = "".join(
 )
 SOURCE = (
     TWICE.read_text()
+    .replace(".WritesAllOutputs()", "")
     .replace('#include "opforge/op.h"\n', INCLUDES)
     .replace("namespace opforge", "namespace tensorflow")
     .replace("const auto y", "auto y")

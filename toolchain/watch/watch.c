@@ -122,14 +122,18 @@ static char KindForMode(const char* mode) {
 
 #define UNUSED __attribute__((unused))
 
-// NOLINTBEGIN(bugprone-reserved-identifier,clang-diagnostic-builtin-requires-header)
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wbuiltin-requires-header"
+#endif
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
 WRAP_FILE_FUNCTIONS()
 WRAP_FILE_FUNCTIONS(64)
 
 char* __realpath_chk(const char* path, char* resolved, size_t size) {
   FORWARD('r', AT_FDCWD, __realpath_chk, path, resolved, size);
 }
-// NOLINTEND(bugprone-reserved-identifier,clang-diagnostic-builtin-requires-header)
+// NOLINTEND(bugprone-reserved-identifier)
 
 char* realpath(const char* path, char* resolved) {
   return __realpath_chk(path, resolved, PATH_MAX);
