@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checker/values/json_element.h"
+#include "opforge/base/foreign_types.h"
 #include "opforge/base/text_tensor.h"
 
 namespace opforge::cli {
@@ -135,13 +136,8 @@ Status LikelyTypes(const std::vector<const Json*>& values, std::vector<DataType>
 Status DataTypeFromJson(const Json& json, DataType* dtype) {
   std::string name = json.text.substr(json.text.rfind("DT_", 0) == 0 ? 3 : 0);
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  if (name == "float16") name = "half";
-  if (name == "float32") name = "float";
-  if (name == "float64") name = "double";
-  for (const DataType known : kTypes) {
-    *dtype = known;
-    if (DataTypeString(known) == name) return Status();
-  }
+  *dtype = detail::TypeNamed(name);
+  if (*dtype != DT_INVALID && *dtype != DT_RESOURCE) return Status();
   return errors::InvalidArgument(json, " is not one of the types ", StrJoin(kTypes, ", "));
 }
 

@@ -49,7 +49,7 @@ class PyTorch(Bridge):
         if function not in operators:
             return super().make_picklable(function, reduction)
         function.__reduce_ex__ = lambda protocol: reduction
-        return operators[function].overload  # type: ignore[no-any-return]
+        return function  # type: ignore[no-any-return]
 
     def retire(self, ops: Sequence[Op]) -> None:
         for operator in self._operators.values():

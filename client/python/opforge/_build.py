@@ -118,11 +118,20 @@ def load(
             options = Options(prefix, bool(lazy_binding))
             library = _built[key] = _load_new(plugin, options, recipe, bool(name))
         library._recipe = recipe
-        # A key with no name stands for the code that it describes, which the library no longer has.
-        for other in [x for x, found in _built.items() if found is library and not x.name]:
-            if other != unnamed and name:
-                del _built[other]
+        if name:
+            _forget_unnamed_keys(library, keep=unnamed)
         return library
+
+
+def _forget_unnamed_keys(library: Library, keep: _Key) -> None:
+    """A key with no name stands for the code that it describes, which the library no longer has."""
+    for key in _keys_of(library):
+        if not key.name and key != keep:
+            del _built[key]
+
+
+def _keys_of(library: Library) -> list[_Key]:
+    return [key for key, found in _built.items() if found is library]
 
 
 def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> Library:
@@ -134,26 +143,24 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
         if rival is None or rival._recipe is None:
             raise
         has_same_sources = rival._recipe[:2] == recipe[:2]
-        keys = [key for key, library in _built.items() if library is rival]
-        has_name = any(key.name for key in keys)
-        if is_named and (has_name or not has_same_sources):
-            raise
-        if not is_named:
-            if has_same_sources:
-                name = next((key.name for key in keys if key.name), "...")
-                advice = (
-                    "These sources are loaded already, as built by "
-                    f"`{' '.join([rival._recipe.compiler or '$CXX', *rival._recipe.flags])}`. "
-                    f'Pass name="{name}" to replace that library, or prefix="..." to keep both.'
-                )
-            elif recipe.source:
-                advice = (
-                    "To replace inline source, call lib.reload(source=...), or give each "
-                    "opforge.load of it the same name=."
-                )
-            else:
+        rival_name = next((key.name for key in _keys_of(rival) if key.name), "")
+        if is_named:
+            if rival_name or not has_same_sources:
                 raise
-            raise errors.LoadError(f"{error}\n{advice}") from None
+        elif has_same_sources:
+            command = " ".join([rival._recipe.compiler or "$CXX", *rival._recipe.flags])
+            raise errors.LoadError(
+                f"{error}\nThese sources are loaded already, as built by `{command}`. Pass "
+                f'name="{rival_name or "..."}" to replace that library, or prefix="..." to keep '
+                "both."
+            ) from None
+        elif recipe.source:
+            raise errors.LoadError(
+                f"{error}\nTo replace inline source, call lib.reload(source=...), or give each "
+                "opforge.load of it the same name=."
+            ) from None
+        else:
+            raise
     rival._replace(plugin, recipe)
     return rival
 
