@@ -29,7 +29,7 @@ extern "C" {
 
 // ---- Values -------------------------------------------------------------------------------------
 
-// Bytes that someone else owns, with no terminator.
+// A string is `size` bytes at `data`, which someone else owns. It needs no terminator.
 typedef struct OF_String {
   const char* data;
   uint64_t size;
@@ -63,8 +63,8 @@ enum {
 // A failure. In one that OpForge has made, a zero byte follows the message.
 typedef struct OF_Status {
   uint32_t struct_size;
-  int32_t code;
-  OF_String message;
+  int32_t code;                             // This is a status code other than OF_OK.
+  OF_String message;                        // The text lasts until the status is released.
   void (*release)(struct OF_Status* self);  // NULL for a status in static storage.
 } OF_Status;
 
@@ -104,23 +104,26 @@ enum {
 // `release`, on any thread.
 typedef struct OF_Buffer {
   uint32_t struct_size;
-  uint32_t flags;
+  uint32_t flags;  // These are OF_BUFFER_* bits.
   int64_t references;
   void (*release)(struct OF_Buffer* self);
   void* device;  // The host's own name for the device that holds the memory; NULL for the CPU.
 } OF_Buffer;
 
+// A shape of up to this rank holds its sizes in itself, and needs no other memory.
 #define OF_INLINE_RANK 5
+// No shape may have more dimensions than this.
 #define OF_MAX_RANK 254
 
 // Where a shape may be partial, -1 stands for an unknown rank or size.
 typedef struct OF_Shape {
-  int64_t rank;
+  int64_t rank;                         // A scalar's rank is 0.
   int64_t inline_dims[OF_INLINE_RANK];  // The sizes, up to a rank of OF_INLINE_RANK.
   const int64_t* long_dims;             // The sizes, above that rank.
   OF_Buffer* long_dims_owner;           // NULL if there are none, or if they are borrowed.
 } OF_Shape;
 
+// Returns the shape's sizes, wherever they are stored.
 static inline const int64_t* OF_ShapeDims(const OF_Shape* shape) {
   return shape->rank <= OF_INLINE_RANK ? shape->inline_dims : shape->long_dims;
 }
@@ -129,13 +132,13 @@ static inline const int64_t* OF_ShapeDims(const OF_Shape* shape) {
 typedef struct OF_Tensor {
   int32_t dtype;        // OF_INVALID in an output that is not set yet.
   uint32_t maker_bits;  // Zero in every tensor that crosses.
-  void* data;
-  OF_Buffer* buffer;  // One reference to the owner of `data`; NULL if `data` is only borrowed.
+  void* data;           // The elements are on the buffer's device, or else on the CPU.
+  OF_Buffer* buffer;    // One reference to the owner of `data`; NULL if `data` is only borrowed.
   // The host sets this on a tensor that must not be written, and a copy of the tensor keeps it. It
   // gives the address of a private copy of the elements, which stands in for the original during
   // the rest of the kernel call, and may point `self` at that copy.
   OF_Status* (*make_writable)(struct OF_Tensor* self, void** data);
-  OF_Shape shape;
+  OF_Shape shape;  // The rank and every size are known.
 } OF_Tensor;
 
 // Attr kinds, each with the type of the elements of OF_AttrValue.values.
@@ -149,13 +152,15 @@ enum OF_AttrKind {
   OF_ATTR_TENSOR = 7   // OF_Tensor
 };
 
+// The value of an attr is one element, or a list of elements of one kind.
 typedef struct OF_AttrValue {
-  int32_t kind;
-  int32_t is_list;
-  int64_t count;  // 1 unless this is a list.
-  const void* values;
+  int32_t kind;        // The kind is an OF_AttrKind.
+  int32_t is_list;     // This tells a list of one element from a single value.
+  int64_t count;       // 1 unless this is a list.
+  const void* values;  // The `count` elements are borrowed, and have the kind's C type.
 } OF_AttrValue;
 
+// Pairs the `name` of an attr with its `value`. Both are borrowed.
 typedef struct OF_Attr {
   OF_String name;
   OF_AttrValue value;
@@ -169,20 +174,20 @@ typedef struct OF_Host OF_Host;
 // argument takes one place for each element. It outlives the kernel that is made for it.
 typedef struct OF_Node {
   uint32_t struct_size;
-  int32_t num_inputs;
-  int32_t num_outputs;
-  const OF_Host* host;
-  OF_String name;
-  OF_String op;
-  const int32_t* input_types;
-  const int32_t* output_types;
+  int32_t num_inputs;           // This is the length of `input_types`.
+  int32_t num_outputs;          // This is the length of `output_types`.
+  const OF_Host* host;          // The plugin calls the host through this table.
+  OF_String name;               // This is the node's own name.
+  OF_String op;                 // This is the name of the node's op.
+  const int32_t* input_types;   // Each input tensor has its element type here.
+  const int32_t* output_types;  // Each output tensor has its element type here.
 } OF_Node;
 
 // One call of a kernel. The host has checked the inputs against the op's spec.
 typedef struct OF_Frame {
   uint32_t struct_size;
   int32_t num_threads;  // The worker index in parallel_for is below this.
-  const OF_Node* node;
+  const OF_Node* node;  // The kernel was made for this node.
   // Read-only, but for a Ref input: that is a variable's value, locked for this call, whose `data`
   // is NULL until something is assigned.
   OF_Tensor* const* inputs;
@@ -198,18 +203,19 @@ typedef struct OF_SymbolicDim {
   int64_t value;  // -1 if unknown.
 } OF_SymbolicDim;
 
+// This is a shape as a shape function sees it. The host owns it until the function returns.
 typedef struct OF_SymbolicShape {
   uint32_t struct_size;
-  int32_t rank;  // -1 if unknown.
-  const OF_SymbolicDim* const* dims;
+  int32_t rank;                       // -1 if unknown.
+  const OF_SymbolicDim* const* dims;  // There are `rank` of them, if the rank is known.
 } OF_SymbolicShape;
 
 // One call of a shape function.
 typedef struct OF_ShapeFrame {
   uint32_t struct_size;
-  const OF_Node* node;
-  const OF_SymbolicShape* const* inputs;
-  const OF_SymbolicShape** outputs;  // The function sets them. One left NULL is unknown.
+  const OF_Node* node;                    // The function infers the shapes of this node.
+  const OF_SymbolicShape* const* inputs;  // Each input tensor has its shape here.
+  const OF_SymbolicShape** outputs;       // The function sets them. One left NULL is unknown.
 } OF_ShapeFrame;
 
 // What OF_Host.combine_dims does with two sizes.
@@ -227,28 +233,30 @@ enum {
 // A tensor as a gradient function sees it: an edge of a graph, or a value that a framework holds.
 typedef struct OF_Value {
   uint32_t struct_size;
-  int32_t dtype;
+  int32_t dtype;              // The element type is always known.
   const OF_Shape* shape;      // May be partial.
   const OF_Tensor* constant;  // The elements, if they are numbers known before the run; else NULL.
-  struct OF_GradientFrame* frame;
+  struct OF_GradientFrame* frame;  // The value belongs to this call.
 } OF_Value;
 
 // One call of a gradient function. The host owns the values, until the function returns.
 typedef struct OF_GradientFrame {
   uint32_t struct_size;
-  const OF_Node* node;
+  const OF_Node* node;  // The function differentiates this node.
+  // `inputs` and `outputs` are the node's tensors in the forward pass.
   const OF_Value* const* inputs;
   const OF_Value* const* outputs;
   const OF_Value* const* output_gradients;  // NULL for an output that the result does not use.
   const uint8_t* needs_gradient;            // For each input.
 } OF_GradientFrame;
 
-// The tensors for one argument of an op: one of them, unless the argument is a list.
+// Holds the `count` `values` of one argument of an op: one, unless the argument is a list.
 typedef struct OF_Values {
   const OF_Value* const* values;
   int64_t count;
 } OF_Values;
 
+// The body of OF_Host.parallel_for does the work for the indices [begin, end).
 typedef OF_Status* (*OF_RangeFn)(void* user, int64_t begin, int64_t end, int32_t worker);
 
 // What a plugin may ask for. An index counts tensors, and the host checks it.
@@ -315,6 +323,7 @@ struct OF_Host {
 
   // A `value` of -1 makes a new unknown size.
   OF_Status* (*make_dim)(OF_ShapeFrame* frame, int64_t value, const OF_SymbolicDim** dim);
+  // Gives the size that results from applying an OF_DIM_* operation to `a` and `b`.
   OF_Status* (*combine_dims)(OF_ShapeFrame* frame, int32_t operation, const OF_SymbolicDim* a,
                              const OF_SymbolicDim* b, const OF_SymbolicDim** dim);
   // Takes sizes from `dims`. A NULL there, or for `dims` itself, makes new unknown sizes.
@@ -366,7 +375,8 @@ enum {
   OF_CLAUSE_PRIORITY = 36      // Nothing; a number, of which the highest wins.
 };
 
-// One statement about an op or a kernel. The host parses the text.
+// A clause is one statement about an op or a kernel. Its `kind` is an OF_CLAUSE_* value, which says
+// what `text` and `number` hold. The host parses the text.
 typedef struct OF_Clause {
   int32_t kind;
   int32_t line;  // In the declaration's file; 0 for the declaration's own line.
@@ -376,19 +386,21 @@ typedef struct OF_Clause {
 
 // What every declaration says.
 typedef struct OF_Statement {
-  OF_String op;
+  OF_String op;  // This names the op, or the type of a device.
+  // Error messages say that the declaration is in this `file`, at this `line`.
   OF_String file;
   int32_t line;
   int32_t num_clauses;
-  const OF_Clause* clauses;
+  const OF_Clause* clauses;  // An op's inputs and outputs take their order from here.
 } OF_Statement;
 
+// Declares an op's interface, through the clauses of its `statement`.
 typedef struct OF_OpDecl {
   uint32_t struct_size;
-  const struct OF_OpDecl* next;
+  const struct OF_OpDecl* next;  // The manifest's list of ops goes on here, or ends with NULL.
   OF_Statement statement;
   OF_Status* (*infer_shapes)(void* user, OF_ShapeFrame* frame);  // May be NULL.
-  void* user;
+  void* user;  // This is passed to `infer_shapes`.
 } OF_OpDecl;
 
 // OF_KernelDecl.flags.
@@ -404,26 +416,29 @@ enum {
   OF_KERNEL_WRITES_ALL_OUTPUTS = 1
 };
 
+// Declares a kernel. Its `statement` names the op, and says which devices and types it is for.
 typedef struct OF_KernelDecl {
   uint32_t struct_size;
-  uint32_t flags;
+  uint32_t flags;  // This is OF_KERNEL_ASYNC or 0.
+  // The manifest's list of kernels goes on here, or ends with NULL.
   const struct OF_KernelDecl* next;
   OF_Statement statement;
   // Makes the kernel object for one node. Without it, `compute` gets `user` in its place.
   OF_Status* (*create)(void* user, const OF_Node* node, void** kernel);
   OF_Status* (*compute)(void* kernel, OF_Frame* frame);  // May run concurrently.
   void (*destroy)(void* kernel);                         // May be NULL.
-  void* user;
-  uint64_t promises;
+  void* user;                                            // This is passed to `create`.
+  uint64_t promises;  // This is OF_KERNEL_WRITES_ALL_OUTPUTS or 0.
 } OF_KernelDecl;
 
+// Declares the gradient of the op that its `statement` names.
 typedef struct OF_GradientDecl {
   uint32_t struct_size;
-  const struct OF_GradientDecl* next;
+  const struct OF_GradientDecl* next;  // The list of gradients goes on here, or ends with NULL.
   OF_Statement statement;
   // NULL marks the op as not differentiable: no gradient flows through it.
   OF_Status* (*differentiate)(void* user, OF_GradientFrame* frame);
-  void* user;
+  void* user;  // This is passed to `differentiate`.
 } OF_GradientDecl;
 
 // A type of device, whose name, as in "GPU", is the statement's `op`. Every function but `clear` is
@@ -434,17 +449,20 @@ typedef struct OF_GradientDecl {
 // An event stands for all that was on a stream when it was recorded. No size is zero.
 typedef struct OF_DeviceDecl {
   uint32_t struct_size;
-  const struct OF_DeviceDecl* next;
-  OF_Statement statement;
-  void* user;
+  const struct OF_DeviceDecl* next;  // The list of device types goes on here, or ends with NULL.
+  OF_Statement statement;            // The statement names the type, and needs no clauses.
+  void* user;                        // This is passed to `count` and `open`.
   // A failure means that there are no such devices, and says why.
   OF_Status* (*count)(void* user, int32_t* count);
+  // Opens the device with this index. The other functions get what it writes to `device`.
   OF_Status* (*open)(void* user, int32_t index, void** device, OF_String* description);
 
   // Memory is aligned to 64 bytes or more. With none left, the code is OF_RESOURCE_EXHAUSTED.
   OF_Status* (*allocate)(void* device, uint64_t bytes, void** memory);
+  // Frees memory that `allocate` gave.
   OF_Status* (*deallocate)(void* device, void* memory);
 
+  // Makes a new stream, which is never destroyed.
   OF_Status* (*create_stream)(void* device, void** stream);
   // Waits for all that is on a stream, or with NULL for all work on the device.
   OF_Status* (*synchronize)(void* device, void* stream);
@@ -459,14 +477,17 @@ typedef struct OF_DeviceDecl {
   OF_Status* (*copy_between)(void* device, void* stream, void* to, void* source, const void* from,
                              uint64_t bytes);
 
+  // Makes an event that happens when all that is on the stream now is done.
   OF_Status* (*record_event)(void* device, void* stream, void** event);
   // Holds a stream back until an event, which may be another device's, has happened.
   OF_Status* (*wait_for_event)(void* device, void* stream, void* event);
+  // Says whether an event has happened, without waiting for it.
   OF_Status* (*query_event)(void* device, void* event, int32_t* has_happened);
   // May come before the event has happened, and while streams wait for it.
   OF_Status* (*destroy_event)(void* device, void* event);
 
-  // Called on a kernel's thread before and after it. The second reports a launch that failed.
+  // The host calls `begin_kernel` and `end_kernel` on a kernel's thread, before and after the
+  // kernel. The second reports a launch that failed.
   OF_Status* (*begin_kernel)(void* device);
   OF_Status* (*end_kernel)(void* device);
 
@@ -478,12 +499,13 @@ typedef struct OF_DeviceDecl {
 typedef struct OF_Manifest {
   uint32_t struct_size;
   uint32_t abi_level;  // The lowest that the plugin needs: a number, and not OF_ABI_LEVEL.
+  // `ops`, `kernels` and `gradients` each start a linked list, and are NULL if it is empty.
   const OF_OpDecl* ops;
   const OF_KernelDecl* kernels;
   const OF_GradientDecl* gradients;
   // Why the plugin could not put its declarations together; NULL if it could. Never released.
   const OF_Status* failure;
-  const OF_DeviceDecl* devices;
+  const OF_DeviceDecl* devices;  // This starts the list of device types, or is NULL.
 } OF_Manifest;
 
 // The one function that a plugin exports.

@@ -25,6 +25,7 @@ class AttrValue {
   // Holds nothing: its kind() is 0.
   AttrValue() = default;
 
+  // Holds one value, or a list of values. The C++ type decides the attr's kind.
   template <typename T, std::enable_if_t<detail::AttrKindOf<T>() != 0, int> = 0>
   AttrValue(const T& value) : AttrValue(Span<T>(&value, 1), false) {}
   AttrValue(const char* text) : AttrValue(std::string_view(text)) {}
@@ -36,18 +37,23 @@ class AttrValue {
   AttrValue(std::initializer_list<T> list) : AttrValue(list, true) {}
 
   int32_t kind() const { return abi_.kind; }  // One of OF_ATTR_*.
+  // Returns whether the value is a list, which may have any number of elements.
   bool is_list() const { return abi_.is_list != 0; }
+  // Returns the number of elements, which is 1 for a value that is not a list.
   int64_t size() const { return abi_.count; }
+  // Returns the value in its C form, which borrows from this object.
   const OF_AttrValue& abi() const { return abi_; }
 
-  // The elements: one, unless this is a list. Those of another kind than the value's are empty.
+  // ints(), floats(), bools(), strings(), types() and shapes() return the elements: one, unless
+  // this is a list. The result is empty if the value is of another kind.
   Span<int64_t> ints() const { return Elements<int64_t>(OF_ATTR_INT); }
   Span<float> floats() const { return Elements<float>(OF_ATTR_FLOAT); }
   Span<uint8_t> bools() const { return Elements<uint8_t>(OF_ATTR_BOOL); }
   Span<OF_String> strings() const { return Elements<OF_String>(OF_ATTR_STRING); }
   Span<DataType> types() const { return Elements<DataType>(OF_ATTR_TYPE); }
   Span<PartialTensorShape> shapes() const { return Elements<PartialTensorShape>(OF_ATTR_SHAPE); }
-  Span<Tensor> tensors() const { return Elements<Tensor>(OF_ATTR_TENSOR); }  // In the ABI's form.
+  // Returns the elements of a tensor attr, which hold any strings as OF_String.
+  Span<Tensor> tensors() const { return Elements<Tensor>(OF_ATTR_TENSOR); }
 
  private:
   template <typename Range>

@@ -13,6 +13,8 @@
 
 namespace opforge {
 
+// `int8`, `int16`, `int32`, `int64`, `uint8`, `uint16`, `uint32` and `uint64` are TensorFlow's
+// names for the fixed-width integers.
 using int8 = int8_t;
 using int16 = int16_t;
 using int32 = int32_t;
@@ -22,11 +24,11 @@ using uint16 = uint16_t;
 using uint32 = uint32_t;
 using uint64 = uint64_t;
 using std::string;
-using tstring = std::string;
+using tstring = std::string;  // The element of a DT_STRING tensor may hold any bytes.
 
 // The element of a DT_RESOURCE tensor: the name of one of the session's resources.
 struct ResourceHandle {
-  std::string name;
+  std::string name;  // The name is the one that LookupResource takes.
 };
 
 // The one list of element types. Each has a constant, a name in specs, a kind, and the C++ type of
@@ -141,8 +143,10 @@ struct Printer<DataType> {
 
 }  // namespace detail
 
+// Maps the C++ type of an element to its DataType. A type that has none does not compile.
 template <typename T>
 struct DataTypeToEnum {
+  // `value` and v() both give the DataType of T.
   static constexpr DataType value = detail::TypeOf<std::remove_cv_t<T>>::value;
   static_assert(value != DT_INVALID, "This C++ type cannot be the element of a tensor.");
   static constexpr DataType v() { return value; }
@@ -156,9 +160,11 @@ constexpr int DataTypeSize(DataType dtype) {
   return detail::IsText(dtype) ? 0 : detail::RowOf(dtype).size;
 }
 
+// Returns whether the type is half, bfloat16, float or double.
 constexpr bool DataTypeIsFloating(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kFloating;
 }
+// Returns whether the type is complex64 or complex128.
 constexpr bool DataTypeIsComplex(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kComplex;
 }
@@ -166,12 +172,15 @@ constexpr bool DataTypeIsComplex(DataType dtype) {
 constexpr bool DataTypeIsDifferentiable(DataType dtype) {
   return DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype);
 }
+// Returns whether the type is an unsigned integer. DT_BOOL is not one.
 constexpr bool DataTypeIsUnsigned(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kUnsigned;
 }
+// Returns whether the type is a signed integer. A floating-point type is not one.
 constexpr bool DataTypeIsSigned(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kSigned;
 }
+// Returns whether the type is a signed or an unsigned integer.
 constexpr bool DataTypeIsInteger(DataType dtype) {
   return DataTypeIsSigned(dtype) || DataTypeIsUnsigned(dtype);
 }

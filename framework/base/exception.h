@@ -15,12 +15,18 @@
 
 namespace opforge {
 
+// An Error is an exception that carries a Status. One that leaves a kernel, a shape function or a
+// gradient function fails that call with the same code and message.
 class Error : public std::exception {
  public:
+  // Copies the status, which should be a failure.
   explicit Error(const Status& status) : status_(status) {}
+  // Takes ownership of a failure in its C form.
   explicit Error(OF_Status* adopted) : status_(Status::Adopt(adopted)) {}
 
+  // Returns the failure, with its code.
   const Status& status() const { return status_; }
+  // Returns the failure's message, without its code.
   const char* what() const noexcept override { return status_.message().data(); }
 
  private:

@@ -37,6 +37,7 @@ OPFORGE_INLINE uint32_t IfLess(uint32_t a, uint32_t b, uint32_t if_less, uint32_
 class half {
  public:
   half() = default;
+  // Rounds to the nearest half. A value that is too large becomes an infinity.
   OPFORGE_INLINE half(float value) {
     const auto bits = detail::BitCast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7fffffff;
@@ -50,6 +51,7 @@ class half {
     bits_ = static_cast<uint16_t>(((bits & 0x80000000) | narrow << 16) >> 16);
   }
 
+  // Returns the same value as a float, which is always exact.
   OPFORGE_INLINE operator float() const {
     const uint32_t bits = static_cast<uint32_t>(bits_) << 16, shifted = bits << 1 >> 4;
     const uint32_t normal = shifted + detail::IfLess(shifted, 0x7c00 << 13, kRebias, 2 * kRebias);
@@ -60,6 +62,7 @@ class half {
     return detail::BitCast<float>((bits & 0x80000000) | magnitude);
   }
 
+  // A compound assignment computes in float, and rounds once.
   OPFORGE_DEFINE_ASSIGNMENTS(half)
 
  private:
@@ -72,6 +75,7 @@ class half {
 class bfloat16 {
  public:
   bfloat16() = default;
+  // Rounds to the nearest bfloat16. A NaN stays a NaN.
   OPFORGE_INLINE bfloat16(float value) {
     // A NaN loses its low bits first, as rounding them could carry into the exponent.
     const auto short_nan =
@@ -80,10 +84,12 @@ class bfloat16 {
     bits_ = static_cast<uint16_t>(detail::RoundForShift(bits, 16) >> 16);
   }
 
+  // Returns the same value as a float, which is always exact.
   OPFORGE_INLINE operator float() const {
     return detail::BitCast<float>(static_cast<uint32_t>(bits_) << 16);
   }
 
+  // A compound assignment computes in float, and rounds once.
   OPFORGE_DEFINE_ASSIGNMENTS(bfloat16)
 
  private:

@@ -33,6 +33,7 @@
 // For a class that is laid over memory which was written as another type.
 #define OPFORGE_OVERLAY __attribute__((may_alias))
 
+// Marks a function that both the CPU and a GPU may call. It is empty unless the source is CUDA.
 #ifdef __CUDACC__
 #define OPFORGE_HOST_DEVICE __host__ __device__
 #else

@@ -16,6 +16,7 @@
 namespace opforge {
 namespace error {
 
+// A Code says what kind of failure a Status is. The functions in opforge::errors give the meanings.
 enum Code : int32_t {
   OK = OF_OK,
   CANCELLED = OF_CANCELLED,
@@ -85,6 +86,7 @@ OPFORGE_RARE inline OF_Status* NewStatus(int32_t code, OF_String message) noexce
 class Status {
  public:
   Status() = default;
+  // Makes a failure with a copy of the message. If the code is OK, the message is dropped.
   Status(error::Code code, std::string_view message)
       : failure_(code == error::OK ? nullptr : detail::NewStatus(code, detail::ToAbi(message))) {}
   Status(const Status& other) : Status(other.code(), other.message()) {}
@@ -97,24 +99,29 @@ class Status {
     if (OPFORGE_UNLIKELY(failure_ != nullptr)) Drop(failure_);
   }
 
+  // Returns success. This is TensorFlow's older spelling of OkStatus().
   static Status OK() { return Status(); }
 
-  // Take and give ownership of the form that crosses the C interfaces.
+  // Takes ownership of what a C function returned, where null means success.
   static Status Adopt(OF_Status* failure) {
     Status status;
     status.failure_ = failure;
     return status;
   }
+  // Gives up ownership of the C form, which is null for success, and leaves this status OK.
   [[nodiscard]] OF_Status* Release() {
     OF_Status* failure = failure_;
     failure_ = nullptr;
     return failure;
   }
 
+  // Returns whether the status is success.
   bool ok() const { return failure_ == nullptr; }
+  // Returns the failure's code, or error::OK.
   error::Code code() const { return ok() ? error::OK : static_cast<error::Code>(failure_->code); }
+  // Returns the failure's message, which this status owns, or empty text.
   std::string_view message() const { return ok() ? "" : detail::View(failure_->message); }
-  // Older spellings of those two.
+  // raw_code() and error_message() are TensorFlow's other spellings of the code and the message.
   int raw_code() const { return code(); }
   std::string error_message() const { return std::string(message()); }
 
@@ -128,12 +135,15 @@ class Status {
     if (ok()) std::swap(failure_, other.failure_);
   }
 
+  // Does nothing, but shows the reader that a failure is dropped on purpose.
   void IgnoreError() const {}
 
+  // Two statuses are equal if their codes and their messages are.
   friend bool operator==(const Status& a, const Status& b) {
     return a.code() == b.code() && a.message() == b.message();
   }
   friend bool operator!=(const Status& a, const Status& b) { return !(a == b); }
+  // Prints what ToString() returns.
   template <typename Char, typename Traits>
   friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
                                                       const Status& status) {
@@ -148,6 +158,7 @@ class Status {
   OF_Status* failure_ = nullptr;
 };
 
+// Returns success, which allocates nothing.
 inline Status OkStatus() { return Status(); }
 
 template <>

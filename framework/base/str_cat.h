@@ -57,12 +57,14 @@ struct Printer<T, std::enable_if_t<std::is_enum_v<T>>> {
 
 }  // namespace detail
 
-// Takes text, characters, numbers, DataTypes, and whatever has a DebugString(), such as a shape.
+// Appends each argument to `out`. An argument is text, a character, a number, a DataType, or
+// anything that has a DebugString(), such as a shape.
 template <typename... Args>
 void StrAppend([[maybe_unused]] std::string* out, const Args&... args) {
   (detail::Append(out, args), ...);
 }
 
+// Returns the arguments as one string, each printed as StrAppend prints it.
 template <typename... Args>
 std::string StrCat(const Args&... args) {
   std::string text;
@@ -82,6 +84,7 @@ std::string StrJoin(const Range& items, std::string_view separator, Format forma
   return text;
 }
 
+// Returns the items, each printed as StrAppend prints it, with `separator` between them.
 template <typename Range>
 std::string StrJoin(const Range& items, std::string_view separator) {
   return ::opforge::StrJoin(

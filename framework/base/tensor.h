@@ -97,19 +97,29 @@ class OPFORGE_OVERLAY Tensor {
   static const Tensor& FromAbi(const OF_Tensor& tensor) {
     return reinterpret_cast<const Tensor&>(tensor);
   }
+  // Returns this tensor as an OF_Tensor, without taking a reference to its buffer.
   OF_Tensor& abi() { return abi_; }
   const OF_Tensor& abi() const { return abi_; }
 
+  // Returns the type of the elements, which is DT_INVALID for a tensor that holds nothing.
   DataType dtype() const { return static_cast<DataType>(abi_.dtype); }
+  // Returns the shape, which lives inside this tensor.
   const TensorShape& shape() const { return TensorShape::FromAbi(abi_.shape); }
+  // Returns the rank.
   int dims() const { return shape().dims(); }
+  // Returns the size of dimension `d`. Throws an Error unless 0 <= d < dims().
   int64_t dim_size(int64_t d) const { return shape().dim_size(d); }
+  // Returns the product of the sizes, which is 1 for a scalar.
   int64_t NumElements() const { return Product(0, dims()); }
+  // Returns the size of the array of elements. The text that strings point to is not counted.
   size_t TotalBytes() const { return NumElements() * ElementSize(); }
+  // Returns whether the tensor has a type, and memory for any elements that it has.
   bool IsInitialized() const {
     return abi_.dtype != DT_INVALID && (abi_.data != nullptr || NumElements() == 0);
   }
+  // Returns whether the two tensors have the same shape.
   bool IsSameSize(const Tensor& other) const { return shape() == other.shape(); }
+  // Returns whether both tensors refer to one buffer, even if to different slices of it.
   bool SharesBufferWith(const Tensor& other) const {
     return abi_.buffer != nullptr && abi_.buffer == other.abi_.buffer;
   }
@@ -125,20 +135,24 @@ class OPFORGE_OVERLAY Tensor {
     return view<T, rank>(MutableElements<T>(), #name); \
   }
 
-  // Of a tensor that has exactly this rank. scalar() takes any tensor with one element.
+  // Views the element of any tensor that has exactly one.
   OPFORGE_DEFINE_VIEW(scalar, 0, Exact)
+  // vec(), matrix() and tensor() view a tensor whose rank is exactly 1, 2 or kRank.
   OPFORGE_DEFINE_VIEW(vec, 1, Exact)
   OPFORGE_DEFINE_VIEW(matrix, 2, Exact)
   OPFORGE_DEFINE_VIEW(tensor, kRank, Exact, int kRank)
-  // Of any tensor: as a vector; with its last dimensions kept and the others folded into the first;
-  // with its first dimensions kept and the others folded into the last.
+  // Views the elements of a tensor of any rank as a vector, in row-major order.
   OPFORGE_DEFINE_VIEW(flat, 1, KeepInner)
+  // Views the last kRank - 1 dimensions as they are, with the others folded into the first. A
+  // tensor of a lower rank gains leading dimensions of size 1.
   OPFORGE_DEFINE_VIEW(flat_inner_dims, kRank, KeepInner, int kRank = 2)
+  // Views the first kRank - 1 dimensions as they are, with the others folded into the last. A
+  // tensor of a lower rank gains trailing dimensions of size 1.
   OPFORGE_DEFINE_VIEW(flat_outer_dims, kRank, KeepOuter, int kRank = 2)
 
 #undef OPFORGE_DEFINE_VIEW
 
-  // With other sizes that come to the same number of elements.
+  // Views the elements under other sizes, which must come to the same number of elements.
   template <typename T, int kRank>
   TensorView<const T, kRank> shaped(const TensorShape& sizes) const {
     return {Elements<T>(), Reshaped(sizes, kRank)};
@@ -157,6 +171,7 @@ class OPFORGE_OVERLAY Tensor {
     }
     return elements;
   }
+  // Returns the bytes of the array of elements. For strings, those are not the text.
   std::string_view tensor_data() const { return {static_cast<const char*>(data()), TotalBytes()}; }
 
   // Shares the elements of `other` under a new shape, if that has as many. Returns whether it has.

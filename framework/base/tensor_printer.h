@@ -86,12 +86,15 @@ class TensorPrinter {
 
 }  // namespace detail
 
+// Prints the type, shape and values, as in "float[2,3] [[1 2 3] [4 5 6]]". If there are more than
+// 100 elements, only the ends of each dimension are shown.
 template <typename Char, typename Traits>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
                                              const Tensor& tensor) {
   return out << detail::TensorPrinter<std::basic_string<Char>>(tensor.abi()).Whole();
 }
 
+// Prints the view as a tensor of its shape. The elements must be in the CPU's memory.
 template <typename Char, typename Traits, typename T, int kRank>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
                                              const TensorView<T, kRank>& view) {
@@ -107,6 +110,7 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& o
   return out << Tensor::FromAbi(borrowed);
 }
 
+// Prints the sizes, as in "[2,3]".
 template <typename Char, typename Traits>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
                                              const TensorShape& shape) {

@@ -62,7 +62,8 @@ class OPFORGE_OVERLAY TensorShape {
  public:
   // The shape of a scalar.
   TensorShape() = default;
-  // These two delegate, so that the destructor runs if there are too many sizes.
+  // Makes a shape from a braced list, which may mix integer types. It delegates, as the next
+  // constructor does, so that the destructor runs if there are too many sizes.
   TensorShape(std::initializer_list<detail::Size> sizes) : TensorShape() {
     for (detail::Size size : sizes) AddDim(size.value);
   }
@@ -83,16 +84,21 @@ class OPFORGE_OVERLAY TensorShape {
     if (OPFORGE_UNLIKELY(abi_.rank > OF_INLINE_RANK)) detail::Release(abi_.long_dims_owner);
   }
 
+  // Returns `shape` itself as a TensorShape, without a copy.
   static const TensorShape& FromAbi(const OF_Shape& shape) {
     return reinterpret_cast<const TensorShape&>(shape);
   }
+  // Returns this shape as an OF_Shape, without a copy.
   const OF_Shape& abi() const { return abi_; }
 
+  // Returns the rank, which is -1 for a PartialTensorShape whose rank is unknown.
   int dims() const { return static_cast<int>(abi_.rank); }
+  // Returns the size of dimension `d`. A negative index is out of range.
   int64_t dim_size(int64_t d) const {
     if (OPFORGE_UNLIKELY(d < 0 || d >= abi_.rank)) ThrowBadDim(d);
     return OF_ShapeDims(&abi_)[d];
   }
+  // Returns all the sizes. The span is good until the shape changes.
   Span<int64_t> dim_sizes() const {
     return {OF_ShapeDims(&abi_), static_cast<size_t>(abi_.rank < 0 ? 0 : abi_.rank)};
   }
@@ -108,19 +114,25 @@ class OPFORGE_OVERLAY TensorShape {
     return abi_.rank < 0 ? -1 : empty ? 0 : product;
   }
 
+  // Adds a last dimension. A rank above OF_MAX_RANK throws an Error.
   void AddDim(int64_t size) {
     if (OPFORGE_UNLIKELY(abi_.rank < 0 || abi_.rank >= OF_INLINE_RANK)) {
       return Splice(abi_.rank, abi_.rank, {&size, 1});
     }
     abi_.inline_dims[abi_.rank++] = size;
   }
+  // Adds the dimensions of `other` after the last.
   void AppendShape(const TensorShape& other) { Splice(abi_.rank, abi_.rank, other.dim_sizes()); }
+  // Inserts a dimension before dimension `d`, or at the end if `d` is the rank.
   void InsertDim(int64_t d, int64_t size) { Splice(d, d, {&size, 1}); }
+  // Changes the size of dimension `d`.
   void set_dim(int64_t d, int64_t size) {
     if (OPFORGE_UNLIKELY(d < 0 || d >= abi_.rank)) ThrowBadDim(d);
     const_cast<int64_t*>(OF_ShapeDims(&abi_))[d] = size;
   }
+  // Removes dimension `d`.
   void RemoveDim(int64_t d) { Splice(d, d + 1, {}); }
+  // Removes the last `count` dimensions.
   void RemoveLastDims(int64_t count) { Splice(abi_.rank - count, abi_.rank, {}); }
   // Removes [begin, end). A negative index counts from the end, where -1 is past the last.
   void RemoveDimRange(int64_t begin, int64_t end) {
@@ -128,11 +140,14 @@ class OPFORGE_OVERLAY TensorShape {
     if (end < 0) end += abi_.rank + 1;
     if (begin < end) Splice(begin, end, {});
   }
+  // Makes this the shape of a scalar.
   void Clear() { *this = TensorShape(); }
 
+  // Returns whether the shapes have the same rank and the same sizes.
   bool IsSameSize(const TensorShape& other) const {
     return abi_.rank == other.abi_.rank && dim_sizes() == other.dim_sizes();
   }
+  // Two shapes are equal if they have the same rank and the same sizes.
   friend bool operator==(const TensorShape& a, const TensorShape& b) { return a.IsSameSize(b); }
   friend bool operator!=(const TensorShape& a, const TensorShape& b) { return !a.IsSameSize(b); }
 
@@ -178,14 +193,19 @@ class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
   using TensorShape::TensorShape;
   // Of unknown rank. Mind that `{}` means this too: a scalar's shape is TensorShape().
   PartialTensorShape() { abi_.rank = -1; }
+  // Copies the rank and the sizes of `shape`.
   PartialTensorShape(const TensorShape& shape) : TensorShape(shape) {}
 
+  // Returns `shape` itself as a PartialTensorShape, without a copy.
   static const PartialTensorShape& FromAbi(const OF_Shape& shape) {
     return reinterpret_cast<const PartialTensorShape&>(shape);
   }
 
+  // Returns whether even the number of dimensions is unknown.
   bool unknown_rank() const { return abi_.rank < 0; }
+  // Returns whether the rank and every size are known, and their product does not overflow.
   bool IsFullyDefined() const { return num_elements() >= 0; }
+  // Returns whether the shapes are equal, where an unknown matches only an unknown.
   bool IsIdenticalTo(const TensorShape& other) const { return IsSameSize(other); }
 
   // Whether some tensor could have both shapes.
@@ -209,12 +229,16 @@ class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
   std::string DebugString() const { return detail::ShapeText(abi_, "?").text; }
 };
 
+// TensorShapeUtils has TensorFlow's tests of a shape's rank, and a checked way to make a shape.
 struct TensorShapeUtils {
+  // IsScalar, IsVector and IsMatrix return whether the rank is 0, 1 or 2. IsVectorOrHigher and
+  // IsMatrixOrHigher also accept any higher rank.
   static bool IsScalar(const TensorShape& shape) { return shape.dims() == 0; }
   static bool IsVector(const TensorShape& shape) { return shape.dims() == 1; }
   static bool IsVectorOrHigher(const TensorShape& shape) { return shape.dims() >= 1; }
   static bool IsMatrix(const TensorShape& shape) { return shape.dims() == 2; }
   static bool IsMatrixOrHigher(const TensorShape& shape) { return shape.dims() >= 2; }
+  // Returns whether the rank is 2 and the two sizes are equal.
   static bool IsSquareMatrix(const TensorShape& shape) {
     return IsMatrix(shape) && shape.dim_size(0) == shape.dim_size(1);
   }

@@ -16,20 +16,25 @@ namespace opforge {
 template <typename T, int kRank>
 class TensorView {
  public:
-  using Scalar = T;
+  using Scalar = T;  // Scalar is Eigen's name for the type of an element.
 
+  // Borrows the elements at `data`, and copies the kRank sizes at `sizes`.
   OPFORGE_HOST_DEVICE TensorView(T* data, const int64_t* sizes) : data_(data) {
     for (int d = 0; d < kRank; ++d) sizes_[d] = sizes[d];
   }
-  // A template, so that a view which is const already has no conversion to its own type.
+  // Converts a mutable view to a read-only one. It is a template so that a view which is const
+  // already has no conversion to its own type.
   template <typename Const,
             std::enable_if_t<std::is_same_v<Const, const T> && !std::is_const_v<T>, int> = 0>
   OPFORGE_HOST_DEVICE operator TensorView<Const, kRank>() const {
     return {data_, sizes_};
   }
 
+  // Returns the address of the first element.
   OPFORGE_HOST_DEVICE T* data() const { return data_; }
+  // Returns the size of dimension `d`. The index is never checked.
   OPFORGE_HOST_DEVICE int64_t dimension(int d) const { return sizes_[d]; }
+  // Returns the number of elements.
   OPFORGE_HOST_DEVICE int64_t size() const {
     int64_t product = 1;
     for (int d = 0; d < kRank; ++d) product *= sizes_[d];
@@ -38,8 +43,6 @@ class TensorView {
   OPFORGE_HOST_DEVICE T* begin() const { return data_; }
   OPFORGE_HOST_DEVICE T* end() const { return data_ + size(); }
 
-  // `view(i, j)` is an element. `view[i]` is row i: a view with one dimension fewer, or an element
-  // if the view has only one.
 #ifdef OPFORGE_CHECKS_INDICES
   T& operator()() const { return Element(); }
   template <typename... Indices>
@@ -52,16 +55,20 @@ class TensorView {
     return Row(row.value);
   }
 #else
+  // Returns an element, as in `view(i, j)`. It takes one index for each dimension.
   template <typename... Indices>
   OPFORGE_HOST_DEVICE T& operator()(Indices... indices) const {
     return Element(indices...);
   }
+  // Returns a row: a view with one dimension fewer, or an element if the view has only one.
   OPFORGE_HOST_DEVICE decltype(auto) operator[](int64_t row) const { return Row(row); }
 #endif
 
+  // Sets every element to `value`. The elements must be in the CPU's memory.
   void setConstant(const T& value) const {
     for (T& element : *this) element = value;
   }
+  // Sets every element to zero, or to empty text. The elements must be in the CPU's memory.
   void setZero() const { setConstant(T()); }
 
  private:

@@ -93,6 +93,9 @@ class AsyncKernelBase {
 
 }  // namespace detail
 
+// Derive from this class, in place of OpKernel, to end a call after ComputeAsync has returned. Call
+// the DoneCallback, or a copy of it, once and from any thread. If the last copy is dropped
+// uncalled, the call fails.
 class AsyncOpKernel : public OpKernel, public detail::AsyncKernelBase {
  public:
   using OpKernel::OpKernel;

@@ -14,6 +14,7 @@ inline Status UnchangedShape(InferenceContext* c) {
   return OkStatus();
 }
 
+// Output 0 has the shape of input 0, which must have this rank.
 inline Status UnchangedShapeWithRank(InferenceContext* c, int32_t rank) {
   ShapeHandle shape;
   OPFORGE_RETURN_IF_ERROR(c->WithRank(c->input(0), rank, &shape));
@@ -21,6 +22,7 @@ inline Status UnchangedShapeWithRank(InferenceContext* c, int32_t rank) {
   return OkStatus();
 }
 
+// Output 0 has the shape of input 0, which must have this rank or a higher one.
 inline Status UnchangedShapeWithRankAtLeast(InferenceContext* c, int32_t rank) {
   ShapeHandle shape;
   OPFORGE_RETURN_IF_ERROR(c->WithRankAtLeast(c->input(0), rank, &shape));
@@ -28,6 +30,7 @@ inline Status UnchangedShapeWithRankAtLeast(InferenceContext* c, int32_t rank) {
   return OkStatus();
 }
 
+// Output 0 has the shape of input 0, which must have this rank or a lower one.
 inline Status UnchangedShapeWithRankAtMost(InferenceContext* c, int32_t rank) {
   ShapeHandle shape;
   OPFORGE_RETURN_IF_ERROR(c->WithRankAtMost(c->input(0), rank, &shape));
@@ -35,6 +38,7 @@ inline Status UnchangedShapeWithRankAtMost(InferenceContext* c, int32_t rank) {
   return OkStatus();
 }
 
+// The op has no outputs, and its inputs are not checked.
 inline Status NoOutputs(InferenceContext* /*c*/) { return OkStatus(); }
 
 // Nothing is known of any output.
@@ -43,6 +47,7 @@ inline Status UnknownShape(InferenceContext* c) {
   return OkStatus();
 }
 
+// Output 0 is a scalar.
 inline Status ScalarShape(InferenceContext* c) {
   c->set_output(0, c->Scalar());
   return OkStatus();

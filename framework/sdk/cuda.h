@@ -52,6 +52,7 @@ inline void* FindInCublas(const char* function) {
 
 }  // namespace detail
 
+// Returns the stream on which this call of the kernel must put its work.
 inline cudaStream_t Stream(const OpKernelContext* context) {
   return static_cast<cudaStream_t>(context->stream());
 }
@@ -64,6 +65,7 @@ inline Status Check(cudaError_t result, std::string_view what) {
                 StrCat(what, " failed: ", cudaGetErrorString(result)));
 }
 
+// Returns the result of the cuBLAS call that `what` names, as a Status.
 inline Status Check(cublasStatus_t result, std::string_view what) {
   if (result == CUBLAS_STATUS_SUCCESS) return OkStatus();
   return Status(result == CUBLAS_STATUS_ALLOC_FAILED ? error::RESOURCE_EXHAUSTED : error::INTERNAL,
@@ -75,6 +77,7 @@ inline Status Check(cublasStatus_t result, std::string_view what) {
 // none to be had.
 class Blas {
  public:
+  // Borrows a handle for the current GPU and the call's stream, and makes one if none is free.
   explicit Blas(const OpKernelContext* context) {
     Key key(0, Stream(context));
     Require(Check(cudaGetDevice(&key.first), "cudaGetDevice"));
@@ -95,6 +98,7 @@ class Blas {
     spares().handles.insert(std::move(lease_));
   }
 
+  // Returns the handle, which must not be destroyed, or used after this object is gone.
   cublasHandle_t handle() const { return lease_.mapped(); }
 
  private:

@@ -22,25 +22,39 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  // Returns text about the device for people to read, which must last as long as the device.
   virtual std::string_view description() const = 0;
 
+  // Gives memory that is aligned to 64 bytes or more, or fails with RESOURCE_EXHAUSTED.
   virtual Status Allocate(uint64_t bytes, void** memory) = 0;
+  // Frees memory that Allocate gave.
   virtual Status Deallocate(void* memory) = 0;
 
+  // Makes a queue whose work runs in order. It lasts as long as the process.
   virtual Status CreateStream(void** stream) = 0;
+  // Waits for all that is on the stream, or with null for all work on the device.
   virtual Status Synchronize(void* stream) = 0;
 
+  // Queues a copy from the CPU's memory, which it must have read by the time that it returns.
   virtual Status CopyToDevice(void* stream, void* to, const void* from, uint64_t bytes) = 0;
+  // Copies to the CPU's memory, after the stream's earlier work and before it returns.
   virtual Status CopyToHost(void* stream, void* to, const void* from, uint64_t bytes) = 0;
+  // Queues a copy from the memory of `source`, which is this device or another of its type.
   virtual Status CopyBetween(void* stream, void* to, Device* source, const void* from,
                              uint64_t bytes) = 0;
 
+  // Makes an event that happens when all that is on the stream now is done.
   virtual Status RecordEvent(void* stream, void** event) = 0;
+  // Holds the stream back until the event, which may be another device's, has happened.
   virtual Status WaitForEvent(void* stream, void* event) = 0;
+  // Says whether the event has happened, without waiting for it.
   virtual Status QueryEvent(void* event, int32_t* has_happened) = 0;
+  // Frees an event. It may not have happened yet, and streams may still be waiting for it.
   virtual Status DestroyEvent(void* event) = 0;
 
+  // The host calls this on a kernel's thread before the kernel. It may make the device current.
   virtual Status BeginKernel() = 0;
+  // The host calls this on the same thread after the kernel. It reports a launch that failed.
   virtual Status EndKernel() = 0;
 
   // Optional: without it, the host copies zeros to the device.
@@ -49,12 +63,14 @@ class Device {
   }
 };
 
+// Counts and opens the devices of one type. It is made on first use, and never destroyed.
 class DeviceFactory {
  public:
   virtual ~DeviceFactory() = default;
 
   // A failure means that there are none, and says why.
   virtual Status Count(int32_t* count) = 0;
+  // Makes the device with this index, which is below what Count gave.
   virtual Status Open(int32_t index, std::unique_ptr<Device>* device) = 0;
 };
 
@@ -110,6 +126,8 @@ OPFORGE_HIDDEN bool DeclareDevices(std::string_view type, const char* file, int 
 }  // namespace detail
 }  // namespace opforge
 
+// Offers a type of device, which is named in upper case, through a class that derives from
+// DeviceFactory and has a default constructor.
 #define REGISTER_DEVICE_FACTORY(type, ...) \
   OPFORGE_AT_LOAD ::opforge::detail::DeclareDevices<__VA_ARGS__>(type, __FILE__, __LINE__)
 

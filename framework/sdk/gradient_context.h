@@ -19,9 +19,10 @@ class GradientContext : public NodeInfo {
   using Arguments = std::initializer_list<detail::EmittedArgument>;
 
  public:
+  // Wraps the host's frame, which it borrows. The SDK makes the context for a gradient function.
   explicit GradientContext(OF_GradientFrame* frame) : NodeInfo(frame->node), frame_(frame) {}
 
-  // The tensors of the forward pass.
+  // input() and output() return one tensor of the forward pass, and inputs() and outputs() all.
   Value input(int index) const { return inputs()[CheckedInput(index)]; }
   Value output(int index) const { return outputs()[CheckedOutput(index)]; }
   Values inputs() const { return Values({frame_->inputs, num_inputs()}); }
@@ -32,6 +33,7 @@ class GradientContext : public NodeInfo {
     return has_grad(index) ? Value(frame_->output_gradients[index])
                            : Op("ZerosLike", {output(index)});
   }
+  // Returns whether the result uses this output, so that a gradient arrives at it.
   bool has_grad(int index) const {
     return frame_->output_gradients[CheckedOutput(index)] != nullptr;
   }
@@ -67,6 +69,7 @@ class GradientContext : public NodeInfo {
     return Emit(op, arguments, attrs, true);
   }
 
+  // Returns a constant that holds a copy of the tensor.
   Value Constant(const Tensor& tensor) const {
     const OF_Value* value = nullptr;
     detail::ThrowIfFailed(host().emit_constant(frame_, &tensor.abi(), &value));
@@ -112,7 +115,7 @@ class GradientContext : public NodeInfo {
   OF_GradientFrame* frame_;
 };
 
-// Arithmetic by the standard ops, which broadcast. A number takes the type of the other operand.
+// The operators apply standard ops, which broadcast. A number takes the type of the other operand.
 #define OPFORGE_DEFINE_OPERATOR(symbol, op)                              \
   inline Value operator symbol(Value a, Value b) {                       \
     return GradientContext(a.abi().frame).Op(op, {a, b});                \
@@ -124,13 +127,18 @@ class GradientContext : public NodeInfo {
     return GradientContext(b.abi().frame).Scalar(a, b.dtype()) symbol b; \
   }
 
+// Adds by the op AddV2, which broadcasts.
 OPFORGE_DEFINE_OPERATOR(+, "AddV2")
+// Subtracts by the op Sub, which broadcasts.
 OPFORGE_DEFINE_OPERATOR(-, "Sub")
+// Multiplies element by element, by the op Mul, which broadcasts.
 OPFORGE_DEFINE_OPERATOR(*, "Mul")
+// Divides by the op RealDiv, which broadcasts.
 OPFORGE_DEFINE_OPERATOR(/, "RealDiv")
 
 #undef OPFORGE_DEFINE_OPERATOR
 
+// Negates each element, by the op Neg.
 inline Value operator-(Value a) { return GradientContext(a.abi().frame).Op("Neg", {a}); }
 
 }  // namespace opforge

@@ -19,10 +19,13 @@ namespace opforge {
 class OPFORGE_OVERLAY Value {
  public:
   Value() = default;
+  // Wraps a value that the host owns. Null stands for "no gradient".
   explicit Value(const OF_Value* value) : value_(value) {}
 
+  // Returns false for "no gradient". The other methods throw an Error for such a value.
   explicit operator bool() const { return value_ != nullptr; }
 
+  // Returns the type of the elements.
   DataType dtype() const { return static_cast<DataType>(abi().dtype); }
   // As far as it is known before a run.
   const PartialTensorShape& shape() const { return PartialTensorShape::FromAbi(*abi().shape); }
@@ -31,6 +34,7 @@ class OPFORGE_OVERLAY Value {
     return abi().constant == nullptr ? nullptr : &Tensor::FromAbi(*abi().constant);
   }
 
+  // Returns the host's form of the value.
   const OF_Value& abi() const {
     if (value_ == nullptr) {
       detail::Throw(detail::Failure(OF_INVALID_ARGUMENT, "an empty Value was used"));
@@ -45,13 +49,17 @@ class OPFORGE_OVERLAY Value {
 // The outputs of an op, or the tensors of a list argument. As a Value, it is the first of them.
 class Values : public Value {
  public:
+  // Wraps a list that the host owns.
   explicit Values(OF_Values list)
       : Value(list.count == 0 ? nullptr : list.values[0]), list_(list) {}
 
+  // Returns the number of tensors.
   int size() const { return static_cast<int>(list_.count); }
+  // Returns the address of the first of the size() tensors.
   const Value* data() const { return reinterpret_cast<const Value*>(list_.values); }
   const Value* begin() const { return data(); }
   const Value* end() const { return data() + size(); }
+  // Returns one tensor. An index that is out of range throws an Error.
   Value operator[](int index) const {
     detail::CheckIndex("tensor", index, size());
     return data()[index];

@@ -47,29 +47,36 @@ namespace shape_inference {
 
 // Checks pass when too little is known to fail them. A method that fails leaves its result unset,
 // and an index that is out of range throws an Error: either way the shape function fails, and
-// nothing crashes. A negative index counts from the end.
+// nothing crashes. A negative index of a dimension counts from the end.
 class InferenceContext : public NodeInfo {
  public:
+  // Value() returns this for a size that is unknown.
   static constexpr int64_t kUnknownDim = -1;
+  // Rank() returns this for a shape whose rank is unknown.
   static constexpr int32_t kUnknownRank = -1;
 
+  // Wraps the host's frame, which it borrows. The SDK makes the context for a shape function.
   explicit InferenceContext(OF_ShapeFrame* frame) : NodeInfo(frame->node), frame_(frame) {}
 
   // Inputs and outputs. The forms with a name take a vector of shapes, one for each tensor.
 
+  // Returns the shape of an input tensor. The index must not be negative.
   ShapeHandle input(int64_t index) const {
     detail::CheckIndex("input", index, num_inputs());
     return ShapeHandle(frame_->inputs[index]);
   }
+  // Returns the shape that an output tensor has been given so far.
   ShapeHandle output(int64_t index) const {
     detail::CheckIndex("output", index, num_outputs());
     return ShapeHandle(frame_->outputs[index]);
   }
+  // Gives an output tensor its shape.
   void set_output(int64_t index, ShapeHandle shape) {
     detail::CheckIndex("output", index, num_outputs());
     frame_->outputs[index] = shape.abi();
   }
 
+  // Replaces the contents of `shapes` with the shapes of the named input argument.
   template <typename Shapes>
   Status input(std::string_view name, Shapes* shapes) const {
     int begin = 0, end = 0;
@@ -77,6 +84,7 @@ class InferenceContext : public NodeInfo {
     for (shapes->clear(); begin < end; ++begin) shapes->push_back(input(begin));
     return OkStatus();
   }
+  // Replaces the contents of `shapes` with the shapes of the named output argument.
   template <typename Shapes>
   Status output(std::string_view name, Shapes* shapes) const {
     int begin = 0, end = 0;
@@ -84,6 +92,7 @@ class InferenceContext : public NodeInfo {
     for (shapes->clear(); begin < end; ++begin) shapes->push_back(output(begin));
     return OkStatus();
   }
+  // Gives the named output argument its shapes. Fails unless there is one for each tensor.
   Status set_output(std::string_view name, Span<ShapeHandle> shapes) {
     int begin = 0, end = 0;
     OPFORGE_RETURN_IF_ERROR(OutputRange(name, &begin, &end));
@@ -109,10 +118,15 @@ class InferenceContext : public NodeInfo {
 
   // Reading.
 
+  // Returns the number of dimensions, or kUnknownRank.
   static int32_t Rank(ShapeHandle shape) { return shape.abi()->rank; }
+  // Returns whether the number of dimensions is known.
   static bool RankKnown(ShapeHandle shape) { return Rank(shape) != kUnknownRank; }
+  // Returns the size as a number, or kUnknownDim.
   static int64_t Value(DimensionOrConstant dim) { return dim.val; }
+  // Returns whether the size is known.
   static bool ValueKnown(DimensionOrConstant dim) { return dim.val != kUnknownDim; }
+  // Returns whether the rank and every size are known.
   static bool FullyDefined(ShapeHandle shape) {
     for (int32_t d = 0; d < Rank(shape); ++d) {
       if (!ValueKnown(DimKnownRank(shape, d))) return false;
@@ -120,13 +134,16 @@ class InferenceContext : public NodeInfo {
     return RankKnown(shape);
   }
 
+  // Returns one dimension of the shape, or a new unknown size if the rank is unknown.
   DimensionHandle Dim(ShapeHandle shape, int64_t index) {
     return RankKnown(shape) ? DimKnownRank(shape, index) : UnknownDim();
   }
+  // Returns one dimension of the shape, and throws an Error if the rank is unknown.
   static DimensionHandle DimKnownRank(ShapeHandle shape, int64_t index) {
     detail::ThrowIfFailed(CheckDim(shape, &index).Release());
     return DimensionHandle(shape.abi()->dims[index]);
   }
+  // Returns the product of the shape's sizes, as far as that is known.
   DimensionHandle NumElements(ShapeHandle shape) {
     DimensionHandle product = MakeDim(RankKnown(shape) ? 1 : kUnknownDim);
     for (int32_t d = 0; d < Rank(shape); ++d) {
@@ -135,6 +152,7 @@ class InferenceContext : public NodeInfo {
     return product;
   }
 
+  // Returns a copy of the shape that may outlive the shape function, with -1 for what is unknown.
   static PartialTensorShape ToPartialTensorShape(ShapeHandle shape) {
     if (!RankKnown(shape)) return PartialTensorShape();
     TensorShape sizes;
@@ -151,19 +169,23 @@ class InferenceContext : public NodeInfo {
 
   // Checking. Each gives its input back with whatever the check has taught about it.
 
+  // Fails unless the shape can have exactly this rank.
   Status WithRank(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
     if (!RankKnown(shape)) return Make(rank, nullptr, out);
     return Require(Rank(shape) == rank, "Shape must be rank %lld but is rank %lld", shape, rank,
                    out);
   }
+  // Fails unless the shape can have this rank or a higher one.
   Status WithRankAtLeast(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
     return Require(!RankKnown(shape) || Rank(shape) >= rank,
                    "Shape must be at least rank %lld but is rank %lld", shape, rank, out);
   }
+  // Fails unless the shape can have this rank or a lower one.
   Status WithRankAtMost(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
     return Require(Rank(shape) <= rank, "Shape must be at most rank %lld but is rank %lld", shape,
                    rank, out);
   }
+  // Fails unless the dimension can have this size.
   Status WithValue(DimensionHandle dim, int64_t value, DimensionHandle* out) {
     if (!ValueKnown(dim) || Value(dim) == value) return Merge(dim, MakeDim(value), out);
     *out = DimensionHandle();
@@ -228,6 +250,7 @@ class InferenceContext : public NodeInfo {
     for (; stride > 0 ? from < to : from > to; from += stride) dims.Add(Dim(shape, from));
     return Make(dims, out);
   }
+  // Gives the dimensions of `a` and then those of `b`. If either rank is unknown, so is the result.
   Status Concatenate(ShapeHandle a, ShapeHandle b, ShapeHandle* out) {
     if (!RankKnown(a) || !RankKnown(b)) return Set(out, UnknownShape());
     Dims dims;
@@ -235,6 +258,7 @@ class InferenceContext : public NodeInfo {
     for (int32_t d = 0; d < Rank(b); ++d) dims.Add(Dim(b, d));
     return Make(dims, out);
   }
+  // Gives the shape with `dim` in place of dimension `index`. An unknown rank stays unknown.
   Status ReplaceDim(ShapeHandle shape, int64_t index, DimensionHandle dim, ShapeHandle* out) {
     if (!RankKnown(shape)) return Set(out, shape);
     *out = ShapeHandle();
@@ -246,6 +270,7 @@ class InferenceContext : public NodeInfo {
 
   // Making shapes from sizes.
 
+  // Returns the shape with these dimensions or plain sizes, where -1 is a new unknown size.
   ShapeHandle MakeShape(std::initializer_list<DimensionOrConstant> sizes) {
     return MakeShape<>(sizes);
   }
@@ -258,20 +283,25 @@ class InferenceContext : public NodeInfo {
     detail::ThrowIfFailed(Make(dims, &shape).Release());
     return shape;
   }
+  // Scalar(), Vector() and Matrix() return a shape of rank 0, 1 or 2.
   ShapeHandle Scalar() { return UnknownShapeOfRank(0); }
   ShapeHandle Vector(DimensionOrConstant size) { return MakeShape({size}); }
   ShapeHandle Matrix(DimensionOrConstant rows, DimensionOrConstant columns) {
     return MakeShape({rows, columns});
   }
+  // Returns a shape of which not even the rank is known.
   ShapeHandle UnknownShape() { return UnknownShapeOfRank(kUnknownRank); }
+  // Returns a shape of this rank, with a new unknown size in each dimension.
   ShapeHandle UnknownShapeOfRank(int64_t rank) {
     ShapeHandle shape;
     detail::ThrowIfFailed(Make(rank, nullptr, &shape).Release());
     return shape;
   }
+  // Gives a shape with the same sizes.
   Status MakeShapeFromTensorShape(const TensorShape& shape, ShapeHandle* out) {
     return Set(out, shape.dims() < 0 ? UnknownShape() : MakeShape(shape.dim_sizes()));
   }
+  // Gives a shape with the same sizes, and unknowns in the same places.
   Status MakeShapeFromPartialTensorShape(const PartialTensorShape& shape, ShapeHandle* out) {
     return MakeShapeFromTensorShape(shape, out);
   }
@@ -285,10 +315,12 @@ class InferenceContext : public NodeInfo {
     *out = ShapeHandle(shape);
     return Status::Adopt(failure);
   }
+  // Does what MakeShapeFromShapeTensor does, but a scalar input stands for an unknown shape.
   Status MakeShapeFromShapeTensorTreatScalarAsUnknownShape(int index, ShapeHandle* out) {
     return Rank(input(index)) == 0 ? Set(out, UnknownShape())
                                    : MakeShapeFromShapeTensor(index, out);
   }
+  // Gives the size that a scalar input holds. A negative value is a failure.
   Status MakeDimForScalarInput(int index, DimensionHandle* out) {
     return MakeDimForScalarInputWithNegativeIndexing(index, 0, out);
   }
@@ -308,12 +340,14 @@ class InferenceContext : public NodeInfo {
     *out = MakeDim(value < 0 ? value + rank : value);
     return OkStatus();
   }
+  // Reads an int32 or int64 scalar. Another rank is a failure, and another type throws an Error.
   static Status GetScalarFromTensor(const Tensor* tensor, int64_t* value) {
     if (tensor == nullptr) detail::ThrowNullTensor();
     if (tensor->dims() != 0)
       return Invalid("Input must be scalar but has rank %lld", tensor->dims());
     return GetScalarFromTensor(tensor, 0, value);
   }
+  // Reads one element of an int32 or int64 tensor. The index must not be negative.
   static Status GetScalarFromTensor(const Tensor* tensor, int64_t index, int64_t* value) {
     if (tensor == nullptr) detail::ThrowNullTensor();
     detail::CheckIndex("element", index, tensor->NumElements());
@@ -324,32 +358,40 @@ class InferenceContext : public NodeInfo {
 
   // Sizes. A result that would be negative or overflow is a failure.
 
+  // Returns a dimension of this size, where -1 is a new unknown. A handle is returned as it is.
   DimensionHandle MakeDim(DimensionOrConstant size) {
     if (size.dim.IsSet()) return size.dim;
     const OF_SymbolicDim* dim = nullptr;
     detail::ThrowIfFailed(host().make_dim(frame_, size.val, &dim));
     return DimensionHandle(dim);
   }
+  // Returns a new unknown size, which is not taken to equal any other.
   DimensionHandle UnknownDim() { return MakeDim(kUnknownDim); }
 
+  // Gives a + b. A plain `b` of -1 means an unknown size, so use Subtract to take 1 away.
   Status Add(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
     return b.dim.IsSet() || b.val >= kUnknownDim || b.val == INT64_MIN
                ? Combine(OF_DIM_ADD, a, b, out)
                : Subtract(a, -b.val, out);
   }
+  // Gives a - b.
   Status Subtract(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
     return Combine(OF_DIM_SUBTRACT, a, b, out);
   }
+  // Gives a * b.
   Status Multiply(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
     return Combine(OF_DIM_MULTIPLY, a, b, out);
   }
+  // Gives a / b, rounded down. With `evenly_divisible`, a remainder is a failure.
   Status Divide(DimensionHandle a, DimensionOrConstant b, bool evenly_divisible,
                 DimensionHandle* out) {
     return Combine(evenly_divisible ? OF_DIM_DIVIDE_EVENLY : OF_DIM_DIVIDE, a, b, out);
   }
+  // Gives the smaller of the two sizes.
   Status Min(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
     return Combine(OF_DIM_MIN, a, b, out);
   }
+  // Gives the larger of the two sizes.
   Status Max(DimensionHandle a, DimensionOrConstant b, DimensionHandle* out) {
     return Combine(OF_DIM_MAX, a, b, out);
   }

@@ -34,10 +34,13 @@ class BasicInputList {
   };
 
   BasicInputList() = default;
+  // Borrows the context's inputs [begin, end). OpKernelContext::input_list makes such a list.
   BasicInputList(const Context* context, int begin, int end)
       : context_(context), begin_(begin), end_(end) {}
 
+  // Returns the number of tensors in the list.
   int size() const { return end_ - begin_; }
+  // Returns one tensor of the list. An index that is out of range throws an Error.
   const T& operator[](int i) const {
     detail::CheckIndex("list element", i, size());
     return *Iterator{context_, begin_ + i};
@@ -51,23 +54,29 @@ class BasicInputList {
   int end_ = 0;
 };
 
-// An index that is out of range throws an Error, which fails the call. What a method returns is
-// good until the call ends.
+// Gives one call of a kernel its inputs, outputs and threads. An index that is out of range throws
+// an Error, which fails the call. What a method returns is good until the call ends.
+//
+// OP_REQUIRES, SetStatus(status) and CtxFailure(status) fail the call, from any thread. status()
+// returns the first such failure.
 class OpKernelContext : public NodeInfo, public detail::FirstFailure {
  public:
   // Inputs.
 
+  // Returns an input tensor. A list argument takes one index for each element.
   const Tensor& input(int index) const {
     detail::CheckIndex("input", index, num_inputs());
     const Tensor& tensor = Tensor::FromAbi(*frame_->inputs[index]);
     return IsConverted(tensor.dtype()) ? text_->tensors[index] : tensor;
   }
+  // Finds an input by its name in the op's spec. Fails unless it has exactly one tensor.
   Status input(std::string_view name, const Tensor** tensor) const {
     int index = 0;
     OPFORGE_RETURN_IF_ERROR(FindSingle(false, name, &index));
     *tensor = &input(index);
     return OkStatus();
   }
+  // Finds the tensors of a list argument by its name in the op's spec.
   template <typename T>
   Status input_list(std::string_view name, BasicInputList<OpKernelContext, T>* list) const {
     int begin = 0, end = 0;
@@ -134,6 +143,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return OkStatus();
   }
 
+  // Returns an output tensor, which holds nothing until it has been allocated or set.
   Tensor* mutable_output(int index) {
     return IsConverted(output_type(index)) ? &text_->tensors[num_inputs() + index]
                                            : &Tensor::FromAbi(frame_->outputs[index]);
@@ -155,10 +165,12 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   // Shares the variable's memory, so writing to it changes the variable; for strings, use
   // replace_ref_input. It is not IsInitialized() until something is assigned.
   Tensor mutable_input(int index, bool /*lock_held*/ = true) { return input(index); }
+  // Gives the variable behind a Ref input a new value.
   void replace_ref_input(int index, const Tensor& value, bool /*lock_held*/ = true) {
     detail::ThrowIfFailed(host().assign_variable(frame_, index, &detail::ToAbiForm(value).abi()));
     if (IsConverted(value.dtype())) text_->tensors[index] = value;
   }
+  // Makes a Ref output stand for the same variable as a Ref input.
   void forward_ref_input_to_ref_output(int input, int output) {
     detail::ThrowIfFailed(host().forward_variable(frame_, input, output));
   }
@@ -169,6 +181,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // Threads.
 
+  // Returns the most threads that ParallelFor may use, the calling one included.
   int num_threads() const { return frame_->num_threads; }
 
   // Calls `body(begin, end)` or `body(begin, end, worker)` for ranges that cover [0, total), and
@@ -190,10 +203,14 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     detail::ThrowIfFailed(host().parallel_for(frame_, total, unit_cost, run, &body));
   }
 
+  // The device and the kernel.
+
   // The queue on which a device's kernel puts its work; null on the CPU. See opforge/cuda.h.
   void* stream() const { return frame_->stream; }
 
+  // Returns the kernel object that is being called.
   OpKernel& op_kernel() const { return *kernel_; }
+  // Returns the call in its C form, for use with the functions of OF_Host.
   OF_Frame* abi_frame() const { return frame_; }
 
  protected:
@@ -228,6 +245,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   detail::TextArguments* text_ = nullptr;
 };
 
+// An OpInputList receives the tensors of a list argument from OpKernelContext::input_list.
 using OpInputList = BasicInputList<OpKernelContext, Tensor>;
 
 }  // namespace opforge

@@ -169,17 +169,26 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
     return visits++;                        \
   }()
 
+// Starts a message, which takes values through <<. INFO, WARNING and ERROR print it to stderr.
+// FATAL and QFATAL throw it as an Error, and so does DFATAL unless NDEBUG is defined.
 #define LOG(severity) OPFORGE_LOG_TO(OPFORGE_SINK_##severity)
+// Logs only if the condition holds. Otherwise the message is not evaluated.
 #define LOG_IF(severity, condition) OPFORGE_LOG_IF(OPFORGE_SINK_##severity, condition)
+// Logs the first time that this line is reached, and every nth time after that.
 #define LOG_EVERY_N(severity, n) \
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, OPFORGE_VISITS() % (n) == 0)
+// Logs only the first n times that this line is reached.
 #define LOG_FIRST_N(severity, n) \
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, OPFORGE_VISITS() < static_cast<uint64_t>(n))
+// Logs from this line at most once in so many seconds.
 #define LOG_EVERY_N_SEC(severity, seconds) \
   OPFORGE_LOG_IF(OPFORGE_SINK_##severity, ::opforge::log_detail::IsDue([] {}, seconds))
+// Is true if `level` is at most $TF_CPP_MAX_VLOG_LEVEL, which is read once and is 0 by default.
 #define VLOG_IS_ON(level) ((level) <= ::opforge::log_detail::VerboseLevel())
+// Logs as INFO if VLOG_IS_ON(level).
 #define VLOG(level) LOG_IF(INFO, VLOG_IS_ON(level))
 
+// Throws an Error with the code INTERNAL unless the condition holds. More text may follow with <<.
 #define CHECK(condition) \
   LOG_IF(FATAL, OPFORGE_UNLIKELY(!(condition))) << "Check failed: " #condition " "
 #define OPFORGE_CHECK_THAT(description, ...)                               \
@@ -188,17 +197,23 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define OPFORGE_CHECK_OP(check, description, a, b) \
   OPFORGE_CHECK_THAT(description,                  \
                      check(::opforge::log_detail::Operand(a), ::opforge::log_detail::Operand(b)))
+// CHECK_EQ, CHECK_NE, CHECK_LT, CHECK_LE, CHECK_GT and CHECK_GE check a comparison as CHECK does.
+// They evaluate each side once, and show both values if they fail.
 #define CHECK_EQ(a, b) OPFORGE_CHECK_OP(CheckEq, #a " == " #b, a, b)
 #define CHECK_NE(a, b) OPFORGE_CHECK_OP(CheckNe, #a " != " #b, a, b)
 #define CHECK_LT(a, b) OPFORGE_CHECK_OP(CheckLt, #a " < " #b, a, b)
 #define CHECK_LE(a, b) OPFORGE_CHECK_OP(CheckLe, #a " <= " #b, a, b)
 #define CHECK_GT(a, b) OPFORGE_CHECK_OP(CheckGt, #a " > " #b, a, b)
 #define CHECK_GE(a, b) OPFORGE_CHECK_OP(CheckGe, #a " >= " #b, a, b)
+// Throws an Error with the code INTERNAL, and the text of the Status, unless that is OK.
 #define CHECK_OK(...) OPFORGE_CHECK_THAT(#__VA_ARGS__ " is OK", CheckOk(__VA_ARGS__))
+// Returns the pointer, or throws an Error if it is null.
 #define CHECK_NOTNULL(pointer) \
   ::opforge::log_detail::CheckNotNull(__FILE__, __LINE__, #pointer, (pointer))
+// This is TensorFlow's spelling of CHECK_OK.
 #define TF_CHECK_OK CHECK_OK
 
+// QCHECK* and TF_QCHECK_OK are for code from TensorFlow, and do what the CHECK macros do.
 #define QCHECK CHECK
 #define QCHECK_EQ CHECK_EQ
 #define QCHECK_NE CHECK_NE
@@ -208,7 +223,6 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define QCHECK_GE CHECK_GE
 #define TF_QCHECK_OK CHECK_OK
 
-// Under NDEBUG these are compiled and not run.
 #ifdef NDEBUG
 #define OPFORGE_DEBUG_ONLY while (false)
 #define OPFORGE_SINK_DFATAL OPFORGE_SINK_ERROR
@@ -216,6 +230,8 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define OPFORGE_DEBUG_ONLY
 #define OPFORGE_SINK_DFATAL OPFORGE_SINK_FATAL
 #endif
+// DLOG, DVLOG, DCHECK* and TF_DCHECK_OK do what the macros without the D do. Under NDEBUG they are
+// compiled but not run.
 #define DLOG(severity) OPFORGE_DEBUG_ONLY OPFORGE_LOG_TO(OPFORGE_SINK_##severity)
 #define DVLOG OPFORGE_DEBUG_ONLY VLOG
 #define DCHECK OPFORGE_DEBUG_ONLY CHECK

@@ -16,14 +16,18 @@ namespace opforge {
 // Inputs and outputs are counted as tensors: a list argument takes one index for each element.
 class NodeInfo {
  public:
+  // Wraps a node that the host owns, and that must outlive this object.
   explicit NodeInfo(const OF_Node* node) : node_(node) {}
 
+  // Returns the node's own name.
   std::string name() const { return std::string(detail::View(node_->name)); }
   // The op's name.
   std::string type_string() const { return std::string(detail::View(node_->op)); }
 
+  // num_inputs() and num_outputs() return how many tensors the node reads and writes.
   int num_inputs() const { return node_->num_inputs; }
   int num_outputs() const { return node_->num_outputs; }
+  // input_type() and output_type() return a tensor's element type. A bad index throws an Error.
   DataType input_type(int index) const {
     detail::CheckIndex("input", index, num_inputs());
     return static_cast<DataType>(node_->input_types[index]);
@@ -33,7 +37,7 @@ class NodeInfo {
     return static_cast<DataType>(node_->output_types[index]);
   }
 
-  // The indices [begin, end) of the argument with this name.
+  // InputRange and OutputRange give the indices [begin, end) of the argument with this name.
   Status InputRange(std::string_view name, int* begin, int* end) const {
     return Status::Adopt(host().find_argument(node_, 0, detail::ToAbi(name), begin, end));
   }
@@ -51,11 +55,13 @@ class NodeInfo {
         host().find_attr(node_, detail::ToAbi(name), Type::kind, Type::is_list, &found);
     return failure != nullptr ? Status::Adopt(failure) : detail::ReadAttr(name, *found, value);
   }
+  // Returns whether the node has an attr with this name, whether it was given or is a default.
   bool HasAttr(std::string_view name) const {
     const OF_AttrValue* found = nullptr;
     return Status::Adopt(host().find_attr(node_, detail::ToAbi(name), 0, 0, &found)).ok();
   }
 
+  // Returns the node in its C form, which leads to the functions of OF_Host.
   const OF_Node* abi_node() const { return node_; }
 
  protected:

@@ -14,6 +14,7 @@ namespace opforge {
 // What a kernel's constructor gets. Read attrs with GetAttr, and refuse them with OP_REQUIRES.
 class OpKernelConstruction : public NodeInfo, public detail::FirstFailure {
  public:
+  // Borrows both arguments. The SDK makes this object for a kernel's constructor.
   OpKernelConstruction(const OF_Node* node, OF_String device_type)
       : NodeInfo(node), device_type_(device_type) {}
 
@@ -28,8 +29,10 @@ class OpKernelConstruction : public NodeInfo, public detail::FirstFailure {
 // guard any member that it changes.
 class OpKernel : public NodeInfo {
  public:
+  // REGISTER_KERNEL_BUILDER passes the kernel's constructor a pointer to this type.
   using Construction = OpKernelConstruction;
 
+  // Takes what the derived class's constructor was given, which is gone once that returns.
   OPFORGE_HIDDEN OPFORGE_RARE explicit OpKernel(OpKernelConstruction* construction)
       : NodeInfo(construction->abi_node()) {
     const OF_Node& node = *abi_node();

@@ -46,7 +46,7 @@ class FirstFailure {
 // Fails with the expression's Status, unless that is OK.
 #define OP_REQUIRES_OK(context, ...) OP_REQUIRES_OK_ASYNC(context, (__VA_ARGS__), void)
 
-// The same in ComputeAsync: they call `done` before they return.
+// Does what OP_REQUIRES does, in ComputeAsync: on failure it calls `done` before it returns.
 #define OP_REQUIRES_ASYNC(context, condition, status, done) \
   do {                                                      \
     if (OPFORGE_UNLIKELY(!(condition))) {                   \
@@ -56,6 +56,7 @@ class FirstFailure {
     }                                                       \
   } while (false)
 
+// Does what OP_REQUIRES_OK does, in ComputeAsync: on failure it calls `done` before it returns.
 #define OP_REQUIRES_OK_ASYNC(context, expression, done) \
   do {                                                  \
     ::opforge::Status opforge_status = (expression);    \

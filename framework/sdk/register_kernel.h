@@ -19,17 +19,23 @@
 
 namespace opforge {
 
+// A kernel for this device type runs on the CPU.
 inline constexpr const char* DEVICE_CPU = "CPU";
+// A kernel for this device type queues its work on a GPU's stream. See opforge/cuda.h.
 inline constexpr const char* DEVICE_GPU = "GPU";
 // Any device for which the op has no kernel of its own.
 inline constexpr const char* DEVICE_DEFAULT = "DEFAULT";
 
+// Says which nodes a kernel is for. It is the first argument of REGISTER_KERNEL_BUILDER, where it
+// is spelled Name("Op").
 class KernelDefBuilder {
  public:
+  // Starts the declaration of a kernel for the op with this name.
   OPFORGE_HIDDEN OPFORGE_COLD explicit KernelDefBuilder(std::string_view op) {
     decl_.statement.op = detail::KeepText(detail::ToAbi(op));
   }
 
+  // Names the type of device that the kernel runs on, such as DEVICE_CPU.
   OPFORGE_HIDDEN KernelDefBuilder& Device(std::string_view type) {
     return Add(OF_CLAUSE_DEVICE, type);
   }
@@ -157,7 +163,8 @@ using Name = KernelDefBuilder;
 
 }  // namespace opforge
 
-// The semicolon after it is optional, so that a macro for each type can expand to several in a row.
+// Offers a class that derives from OpKernel as the kernel that `builder` describes. The semicolon
+// after it is optional, so that a macro for each type can expand to several in a row.
 #define REGISTER_KERNEL_BUILDER(builder, ...)                 \
   OPFORGE_AT_LOAD[] {                                         \
     using ::opforge::Name;                                    \

@@ -25,17 +25,21 @@ namespace opforge {
 // Leave out each `line`: the compiler fills it in, for error messages.
 class OpDefBuilder {
  public:
+  // Starts the declaration of an op. REGISTER_OP calls it with its own place in the source.
   OPFORGE_HIDDEN OPFORGE_COLD OpDefBuilder(std::string_view name, const char* file, int line) {
     decl_.statement = {detail::KeepText(detail::ToAbi(name)), detail::ToAbi(file), line, 0,
                        nullptr};
   }
 
+  // Adds the next input argument, as in "points: T[B, N, 3]". docs/specs.md has the language.
   OPFORGE_HIDDEN OpDefBuilder& Input(std::string_view spec, int line = __builtin_LINE()) {
     return Add(OF_CLAUSE_INPUT, line, spec);
   }
+  // Adds the next output argument, whose spec is written as an input's is.
   OPFORGE_HIDDEN OpDefBuilder& Output(std::string_view spec, int line = __builtin_LINE()) {
     return Add(OF_CLAUSE_OUTPUT, line, spec);
   }
+  // Adds an attr, with any constraint and default, as in "k: int >= 1 = 3".
   OPFORGE_HIDDEN OpDefBuilder& Attr(std::string_view spec, int line = __builtin_LINE()) {
     return Add(OF_CLAUSE_ATTR, line, spec);
   }
@@ -51,7 +55,8 @@ class OpDefBuilder {
     return Add(OF_CLAUSE_DEPRECATED, 0, explanation, version);
   }
 
-  // Hints for TensorFlow's graph optimisers, which mean nothing here.
+  // SetIsCommutative, SetIsAggregate, SetAllowsUninitializedInput and SetDoNotOptimize are hints
+  // for TensorFlow's graph optimisers, and do nothing here.
   OpDefBuilder& SetIsCommutative() { return *this; }
   OpDefBuilder& SetIsAggregate() { return *this; }
   OpDefBuilder& SetAllowsUninitializedInput() { return *this; }
@@ -90,6 +95,7 @@ class OpDefBuilder {
 
 }  // namespace opforge
 
+// Declares the op with this name, at namespace scope. Calls of OpDefBuilder's methods follow it.
 #define REGISTER_OP(name) OPFORGE_AT_LOAD ::opforge::OpDefBuilder(name, __FILE__, __LINE__)
 
 #endif  // OPFORGE_SDK_REGISTER_OP_H_

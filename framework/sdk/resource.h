@@ -31,7 +31,9 @@ class ResourceBase : public OF_Buffer {
   ResourceBase& operator=(const ResourceBase&) = delete;
   virtual ~ResourceBase() = default;
 
+  // Adds a reference. Any thread may call it.
   void Ref() { detail::Retain(this); }
+  // Drops a reference, and deletes the resource if that was the last.
   void Unref() { detail::Release(this); }
 };
 
@@ -39,6 +41,7 @@ class ResourceBase : public OF_Buffer {
 template <typename T>
 class ResourcePtr {
  public:
+  // Takes over one of the caller's references, without adding another.
   explicit ResourcePtr(T* resource = nullptr) : resource_(resource) {}
   ResourcePtr(ResourcePtr&& other) noexcept : resource_(other.release()) {}
   ResourcePtr& operator=(ResourcePtr other) noexcept {
@@ -47,11 +50,17 @@ class ResourcePtr {
   }
   ~ResourcePtr() { detail::Release(resource_); }
 
+  // Returns the resource, or null, and keeps the reference.
   T* get() const { return resource_; }
+  // Reaches a member of the resource, which must not be null.
   T* operator->() const { return resource_; }
+  // Returns the resource, which must not be null.
   T& operator*() const { return *resource_; }
+  // Returns whether this holds a resource.
   explicit operator bool() const { return resource_ != nullptr; }
+  // Drops the reference that this holds, and takes over one of the caller's to `resource`.
   void reset(T* resource = nullptr) { *this = ResourcePtr(resource); }
+  // Returns the resource and holds it no longer. The caller must Unref() it.
   T* release() { return std::exchange(resource_, nullptr); }
 
  private:

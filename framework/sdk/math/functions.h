@@ -25,18 +25,27 @@ namespace opforge::math {
     return OPFORGE_OWN_OR_LIBM(own, name)(static_cast<math_detail::Floating<T>>(x)); \
   }
 
+// Returns e^x.
 OPFORGE_DEFINE_FUNCTION(exp, Exp)
+// Returns e^x - 1, which stays accurate for x near 0.
 OPFORGE_DEFINE_FUNCTION(expm1, Expm1)
+// Returns the natural logarithm of x.
 OPFORGE_DEFINE_FUNCTION(log, Log)
+// Returns log(1 + x), which stays accurate for x near 0.
 OPFORGE_DEFINE_FUNCTION(log1p, Log1p)
+// Returns the hyperbolic tangent of x.
 OPFORGE_DEFINE_FUNCTION(tanh, Tanh)
+// Returns the Gauss error function of x.
 OPFORGE_DEFINE_FUNCTION(erf, Erf)
+// sin() and cos() return the sine and the cosine of an angle in radians.
 OPFORGE_DEFINE_FUNCTION(sin, Sin)
 OPFORGE_DEFINE_FUNCTION(cos, Cos)
+// Returns the largest whole number that is not above x, in a floating-point type.
 OPFORGE_DEFINE_FUNCTION(floor, Floor)
 
 #undef OPFORGE_DEFINE_FUNCTION
 
+// Returns x to the power y. Two integers are computed in double.
 template <typename X, typename Y>
 OPFORGE_INLINE math_detail::Floating<X, Y> pow(X x, Y y) {
   using T = math_detail::Floating<X, Y>;
@@ -57,6 +66,7 @@ OPFORGE_INLINE math_detail::Floating<T> sigmoid(T x) {
 #endif
 }
 
+// Returns the square root of x, which is NaN if x is negative.
 template <typename T>
 OPFORGE_INLINE math_detail::Floating<T> sqrt(T x) {
   if constexpr (std::is_same_v<math_detail::Floating<T>, float>) {
@@ -72,6 +82,7 @@ OPFORGE_INLINE math_detail::Floating<T> rsqrt(T x) {
   return 1 / math::sqrt(x);
 }
 
+// Returns the magnitude of x. An integer stays an integer.
 template <typename T>
 OPFORGE_INLINE math_detail::Computed<T> abs(T x) {
   const math_detail::Computed<T> value = x;
@@ -90,7 +101,7 @@ OPFORGE_INLINE math_detail::Computed<A, B> where(bool condition, A if_true, B if
   return condition ? a : b;
 }
 
-// If either argument is NaN, then min and max give NaN, as they do in NumPy and PyTorch.
+// Returns the smaller number, or NaN if either is NaN, as NumPy and PyTorch do.
 template <typename A, typename B>
 OPFORGE_INLINE math_detail::Computed<A, B> min(A a, B b) {
   using T = math_detail::Computed<A, B>;
@@ -98,6 +109,7 @@ OPFORGE_INLINE math_detail::Computed<A, B> min(A a, B b) {
   return y != y ? y : smaller;  // NOLINT(misc-redundant-expression): it tests for NaN.
 }
 
+// Returns the larger number, or NaN if either is NaN, as NumPy and PyTorch do.
 template <typename A, typename B>
 OPFORGE_INLINE math_detail::Computed<A, B> max(A a, B b) {
   using T = math_detail::Computed<A, B>;

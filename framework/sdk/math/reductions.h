@@ -129,25 +129,28 @@ OPFORGE_INLINE T FoldRow(T result, const Row& row, Combine combine) {
 
 namespace opforge::math {
 
-// The sum or the largest of term(0) to term(count - 1). Each term is computed once, in that order,
-// so `term` may also store a value. With no terms, the sum is 0 and the largest is -infinity.
+// Returns the sum of term(0) to term(count - 1), or 0 if there are none. Each term is computed
+// once, in that order, so `term` may also store a value.
 template <typename Term>
 OPFORGE_INLINE math_detail::TermType<Term> sum(int64_t count, Term term) {
   return math_detail::FoldTerms(math_detail::TermType<Term>{0}, count, term, math_detail::Add());
 }
 
+// Returns the largest of the terms, which are computed as they are for sum(). With no terms, the
+// result is -infinity, or the lowest value of an integer type.
 template <typename Term>
 OPFORGE_INLINE math_detail::TermType<Term> max(int64_t count, Term term) {
   return math_detail::FoldTerms(math_detail::kLowest<math_detail::TermType<Term>>, count, term,
                                 math_detail::Larger());
 }
 
-// The same for the elements of a view, or of any other dense row with data() and size().
+// Returns the sum of the elements of a view, or of any other dense row with data() and size().
 template <typename Row>
 OPFORGE_INLINE math_detail::RowType<Row> sum(const Row& row) {
   return math_detail::FoldRow(math_detail::RowType<Row>{0}, row, math_detail::Add());
 }
 
+// Returns the largest element of a view, or of any other dense row with data() and size().
 template <typename Row>
 OPFORGE_INLINE math_detail::RowType<Row> max(const Row& row) {
   return math_detail::FoldRow(math_detail::kLowest<math_detail::RowType<Row>>, row,
