@@ -15,8 +15,10 @@ extern "C" {
 // process has loaded when the session is made. The variables last as long as the server.
 typedef struct OF_Server OF_Server;
 
+// Says which task of which cluster a server is, and whom it admits.
 typedef struct OF_ServerOptions {
   uint32_t struct_size;
+  // The server listens at the address with index `task` in the list of `job` in the cluster.
   int32_t task;
   OF_String job;
   OF_String cluster;  // JSON, as in {"ps": ["127.0.0.1:2222"], "worker": ["127.0.0.1:2223"]}.

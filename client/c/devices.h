@@ -35,7 +35,9 @@ OF_EXPORT OF_Status* OF_MergeDeviceNames(OF_String outer, OF_String inner,
                                          void (*receive)(void* user, OF_String name), void* user);
 
 OF_EXPORT OF_String OF_DeviceType(const OF_Device* device);  // As in "GPU".
+// Returns the device's number among those of its type, as 1 in "GPU:1". The CPU's is 0.
 OF_EXPORT int32_t OF_DeviceIndex(const OF_Device* device);
+// Returns the plugin's text about the device, which lasts as long as the process. The CPU has none.
 OF_EXPORT OF_String OF_DeviceDescription(const OF_Device* device);
 
 // Where the kernel has an input or output: on its device, or on the CPU for HostMemory and strings.

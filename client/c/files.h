@@ -30,8 +30,9 @@ enum {
   OF_GRAPH_SVG = 3   // A drawing, laid out by Graphviz's `dot`, which must be on the PATH.
 };
 
-// The same in memory. `bytes` is a vector of uint8. A drawing cannot be parsed.
+// Writes the graph in an OF_GRAPH_* form to `bytes`, a new vector of uint8.
 OF_EXPORT OF_Status* OF_SerializeGraph(const OF_Graph* graph, int32_t form, OF_Tensor* bytes);
+// Makes a new graph from the binary or the text form, as OF_LoadGraph does from a file.
 OF_EXPORT OF_Status* OF_ParseGraph(OF_String bytes, OF_Graph** graph);
 
 // Writes a drawing with scopes, shapes and devices. `path` ends in ".svg", or in ".dot" or ".gv".
@@ -43,14 +44,15 @@ OF_EXPORT OF_Status* OF_SaveVariables(OF_Session* session, OF_String path);
 // The file may hold more, such as an optimiser's state that the graph lacks.
 OF_EXPORT OF_Status* OF_RestoreVariables(OF_Session* session, OF_String path);
 
-// NumPy's .npy files.
+// Writes the tensor as a NumPy .npy file.
 OF_EXPORT OF_Status* OF_SaveTensor(const OF_Tensor* tensor, OF_String path);
+// Makes a new tensor from a NumPy .npy file.
 OF_EXPORT OF_Status* OF_LoadTensor(OF_String path, OF_Tensor* tensor);
 
-// Between these two, the session notes when each node runs and on which thread. Stopping writes
-// that timeline in Chrome's JSON trace format, which Perfetto opens; with an empty `path`, or if
-// the write fails, it is dropped.
+// Has the session note when each node runs and on which thread, until OF_StopTrace.
 OF_EXPORT OF_Status* OF_StartTrace(OF_Session* session);
+// Ends the trace, and writes it in Chrome's JSON trace format, which Perfetto opens. If `path` is
+// empty or the write fails, the trace is dropped.
 OF_EXPORT OF_Status* OF_StopTrace(OF_Session* session, OF_String path);
 
 #ifdef __cplusplus

@@ -15,30 +15,32 @@ typedef struct OF_Graph OF_Graph;
 // A node of a graph. It never changes, and lives as long as the graph.
 typedef struct OF_Operation OF_Operation;
 
-// One output tensor of a node.
+// Names one output tensor of a node: the one with this `index` among all those of `operation`.
 typedef struct OF_Output {
   const OF_Operation* operation;
   int64_t index;
 } OF_Output;
 
+// Makes an empty graph. Pass it to OF_DeleteGraph when you are done with it.
 OF_EXPORT OF_Status* OF_NewGraph(OF_Graph** graph);
 // A session keeps its graph alive for as long as it needs to.
 OF_EXPORT void OF_DeleteGraph(OF_Graph* graph);
 
+// Describes a node for OF_GraphAddOperation.
 typedef struct OF_OperationSpec {
   uint32_t struct_size;
   // If set, a name that is taken is an error. If not, it gets a suffix: "x", "x_1", "x_2".
   int32_t exact_name;
-  OF_String op;
-  OF_String scope;  // What OF_GraphNewScope gave, or empty. It goes before the name, with a "/".
-  OF_String name;   // Empty for the op's own name.
-  OF_String device;
-  int32_t num_arguments;
+  OF_String op;      // The op must be registered under this name.
+  OF_String scope;   // What OF_GraphNewScope gave, or empty. It goes before the name, with a "/".
+  OF_String name;    // Empty for the op's own name.
+  OF_String device;  // The node asks for this device, as in "GPU:0". It may be empty.
+  int32_t num_arguments;  // This counts the op's input arguments, where a list is one.
   int32_t num_attrs;
   int32_t num_control_inputs;
   // The number of tensors in each of the op's input arguments; NULL if each has one.
   const int32_t* argument_sizes;
-  const OF_Output* inputs;
+  const OF_Output* inputs;  // The tensors of all the input arguments follow one another here.
   // Attrs that the inputs decide, or that have defaults, may be left out.
   const OF_Attr* attrs;
   const OF_Operation* const* control_inputs;  // Nodes that must have run before this one does.
@@ -58,16 +60,21 @@ OF_EXPORT OF_Status* OF_GraphFindOperation(const OF_Graph* graph, OF_String name
 // Finds "node:1", or "node" for its first output.
 OF_EXPORT OF_Status* OF_GraphFindOutput(const OF_Graph* graph, OF_String name, OF_Output* output);
 
-// Nodes in the order in which they were added. NULL if `index` is out of range.
+// Returns the number of nodes that have been added so far.
 OF_EXPORT int64_t OF_GraphNumOperations(const OF_Graph* graph);
+// Returns a node by the order in which it was added, or NULL if `index` is out of range.
 OF_EXPORT const OF_Operation* OF_GraphOperation(const OF_Graph* graph, int64_t index);
 
 // What these give lives as long as the graph. An index that is out of range gives NULL.
 
 // The node's name, op and types, and through `host` its attrs and arguments.
 OF_EXPORT const OF_Node* OF_OperationNode(const OF_Operation* operation);
+// Returns the device that the node asks for, which may be empty. OF_SessionPlacement tells where
+// the node runs.
 OF_EXPORT OF_String OF_OperationDevice(const OF_Operation* operation);
+// Returns the tensor that the node reads as input `index`. A list has one index for each element.
 OF_EXPORT OF_Output OF_OperationInput(const OF_Operation* operation, int32_t index);
+// Returns one of the nodes that must run before this one, or NULL after the last.
 OF_EXPORT const OF_Operation* OF_OperationControlInput(const OF_Operation* operation,
                                                        int32_t index);
 // As far as it is known before a run.

@@ -14,12 +14,14 @@
 extern "C" {
 #endif
 
+// A net is a set of layers that are joined by the names of the blobs which they need and provide.
 typedef struct OF_Net OF_Net;
 // It belongs to a net, and lives as long as that does.
 typedef struct OF_Layer OF_Layer;
 
 // The net keeps the graph alive. `seed` decides the first values of built-in layers' parameters.
 OF_EXPORT OF_Status* OF_NewNet(OF_Graph* graph, int64_t seed, OF_Net** net);
+// Frees the net with its layers, blobs and program. The nodes that it added stay in the graph.
 OF_EXPORT void OF_DeleteNet(OF_Net* net);
 
 // Adds nodes to the graph, within `scope` and on `device`, and appends the tops.
@@ -39,7 +41,7 @@ typedef struct OF_LayerSpec {
   OF_String name;
   OF_String kind;  // Names a built-in layer. Of any other, it is only for names and messages.
   OF_String op;
-  const OF_Attr* attrs;
+  const OF_Attr* attrs;  // These are the op's attrs, or the built-in layer's settings.
   OF_ForwardFn forward;
   // NULL to use the gradients of the layer's ops. Its inputs are the bottoms, and then the values
   // of the layer's parameters.
@@ -47,6 +49,7 @@ typedef struct OF_LayerSpec {
   void* user;  // For both functions, which only OF_NetCompile calls.
 } OF_LayerSpec;
 
+// Makes a layer, which the net owns. It adds no node until it is used and the net is compiled.
 OF_EXPORT OF_Status* OF_NetNewLayer(OF_Net* net, const OF_LayerSpec* spec, OF_Layer** layer);
 
 // Adds a blob that runs feed. `shape` may be partial.
@@ -77,10 +80,10 @@ typedef struct OF_CompileOptions {
   uint32_t struct_size;
   int32_t num_optimizer_attrs;
   int32_t num_overrides;
-  OF_String loss;       // Empty for the blob "loss", if there is one.
-  OF_String optimizer;  // Empty for none.
-  const OF_Attr* optimizer_attrs;
-  const OF_GradientOverride* overrides;
+  OF_String loss;                        // Empty for the blob "loss", if there is one.
+  OF_String optimizer;                   // Empty for none.
+  const OF_Attr* optimizer_attrs;        // An attr that has a default may be left out.
+  const OF_GradientOverride* overrides;  // These replace the gradients of some ops.
 } OF_CompileOptions;
 
 // What there is to run.
@@ -104,8 +107,8 @@ OF_EXPORT OF_Status* OF_NetCompile(OF_Net* net, const OF_CompileOptions* options
 // A named tensor: an input, what a layer provides, or a parameter. It lives as long as the net.
 typedef struct OF_Blob {
   uint32_t struct_size;
-  OF_String name;
-  OF_Output value;
+  OF_String name;      // OF_NetFindBlob finds the blob by this name.
+  OF_Output value;     // A run fetches this tensor to read the blob.
   OF_Output gradient;  // Of the loss, if one reaches the blob.
   // NULL unless this is a parameter. To set that, run this node and feed its input 1.
   const OF_Operation* initializer;

@@ -14,6 +14,7 @@ extern "C" {
 // keeps the plugin code that was loaded when it was made.
 typedef struct OF_Session OF_Session;
 
+// Says where and how a session runs its graph. Zero gives each field its default.
 typedef struct OF_SessionOptions {
   uint32_t struct_size;
   int32_t num_threads;  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
@@ -26,6 +27,7 @@ typedef struct OF_SessionOptions {
   int32_t soft_placement;
 } OF_SessionOptions;
 
+// Makes a session, which keeps the graph alive. Pass it to OF_DeleteSession when you are done.
 OF_EXPORT OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options,
                                    OF_Session** session);
 // No run may be in progress.
@@ -37,18 +39,19 @@ typedef struct OF_RunSpec {
   int32_t num_feeds;
   int32_t num_fetches;
   int32_t num_targets;
-  const OF_Output* feeds;
-  const OF_Output* fetches;
-  const OF_Operation* const* targets;
+  const OF_Output* feeds;              // The run is given values in place of these tensors.
+  const OF_Output* fetches;            // The run returns the values of these tensors.
+  const OF_Operation* const* targets;  // These nodes run only for their effects.
 } OF_RunSpec;
 
+// Lets the caller stop a run that is in progress.
 typedef struct OF_RunOptions {
   uint32_t struct_size;
   // Called between nodes, on the thread that started the run, every few milliseconds if nodes
   // are short. Anything but 0 ends the run with OF_CANCELLED. It is not called between the run's
   // first change to a variable and its last, so a stopped run has made all of its changes or none.
   int32_t (*should_stop)(void* user);
-  void* user;
+  void* user;  // This is passed to `should_stop`.
 } OF_RunOptions;
 
 // A run that is ready to start. It belongs to its session, and lives as long as that does.

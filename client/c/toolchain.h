@@ -17,13 +17,14 @@ typedef struct OF_Installation {
   int32_t num_link_flags;
   const OF_String* compile_flags;  // For a plugin or a program.
   const OF_String* link_flags;     // For a program: a plugin links nothing.
-  OF_String include_folder;
-  OF_String library_folder;
+  OF_String include_folder;        // This folder holds opforge/op.h and the other headers.
+  OF_String library_folder;        // This folder holds libopforge.so.
 } OF_Installation;
 
 // The result lives as long as the process.
 OF_EXPORT OF_Status* OF_DescribeInstallation(const OF_Installation** installation);
 
+// Holds what a build takes besides the command's arguments. Zero gives each field its default.
 typedef struct OF_BuildOptions {
   uint32_t struct_size;
   OF_String source_text;   // C++ to compile along with the source files, if any.
@@ -32,9 +33,10 @@ typedef struct OF_BuildOptions {
   // Called now and then on the caller's thread while the build waits. Anything but 0 ends the
   // compilers, and the build with OF_CANCELLED.
   int32_t (*should_stop)(void* user);
-  void* user;
+  void* user;  // This is passed to `should_stop`.
 } OF_BuildOptions;
 
+// Describes a build that succeeded. Its text lasts until OF_DeleteBuildResult.
 typedef struct OF_BuildResult {
   uint32_t struct_size;
   OF_String plugin;    // The path after "-o"; without one, that of a file in the cache.
@@ -46,6 +48,7 @@ typedef struct OF_BuildResult {
 // compiler's output in its message.
 OF_EXPORT OF_Status* OF_BuildPlugin(const OF_String* arguments, int32_t num_arguments,
                                     const OF_BuildOptions* options, OF_BuildResult** result);
+// Frees the result. The plugin's file stays.
 OF_EXPORT void OF_DeleteBuildResult(OF_BuildResult* result);
 
 // Calls `receive` for each source that OF_BuildPlugin would compile, with the command that an
@@ -54,7 +57,8 @@ OF_EXPORT OF_Status* OF_ListCompiles(
     const OF_String* arguments, int32_t num_arguments, const OF_BuildOptions* options,
     void (*receive)(void* user, const OF_String* command, int32_t num_words), void* user);
 
-// An op's names in one language. The arrays run parallel to those of its OF_OpInfo.
+// Holds the names, in one language, of an op's `function` and of its `inputs`, `outputs` and
+// `attrs`. The arrays run parallel to those of the op's OF_OpInfo.
 typedef struct OF_WrapperNames {
   uint32_t struct_size;
   OF_String function;
@@ -72,12 +76,13 @@ OF_EXPORT OF_Status* OF_NameWrappers(const OF_Library* library, OF_String langua
                                                      const OF_WrapperNames* names),
                                      void* user);
 
+// Adjusts what OF_WriteWrappers writes. Zero gives each field its default.
 typedef struct OF_WrapperOptions {
   uint32_t struct_size;
   int32_t num_skipped_ops;
-  const OF_String* skipped_ops;
-  OF_String name;        // Of the files, with no extension, in place of the plugin's.
-  OF_String name_space;  // Or package, in place of the language's default.
+  const OF_String* skipped_ops;  // The ops with these names get no wrapper.
+  OF_String name;                // Of the files, with no extension, in place of the plugin's.
+  OF_String name_space;          // Or package, in place of the language's default.
 } OF_WrapperOptions;
 
 // Writes the library's wrappers into `folder`, as `opforge gen --lang` does. It overwrites only

@@ -14,7 +14,9 @@ extern "C" {
 // As in "0.1.0".
 OF_EXPORT const char* OF_Version(void);
 
+// Makes a failure with a copy of the message, as for a callback to return. OF_OK gives NULL.
 OF_EXPORT OF_Status* OF_NewStatus(int32_t code, OF_String message);
+// Frees a failure, whoever made it. NULL, which is success, is accepted.
 OF_EXPORT void OF_DeleteStatus(OF_Status* status);
 
 // The name that a spec uses, as in "float"; NULL if `dtype` is no type.

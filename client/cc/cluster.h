@@ -13,14 +13,18 @@
 
 namespace opforge {
 
-// As OF_ServerOptions.
+// Says which task of which cluster a server is, and whom it admits, as OF_ServerOptions does.
 struct ServerOptions {
   std::string cluster;  // JSON, as in {"ps": ["127.0.0.1:2222"], "worker": ["127.0.0.1:2223"]}.
+  // The server listens at the address with index `task` in the list of `job` in the cluster.
   std::string job;
   int task = 0;
   std::string tls;  // A folder with ca.pem, cert.pem and key.pem.
+  // If this is set, a server without `tls` lets anyone in: other users, and other machines.
   bool insecure = false;
+  // At most this many sessions may be open at once. 0 means 64.
   int max_sessions = 0;
+  // The tensors in one incoming message may take at most this many bytes. 0 means 16 GiB.
   int64_t max_message_bytes = 0;
 };
 
@@ -28,6 +32,7 @@ struct ServerOptions {
 // the plugins that this process has loaded when the session is made.
 class Server {
  public:
+  // Returns once the server is listening. Fails if it is running already.
   Status Start(const ServerOptions& options) {
     if (handle_ != nullptr) return errors::FailedPrecondition("the server is running already");
     OPFORGE_RETURN_IF_ERROR(detail::RegisterLinkedOps());

@@ -57,10 +57,11 @@ inline Status LoadTensor(std::string_view path, Tensor* tensor) {
   return OkStatus();
 }
 
-// A timeline of the nodes that the session runs between these two, for Perfetto.
+// Has the session note when each node runs and on which thread, until StopTrace.
 inline Status StartTrace(Session* session) {
   return Status::Adopt(OF_StartTrace(session->handle()));
 }
+// Ends the trace, and writes it to `path` as a timeline that Perfetto opens.
 inline Status StopTrace(Session* session, std::string_view path) {
   return Status::Adopt(OF_StopTrace(session->handle(), detail::ToAbi(path)));
 }

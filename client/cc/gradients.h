@@ -27,6 +27,7 @@ inline OutputList FromAbi(const OF_Output* tensors, size_t count) {
 
 }  // namespace detail
 
+// Adjusts what AddGradients differentiates.
 struct GradientOptions {
   // Empty, or the gradient that arrives at each y. One that is not valid() stands for ones.
   OutputList grad_ys;

@@ -17,6 +17,7 @@
 
 namespace opforge {
 
+// Node is TensorFlow's older name for an Operation. A GraphDefBuilder owns the Nodes it gives.
 using Node = Operation;
 
 // Not safe to use from many threads.
@@ -27,10 +28,13 @@ class GraphDefBuilder {
    public:
     // A second node with this name is an error.
     Options WithName(std::string_view name) const { return With(scope_.WithExactOpName(name)); }
+    // Asks for a device, as Scope::WithDevice does.
     Options WithDevice(std::string_view device) const { return With(scope_.WithDevice(device)); }
+    // Makes the next node run only after `node` has.
     Options WithControlInput(const Node* node) const {
       return With(scope_.WithControlDependencies({node == nullptr ? Operation() : *node}));
     }
+    // Sets an attr of the next node, in place of any earlier value.
     Options WithAttr(std::string_view name, AttrValue value) const {
       Options options = *this;
       AttrList& attrs = options.attrs_;
@@ -40,10 +44,11 @@ class GraphDefBuilder {
       return options;
     }
 
-    // For wrappers: the scope and attrs of a NodeBuilder, and a lasting pointer to what it gave,
-    // which is null after a failure.
+    // scope() and attrs() return what a generated wrapper passes to its NodeBuilder.
     const Scope& scope() const { return scope_; }
     const AttrList& attrs() const { return attrs_; }
+    // Returns a pointer to the node that lasts as long as the builder, or null if it is not
+    // valid().
     Node* Keep(Operation node) const {
       return node.valid() ? &nodes_->emplace_back(node) : nullptr;
     }
@@ -68,6 +73,7 @@ class GraphDefBuilder {
   GraphDefBuilder(const GraphDefBuilder&) = delete;
   GraphDefBuilder& operator=(const GraphDefBuilder&) = delete;
 
+  // Returns the default options, with which a wrapper adds its node to this builder's graph.
   const Options& opts() const { return options_; }
   // Has the graph and the first failure: pass it to Session::Create.
   const Scope& scope() const { return options_.scope(); }
@@ -79,6 +85,7 @@ class GraphDefBuilder {
 
 namespace ops {
 
+// Adds a node that holds `value`. Returns null if building the graph has failed.
 inline Node* Const(const Literal& value, const GraphDefBuilder::Options& options) {
   return options.Keep(Const(options.scope(), value).op());
 }

@@ -33,12 +33,13 @@ namespace nn {
 
 // An input, what a layer provides, or a parameter. Fetch its tensors to see their elements.
 struct Blob {
+  // Copies a blob of the C API.
   explicit Blob(const OF_Blob& blob)
       : name(detail::View(blob.name)), value(blob.value), gradient(blob.gradient) {}
 
-  std::string name;
-  Output value;
-  Output gradient;  // Of the loss; not valid() if none reaches the blob.
+  std::string name;  // Feeds and fetches may give this name in place of the tensor.
+  Output value;      // A run fetches this tensor to read the blob.
+  Output gradient;   // Of the loss; not valid() if none reaches the blob.
 };
 
 // Derive from it and define Forward. A layer belongs to the first net that uses it, and all its

@@ -44,20 +44,24 @@ namespace nn {
 
 // Any op, standard or from a plugin: the bottoms are its inputs, and the tops its outputs.
 struct OpLayer : detail::LibraryLayer {
+  // Takes the op's name, and any attrs that the bottoms do not decide.
   explicit OpLayer(std::string op, AttrList attrs = {})
       : LibraryLayer(&OF_LayerSpec::op, std::move(op), std::move(attrs)) {}
 };
 
+// Computes max(x, 0) for each element.
 struct ReLU : OpLayer {
   ReLU() : OpLayer("Relu") {}
 };
 
+// Computes 1 / (1 + e^-x) for each element.
 struct Sigmoid : OpLayer {
   Sigmoid() : OpLayer("Sigmoid") {}
 };
 
 // x * weight + bias, where the weight is [in_features, out_features].
 struct Linear : detail::LibraryLayer {
+  // If `bias` is false, the weight is the layer's only parameter.
   Linear(int64_t in_features, int64_t out_features, bool bias = true)
       : LibraryLayer(
             &OF_LayerSpec::kind, "Linear",
@@ -67,6 +71,7 @@ struct Linear : detail::LibraryLayer {
 // The weight is [kernel_size, kernel_size, in_channels, out_channels]. `padding` is "VALID" or
 // "SAME".
 struct Conv2d : detail::LibraryLayer {
+  // The window is square, and moves by `stride` along both the height and the width.
   Conv2d(int64_t in_channels, int64_t out_channels, int64_t kernel_size, int64_t stride = 1,
          const std::string& padding = "VALID", bool bias = true)
       : LibraryLayer(&OF_LayerSpec::kind, "Conv2d",
@@ -78,8 +83,9 @@ struct Conv2d : detail::LibraryLayer {
                       {"bias", bias}}) {}
 };
 
-// A `stride` of 0 is the kernel's size.
+// Keeps the largest element of each square window, in each channel.
 struct MaxPool2d : detail::LibraryLayer {
+  // A `stride` of 0 is the kernel's size. `padding` is "VALID" or "SAME".
   explicit MaxPool2d(int64_t kernel_size, int64_t stride = 0, const std::string& padding = "VALID")
       : LibraryLayer(&OF_LayerSpec::kind, "MaxPool2d",
                      {{"kernel_size", kernel_size}, {"stride", stride}, {"padding", padding}}) {}

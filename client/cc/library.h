@@ -35,6 +35,7 @@ OPFORGE_HIDDEN inline Status RegisterLinkedOps() {
 
 }  // namespace detail
 
+// Adjusts how LoadOpLibrary loads a plugin.
 struct LoadOptions {
   std::string prefix;  // Registers each op as "prefix>Op".
   // Lets the library load although it calls functions that nothing defines.
@@ -45,12 +46,15 @@ struct LoadOptions {
 class OpLibrary {
  public:
   OpLibrary() = default;
+  // Takes ownership of a handle that the C API made.
   explicit OpLibrary(OF_Library* adopted) : handle_(adopted, OF_DeleteLibrary) {}
 
   // Null if nothing is loaded.
   const OF_LibraryInfo* info() const { return OF_DescribeLibrary(handle_.get()); }
+  // Returns the handle for the C API, which this object and its copies go on owning.
   const OF_Library* handle() const { return handle_.get(); }
 
+  // Returns the names of the plugin's ops, or none if nothing is loaded.
   std::vector<std::string> op_names() const {
     std::vector<std::string> names;
     for (int i = 0; info() != nullptr && i < info()->num_ops; ++i)
@@ -88,6 +92,7 @@ inline Status LoadOpLibrary(std::string_view path, const LoadOptions& options,
   return OkStatus();
 }
 
+// Loads a plugin with the default options.
 inline Status LoadOpLibrary(std::string_view path, OpLibrary* library = nullptr) {
   return LoadOpLibrary(path, LoadOptions(), library);
 }

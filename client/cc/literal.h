@@ -28,8 +28,10 @@ inline constexpr bool kIsElement = TypeOf<T>::value != DT_INVALID;
 // which whatever takes the literal reports.
 class Literal {
  public:
+  // Shares the elements of `tensor`.
   Literal(Tensor tensor) : tensor_(std::move(tensor)) {}
 
+  // Makes a scalar of a number, a bool or text.
   template <typename T, std::enable_if_t<detail::kIsElement<T>, int> = 0>
   Literal(const T& value) : tensor_(DataTypeToEnum<T>::value, {}) {
     tensor_.scalar<T>()() = value;
@@ -37,6 +39,7 @@ class Literal {
   Literal(const char* text) : Literal(std::string(text)) {}
   Literal(std::string_view text) : Literal(std::string(text)) {}
 
+  // Makes a tensor of rank 1 with a copy of the values.
   template <typename T, std::enable_if_t<detail::kIsElement<T>, int> = 0>
   Literal(const std::vector<T>& values) : tensor_(DataTypeToEnum<T>::value, {values.size()}) {
     T* out = tensor_.flat<T>().data();
@@ -46,7 +49,9 @@ class Literal {
   // An empty list is of type float.
   Literal(std::initializer_list<Literal> rows) { status_ = Stack(rows); }
 
+  // Returns why the literal is not a tensor, or OK if it is one.
   const Status& status() const { return status_; }
+  // Returns the value, which means nothing unless status() is OK.
   const Tensor& tensor() const { return tensor_; }
 
   // The same numbers as another type. One that an integer type cannot hold exactly is a failure.

@@ -21,15 +21,18 @@ namespace opforge::nn {
 
 // Make one with SGD or Adam. One made with no argument stands for none.
 struct Optimizer {
-  std::string kind;
-  AttrList attrs;
+  std::string kind;  // The kind is "SGD" or "Adam", or empty for no optimizer.
+  AttrList attrs;    // OF_CompileOptions lists the attrs of each kind.
 };
 
+// Returns stochastic gradient descent, with classical or Nesterov momentum if that is not 0.
 inline Optimizer SGD(float learning_rate, float momentum = 0, bool nesterov = false) {
   return {"SGD",
           {{"learning_rate", learning_rate}, {"momentum", momentum}, {"nesterov", nesterov}}};
 }
 
+// Returns Adam. `beta1` and `beta2` are the decay rates of its means of the gradient and of the
+// gradient's square.
 inline Optimizer Adam(float learning_rate = 0.001f, float beta1 = 0.9f, float beta2 = 0.999f,
                       float epsilon = 1e-8f) {
   return {
@@ -159,6 +162,7 @@ class Net {
     }
     return params;
   }
+  // Gives a parameter of the compiled net a new value, which must have its type and shape.
   Status SetParam(std::string_view name, const Literal& value) {
     const OF_Blob* found = nullptr;
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_NetFindBlob(handle(), detail::ToAbi(name), &found)));
@@ -167,11 +171,12 @@ class Net {
     return session_.Run({{assign.input(1), value}}, {}, {assign}, nullptr);
   }
 
-  // The parameters and the optimizer's state, as safetensors.
+  // Writes the parameters and the optimizer's state, as safetensors.
   Status Save(std::string_view path) const {
     OPFORGE_RETURN_IF_ERROR(Require(true, ""));
     return SaveVariables(session_, path);
   }
+  // Reads what Save wrote into the compiled net. A failure changes nothing.
   Status Restore(std::string_view path) {
     OPFORGE_RETURN_IF_ERROR(Require(true, ""));
     return RestoreVariables(&session_, path);
@@ -190,8 +195,11 @@ class Net {
     return SaveGraph(Graph(frozen), path);
   }
 
+  // Returns the graph that Compile writes.
   const Graph& graph() const { return core_->graph; }
+  // Returns a new root scope on the net's graph.
   Scope scope() const { return Scope(graph()); }
+  // Returns the session that holds the parameters. It has no graph before Compile.
   Session& session() { return session_; }
 
  private:

@@ -22,9 +22,11 @@ namespace opforge {
 // What a node reads: another node's output, or a literal, which becomes a Const node.
 class Input {
  public:
+  // Reads another node's output.
   Input(Output output) : output_(output) {}
   // The first output of a node from a GraphDefBuilder.
   Input(const Operation* node) : output_(node == nullptr ? Output() : node->output(0)) {}
+  // Reads a constant, which is written as a Literal is.
   template <typename T, std::enable_if_t<std::is_convertible_v<const T&, Literal>, int> = 0>
   Input(const T& value) : literal_(std::in_place, value) {}
   Input(std::initializer_list<Literal> rows) : literal_(std::in_place, rows) {}
@@ -39,13 +41,17 @@ class Input {
 // For a list argument: a braced list or a vector of Inputs, or an OutputList.
 using InputList = detail::ListOf<Input>;
 
+// Collects a node's inputs and attrs, and adds the node to a scope's graph:
+//
 //   Output y = NodeBuilder(scope, "Scale").Input(x).Attr("factor", 3.f).Finish().output(0);
 class NodeBuilder {
  public:
+  // Starts a node of the op with this name. The scope gives its name, device and control inputs.
   NodeBuilder(Scope scope, std::string_view op) : scope_(std::move(scope)), op_(op) {}
 
-  // One call for each input argument, in the op's order.
+  // Gives the next input argument its tensor. Arguments go in the op's order.
   NodeBuilder& Input(const opforge::Input& input) { return InputList({input}); }
+  // Gives the next input argument, which is a list, its tensors.
   NodeBuilder& InputList(const opforge::InputList& inputs) {
     argument_sizes_.push_back(static_cast<int32_t>(inputs.size()));
     for (const opforge::Input& input : inputs) {
@@ -56,10 +62,12 @@ class NodeBuilder {
     return *this;
   }
 
+  // Sets an attr. One that the inputs decide, or that has a default, may be left out.
   NodeBuilder& Attr(std::string_view name, AttrValue value) {
     attrs_.emplace_back(name, std::move(value));
     return *this;
   }
+  // Sets several attrs, as Attr does.
   NodeBuilder& Attrs(const AttrList& attrs) {
     attrs_.insert(attrs_.end(), attrs.begin(), attrs.end());
     return *this;

@@ -23,6 +23,7 @@ class Layer;
 // first failure nothing more is added, so build the whole graph and check status() once.
 class Scope {
  public:
+  // Returns a scope on a new, empty graph.
   static Scope NewRootScope() { return Scope(Graph()); }
 
   // A root scope that adds to a graph which exists.
@@ -61,17 +62,21 @@ class Scope {
   Scope WithControlDependencies(Output output) const {
     return WithControlDependencies(std::vector<Operation>{output.op()});
   }
+  // Drops the control dependencies that this scope names.
   Scope WithNoControlDependencies() const {
     Scope scope = *this;
     scope.control_inputs_.clear();
     return scope;
   }
 
+  // Returns the graph that nodes are added to.
   const Graph& graph() const { return shared_->graph; }
   // What goes before the names of its nodes, without the last "/".
   std::string_view prefix() const { return prefix_; }
 
+  // Returns whether nothing has failed in any scope from the same root.
   bool ok() const { return status().ok(); }
+  // Returns the first failure in any scope from the same root, or OK.
   Status status() const {
     const std::lock_guard<std::mutex> lock(shared_->mutex);
     return shared_->status;

@@ -50,19 +50,23 @@ class Named {
 
 }  // namespace detail
 
+// A Fetch names a tensor for a run: an Output, or borrowed text such as "node" or "node:1".
 using Fetch = detail::Named<Output>;
+// A Target names a node that runs for its effect: an Operation, its Output, or its borrowed name.
 using Target = detail::Named<Operation>;
 
 // A value in place of a tensor of the graph, as in {x, {1.f, 2.f}} or {"x", tensor}.
 struct Feed {
+  // Pairs a tensor of the graph with its value for one run.
   Feed(Fetch fed, Literal given) : tensor(fed), value(std::move(given)) {}
   template <typename Key>
   Feed(const std::pair<Key, Tensor>& pair) : tensor(pair.first), value(pair.second) {}
 
-  Fetch tensor;
-  Literal value;
+  Fetch tensor;   // The run does not compute this tensor.
+  Literal value;  // The run uses this value in the tensor's place.
 };
 
+// Says where and how a session runs its graph.
 struct SessionOptions {
   std::string target;  // Empty for this process, or "grpc://host:port" for a cluster.
   // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
@@ -74,15 +78,18 @@ struct SessionOptions {
   bool soft_placement = false;
 };
 
-// Where a node runs, and why.
+// Gives the name of a `node`, the `device` that it runs on, and the `reason` for that choice.
 struct Placement {
   std::string node;
   std::string device;
   std::string reason;
 };
 
+// Runs a graph, and holds its variables and resources from one run to the next. No run may be in
+// progress when the session is destroyed.
 class Session {
  public:
+  // Only keeps the options: Create checks them.
   explicit Session(SessionOptions options = {}) : options_(std::move(options)) {}
 
   // Gives the session its graph, once. Nodes that are added later can be run too. The session keeps
@@ -155,6 +162,7 @@ class Session {
     return Status::Adopt(OF_SessionPlacement(handle(), receive, placement));
   }
 
+  // Returns the session for the C API, which this object goes on owning. It is null before Create.
   OF_Session* handle() const { return handle_.get(); }
 
  private:
