@@ -5,7 +5,6 @@
 
 #include "checker/values/json_attr.h"
 #include "opforge/base/attr_kind.h"
-#include "opforge/cc/arguments.h"
 
 namespace opforge::check {
 namespace {
@@ -112,20 +111,14 @@ void Case::SetListLength(int attr, int32_t length) {
   attrs[attr] = {};
 }
 
-Signature::Signature(const Case& call) : OF_Signature{} {
-  for (size_t i = 0; i < call.attrs.size(); ++i) {
-    if (call.attrs[i].kind() != 0)
-      attr_list_.emplace_back(View(call.subject->attrs()[i]->name), call.attrs[i]);
+detail::Signature Case::signature() const {
+  detail::Signature signature = {argument_sizes, {}, {}};
+  for (const Tensor& input : inputs) signature.input_types.push_back(input.dtype());
+  for (size_t i = 0; i < attrs.size(); ++i) {
+    if (attrs[i].kind() != 0) signature.attrs.emplace_back(View(subject->attrs()[i]->name), attrs[i]);
   }
-  if (!call.label.empty()) attr_list_.emplace_back("_kernel", call.label);
-  abi_attrs_ = detail::ToAbi(attr_list_);
-  for (const Tensor& input : call.inputs) types_.push_back(input.dtype());
-  struct_size = sizeof(OF_Signature);
-  num_attrs = static_cast<int32_t>(abi_attrs_.size());
-  attrs = abi_attrs_.data();
-  argument_sizes = call.argument_sizes.data();
-  input_types = types_.data();
-  num_arguments = static_cast<int32_t>(call.argument_sizes.size());
+  if (!label.empty()) signature.attrs.emplace_back("_kernel", label);
+  return signature;
 }
 
 std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& node) {

@@ -10,7 +10,7 @@
 #include "checker/subject.h"
 #include "checker/values/json.h"
 #include "opforge/base/attr_value.h"
-#include "opforge/c/kernel.h"
+#include "opforge/cc/signature.h"
 
 namespace opforge::check {
 
@@ -29,6 +29,7 @@ struct Case {
   bool FloatsAreWithin(Number least, Number most) const;
   // The types that the call has, where a list's first stands for the list.
   Variant variant() const;
+  detail::Signature signature() const;
   // The type of device that is tried first: the CPU, unless only others have a kernel.
   std::string FirstDevice() const;
   // Whether one kernel object could serve both: they differ only in shapes and elements.
@@ -47,21 +48,6 @@ struct Case {
   std::string label;
   // Calls that run first. Resource inputs get the last resource that they give.
   std::vector<Case> before;
-};
-
-// A case's types and attrs as the C API takes them. Borrows from the case.
-class Signature : public OF_Signature {
- public:
-  explicit Signature(const Case& call);
-  Signature(const Signature&) = delete;
-  Signature& operator=(const Signature&) = delete;
-
-  const AttrList& attr_list() const { return attr_list_; }
-
- private:
-  AttrList attr_list_;
-  std::vector<OF_Attr> abi_attrs_;
-  std::vector<int32_t> types_;
 };
 
 // One of a node's output tensors.

@@ -88,8 +88,7 @@ Status ReadCalls(const Subjects& subjects, const Json& json, std::vector<Case>* 
 
 Json CaseToJson(const Case& call) {
   Json json = Json::Object();
-  const Signature signature(call);
-  for (const auto& [name, value] : signature.attr_list())
+  for (const auto& [name, value] : call.signature().attrs)
     json.Add(name, cli::AttrToJson(value.abi()));
   auto input = call.inputs.begin();
   for (size_t i = 0; i < call.argument_sizes.size(); input += call.argument_sizes[i++]) {
@@ -134,10 +133,10 @@ Status CaseFromJson(const Subject& subject, const Json& json, Case* call) {
   }
 
   cli::OpArguments arguments;
-  OPFORGE_RETURN_IF_ERROR(cli::BindArguments(subject.info(), values, &arguments));
-  call->argument_sizes = arguments.argument_sizes;
+  OPFORGE_RETURN_IF_ERROR(cli::BindArguments(subject.op.get(), values, &arguments));
+  call->argument_sizes = arguments.signature.argument_sizes;
   for (const Tensor& input : arguments.inputs) call->inputs.push_back(detail::ToCppForm(input));
-  for (const auto& [name, value] : arguments.attrs) {
+  for (const auto& [name, value] : arguments.signature.attrs) {
     for (size_t i = 0; i < call->attrs.size(); ++i) {
       if (View(subject.attrs()[i]->name) == name) call->attrs[i] = value;
     }

@@ -141,7 +141,7 @@ Operation AddCall(const Scope& scope, const Case& call, const OutputList& inputs
     builder.InputList(OutputList(first, first + size));
     first += size;
   }
-  return builder.Attrs(Signature(call).attr_list()).Finish();
+  return builder.Attrs(call.signature().attrs).Finish();
 }
 
 }  // namespace opforge::check

@@ -6,21 +6,6 @@
 namespace opforge::cli {
 namespace {
 
-template <typename T>
-using Handle = std::unique_ptr<T, void (*)(T*)>;
-
-Status NewKernel(std::string_view op, const OpArguments& arguments, OF_Kernel** kernel) {
-  detail::CallSignature signature(arguments.attrs);
-  auto input = arguments.inputs.begin();
-  for (const int32_t size : arguments.argument_sizes) {
-    signature.AddArgument();
-    for (int32_t i = 0; i < size; ++i) signature.AddTensor(input++->dtype());
-  }
-  return signature.Apply(op, [kernel](const OF_Op* found, const OF_Signature* abi) {
-    return OF_NewKernel(found, abi, kernel);
-  });
-}
-
 // The op under a prefix comes first, or `--prefix mine Relu` would run the standard Relu.
 Status FindOp(const std::string& name, const std::vector<std::string>& prefixes, OF_Op** op) {
   for (const std::string& prefix : prefixes) {
@@ -73,12 +58,13 @@ Outcome OpCommand::RunWith(const Json& values, std::string* output) {
   if (Outcome loaded = plugins_.Load(&libraries); !loaded.status.ok()) return loaded;
   OF_Op* op = nullptr;
   OPFORGE_RETURN_IF_ERROR(FindOp(op_, plugins_.prefixes(), &op));
-  const Handle<OF_Op> op_owner(op, OF_DeleteOp);
+  const detail::OpHandle op_owner(op);
   OpArguments arguments;
-  OPFORGE_RETURN_IF_ERROR(BindArguments(*OF_DescribeOp(op), values, &arguments));
+  OPFORGE_RETURN_IF_ERROR(BindArguments(op, values, &arguments));
   OF_Kernel* kernel = nullptr;
-  OPFORGE_RETURN_IF_ERROR(NewKernel(detail::View(OF_DescribeOp(op)->name), arguments, &kernel));
-  const Handle<OF_Kernel> kernel_owner(kernel, OF_DeleteKernel);
+  OPFORGE_RETURN_IF_ERROR(
+      Status::Adopt(OF_NewKernel(op, detail::AbiSignature(arguments.signature), &kernel)));
+  const detail::KernelHandle kernel_owner(kernel);
   OpCall call = {*OF_DescribeOp(op), kernel, std::move(arguments.inputs), ""};
   for (const OpLibrary& library : libraries) TakeCpuLevel(*library.info(), &call);
   return RunOn(&call, output);

@@ -38,15 +38,8 @@ void TimeMatMul(OF_Device* gpu) {
   Require(Status::Adopt(OF_CopyTensorTo(gpu, &Random({kSize, kSize}).abi(), &a.abi())));
   Require(Status::Adopt(OF_CopyTensorTo(gpu, &a.abi(), &c.abi())));
 
-  const AttrList no_attrs;
-  detail::CallSignature signature(no_attrs);
-  for (int i = 0; i < 2; ++i) signature.AddArgument(), signature.AddTensor(DT_FLOAT);
-  OF_Kernel* kernel = nullptr;
-  Require(signature.Apply("MatMul", [&](const OF_Op* op, const OF_Signature* abi) {
-    OF_Signature on_gpu = *abi;
-    on_gpu.device = gpu;
-    return OF_NewKernel(op, &on_gpu, &kernel);
-  }));
+  const detail::Signature signature = {{1, 1}, {DT_FLOAT, DT_FLOAT}, {}};
+  OF_Kernel* kernel = detail::NewKernel(detail::FindOp("MatMul").get(), signature, gpu).release();
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);
   options.keep_on_device = 1;

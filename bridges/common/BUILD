@@ -15,13 +15,10 @@ HEADERS = [
 # What the native bridges share, on the C API alone.
 cc_library(
     name = "common",
-    srcs = SOURCES + ["kernel_pool.cc"],
-    hdrs = HEADERS + ["kernel_pool.h"],
+    srcs = SOURCES,
+    hdrs = HEADERS,
     copts = ["-fvisibility=hidden"],
-    deps = [
-        "//client/c",
-        "//framework/base",
-    ],
+    deps = ["//client/cc:parts"],
 )
 
 # The part that the JAX bridge compiles on first use.

@@ -54,6 +54,20 @@ struct Call {
   detail::ShortArray<bool> is_allocated;
 };
 
+// Each node of a stateful op has its own state, and so its own kernel.
+detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
+  if (op.info().is_stateful != 0) return detail::NewKernel(op.handle(), use);
+  // It is never deleted, since a framework may make or drop its nodes at any point of its exit.
+  static OF_KernelCache* const cache = [] {
+    OF_KernelCache* made = nullptr;
+    ThrowIfFailed(OF_NewKernelCache(/*max_idle=*/0, &made));
+    return made;
+  }();
+  OF_Kernel* kernel = nullptr;
+  ThrowIfFailed(OF_FindKernel(cache, op.handle(), detail::AbiSignature(use), /*create=*/1, &kernel));
+  return detail::KernelHandle(kernel);
+}
+
 }  // namespace
 
 Tensor CopyOf(const Tensor& tensor) {
@@ -63,15 +77,10 @@ Tensor CopyOf(const Tensor& tensor) {
 }
 
 FrameKernel::FrameKernel(const Op& op, const KernelRequest& use)
-    : kernel_(nullptr, OF_DeleteKernel),
+    : kernel_(KernelFor(op, use)),
+      node_(OF_KernelNode(kernel_.get())),
       generation_(OF_OpGeneration(op.handle())),
       is_stateful_(op.info().is_stateful != 0) {
-  OF_Kernel* made = nullptr;
-  use.Apply(
-      [&](const OF_Signature* signature) { return OF_NewKernel(op.handle(), signature, &made); });
-  kernel_.reset(made);
-  node_ = OF_KernelNode(made);
-
   const auto* types = reinterpret_cast<const DataType*>(node_->output_types);
   const std::vector<DataType> output_types(types, types + node_->num_outputs);
   if (output_types != use.output_types) {

@@ -18,25 +18,7 @@
 namespace opforge::bridges {
 
 // One use of an op: a node of a framework's graph, or one set of attr values in eager calls.
-struct KernelRequest {
-  // Calls a function of the C API that takes an OF_Signature.
-  template <typename Function>
-  void Apply(Function function) const {
-    std::vector<OF_Attr> abi;
-    for (const auto& [name, value] : attrs) abi.push_back({ToAbi(name), value.abi()});
-    const OF_Signature signature = {sizeof(signature),
-                                    static_cast<int32_t>(abi.size()),
-                                    abi.data(),
-                                    argument_sizes.data(),
-                                    reinterpret_cast<const int32_t*>(input_types.data()),
-                                    static_cast<int32_t>(argument_sizes.size()),
-                                    nullptr};
-    ThrowIfFailed(function(&signature));
-  }
-
-  AttrList attrs;
-  std::vector<int32_t> argument_sizes;
-  std::vector<DataType> input_types;
+struct KernelRequest : detail::Signature {
   std::vector<DataType> output_types;  // As the framework expects them.
 };
 
@@ -81,7 +63,7 @@ class Frame {
   ~Frame() = default;
 };
 
-// The kernel object of one version of an op, for one use.
+// The kernel object of one version of an op, for one use. Equal uses of a stateless op share one.
 class FrameKernel {
  public:
   // Fails if the op's outputs are not those that the framework expects.
@@ -106,7 +88,7 @@ class FrameKernel {
   }
 
  private:
-  std::unique_ptr<OF_Kernel, void (*)(OF_Kernel*)> kernel_;
+  detail::KernelHandle kernel_;
   const OF_Node* node_;
   uint64_t generation_;
   bool is_stateful_;

@@ -12,7 +12,7 @@
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
 #include "opforge/base/span.h"
-#include "opforge/c_api.h"
+#include "opforge/cc/signature.h"
 
 // In this namespace a failure is a thrown Error, which each callback catches with Guard.
 namespace opforge::bridges {
@@ -35,7 +35,7 @@ std::string MessageOf(const Status& status);
 // The version of an op that is registered when this is made. Cheap to copy.
 class Op {
  public:
-  explicit Op(std::string_view name);
+  explicit Op(std::string_view name) : handle_(detail::FindOp(name)) {}
 
   const OF_Op* handle() const { return handle_.get(); }
   const OF_OpInfo& info() const { return *OF_DescribeOp(handle()); }

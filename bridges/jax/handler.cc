@@ -81,8 +81,9 @@ void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& o
   kernel.RunInto(tensors.data(), tensors.data() + node.num_inputs);
 }
 
-// One kernel for each description, kept for good. Finding one takes no lock.
-class Kernels {
+// XLA gives a call no state of its own, so each description that has been run is kept for good with
+// its kernel. Finding one takes no lock.
+class Descriptions {
  public:
   LiveKernel& Find(Span<int64_t> words) {
     std::atomic<Entry*>& bucket = buckets_[static_cast<uint64_t>(words[0]) % kNumBuckets];
@@ -121,7 +122,7 @@ class Kernels {
   std::atomic<Entry*> buckets_[kNumBuckets] = {};
 };
 
-Kernels kernels;
+Descriptions descriptions;
 
 // The attributes are the description, `use`, and optionally the op's generation, `version`.
 Target TargetOf(const XLA_FFI_Attrs& attrs) {
@@ -130,7 +131,7 @@ Target TargetOf(const XLA_FFI_Attrs& attrs) {
   if (array == nullptr || array->dtype != XLA_FFI_DataType_S64 || array->size == 0) {
     Refuse("the custom call needs an attribute that is an array of int64, as opforge.jax gives it");
   }
-  Target target = {&kernels.Find({static_cast<const int64_t*>(array->data), array->size}), 0};
+  Target target = {&descriptions.Find({static_cast<const int64_t*>(array->data), array->size}), 0};
   if (attrs.size == 2 && attrs.types[1] == XLA_FFI_AttrType_SCALAR) {
     const auto& scalar = *static_cast<const XLA_FFI_Scalar*>(attrs.attrs[1]);
     if (scalar.dtype == XLA_FFI_DataType_U64)
@@ -185,7 +186,7 @@ std::atomic<size_t> num_slots_taken = 0;
 [[gnu::noinline]] XLA_FFI_Error* HandleSlot(XLA_FFI_CallFrame* call, size_t index) {
   return Handle(call, [&slot = slots[index]] {
     if (slot.kernel.load(std::memory_order_acquire) == nullptr)
-      slot.kernel = &kernels.Find(slot.words);
+      slot.kernel = &descriptions.Find(slot.words);
     return Target{slot.kernel.load(std::memory_order_acquire), slot.generation};
   });
 }

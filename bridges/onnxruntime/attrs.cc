@@ -205,7 +205,7 @@ void SplitInputs(const Op& op, KernelRequest* use) {
 }  // namespace
 
 KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node) {
-  KernelRequest use = {{}, {}, std::move(input_types), {}};
+  KernelRequest use = {{{}, std::move(input_types), {}}, {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const std::string name(View(attr->name));
     if (IsAbsent(node, name.c_str())) {
@@ -220,7 +220,7 @@ KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const Ort
 
 std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,
                                      const OrtShapeInferContext* node) {
-  KernelRequest use = {{}, {}, std::move(input_types), {}};
+  KernelRequest use = {{{}, std::move(input_types), {}}, {}};
   for (const OF_AttrInfo* attr : op.attrs()) {
     const OrtOpAttr* attribute = FindAttribute(node, std::string(View(attr->name)).c_str());
     if (attribute == nullptr) {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "bridges/common/kernel_pool.h"
 #include "bridges/onnxruntime/node.h"
 
 namespace opforge::bridges::ort {
@@ -63,12 +62,12 @@ CustomOp::CustomOp(std::string op_name, Overload op_overload)
   };
   CreateKernelV2 = [](const OrtCustomOp* op, const OrtApi*, const OrtKernelInfo* node,
                       void** kernel) {
-    return Callback([&] { *kernel = AcquireKernel(RunnableOp(op), node); });
+    return Callback([&] { *kernel = NewKernel(RunnableOp(op), node).release(); });
   };
   KernelComputeV2 = [](void* kernel, OrtKernelContext* context) {
     return Callback([&] { Compute(*static_cast<const FrameKernel*>(kernel), context); });
   };
-  KernelDestroy = [](void* kernel) { KernelPool::Get().Release(kernel); };
+  KernelDestroy = [](void* kernel) { delete static_cast<FrameKernel*>(kernel); };
 }
 
 }  // namespace opforge::bridges::ort

@@ -11,8 +11,7 @@ namespace opforge::bridges::ort {
 // Sets the type and shape of each output whose rank the op's shape rule gives.
 void InferOutputs(const Op& op, const OrtShapeInferContext* node);
 
-// Release it to the KernelPool.
-FrameKernel* AcquireKernel(const Op& op, const OrtKernelInfo* node);
+std::unique_ptr<FrameKernel> NewKernel(const Op& op, const OrtKernelInfo* node);
 
 // On the session's memory and threads.
 void Compute(const FrameKernel& kernel, OrtKernelContext* context);

@@ -4,7 +4,6 @@
 #include <thread>
 #include <vector>
 
-#include "bridges/common/kernel_pool.h"
 #include "bridges/onnxruntime/attrs.h"
 #include "bridges/onnxruntime/node.h"
 #include "opforge/base/text_tensor.h"
@@ -89,12 +88,12 @@ class SessionFrame final : public Frame {
 
 }  // namespace
 
-FrameKernel* AcquireKernel(const Op& op, const OrtKernelInfo* node) {
+std::unique_ptr<FrameKernel> NewKernel(const Op& op, const OrtKernelInfo* node) {
   KernelRequest use = ReadUse(
       op, ReadTypes(node, api->KernelInfo_GetInputCount, api->KernelInfo_GetInputTypeInfo), node);
   use.output_types =
       ReadTypes(node, api->KernelInfo_GetOutputCount, api->KernelInfo_GetOutputTypeInfo);
-  return KernelPool::Get().Acquire<FrameKernel>(op, use, op, use);
+  return std::make_unique<FrameKernel>(op, use);
 }
 
 void Compute(const FrameKernel& kernel, OrtKernelContext* context) {

@@ -80,9 +80,7 @@ void InferOutputs(const Op& op, const OrtShapeInferContext* node) {
   if (!use.has_value()) return;
 
   OF_Inference* inference = nullptr;
-  use->Apply([&](const OF_Signature* signature) {
-    return OF_InferShapes(op.handle(), signature, known.data(), &inference);
-  });
+  ThrowIfFailed(OF_InferShapes(op.handle(), detail::AbiSignature(*use), known.data(), &inference));
   const Owned<OF_Inference> owner(inference, OF_DeleteInference);
   SetOutputs(*inference, inputs, node);
 }

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <string>
 
-#include "bridges/common/kernel_pool.h"
 #include "bridges/tensorflow/node.h"
 
 namespace opforge::bridges::tf {
@@ -49,16 +48,14 @@ class Definitions {
       const Message node(bytes);
       const Definition* definition = Get().Find(std::string(node.String(kNodeOp)));
       if (definition == nullptr) return errors::Internal("the node's op is none of OpForge's");
-      const KernelRequest use = ReadUse(*definition, node, construction);
-      kernel =
-          KernelPool::Get().Acquire<LiveKernel>(definition->op, use, definition->op.name(), use);
+      kernel = new LiveKernel(definition->op.name(), ReadUse(*definition, node, construction));
       return OkStatus();
     });
     if (failure != nullptr) api.OpKernelConstruction_Failure(construction, ToTensorFlow(failure));
     return kernel;
   }
 
-  static void DeleteKernel(void* kernel) { KernelPool::Get().Release(kernel); }
+  static void DeleteKernel(void* kernel) { delete static_cast<LiveKernel*>(kernel); }
 
   void Register(const std::string& name, const Definition& definition) {
     if (!TakeBytes(api.GetRegisteredKernelsForOp(name.c_str(), ThreadStatus())).empty()) {

@@ -107,8 +107,8 @@ class TorchKernel {
   }
 
   const TorchTensors torch_;
-  const Signature signature_;
-  KernelCache kernels_;
+  const FunctionSignature signature_;
+  KernelFinder kernels_;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "checker/values/json_attr.h"
 
-#include <algorithm>
 
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
@@ -19,9 +18,10 @@ Status Read(const Json& json, T* value) {
 Status Read(const Json& json, DataType* value) { return DataTypeFromJson(json, value); }
 Status Read(const Json& json, PartialTensorShape* value) { return ShapeFromJson(json, value); }
 Status Read(const Json& json, Tensor* value) {
-  DataType dtype = DT_INVALID;
-  OPFORGE_RETURN_IF_ERROR(InferType({&json}, nullptr, DT_INVALID, &dtype));
-  return TensorFromJson(json, dtype, value);
+  OF_Operand operand = {};
+  OPFORGE_RETURN_IF_ERROR(CheckIsQuoted(json));
+  OPFORGE_RETURN_IF_ERROR(OperandFromJson(json, &operand));
+  return TensorFromJson(json, static_cast<DataType>(OF_ChooseType(operand)), value);
 }
 
 template <typename T>
@@ -65,12 +65,6 @@ Json Write(const OF_AttrValue& value, int64_t index) {
   __builtin_unreachable();
 }
 
-Status CheckFits(const std::vector<const Json*>& tensors, DataType dtype) {
-  Tensor ignored;
-  for (const Json* json : tensors) OPFORGE_RETURN_IF_ERROR(TensorFromJson(*json, dtype, &ignored));
-  return Status();
-}
-
 }  // namespace
 
 Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value) {
@@ -99,38 +93,6 @@ Json AttrToJson(const OF_AttrValue& value) {
   Json list = Json::List();
   for (int64_t i = 0; i < value.count; ++i) list.items.push_back(Write(value, i));
   return list;
-}
-
-Status InferType(const std::vector<const Json*>& tensors, const OF_AttrValue* allowed,
-                 DataType preferred, DataType* dtype) {
-  *dtype = preferred;
-  if (preferred != DT_INVALID && CheckFits(tensors, preferred).ok()) return Status();
-
-  for (const Json* json : tensors) {
-    if (!json->is_bare) continue;
-    return errors::InvalidArgument(
-        json->text.empty() ? "an empty value" : json->text,
-        " is not JSON, so its type is unknown. ",
-        "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '", *json, "'");
-  }
-  std::vector<DataType> types;
-  OPFORGE_RETURN_IF_ERROR(LikelyTypes(tensors, &types));
-  *dtype = types[0];
-  if (allowed != nullptr) {
-    const Span<DataType> list(&At<DataType>(*allowed, 0), allowed->count);
-    const auto refused = [&](DataType type) { return !std::count(list.begin(), list.end(), type); };
-    types.erase(std::remove_if(types.begin(), types.end(), refused), types.end());
-  }
-  // If none is allowed, the host will say which are. If none fits, conversion will say why.
-  if (!types.empty()) *dtype = types[0];
-  for (const DataType type : types) {
-    // An integer that is too large for the op is an error, and no reason to round it.
-    if (DataTypeIsInteger(types[0]) && !DataTypeIsInteger(type)) break;
-    if (!CheckFits(tensors, type).ok()) continue;
-    *dtype = type;
-    break;
-  }
-  return Status();
 }
 
 }  // namespace opforge::cli

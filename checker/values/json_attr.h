@@ -14,11 +14,6 @@ Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value)
 
 Json AttrToJson(const OF_AttrValue& value);
 
-// The type for tensors that share one: `preferred` if their values suit it, else the most natural
-// that holds them. `allowed` is a list of types, or null for any.
-Status InferType(const std::vector<const Json*>& tensors, const OF_AttrValue* allowed,
-                 DataType preferred, DataType* dtype);
-
 }  // namespace opforge::cli
 
 #endif  // OPFORGE_CHECKER_VALUES_JSON_ATTR_H_

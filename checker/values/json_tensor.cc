@@ -1,18 +1,18 @@
 #include "checker/values/json_tensor.h"
 
 #include <algorithm>
+#include <charconv>
+#include <vector>
 
 #include "checker/values/json_element.h"
 #include "opforge/base/foreign_types.h"
 #include "opforge/base/text_tensor.h"
+#include "opforge/cc/signature.h"
 
 namespace opforge::cli {
 namespace {
 
-// The likeliest first, for integers. A fraction skips to DT_FLOAT, and so on.
-constexpr DataType kTypes[] = {
-    DT_INT32, DT_INT64,  DT_UINT64, DT_UINT32,   DT_INT16,     DT_UINT16,     DT_INT8,   DT_UINT8,
-    DT_FLOAT, DT_DOUBLE, DT_HALF,   DT_BFLOAT16, DT_COMPLEX64, DT_COMPLEX128, DT_STRING, DT_BOOL};
+using detail::ValueRange;
 
 // A tensor's parts, before its elements have a type.
 struct Literal {
@@ -74,15 +74,22 @@ Status ReadLiteral(const Json& json, Literal* literal) {
   return Status();
 }
 
-// The first of kTypes that an element like this could have.
-const DataType* FirstTypeFor(const Json& element) {
+ValueRange RangeOf(const Json& element) {
+  if (element.kind == Json::kBool) return {ValueRange::kBool};
+  if (IsNonFinite(element)) return {ValueRange::kFloat};
+  if (element.Find("real") != nullptr) return {ValueRange::kComplex};
+  if (element.kind != Json::kNumber) return {ValueRange::kText};
+  long double value = 0;
+  std::from_chars(element.text.data(), element.text.data() + element.text.size(), value);
   const bool is_integer = element.text.find_first_of(".eE") == std::string::npos;
-  const DataType dtype = element.kind == Json::kBool     ? DT_BOOL
-                         : element.kind == Json::kObject ? DT_COMPLEX64
-                         : element.kind == Json::kNumber ? (is_integer ? DT_INT32 : DT_FLOAT)
-                         : IsNonFinite(element)          ? DT_FLOAT
-                                                         : DT_STRING;
-  return std::find(std::begin(kTypes), std::end(kTypes), dtype);
+  return {is_integer ? ValueRange::kInt : ValueRange::kFloat, value, value};
+}
+
+// As in Python, a bool among numbers is 0 or 1.
+Json AsElementOf(DataType dtype, const Json& element) {
+  const bool is_number = dtype != DT_BOOL && !detail::IsText(dtype);
+  if (element.kind != Json::kBool || !is_number) return element;
+  return Json::Number(element.text == "true" ? "1" : "0");
 }
 
 Json NestedLists(const Tensor& tensor, int depth, int64_t* next) {
@@ -104,33 +111,31 @@ Status TensorFromJson(const Json& json, DataType dtype, Tensor* tensor) {
   }
   *tensor = json.tensor ? *json.tensor : Tensor(dtype, literal.shape);
   for (size_t i = 0; i < literal.elements.size(); ++i) {
-    OPFORGE_RETURN_IF_ERROR(ElementFromJson(*literal.elements[i], i, tensor));
+    OPFORGE_RETURN_IF_ERROR(ElementFromJson(AsElementOf(dtype, *literal.elements[i]), i, tensor));
   }
   return Status();
 }
 
-Status LikelyTypes(const std::vector<const Json*>& values, std::vector<DataType>* types) {
-  const DataType* first = std::begin(kTypes);
-  // Among numbers, anything else is the mistake, and the error should point at that.
-  const DataType* first_for_numbers = std::begin(kTypes);
-  bool has_number = false;
-  for (const Json* value : values) {
-    Literal literal;
-    OPFORGE_RETURN_IF_ERROR(ReadLiteral(*value, &literal));
-    if (literal.dtype != DT_INVALID) {
-      *types = {literal.dtype};
-      return Status();
-    }
-    for (const Json* element : literal.elements) {
-      const DataType* type = FirstTypeFor(*element);
-      first = std::max(first, type);
-      if (*type != DT_STRING && *type != DT_BOOL)
-        first_for_numbers = std::max(first_for_numbers, type);
-      has_number |= element->kind == Json::kNumber;
-    }
+Status OperandFromJson(const Json& json, OF_Operand* operand) {
+  Literal literal;
+  OPFORGE_RETURN_IF_ERROR(ReadLiteral(json, &literal));
+  ValueRange all, numbers;
+  for (const Json* element : literal.elements) {
+    const ValueRange range = RangeOf(*element);
+    all.Merge(range);
+    if (element->kind == Json::kNumber) numbers.Merge(range);
   }
-  types->assign(has_number ? first_for_numbers : first, std::end(kTypes));
+  // Among numbers, text is the mistake, and the error should point at the text.
+  const bool is_mixed = all.kind == ValueRange::kText && numbers.kind != ValueRange::kNothing;
+  *operand = detail::ToOperand(literal.dtype, is_mixed ? numbers : all);
   return Status();
+}
+
+Status CheckIsQuoted(const Json& json) {
+  if (!json.is_bare) return Status();
+  return errors::InvalidArgument(
+      json.text.empty() ? "an empty value" : json.text, " is not JSON, so its type is unknown. ",
+      "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '", json, "'");
 }
 
 Status DataTypeFromJson(const Json& json, DataType* dtype) {
@@ -138,7 +143,9 @@ Status DataTypeFromJson(const Json& json, DataType* dtype) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   *dtype = detail::TypeNamed(name);
   if (*dtype != DT_INVALID && *dtype != DT_RESOURCE) return Status();
-  return errors::InvalidArgument(json, " is not one of the types ", StrJoin(kTypes, ", "));
+  std::vector<DataType> types(std::begin(detail::kAllDataTypes), std::end(detail::kAllDataTypes));
+  types.erase(std::find(types.begin(), types.end(), DT_RESOURCE));
+  return errors::InvalidArgument(json, " is not one of the types ", StrJoin(types, ", "));
 }
 
 Json TensorToJson(const Tensor& tensor, bool typed) {

@@ -7,10 +7,10 @@
 #ifndef OPFORGE_CHECKER_VALUES_JSON_TENSOR_H_
 #define OPFORGE_CHECKER_VALUES_JSON_TENSOR_H_
 
-#include <vector>
 
 #include "checker/values/json.h"
 #include "opforge/base/tensor.h"
+#include "opforge/c/type_rules.h"
 
 namespace opforge::cli {
 
@@ -18,10 +18,11 @@ namespace opforge::cli {
 // nearest value, but never to infinity; integers are exact.
 Status TensorFromJson(const Json& json, DataType dtype, Tensor* tensor);
 
-// The types that `values` could have in common, the most natural first: as in int32, int64, ...
-// for integers, and float, double, ... once there is a fraction. One of them may still be too
-// small.
-Status LikelyTypes(const std::vector<const Json*>& values, std::vector<DataType>* types);
+// Describes a tensor for OF_ChooseInputTypes: its own type if it has one, or else its values.
+Status OperandFromJson(const Json& json, OF_Operand* operand);
+
+// Fails for text that was written with no quotes, for use where nothing says that it is a string.
+Status CheckIsQuoted(const Json& json);
 
 // From a name such as "float", "float32" or "DT_FLOAT".
 Status DataTypeFromJson(const Json& json, DataType* dtype);

@@ -3,6 +3,7 @@
 #include "checker/values/json_attr.h"
 #include "checker/values/json_tensor.h"
 #include "checker/values/tensor_source.h"
+#include "opforge/cc/signature.h"
 
 namespace opforge::cli {
 namespace {
@@ -17,24 +18,34 @@ std::string Specs(const Info* const* infos, int32_t count) {
 
 class Binder {
  public:
-  Binder(const OF_OpInfo& op, const Json& values)
-      : op_(op), values_(values), attrs_(op.num_attrs) {}
+  Binder(const OF_Op* op, const Json& values) : handle_(op), op_(*OF_DescribeOp(op)), values_(values) {}
 
-  Status Bind(OpArguments* arguments) {
+  Status Bind(OpArguments* arguments) const {
     OPFORGE_RETURN_IF_ERROR(CheckNames());
-    for (int32_t i = 0; i < op_.num_attrs; ++i) {
-      const std::string name(View(op_.attrs[i]->name));
-      const Json* json = values_.Find(name);
-      if (json == nullptr) continue;
-      OPFORGE_RETURN_IF_ERROR(
-          errors::InContext(AttrFromJson(*json, *op_.attrs[i], &attrs_[i]), "attr ", name));
-      arguments->attrs.emplace_back(name, attrs_[i]);
-    }
-    for (const OF_ArgInfo* input : inputs()) {
-      OPFORGE_RETURN_IF_ERROR(
-          errors::InContext(BindInput(*input, arguments), "input ", View(input->name)));
-    }
-    return Status();
+    detail::Signature& signature = arguments->signature;
+    OPFORGE_RETURN_IF_ERROR(ReadAttrs(&signature.attrs));
+    for (const OF_ArgInfo* input : inputs())
+      signature.argument_sizes.push_back(static_cast<int32_t>(TensorsOf(*input).size()));
+
+    std::vector<OF_Operand> operands;
+    OPFORGE_RETURN_IF_ERROR(ForEachTensor([&](const OF_ArgInfo& input, const Json& json) {
+      if (!IsTypeStated(input)) OPFORGE_RETURN_IF_ERROR(CheckIsQuoted(json));
+      return OperandFromJson(json, &operands.emplace_back());
+    }));
+    std::vector<OF_TypeChoice> choices(operands.size());
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_ChooseInputTypes(
+        handle_, detail::AbiSignature(signature), operands.data(), choices.data())));
+
+    return ForEachTensor([&](const OF_ArgInfo& /*input*/, const Json& json) {
+      // A type that the op does not allow is left for the host, which lists those that it does.
+      const size_t i = arguments->inputs.size();
+      const int32_t dtype = choices[i].dtype != OF_INVALID ? choices[i].dtype : operands[i].dtype;
+      Tensor tensor;
+      OPFORGE_RETURN_IF_ERROR(TensorFromJson(json, static_cast<DataType>(dtype), &tensor));
+      signature.input_types.push_back(tensor.dtype());
+      arguments->inputs.push_back(detail::ToAbiForm(tensor));
+      return Status();
+    });
   }
 
  private:
@@ -69,51 +80,38 @@ class Binder {
     return IsList(input) ? Span<Json>(json->items) : Span<Json>(json, 1);
   }
 
-  // The type of the input's tensor with this index.
-  Status TypeOf(const OF_ArgInfo& input, size_t index, DataType* dtype) {
-    *dtype = static_cast<DataType>(input.dtype);
-    if (*dtype != DT_INVALID) return Status();
-    const bool shared = input.type_attr >= 0;
-    const int32_t attr = shared ? input.type_attr : input.type_list_attr;
-    const size_t slot = shared ? 0 : index;
-    if (slot < attrs_[attr].types().size()) {
-      *dtype = attrs_[attr].types()[slot];
-      return Status();
-    }
-
-    std::vector<const Json*> sharers;
-    for (const OF_ArgInfo* other : inputs()) {
-      const Span<Json> tensors = TensorsOf(*other);
-      if (other->type_list_attr == attr && index < tensors.size())
-        sharers.push_back(&tensors[index]);
-      if (other->type_attr != attr) continue;
-      for (const Json& tensor : tensors) sharers.push_back(&tensor);
-    }
-    const OF_AttrValue* defaults = op_.attrs[attr]->default_value;
-    const DataType preferred = defaults != nullptr && static_cast<int64_t>(slot) < defaults->count
-                                   ? static_cast<const DataType*>(defaults->values)[slot]
-                                   : DT_INVALID;
-    OPFORGE_RETURN_IF_ERROR(InferType(sharers, op_.attrs[attr]->allowed, preferred, dtype));
-    if (shared) attrs_[attr] = *dtype;
-    return Status();
-  }
-
-  Status BindInput(const OF_ArgInfo& input, OpArguments* arguments) {
-    const Span<Json> tensors = TensorsOf(input);
-    arguments->argument_sizes.push_back(static_cast<int32_t>(tensors.size()));
-    for (size_t i = 0; i < tensors.size(); ++i) {
-      DataType dtype = DT_INVALID;
-      Tensor tensor;
-      OPFORGE_RETURN_IF_ERROR(TypeOf(input, i, &dtype));
-      OPFORGE_RETURN_IF_ERROR(TensorFromJson(tensors[i], dtype, &tensor));
-      arguments->inputs.push_back(detail::ToAbiForm(tensor));
+  Status ReadAttrs(AttrList* attrs) const {
+    for (const OF_AttrInfo* attr : Span<const OF_AttrInfo*>(op_.attrs, op_.num_attrs)) {
+      const Json* json = values_.Find(View(attr->name));
+      if (json == nullptr) continue;
+      auto& [name, value] = attrs->emplace_back(View(attr->name), AttrValue());
+      OPFORGE_RETURN_IF_ERROR(errors::InContext(AttrFromJson(*json, *attr, &value), "attr ", name));
     }
     return Status();
   }
 
+  // Whether the spec or the command line gives the input's type, or its default is string.
+  bool IsTypeStated(const OF_ArgInfo& input) const {
+    if (input.type_attr < 0) return true;
+    const OF_AttrInfo& attr = *op_.attrs[input.type_attr];
+    return values_.Find(View(attr.name)) != nullptr ||
+           (attr.default_value != nullptr &&
+            *static_cast<const int32_t*>(attr.default_value->values) == OF_STRING);
+  }
+
+  // A failure of `visit(input, tensor)` gets the input's name.
+  template <typename Visit>
+  Status ForEachTensor(Visit visit) const {
+    for (const OF_ArgInfo* input : inputs()) {
+      for (const Json& json : TensorsOf(*input))
+        OPFORGE_RETURN_IF_ERROR(errors::InContext(visit(*input, json), "input ", View(input->name)));
+    }
+    return Status();
+  }
+
+  const OF_Op* handle_;
   const OF_OpInfo& op_;
   const Json& values_;
-  std::vector<AttrValue> attrs_;  // Parallel to the op's: those given, or inferred so far.
 };
 
 }  // namespace
@@ -145,8 +143,8 @@ Status ParseAssignments(const std::vector<std::string>& assignments, Json* value
   return Status();
 }
 
-Status BindArguments(const OF_OpInfo& op, const Json& values, OpArguments* arguments) {
-  return errors::InContext(Binder(op, values).Bind(arguments), View(op.name));
+Status BindArguments(const OF_Op* op, const Json& values, OpArguments* arguments) {
+  return errors::InContext(Binder(op, values).Bind(arguments), View(OF_DescribeOp(op)->name));
 }
 
 }  // namespace opforge::cli

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "checker/values/json.h"
-#include "opforge/base/attr_value.h"
+#include "opforge/base/signature.h"
 #include "opforge/c/library.h"
 
 namespace opforge::cli {
@@ -22,13 +22,12 @@ inline bool IsList(const OF_ArgInfo& argument) {
 }
 
 struct OpArguments {
-  std::vector<Tensor> inputs;           // In the ABI's form; a list argument has one for each item.
-  std::vector<int32_t> argument_sizes;  // How many of those each input argument has.
-  AttrList attrs;
+  std::vector<Tensor> inputs;  // In the ABI's form; a list argument has one for each item.
+  detail::Signature signature;
 };
 
-// An input's type comes from the spec, else from a type attr that is given, else from its values.
-Status BindArguments(const OF_OpInfo& op, const Json& values, OpArguments* arguments);
+// Inputs get their types by the rules of OF_ChooseInputTypes.
+Status BindArguments(const OF_Op* op, const Json& values, OpArguments* arguments);
 
 }  // namespace opforge::cli
 

@@ -53,7 +53,7 @@ cc_binary(
         "exports.lds",
         ":headers",
         "//distributed:header",
-        "//framework/host",
+        "//framework/binding",
         "//loader",
         "//plugins/standard",
         "//runtime/device",

@@ -24,5 +24,7 @@
 #include "opforge/c/session.h"
 #include "opforge/c/toolchain.h"
 #include "opforge/c/values.h"
+#include "opforge/c/gradient_trace.h"
+#include "opforge/c/type_rules.h"
 
 #endif  // OPFORGE_C_API_H_

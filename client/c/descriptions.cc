@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "framework/binding/parameters.h"
+
 namespace opforge::c_api {
 namespace {
 
@@ -44,13 +46,18 @@ const OF_ArgInfo* Describe(const host::ArgDef& arg, Arena* arena) {
 
 const OF_OpInfo* Describe(const host::OpDef& op, Arena* arena) {
   const auto describe = [&](const auto& part) { return Describe(part, arena); };
+  const std::vector<binding::Parameter> parameters = binding::ParametersOf(op);
+  const auto to_c = [](const binding::Parameter& parameter) {
+    return OF_Parameter{parameter.is_attr, parameter.index, parameter.is_required};
+  };
   return arena->Keep(OF_OpInfo{
       sizeof(OF_OpInfo), Count(op.inputs), Count(op.outputs), Count(op.attrs),
       KeepAll(op.inputs, arena, describe), KeepAll(op.outputs, arena, describe),
       KeepAll(op.attrs, arena, describe), ToAbi(op.name), Describe(op.source, arena),
       ToAbi(op.summary), ToAbi(op.description),
       op.deprecation.has_value() ? ToAbi(*op.deprecation) : ToAbi(""), op.deprecation.has_value(),
-      op.is_stateful, op.has_dims || op.infer_shapes != nullptr});
+      op.is_stateful, op.has_dims || op.infer_shapes != nullptr,
+ KeepAll(parameters, arena, to_c), Count(parameters)});
 }
 
 const OF_KernelInfo* Describe(const host::KernelDef& kernel, Arena* arena) {

@@ -46,15 +46,18 @@ int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vect
   return total;
 }
 
+int64_t ReadArgumentsAndAttrs(const OF_Signature& given, host::Signature* read) {
+  detail::ThrowIfFailed(host::ImportAttrs(given.attrs, given.num_attrs, &read->attrs).Release());
+  return ReadArgumentSizes(given.argument_sizes, given.num_arguments, &read->argument_sizes);
+}
+
 Status Bind(const OF_Op* op, const OF_Signature* signature,
             std::shared_ptr<const host::BoundOp>* node) {
   const OF_Signature given = Whole(signature);
   host::Signature read;
-  const int64_t count =
-      ReadArgumentSizes(given.argument_sizes, given.num_arguments, &read.argument_sizes);
+  const int64_t count = ReadArgumentsAndAttrs(given, &read);
   for (int32_t dtype : Array(given.input_types, count, "input_types"))
     read.input_types.push_back(static_cast<DataType>(dtype));
-  OPFORGE_RETURN_IF_ERROR(host::ImportAttrs(given.attrs, given.num_attrs, &read.attrs));
   return host::BoundOp::Bind(Required(op, "op").op, "", std::move(read), node);
 }
 

@@ -16,6 +16,7 @@
 #include "opforge/c_api.h"
 #include "runtime/graph/graph.h"
 #include "runtime/session/session.h"
+#include "framework/binding/shape_inference.h"
 
 struct OF_Library {
   explicit OF_Library(std::shared_ptr<const opforge::host::Library> loaded)
@@ -104,6 +105,13 @@ Struct Whole(const Struct* given) {
 
 // Reads `argument_sizes`, where null means one tensor each. Gives the number of tensors.
 int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vector<int32_t>* out);
+
+// Reads all of a signature but its input types. Gives the number of input tensors. May throw.
+int64_t ReadArgumentsAndAttrs(const OF_Signature& given, host::Signature* read);
+
+// Reads what is known of the node's inputs; `inputs` may be null. The result borrows from them.
+Status ReadKnownInputs(const host::BoundOp& node, const OF_KnownInput* inputs,
+                       std::vector<binding::KnownInput>* known);
 
 // Binds an op for a use with no graph. May throw.
 Status Bind(const OF_Op* op, const OF_Signature* signature,

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "client/c/handles.h"
-#include "framework/host/shape_inference.h"
+#include "framework/binding/shape_inference.h"
 #include "framework/host/tensors.h"
 
 using namespace opforge;
@@ -12,17 +12,17 @@ using namespace opforge::c_api;
 
 namespace {
 
-// A host::ShapeInference's result, with its sizes numbered so that operands come first.
+// A binding::ShapeInference's result, with its sizes numbered so that operands come first.
 class Inference : public OF_Inference {
  public:
-  Inference(std::shared_ptr<const host::BoundOp> bound, const host::ShapeInference& result)
+  Inference(std::shared_ptr<const host::BoundOp> bound, const binding::ShapeInference& result)
       : OF_Inference{}, bound_(std::move(bound)) {
     Numbers numbers;
     for (int i = 0; i < bound_->num_outputs; ++i) {
       const OF_SymbolicShape& shape = result.output(i);
       std::vector<int32_t>& dims = dims_.emplace_back();
       for (int32_t axis = 0; axis < shape.rank; ++axis)
-        dims.push_back(Number(static_cast<const host::SymbolicDim*>(shape.dims[axis]), &numbers));
+        dims.push_back(Number(static_cast<const binding::SymbolicDim*>(shape.dims[axis]), &numbers));
       shape_list_.push_back(&shapes_.emplace_back(
           OF_InferredShape{sizeof(OF_InferredShape), shape.rank, dims.data()}));
     }
@@ -34,14 +34,14 @@ class Inference : public OF_Inference {
   }
 
  private:
-  using Numbers = std::unordered_map<const host::SymbolicDim*, int32_t>;
+  using Numbers = std::unordered_map<const binding::SymbolicDim*, int32_t>;
 
   // Does not recurse: a sum over a list argument is as deep as the list is long.
-  int32_t Number(const host::SymbolicDim* root, Numbers* numbers) {
-    for (std::vector<const host::SymbolicDim*> pending = {root}; !pending.empty();) {
-      const host::SymbolicDim* dim = pending.back();
+  int32_t Number(const binding::SymbolicDim* root, Numbers* numbers) {
+    for (std::vector<const binding::SymbolicDim*> pending = {root}; !pending.empty();) {
+      const binding::SymbolicDim* dim = pending.back();
       const size_t depth = pending.size();
-      for (const host::SymbolicDim* operand : dim->operands) {
+      for (const binding::SymbolicDim* operand : dim->operands) {
         if (dim->value < 0 && operand != nullptr && numbers->count(operand) == 0)
           pending.push_back(operand);
       }
@@ -53,7 +53,7 @@ class Inference : public OF_Inference {
     return numbers->at(root);
   }
 
-  static OF_InferredSize Describe(const host::SymbolicDim& dim, const Numbers& numbers) {
+  static OF_InferredSize Describe(const binding::SymbolicDim& dim, const Numbers& numbers) {
     OF_InferredSize size = {sizeof(size), OF_SIZE_DATA, dim.value, -1, -1, 0, -1, -1};
     if (dim.value >= 0) {
       size.origin = OF_SIZE_CONSTANT;
@@ -79,7 +79,7 @@ class Inference : public OF_Inference {
 };
 
 // Leaves `known` as it is where nothing is given.
-Status ReadInput(const OF_KnownInput& given, DataType dtype, host::KnownInput* known) {
+Status ReadInput(const OF_KnownInput& given, DataType dtype, binding::KnownInput* known) {
   if (given.shape != nullptr) {
     OPFORGE_RETURN_IF_ERROR(host::ValidateShape(*given.shape, /*may_be_partial=*/true));
     known->shape = &PartialTensorShape::FromAbi(*given.shape);
@@ -97,6 +97,17 @@ Status ReadInput(const OF_KnownInput& given, DataType dtype, host::KnownInput* k
 
 }  // namespace
 
+Status c_api::ReadKnownInputs(const host::BoundOp& node, const OF_KnownInput* inputs,
+                              std::vector<binding::KnownInput>* known) {
+  static const auto* const kUnknown = new PartialTensorShape;
+  known->assign(node.num_inputs, {kUnknown});
+  for (int i = 0; inputs != nullptr && i < node.num_inputs; ++i) {
+    const Status status = ReadInput(inputs[i], node.input_type(i), &(*known)[i]);
+    if (!status.ok()) return node.Blame(errors::InContext(status, "input '", node.InputName(i), "'"));
+  }
+  return OkStatus();
+}
+
 OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
                           const OF_KnownInput* inputs, OF_Inference** inference) {
   return Guard([&] {
@@ -104,14 +115,9 @@ OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
     std::shared_ptr<const host::BoundOp> node;
     OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
 
-    const PartialTensorShape unknown;
-    std::vector<host::KnownInput> known(node->num_inputs, {&unknown});
-    for (int i = 0; inputs != nullptr && i < node->num_inputs; ++i) {
-      const Status status = ReadInput(inputs[i], node->input_type(i), &known[i]);
-      if (!status.ok())
-        return node->Blame(errors::InContext(status, "input '", node->InputName(i), "'"));
-    }
-    host::ShapeInference result(*node, known);
+    std::vector<binding::KnownInput> known;
+    OPFORGE_RETURN_IF_ERROR(ReadKnownInputs(*node, inputs, &known));
+    binding::ShapeInference result(*node, known);
     OPFORGE_RETURN_IF_ERROR(result.Run());
     *inference = new Inference(node, result);
     return OkStatus();

@@ -5,15 +5,20 @@
 #include <utility>
 
 #include "client/c/handles.h"
-#include "framework/host/eager_call.h"
+#include "framework/binding/eager_call.h"
 #include "opforge/base/short_array.h"
+#include "framework/binding/kernel_cache.h"
 
 using namespace opforge;
 using namespace opforge::c_api;
 
 struct OF_Kernel {
-  std::unique_ptr<host::Kernel> kernel;
+  std::shared_ptr<const host::Kernel> kernel;
   host::CallEnvironment environment;
+};
+
+struct OF_KernelCache {
+  binding::KernelCache kernels;
 };
 
 namespace {
@@ -49,7 +54,7 @@ class CallersOutputs final : public host::OutputProvider {
   }
 
   Status Provide(int index, OF_Tensor* abi) override {
-    if (IsGiven(index)) return host::ProvideGiven(outputs_[index], abi);
+    if (IsGiven(index)) return binding::ProvideGiven(outputs_[index], abi);
     Tensor& memory = Tensor::FromAbi(provided_[index]);
     Tensor& wanted = Tensor::FromAbi(*abi);
     if (memory.dtype() == wanted.dtype() && memory.IsSameSize(wanted)) {
@@ -105,7 +110,7 @@ class CallersOutputs final : public host::OutputProvider {
   OPFORGE_RETURN_IF_ERROR(provider.CheckGiven());
   if (options.has_outputs != 0 || options.allocate_output != nullptr)
     environment.provider = &provider;
-  OPFORGE_RETURN_IF_ERROR(host::CallEagerly(*kernel.kernel, environment, inputs, provider.results(),
+  OPFORGE_RETURN_IF_ERROR(binding::CallEagerly(*kernel.kernel, environment, inputs, provider.results(),
                                             options.keep_on_device != 0));
   provider.HandOverResults();
   return OkStatus();
@@ -116,30 +121,53 @@ bool AsksOnlyForOutputs(const OF_CallOptions& options) {
          options.run_tasks == nullptr && options.num_threads == 0;
 }
 
-}  // namespace
-
-OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kernel** kernel) {
+// Gives a handle on what `get(node, device, &kernel)` gives, unless that is null.
+template <typename Get>
+OF_Status* NewHandle(const OF_Op* op, const OF_Signature* signature, OF_Kernel** handle, Get get) {
   return Guard([&] {
-    Required(kernel, "kernel") = nullptr;
+    Required(handle, "kernel") = nullptr;
     std::shared_ptr<const host::BoundOp> node;
     OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
-    OPFORGE_RETURN_IF_ERROR(host::CheckEager(*node));
-    OF_Device* const device = Whole(signature).device;
     host::ThreadPool* pool = nullptr;
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(0, &pool));
-    auto made = std::make_unique<OF_Kernel>();
-    made->environment = {pool->threads(), &Process::Get().eager_resources,
-                         "/job:localhost/task:0/device:CPU:0"};
-    const runtime::DeviceName name = {"localhost", 0, std::string(View(OF_DeviceType(device))),
-                                      OF_DeviceIndex(device)};
-    OPFORGE_RETURN_IF_ERROR(
-        host::Kernel::Create(std::move(node), FromC(device), name.DebugString(), &made->kernel));
-    *kernel = made.release();
+    std::shared_ptr<const host::Kernel> kernel;
+    OPFORGE_RETURN_IF_ERROR(get(std::move(node), FromC(Whole(signature).device), &kernel));
+    if (kernel == nullptr) return OkStatus();
+    *handle = new OF_Kernel{
+        std::move(kernel),
+        {pool->threads(), &Process::Get().eager_resources, "/job:localhost/task:0/device:CPU:0"}};
     return OkStatus();
   });
 }
 
+}  // namespace
+
+OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature, OF_Kernel** kernel) {
+  return NewHandle(op, signature, kernel, binding::NewEagerKernel);
+}
+
 void OF_DeleteKernel(OF_Kernel* kernel) { delete kernel; }
+
+OF_Status* OF_NewKernelCache(int32_t max_idle, OF_KernelCache** cache) {
+  return Guard([&] {
+    Required(cache, "cache") = nullptr;
+    if (max_idle < 0) return errors::InvalidArgument("`max_idle` is negative");
+    *cache = new OF_KernelCache{binding::KernelCache(max_idle)};
+    return OkStatus();
+  });
+}
+
+void OF_DeleteKernelCache(OF_KernelCache* cache) { delete cache; }
+
+OF_Status* OF_FindKernel(OF_KernelCache* cache, const OF_Op* op, const OF_Signature* signature,
+                         int32_t create, OF_Kernel** kernel) {
+  return NewHandle(op, signature, kernel, [&](auto node, host::Accelerator* device, auto* found) {
+    binding::KernelCache& kernels = Required(cache, "cache").kernels;
+    if (create != 0) return kernels.FindOrCreate(std::move(node), device, found);
+    *found = kernels.Find(*node, device);
+    return OkStatus();
+  });
+}
 
 const OF_Node* OF_KernelNode(const OF_Kernel* kernel) {
   return kernel == nullptr ? nullptr : &kernel->kernel->node();
@@ -161,11 +189,11 @@ OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs, OF_Te
     Array(inputs, node.num_inputs, "inputs");
     Array(outputs, node.num_outputs, "outputs");
     if (options != nullptr) {
-      return AsksOnlyForOutputs(*options) && host::CanCallInto(*kernel->kernel, inputs, outputs)
-                 ? host::CallInto(*kernel->kernel, kernel->environment, inputs, outputs)
+      return AsksOnlyForOutputs(*options) && binding::CanCallInto(*kernel->kernel, inputs, outputs)
+                 ? binding::CallInto(*kernel->kernel, kernel->environment, inputs, outputs)
                  : CallWithOptions(*kernel, inputs, outputs, Whole(options));
     }
     for (int i = 0; i < node.num_outputs; ++i) outputs[i] = {};
-    return host::CallEagerly(*kernel->kernel, kernel->environment, inputs, outputs);
+    return binding::CallEagerly(*kernel->kernel, kernel->environment, inputs, outputs);
   });
 }

@@ -32,7 +32,22 @@ typedef struct OF_Signature {
 // Binds the op to `signature`, and runs its kernel's constructor.
 OF_EXPORT OF_Status* OF_NewKernel(const OF_Op* op, const OF_Signature* signature,
                                   OF_Kernel** kernel);
+// Deletes the handle. A kernel object from a cache goes when neither the cache nor a handle has it.
 OF_EXPORT void OF_DeleteKernel(OF_Kernel* kernel);
+
+// Gives the same kernel object to equal uses of one version of an op, for as long as anyone has it.
+// The cache keeps the `max_idle` stateless kernels that were asked for last, unless their attrs
+// take over 64 KiB. It keeps every stateful kernel, and refuses to make more than 65,536 of those.
+typedef struct OF_KernelCache OF_KernelCache;
+// Makes an empty cache.
+OF_EXPORT OF_Status* OF_NewKernelCache(int32_t max_idle, OF_KernelCache** cache);
+// Handles that came from the cache keep working.
+OF_EXPORT void OF_DeleteKernelCache(OF_KernelCache* cache);
+// Gives a handle on the cache's kernel for this use. If the cache has none, it is made as by
+// OF_NewKernel; or without `create`, which promises that no constructor runs, `kernel` gets NULL.
+OF_EXPORT OF_Status* OF_FindKernel(OF_KernelCache* cache, const OF_Op* op,
+                                   const OF_Signature* signature, int32_t create,
+                                   OF_Kernel** kernel);
 
 // The types of its inputs and outputs, and through `host` its attrs and arguments.
 OF_EXPORT const OF_Node* OF_KernelNode(const OF_Kernel* kernel);

@@ -81,6 +81,13 @@ typedef struct OF_ArgInfo {
   OF_String doc;
 } OF_ArgInfo;
 
+// One parameter of an op's function. Every language has them in the same order.
+typedef struct OF_Parameter {
+  int32_t is_attr;      // Whether it is an attr or an input.
+  int32_t index;        // Into OF_OpInfo.attrs, or into OF_OpInfo.inputs.
+  int32_t is_required;  // Whether a caller must give it.
+} OF_Parameter;
+
 typedef struct OF_OpInfo {
   uint32_t struct_size;
   int32_t num_inputs;
@@ -97,6 +104,10 @@ typedef struct OF_OpInfo {
   int32_t is_deprecated;
   int32_t is_stateful;
   int32_t has_shape_rule;  // A shape function, or dimensions in the spec.
+  // The inputs, then the required attrs, and then the optional attrs. Attrs that the inputs decide
+  // are not among them.
+  const OF_Parameter* parameters;
+  int64_t num_parameters;
 } OF_OpInfo;
 
 typedef struct OF_KernelInfo {

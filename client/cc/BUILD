@@ -13,6 +13,10 @@ cc_library(
         exclude = PUBLIC,
     ),
     include_prefix = "opforge/cc",
+    visibility = [
+        "//bridges/common:__pkg__",
+        "//client/python/native:__pkg__",
+    ],
     deps = [
         "//client/c",
         "//framework/base",

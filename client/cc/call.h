@@ -14,6 +14,7 @@
 #include "opforge/cc/arguments.h"
 #include "opforge/cc/library.h"
 #include "opforge/cc/literal.h"
+#include "opforge/cc/signature.h"
 
 namespace opforge {
 
@@ -33,36 +34,6 @@ class Argument {
 
 namespace detail {
 
-// The types and attrs of one call, as the C API takes them. Borrows `attrs`.
-class CallSignature {
- public:
-  explicit CallSignature(const AttrList& attrs) : attrs_(ToAbi(attrs)) {}
-
-  void AddArgument() { sizes_.push_back(0); }
-  void AddTensor(DataType dtype) {
-    ++sizes_.back();
-    types_.push_back(dtype);
-  }
-
-  // Calls `use(op, signature)`, a function of the C API.
-  template <typename Use>
-  Status Apply(std::string_view op_name, Use use) const {
-    OPFORGE_RETURN_IF_ERROR(RegisterLinkedOps());
-    OF_Op* op = nullptr;
-    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(ToAbi(op_name), &op)));
-    const std::unique_ptr<OF_Op, void (*)(OF_Op*)> owner(op, OF_DeleteOp);
-    const OF_Signature signature = {
-        sizeof(signature), static_cast<int32_t>(attrs_.size()), attrs_.data(), sizes_.data(),
-        types_.data(),     static_cast<int32_t>(sizes_.size()), nullptr};
-    return Status::Adopt(use(op, &signature));
-  }
-
- private:
-  std::vector<OF_Attr> attrs_;
-  std::vector<int32_t> sizes_;
-  std::vector<int32_t> types_;
-};
-
 inline OF_Tensor* AbiArray(std::vector<Tensor>* tensors) {
   return reinterpret_cast<OF_Tensor*>(tensors->data());
 }
@@ -81,7 +52,7 @@ inline void ConvertText(std::vector<Tensor>* results) {
 // call one op often, use a session, or OF_NewKernel.
 inline Status CallOp(std::string_view op, const detail::ListOf<Argument>& arguments,
                      const AttrList& attrs, std::vector<Tensor>* outputs) {
-  detail::CallSignature signature(attrs);
+  detail::Signature signature = {{}, {}, attrs};
   std::vector<Tensor> inputs;
   for (const Argument& argument : arguments) {
     signature.AddArgument();
@@ -90,18 +61,16 @@ inline Status CallOp(std::string_view op, const detail::ListOf<Argument>& argume
       signature.AddTensor(inputs.emplace_back(detail::ToAbiForm(value.tensor())).dtype());
     }
   }
-  OF_Kernel* kernel = nullptr;
-  OPFORGE_RETURN_IF_ERROR(signature.Apply(op, [&](const OF_Op* found, const OF_Signature* abi) {
-    return OF_NewKernel(found, abi, &kernel);
+  OPFORGE_RETURN_IF_ERROR(detail::RegisterLinkedOps());
+  return Status::Adopt(detail::Guard([&] {
+    const detail::KernelHandle kernel = detail::NewKernel(detail::FindOp(op).get(), signature);
+    std::vector<Tensor> results(OF_KernelNode(kernel.get())->num_outputs);
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_CallKernel(kernel.get(), detail::AbiArray(&inputs),
+                                                        detail::AbiArray(&results), nullptr)));
+    detail::ConvertText(&results);
+    *outputs = std::move(results);
+    return OkStatus();
   }));
-  const std::unique_ptr<OF_Kernel, void (*)(OF_Kernel*)> owner(kernel, OF_DeleteKernel);
-
-  std::vector<Tensor> results(OF_KernelNode(kernel)->num_outputs);
-  OPFORGE_RETURN_IF_ERROR(Status::Adopt(
-      OF_CallKernel(kernel, detail::AbiArray(&inputs), detail::AbiArray(&results), nullptr)));
-  detail::ConvertText(&results);
-  *outputs = std::move(results);
-  return OkStatus();
 }
 
 }  // namespace opforge

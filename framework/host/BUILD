@@ -11,6 +11,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//distributed:__pkg__",
+        "//framework/binding:__pkg__",
         "//runtime:__subpackages__",
         "//tests/fuzz:__pkg__",
     ],

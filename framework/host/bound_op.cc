@@ -215,19 +215,27 @@ Status BoundOp::Bind(std::shared_ptr<const Op> op, std::string node_name, Signat
   return OkStatus();
 }
 
-Status BoundOp::Rebind(std::shared_ptr<const Op> other,
-                       std::shared_ptr<const BoundOp>* bound) const {
+Signature BoundOp::signature() const {
   Signature signature = {{}, {types_.begin(), types_.begin() + num_inputs}, notes_};
   for (size_t i = 0; i < def().inputs.size(); ++i)
     signature.argument_sizes.push_back(ranges_[i].size());
-  for (size_t i = 0; i < attrs_.size(); ++i) {
-    const AttrDef& attr = def().attrs[i];
-    if (other->def().FindAttr(attr.name) >= 0 ||
-        !(attr.inferred || SameAttr(attrs_[i], attr.default_value))) {
-      signature.attrs.emplace_back(attr.name, attrs_[i]);
-    }
-  }
-  return Bind(std::move(other), node_name_, std::move(signature), bound);
+  for (size_t i = 0; i < attrs_.size(); ++i)
+    signature.attrs.emplace_back(def().attrs[i].name, attrs_[i]);
+  return signature;
+}
+
+Status BoundOp::Rebind(std::shared_ptr<const Op> other,
+                       std::shared_ptr<const BoundOp>* bound) const {
+  const auto is_dropped = [&](const auto& given) {
+    const int index = def().FindAttr(given.first);
+    if (index < 0 || other->def().FindAttr(given.first) >= 0) return false;
+    const AttrDef& attr = def().attrs[index];
+    return attr.inferred || SameAttr(given.second, attr.default_value);
+  };
+  Signature same = signature();
+  AttrList& attrs = same.attrs;
+  attrs.erase(std::remove_if(attrs.begin(), attrs.end(), is_dropped), attrs.end());
+  return Bind(std::move(other), node_name_, std::move(same), bound);
 }
 
 const AttrValue* BoundOp::FindAttr(std::string_view attr_name) const {

@@ -15,17 +15,11 @@
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
+#include "opforge/base/signature.h"
 
 namespace opforge::host {
 
-// What a caller gives an op.
-struct Signature {
-  std::vector<int32_t> argument_sizes;  // The number of tensors in each input argument.
-  std::vector<DataType> input_types;    // For each tensor.
-  // Those that the inputs decide, or that have defaults, may be left out. One whose name starts
-  // with "_" is a note for the runtime, which no op declares.
-  AttrList attrs;
-};
+using detail::Signature;
 
 // Immutable. It is the OF_Node that a plugin's callbacks get.
 class BoundOp : public OF_Node {
@@ -61,6 +55,9 @@ class BoundOp : public OF_Node {
   // Null if there is none. Finds notes too.
   const AttrValue* FindAttr(std::string_view attr_name) const;
   const AttrList& notes() const { return notes_; }
+
+  // What binds the op in the same way again. It has every attr.
+  Signature signature() const;
 
   DataType input_type(int index) const { return types_[index]; }
   DataType output_type(int index) const { return types_[num_inputs + index]; }

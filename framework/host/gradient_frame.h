@@ -11,8 +11,7 @@
 
 namespace opforge::host {
 
-// Whoever differentiates derives from this, and says what emitting an op means: a new node in a
-// graph, or a call in a framework. The methods are OF_Host's functions for gradient functions.
+// The methods are OF_Host's functions for gradient functions. framework/binding implements them.
 class GradientFrame : public OF_GradientFrame {
  public:
   static GradientFrame& FromAbi(OF_GradientFrame* frame) {

@@ -3,7 +3,7 @@
 #include "framework/host/bound_op.h"
 #include "framework/host/call.h"
 #include "framework/host/gradient_frame.h"
-#include "framework/host/shape_inference.h"
+#include "framework/host/shape_frame.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/exception.h"
 
@@ -94,21 +94,21 @@ constexpr OF_Host MakeTable() {
   };
 
   table.make_dim = [](OF_ShapeFrame* frame, int64_t value, const OF_SymbolicDim** dim) {
-    return Guard([&] { return ShapeInference::FromAbi(frame).MakeDim(value, dim); });
+    return Guard([&] { return ShapeFrame::FromAbi(frame).MakeDim(value, dim); });
   };
   table.combine_dims = [](OF_ShapeFrame* frame, int32_t operation, const OF_SymbolicDim* a,
                           const OF_SymbolicDim* b, const OF_SymbolicDim** dim) {
-    return Guard([&] { return ShapeInference::FromAbi(frame).CombineDims(operation, a, b, dim); });
+    return Guard([&] { return ShapeFrame::FromAbi(frame).CombineDims(operation, a, b, dim); });
   };
   table.make_shape = [](OF_ShapeFrame* frame, int64_t rank, const OF_SymbolicDim* const* dims,
                         const OF_SymbolicShape** shape) {
-    return Guard([&] { return ShapeInference::FromAbi(frame).MakeShape(rank, dims, shape); });
+    return Guard([&] { return ShapeFrame::FromAbi(frame).MakeShape(rank, dims, shape); });
   };
   table.input_value = [](OF_ShapeFrame* frame, int32_t index, const OF_Tensor** value) {
-    return Guard([&] { return ShapeInference::FromAbi(frame).InputValue(index, value); });
+    return Guard([&] { return ShapeFrame::FromAbi(frame).InputValue(index, value); });
   };
   table.input_as_shape = [](OF_ShapeFrame* frame, int32_t index, const OF_SymbolicShape** shape) {
-    return Guard([&] { return ShapeInference::FromAbi(frame).InputAsShape(index, shape); });
+    return Guard([&] { return ShapeFrame::FromAbi(frame).InputAsShape(index, shape); });
   };
 
   table.emit_op = [](OF_GradientFrame* frame, OF_String op, const OF_Values* arguments,

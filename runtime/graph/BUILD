@@ -12,7 +12,7 @@ cc_library(
         "//runtime:__subpackages__",
     ],
     deps = [
-        "//framework/host",
+        "//framework/binding",
         "//runtime/device",
     ],
 )

@@ -10,7 +10,7 @@
 namespace opforge::runtime {
 namespace {
 
-using Step = host::GradientTrace::Step;
+using Step = binding::GradientTrace::Step;
 
 // Whether the node that was added for `added` does what `wanted` asks for. A session runs a node in
 // a newer version of its op than the node was made with, but never in an older one.
@@ -28,11 +28,11 @@ bool CanServeAs(const Step& added, const Step& wanted, bool is_session_newer) {
 }  // namespace
 
 Status TracedGradient::Trace(const host::Snapshot& ops, const host::BoundOp& version,
-                             host::GradientTrace* result) const {
-  std::vector<host::KnownInput> known;
+                             binding::GradientTrace* result) const {
+  std::vector<binding::KnownInput> known;
   known.reserve(node->inputs.size());
   for (Output input : node->inputs) known.push_back(WhatIsKnown(input));
-  return host::TraceGradient(
+  return binding::TraceGradient(
       ops, version, {known, node->output_shapes, has_output_gradient, needs_gradient}, result);
 }
 
@@ -43,7 +43,7 @@ Status TracedGradient::CheckBelongsTo(const host::Snapshot& ops,
   const auto can_serve = [&](const Step& added, const Step& wanted) {
     return CanServeAs(added, wanted, is_session_newer);
   };
-  host::GradientTrace wanted;
+  binding::GradientTrace wanted;
   if (Trace(ops, running, &wanted).ok() && wanted.gradients == trace.gradients &&
       std::equal(trace.steps.begin(), trace.steps.end(), wanted.steps.begin(), wanted.steps.end(),
                  can_serve)) {

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "framework/host/gradient_trace.h"
+#include "framework/binding/gradient_trace.h"
 #include "runtime/graph/node.h"
 
 namespace opforge::runtime {
@@ -18,7 +18,7 @@ namespace opforge::runtime {
 struct TracedGradient {
   // Calls the gradient function of `version`, which is a version of the node's op.
   Status Trace(const host::Snapshot& ops, const host::BoundOp& version,
-               host::GradientTrace* result) const;
+               binding::GradientTrace* result) const;
   // Fails unless `trace` is also the gradient of `running`, the version that a session runs.
   Status CheckBelongsTo(const host::Snapshot& ops, const host::BoundOp& running) const;
 
@@ -26,7 +26,7 @@ struct TracedGradient {
   std::vector<uint8_t> has_output_gradient;
   std::vector<uint8_t> needs_gradient;
   std::shared_ptr<const host::Op> op;  // The version that gave `trace`.
-  host::GradientTrace trace;
+  binding::GradientTrace trace;
 };
 
 // One call of AddGradients.

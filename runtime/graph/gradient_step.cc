@@ -2,23 +2,14 @@
 
 #include <utility>
 
-#include "framework/host/gradient_trace.h"
+#include "framework/binding/gradient_trace.h"
 #include "runtime/graph/node_writer.h"
 
 namespace opforge::runtime {
 
-std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, const Node& node) {
-  const auto found = ops.ops.find(node.op->def().name);
-  std::shared_ptr<const host::BoundOp> newest;
-  const bool fits = found != ops.ops.end() && found->second != node.op->registered() &&
-                    node.op->Rebind(found->second, &newest).ok() &&
-                    newest->num_outputs == node.op->num_outputs;
-  return fits ? newest : node.op;
-}
-
 std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const BackwardStep& step,
                                   BackwardPass* pass) {
-  const std::shared_ptr<const host::BoundOp> version = NewestVersion(ops, *step.node);
+  const std::shared_ptr<const host::BoundOp> version = binding::NewestVersion(ops, step.node->op);
   TracedGradient call = {step.node,
                          {},
                          {step.needs_gradient.begin(), step.needs_gradient.end()},
@@ -27,7 +18,7 @@ std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const
   for (Output gradient : step.output_gradients)
     call.has_output_gradient.push_back(gradient.node != nullptr);
   ThrowIfError(call.Trace(ops, *version, &call.trace));
-  const host::GradientTrace& trace = call.trace;
+  const binding::GradientTrace& trace = call.trace;
   if (!call.op->definition.library->digest.empty()) pass->gradients.push_back(call);
 
   std::vector<Output> tensors;
@@ -38,12 +29,12 @@ std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const
     std::vector<Output> found;
     found.reserve(numbers.size());
     for (int32_t number : numbers) {
-      found.push_back(number == host::GradientTrace::kNone ? Output() : tensors[number]);
+      found.push_back(number == binding::GradientTrace::kNone ? Output() : tensors[number]);
     }
     return found;
   };
   const NodeWriter writer = NodeWriter(graph, step.scope).On(step.device);
-  for (const host::GradientTrace::Step& traced : trace.steps) {
+  for (const binding::GradientTrace::Step& traced : trace.steps) {
     const Node* added = writer.Like(*traced.op, look_up(traced.inputs));
     for (int i = 0; i < added->op->num_outputs; ++i) tensors.push_back({added, i});
   }

@@ -11,10 +11,6 @@
 
 namespace opforge::runtime {
 
-// The node's op as `ops` has it, since a later load may have brought its gradient. It is the op
-// that the node was made with if there is no such op now, or none with the same arguments.
-std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops, const Node& node);
-
 // An output gradient of the step may be missing. Notes a plugin's gradient in `pass`. Throws an
 // Error.
 std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const BackwardStep& step,

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "framework/host/gradient_trace.h"
+#include "framework/binding/gradient_trace.h"
 #include "opforge/base/errors.h"
 #include "runtime/graph/gradient_step.h"
 #include "runtime/graph/node_writer.h"
@@ -18,7 +18,7 @@ using OutputSet = std::unordered_set<Output, OutputHash>;
 
 Status CheckGradient(std::string_view name, Output tensor, Output gradient) {
   OPFORGE_RETURN_IF_ERROR(tensor.node->graph->Check(gradient));
-  return host::CheckGradient(name, tensor.dtype(), tensor.shape(), gradient.dtype(),
+  return binding::CheckGradient(name, tensor.dtype(), tensor.shape(), gradient.dtype(),
                              gradient.shape());
 }
 
@@ -121,7 +121,7 @@ class Backpropagation {
     const auto varies = [&](Output input) { return varies_.count(input) != 0; };
     if (std::none_of(inputs.begin(), inputs.end(), varies)) return;
     if (OverrideOf(node) == nullptr) {
-      const std::shared_ptr<const host::BoundOp> op = NewestVersion(*ops_, *node);
+      const std::shared_ptr<const host::BoundOp> op = binding::NewestVersion(*ops_, node->op);
       const host::GradientDef* gradient = op->registered()->gradient.def;
       if (gradient != nullptr && gradient->decl.differentiate == nullptr) return;
     }
@@ -203,7 +203,7 @@ class Backpropagation {
   static Status CallOverride(const BackwardFunction& function, const BackwardStep& step,
                              std::vector<Output>* gradients) {
     OPFORGE_RETURN_IF_ERROR(function(step, gradients));
-    OPFORGE_RETURN_IF_ERROR(host::CheckGradientCount(gradients->size(), step.inputs.size()));
+    OPFORGE_RETURN_IF_ERROR(binding::CheckGradientCount(gradients->size(), step.inputs.size()));
     for (int i = 0; i < static_cast<int>(gradients->size()); ++i) {
       if (step.needs_gradient[i] == 0 || (*gradients)[i].node == nullptr) continue;
       const std::string name =

@@ -36,7 +36,7 @@ std::string UniqueName(const std::string& base, const Names& taken,
 }
 
 Status InferShapes(Node* node) {
-  std::vector<host::KnownInput> known(node->inputs.size());
+  std::vector<binding::KnownInput> known(node->inputs.size());
   for (int i = 0; i < node->op->num_inputs; ++i) {
     if (node->op->input_argument(i).is_ref && !node->inputs[i].is_ref()) {
       return node->op->Blame(errors::InvalidArgument("input '", node->op->InputName(i),
@@ -45,7 +45,7 @@ Status InferShapes(Node* node) {
     }
     known[i] = WhatIsKnown(node->inputs[i]);
   }
-  host::ShapeInference inference(*node->op, known);
+  binding::ShapeInference inference(*node->op, known);
   OPFORGE_RETURN_IF_ERROR(inference.Run());
   node->output_shapes.reserve(node->op->num_outputs);
   for (int i = 0; i < node->op->num_outputs; ++i)
@@ -55,9 +55,9 @@ Status InferShapes(Node* node) {
 
 }  // namespace
 
-host::KnownInput WhatIsKnown(Output output) {
+binding::KnownInput WhatIsKnown(Output output) {
   const std::vector<Output>& inputs = output.node->inputs;
-  return host::KnownOutput(*output.node->op, output.shape(),
+  return binding::KnownOutput(*output.node->op, output.shape(),
                            inputs.empty() ? nullptr : &inputs[0].shape());
 }
 

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "framework/host/registry/registry.h"
-#include "framework/host/shape_inference.h"
+#include "framework/binding/shape_inference.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
 #include "runtime/graph/device_setter.h"
@@ -25,7 +25,7 @@
 namespace opforge::runtime {
 
 // What shape functions and gradient functions may know of a tensor.
-host::KnownInput WhatIsKnown(Output output);
+binding::KnownInput WhatIsKnown(Output output);
 
 struct NodeSpec {
   std::shared_ptr<const host::Op> op;

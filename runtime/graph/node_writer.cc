@@ -51,14 +51,10 @@ Output NodeWriter::Op(std::string_view op, std::vector<Output> inputs, AttrList 
 const Node* NodeWriter::Like(const host::BoundOp& op, std::vector<Output> inputs) const {
   NodeSpec spec = spec_;
   spec.op = op.registered();
-  for (int i = 0; i < static_cast<int>(op.def().inputs.size()); ++i) {
-    spec.argument_sizes.push_back(op.input_range(i).size());
-  }
+  host::Signature signature = op.signature();
+  spec.argument_sizes = std::move(signature.argument_sizes);
+  spec.attrs = std::move(signature.attrs);
   spec.inputs = std::move(inputs);
-  spec.attrs = op.notes();
-  for (int i = 0; i < static_cast<int>(op.def().attrs.size()); ++i) {
-    spec.attrs.emplace_back(op.def().attrs[i].name, op.attr(i));
-  }
   return Add(std::move(spec));
 }
 

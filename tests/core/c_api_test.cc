@@ -21,13 +21,9 @@ OF_Tensor Over(int32_t* elements, int64_t size) {
 class CallTest : public ::testing::TestWithParam<const char*> {
  protected:
   CallTest() {
-    const AttrList attrs = {{"how", GetParam()}};
-    detail::CallSignature signature(attrs);
-    signature.AddArgument();
-    signature.AddTensor(DT_INT32);
-    EXPECT_EQ(signature.Apply("Scribble",
-                              [&](auto* op, auto* abi) { return OF_NewKernel(op, abi, &kernel_); }),
-              OkStatus());
+    EXPECT_EQ(detail::RegisterLinkedOps(), OkStatus());
+    const detail::Signature signature = {{1}, {DT_INT32}, {{"how", GetParam()}}};
+    kernel_ = detail::NewKernel(detail::FindOp("Scribble").get(), signature).release();
     options_.struct_size = sizeof(options_);
   }
   ~CallTest() override {

@@ -21,14 +21,11 @@ std::string Formula(const OF_Inference& inference, int32_t index) {
 // Each output's type and sizes, or else the failure.
 std::string Infer(const char* op, const AttrList& attrs, const std::vector<DataType>& types,
                   const OF_KnownInput* inputs) {
-  detail::CallSignature signature(attrs);
-  for (DataType type : types) {
-    signature.AddArgument();
-    signature.AddTensor(type);
-  }
+  EXPECT_EQ(detail::RegisterLinkedOps(), OkStatus());
+  const detail::Signature signature = {std::vector<int32_t>(types.size(), 1), types, attrs};
   OF_Inference* inference = nullptr;
-  const Status status = signature.Apply(
-      op, [&](auto* found, auto* abi) { return OF_InferShapes(found, abi, inputs, &inference); });
+  const Status status = Status::Adopt(OF_InferShapes(
+      detail::FindOp(op).get(), detail::AbiSignature(signature), inputs, &inference));
   if (!status.ok()) return std::string(status.message());
   std::string text;
   for (int i = 0; i < inference->node->num_outputs; ++i) {

@@ -52,7 +52,7 @@ fuzz_target(
 
 fuzz_target(
     name = "spec",
-    deps = ["//framework/host"],
+    deps = ["//framework/binding"],
 )
 
 # The targets are left out of //..., since they link only under --config=fuzz.

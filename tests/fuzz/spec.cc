@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "framework/host/registry/registry.h"
-#include "framework/host/shape_inference.h"
+#include "framework/binding/shape_inference.h"
 #include "framework/host/spec/attrs.h"
 #include "framework/host/spec/op_parser.h"
 #include "tests/fuzz/fuzz.h"
@@ -25,9 +25,9 @@ void InferShapes(const std::shared_ptr<const host::Op>& op, int64_t size) {
   }
   std::shared_ptr<const host::BoundOp> bound;
   if (!Accepts([&] { return host::BoundOp::Bind(op, "node", signature, &bound); })) return;
-  std::vector<host::KnownInput> known(shapes.size());
+  std::vector<binding::KnownInput> known(shapes.size());
   for (size_t i = 0; i < shapes.size(); ++i) known[i].shape = &shapes[i];
-  Accepts([&] { return host::ShapeInference(*bound, known).Run(); });
+  Accepts([&] { return binding::ShapeInference(*bound, known).Run(); });
 }
 
 }  // namespace

@@ -1,24 +1,18 @@
-"""An op's gradient as steps that a framework can run on its own values.
-
-The steps come from differentiating a graph of one node. So a plugin's gradient function and one
-from `opforge.register_gradient` take the same path, with the same checks, as in OpForge's graphs.
-"""
+"""An op's gradient as steps that a framework can run on its own values."""
 
 from __future__ import annotations
 
 import functools
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from opforge import _context, _core, _gradients, _library, errors
+from opforge import _context, _gradients, _library, errors
 from opforge._bridge.op import DIFFERENTIABLE_TYPES, Op
+from opforge._bridge.override import trace_override
 from opforge._bridge.shapes import Shape, is_known, without_symbols
 from opforge._bridge.use import Use
-from opforge._graph import Graph, Operation, placeholder
-from opforge._tensor import Tensor
 
 # Ops on constants are run at once, unless their results would be larger than this.
 _MOST_ELEMENTS_TO_FOLD = 1024
@@ -99,12 +93,11 @@ def trace_gradient(
         for value, need in zip(values or [None] * len(needs), needs, strict=True)
     )
     shapes = tuple(map(without_symbols, (*input_shapes, *output_shapes)))
-    try:
-        return _trace(use, shapes, tuple(needs), known, _gradients.registered.get(use.op.name))
-    except errors.Error as error:
-        # The graph is this module's own, so the names of its nodes would tell the caller nothing.
-        error.args = (re.sub(r' \(node "[^"]*"\)', "", error.message),)
-        raise
+    wanted = tuple(
+        need and dtype in DIFFERENTIABLE_TYPES
+        for need, dtype in zip(needs, use.input_types, strict=True)
+    )
+    return _trace(use, shapes, wanted, known, _gradients.registered.get(use.op.name))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -113,57 +106,39 @@ def _trace(
     shapes: tuple[Shape, ...],
     needs: tuple[bool, ...],
     known: tuple[bytes | None, ...],
-    _override: object,
+    override: object,
 ) -> Gradient:
-    graph = Graph()
-    with _context.entered(_context.Context(graph)):
-        inputs = [
-            placeholder(dtype, shape)
-            if data is None
-            else graph._constant(np.frombuffer(data, dtype).reshape(shape or ()), None, None)
-            for dtype, shape, data in zip(use.input_types, shapes, known, strict=False)
-        ]
-        node = graph._add(use.op.name, use.group_inputs(inputs), use.attrs)
-        seeds = list(map(placeholder, use.output_types, shapes[len(inputs) :]))
-        xs = [x for x, need in zip(inputs, needs, strict=True) if need and _has_gradient(x)]
-        ys = list(filter(_has_gradient, node.outputs))
-        found = _gradients.gradients(ys, xs, list(filter(_has_gradient, seeds))) if ys else []
-    by_input = dict(zip(xs, found, strict=False))
-    tracer = _Tracer([*inputs, *node.outputs, *seeds], [*shapes, *shapes[len(inputs) :]])
-    for operation in graph.get_operations():
-        if operation is not node:
-            tracer.add(operation)
-    return tracer.finish([by_input.get(x) for x in inputs])
+    if not any(needs) or DIFFERENTIABLE_TYPES.isdisjoint(use.output_types):
+        return Gradient((), {}, [], [None] * len(needs))
+    values = [
+        None if data is None else np.frombuffer(data, dtype).reshape(shape or ())
+        for dtype, shape, data in zip(use.input_types, shapes, known, strict=False)
+    ]
+    trace = trace_override if override else Use.trace_gradient
+    steps, results = trace(use, shapes, values, needs)
+    simplifier = _Simplifier([*shapes, *shapes[len(needs) :]], values)
+    for (name, *signature), inputs, output_shapes in steps:
+        simplifier.add(Op.find(name).use(*signature), inputs, output_shapes)
+    return simplifier.finish(results)
 
 
 # A gradient may name ops of any library.
 _library.listeners.append(_trace.cache_clear)
 
 
-def _has_gradient(tensor: Tensor) -> bool:
-    return _core.type_name(tensor) in DIFFERENTIABLE_TYPES
+class _Simplifier:
+    """Runs the steps that read only constants, and drops the steps that no gradient needs."""
 
-
-class _Tracer:
-    """Reads a graph's nodes into steps."""
-
-    def __init__(self, given: Sequence[Tensor], shapes: Sequence[Shape]) -> None:
-        self._numbers = {tensor: number for number, tensor in enumerate(given)}
-        self._shapes = dict(enumerate(shapes))
-        self._num_given = len(given)
-        self._constants: dict[int, np.ndarray[Any, Any]] = {}
+    def __init__(self, shapes: Sequence[Shape], values: Sequence[Any]) -> None:
+        self._shapes = list(shapes)
+        self._num_given = len(shapes)
+        self._constants = {n: value for n, value in enumerate(values) if value is not None}
         self._steps: list[Step] = []
 
-    def add(self, operation: Operation) -> None:
-        if operation.type == "Placeholder" and operation.outputs[0] in self._numbers:
-            return
-        op = Op.find(operation.type)
-        sizes, attrs = op.signature.describe(operation._handle)
-        use = op.use(sizes, map(_core.type_name, operation.inputs), attrs)
-        inputs = [self._numbers[tensor] for tensor in operation.inputs]
-        outputs = [self._numbers.setdefault(t, len(self._numbers)) for t in operation.outputs]
-        step = Step(use, inputs, outputs, [tensor.shape for tensor in operation.outputs])
-        self._shapes.update(zip(outputs, step.shapes, strict=True))
+    def add(self, use: Use, inputs: list[int], shapes: list[Shape]) -> None:
+        outputs = list(range(len(self._shapes), len(self._shapes) + len(shapes)))
+        self._shapes += shapes
+        step = Step(use, inputs, outputs, shapes)
         if (arrays := self._fold(step)) is None:
             self._steps.append(step)
         else:
@@ -187,9 +162,8 @@ class _Tracer:
         except errors.UnimplementedError:
             return None  # NumPy lacks the type.
 
-    def finish(self, gradients: Sequence[Tensor | None]) -> Gradient:
-        """Keeps what these gradients need."""
-        results = [None if tensor is None else self._numbers[tensor] for tensor in gradients]
+    def finish(self, results: list[int | None]) -> Gradient:
+        """Takes the number of each input's gradient."""
         # A gradient has its input's shape, which a companion op's shape rule may not know.
         shapes = {result: self._shapes[number] for number, result in enumerate(results)}
         needed = {number for number in results if number is not None}

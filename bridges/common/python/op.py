@@ -116,9 +116,9 @@ class Op:
         return bool(self.library._handle.digest)
 
     @functools.cached_property
-    def signature(self) -> _core.Signature:
+    def signature(self) -> _core.FunctionSignature:
         """Made on first use, as that is when a deprecated op should warn."""
-        return _core.Signature(self.wrapper.layout())
+        return _core.FunctionSignature(self.wrapper.layout())
 
     def use(
         self, argument_sizes: Iterable[int], input_types: Iterable[str], attrs: Mapping[str, Any]

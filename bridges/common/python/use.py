@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from opforge._bridge.op import Op
 
 
+# A gradient's steps, and for each input the number of its gradient, or None. Values go by number:
+# the op's inputs, its outputs, the outputs' gradients, and then the outputs of each step in turn. A
+# step is ((op name, argument sizes, input types, attrs), its inputs' numbers, its outputs' shapes).
+Trace = tuple[list[Any], list[int | None]]
+
+
 def grouped(tensors: Iterable[Any], sizes: Iterable[int]) -> list[list[Any]]:
     """Splits a flat list into one list for each argument."""
     rest = iter(tensors)
@@ -65,6 +71,15 @@ class Use:
             tuple(map(without_symbols, shapes)), tuple(values or [None] * len(shapes))
         )
         return (algebra or SizeAlgebra()).evaluate(table, outputs, shapes)
+
+    def trace_gradient(
+        self, shapes: Sequence[Shape], values: Sequence[Any], needs: Sequence[bool]
+    ) -> Trace:
+        """Calls the plugin's gradient function. `shapes` has the inputs' and then the outputs'."""
+        count = len(self.input_types)
+        return self._handle.trace_gradient(
+            tuple(shapes[:count]), tuple(values), tuple(shapes[count:]), tuple(needs)
+        )
 
     def group_inputs(self, tensors: Iterable[Any]) -> list[list[Any]]:
         return grouped(tensors, self.argument_sizes)

@@ -21,8 +21,7 @@ cc_library(
     linkstatic = True,
     visibility = ["//bridges/torch:__pkg__"],
     deps = [
-        "//client/c",
-        "//framework/base",
+        "//client/cc:parts",
         "@python//:nanobind",
         "@python//:numpy",
     ],

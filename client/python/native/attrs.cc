@@ -1,6 +1,7 @@
 #include "client/python/native/attrs.h"
 
 #include <cmath>
+#include <vector>
 
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
@@ -52,19 +53,6 @@ nb::tuple ReadItems(nb::handle value, const char* expected) {
   return nb::tuple(value);
 }
 
-PartialTensorShape ReadShape(nb::handle value) {
-  if (value.is_none()) return {};
-  std::vector<int64_t> sizes;
-  for (const nb::handle item : ReadItems(value, "a shape, such as [None, 3]")) {
-    sizes.push_back(item.is_none() ? -1 : ReadInt(item));
-    if (sizes.back() < -1 || sizes.size() > OF_MAX_RANK) {
-      Refuse(kWrongValue, "a shape has up to ", OF_MAX_RANK,
-             " sizes, each None or at least 0, but got ", Describe(value));
-    }
-  }
-  return PartialTensorShape(Span<int64_t>(sizes));
-}
-
 template <typename Read>
 AttrValue ReadElements(nb::handle value, bool is_list, Read read) {
   if (!is_list) return read(value);
@@ -73,27 +61,6 @@ AttrValue ReadElements(nb::handle value, bool is_list, Read read) {
   elements.reserve(items.size());
   for (const nb::handle item : items) elements.push_back(read(item));
   return elements;
-}
-
-AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
-  const bool is_list = attr.is_list != 0;
-  switch (detail::ToAttrKind(attr.kind)) {
-    case OF_ATTR_INT:
-      return ReadElements(value, is_list, ReadInt);
-    case OF_ATTR_FLOAT:
-      return ReadElements(value, is_list, ReadFloat);
-    case OF_ATTR_BOOL:
-      return ReadElements(value, is_list, ReadBool);
-    case OF_ATTR_STRING:
-      return ReadElements(value, is_list, [](nb::handle text) { return View(TextOf(text)); });
-    case OF_ATTR_TYPE:
-      return ReadElements(value, is_list, ReadDataType);
-    case OF_ATTR_SHAPE:
-      return ReadElements(value, is_list, ReadShape);
-    case OF_ATTR_TENSOR:
-      return ReadElements(value, is_list, [](nb::handle tensor) { return ReadTensor(tensor); });
-  }
-  __builtin_unreachable();
 }
 
 nb::object FromElement(const OF_AttrValue& value, int64_t i) {
@@ -120,17 +87,37 @@ nb::object FromElement(const OF_AttrValue& value, int64_t i) {
 
 }  // namespace
 
-void Attrs::Add(const OF_AttrInfo& attr, nb::handle value) {
-  attrs_.push_back({attr.name, values_.emplace_back(ReadAttr(attr, value)).abi()});
+PartialTensorShape ReadShape(nb::handle value) {
+  if (value.is_none()) return {};
+  std::vector<int64_t> sizes;
+  for (const nb::handle item : ReadItems(value, "a shape, such as [None, 3]")) {
+    sizes.push_back(item.is_none() ? -1 : ReadInt(item));
+    if (sizes.back() < -1 || sizes.size() > OF_MAX_RANK) {
+      Refuse(kWrongValue, "a shape has up to ", OF_MAX_RANK,
+             " sizes, each None or at least 0, but got ", Describe(value));
+    }
+  }
+  return PartialTensorShape(Span<int64_t>(sizes));
 }
 
-void Attrs::AppendKey(std::string* key) const {
-  detail::AttrKey values;
-  for (const OF_Attr& attr : attrs_) {
-    values.AddText(View(attr.name));
-    values.AddValue(attr.value);
+AttrValue ReadAttr(int32_t kind, bool is_list, nb::handle value) {
+  switch (detail::ToAttrKind(kind)) {
+    case OF_ATTR_INT:
+      return ReadElements(value, is_list, ReadInt);
+    case OF_ATTR_FLOAT:
+      return ReadElements(value, is_list, ReadFloat);
+    case OF_ATTR_BOOL:
+      return ReadElements(value, is_list, ReadBool);
+    case OF_ATTR_STRING:
+      return ReadElements(value, is_list, [](nb::handle text) { return View(TextOf(text)); });
+    case OF_ATTR_TYPE:
+      return ReadElements(value, is_list, ReadDataType);
+    case OF_ATTR_SHAPE:
+      return ReadElements(value, is_list, ReadShape);
+    case OF_ATTR_TENSOR:
+      return ReadElements(value, is_list, [](nb::handle tensor) { return ReadTensor(tensor); });
   }
-  *key += values.bytes();
+  __builtin_unreachable();
 }
 
 nb::object FromAttr(const OF_AttrValue& value) {

@@ -3,29 +3,20 @@
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
 
-#include <vector>
 
 #include "client/python/native/binding.h"
 #include "opforge/base/attr_value.h"
 
 namespace opforge::python {
 
-// The attrs of one use of an op, as the C API takes them.
-class Attrs {
- public:
-  // Refuses a value of the wrong kind. The host checks the rest. `attr` must outlive this.
-  void Add(const OF_AttrInfo& attr, nb::handle value);
+// Refuses a value of the wrong kind, which is one of OF_ATTR_*. The host checks the rest.
+AttrValue ReadAttr(int32_t kind, bool is_list, nb::handle value);
+inline AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
+  return ReadAttr(attr.kind, attr.is_list != 0, value);
+}
 
-  const OF_Attr* data() const { return attrs_.data(); }
-  int32_t size() const { return static_cast<int32_t>(attrs_.size()); }
-
-  // Appends bytes that are equal for two sets of one op's attrs only if their values are.
-  void AppendKey(std::string* key) const;
-
- private:
-  std::vector<OF_Attr> attrs_;
-  std::vector<AttrValue> values_;
-};
+// Takes None, or a sequence of sizes with None for each that is unknown.
+PartialTensorShape ReadShape(nb::handle value);
 
 // An int, a float, a bool, bytes, a dtype, a shape or an array, or a list of those.
 nb::object FromAttr(const OF_AttrValue& value);

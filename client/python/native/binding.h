@@ -16,7 +16,7 @@
 
 #include "opforge/base/exception.h"
 #include "opforge/base/str_cat.h"
-#include "opforge/c_api.h"
+#include "opforge/cc/signature.h"
 
 // Starts the body of a function that adds to the module `m` on import.
 #define OPFORGE_BINDING(topic, m)                                          \
@@ -28,6 +28,7 @@ namespace opforge::python {
 
 namespace nb = nanobind;
 
+using detail::Owned;
 using detail::ToAbi;
 using detail::View;
 
@@ -103,18 +104,6 @@ nb::str ToStr(OF_String text);
 OF_String TextOf(nb::handle text);
 // As in "the str 'abc'", cut short if it is long.
 std::string Describe(nb::handle value);
-
-template <auto kDelete>
-struct Deleter {
-  template <typename T>
-  void operator()(T* object) const {
-    kDelete(object);
-  }
-};
-
-// Owns an object of the C API, as in Owned<OF_Op, OF_DeleteOp>.
-template <typename T, auto kDelete>
-using Owned = std::unique_ptr<T, Deleter<kDelete>>;
 
 }  // namespace opforge::python
 

@@ -1,4 +1,4 @@
-// _core.Signature and _core.BoundSignature: what the bridges ask about an op without running it.
+// _core.FunctionSignature and _core.BoundSignature: what the bridges ask about an op without running it.
 // Element types cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
 
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
-#include "client/python/native/signature.h"
+#include "client/python/native/function_signature.h"
 #include "opforge/base/attr_kind.h"
 
 namespace opforge::python {
@@ -34,7 +34,7 @@ nb::object FromAttrWithTypeNames(const OF_AttrValue& value) {
 // For the inputs and for the outputs, each argument's (is_ref, type, type_attr, type_list_attr,
 // length_attr). For the attrs, each one's (default, allowed types).
 nb::tuple DescribeTypes(nb::handle name) {
-  const OpHandle op = FindOp(TextOf(name));
+  const OpHandle op = FindOp(View(TextOf(name)));
   const OF_OpInfo& info = *OF_DescribeOp(op.get());
   const auto describe = [&](Arguments arguments) {
     nb::list described;
@@ -67,18 +67,44 @@ nb::tuple SizesOf(const OF_Node& node, Arguments arguments, bool is_output) {
   return nb::tuple(sizes);
 }
 
-nb::dict AttrsOf(const Signature& signature, const OF_Node& node) {
+// The attrs that a caller can set.
+nb::dict AttrsOf(const OF_OpInfo& op, const OF_Node& node) {
   nb::dict attrs;
-  for (const OF_AttrInfo* attr : signature.attrs()) {
+  for (const OF_Parameter& parameter : Span(op.parameters, op.num_parameters)) {
+    if (parameter.is_attr == 0) continue;
+    const OF_String name = op.attrs[parameter.index]->name;
     const OF_AttrValue* value = nullptr;
-    Check(node.host->find_attr(&node, attr->name, 0, 0, &value));
-    attrs[ToStr(attr->name)] = FromAttrWithTypeNames(*value);
+    Check(node.host->find_attr(&node, name, 0, 0, &value));
+    attrs[ToStr(name)] = FromAttrWithTypeNames(*value);
   }
   return attrs;
 }
 
+// The op's name, the number of tensors in each input argument, their types, and the attrs.
+nb::tuple DescribeNode(const OF_OpInfo& op, const OF_Node& node) {
+  return nb::make_tuple(ToStr(op.name), SizesOf(node, InputsOf(op), false),
+                        NameTypes(node.input_types, node.num_inputs), AttrsOf(op, node));
+}
+
+// What is known of a use's inputs, from a shape and an array or None for each.
+struct KnownInputs {
+  KnownInputs(Span<DataType> types, const nb::tuple& shape_list, const nb::tuple& value_list)
+      : shapes(types.size()), values(types.size()), abi(types.size()) {
+    if (shape_list.size() != types.size() || value_list.size() != types.size())
+      Refuse(kWrongValue, "a shape and a value are needed for each input");
+    for (size_t i = 0; i < types.size(); ++i) {
+      abi[i].shape = &(shapes[i] = ReadShape(shape_list[i])).abi();
+      if (!value_list[i].is_none()) abi[i].value = &(values[i] = ReadTensor(value_list[i], types[i])).abi();
+    }
+  }
+
+  std::vector<PartialTensorShape> shapes;
+  std::vector<Tensor> values;
+  std::vector<OF_KnownInput> abi;
+};
+
 // Gives the value of each input, and a dict of the attrs that were given.
-nb::tuple Match(const Signature& signature, const nb::tuple& positional, const nb::dict& keywords) {
+nb::tuple Match(const FunctionSignature& signature, const nb::tuple& positional, const nb::dict& keywords) {
   std::vector<PyObject*> arguments;
   for (const nb::handle value : positional) arguments.push_back(value.ptr());
   for (const auto item : keywords) arguments.push_back(item.second.ptr());
@@ -96,12 +122,12 @@ nb::tuple Match(const Signature& signature, const nb::tuple& positional, const n
 }
 
 // Takes a value for each input argument, and gives an array for each tensor.
-nb::list ToArrays(const Signature& signature, const nb::tuple& values) {
+nb::list ToArrays(const FunctionSignature& signature, const nb::tuple& values) {
   if (values.size() != signature.num_inputs()) Refuse(kWrongValue, "wrong number of inputs");
   const Inputs inputs = signature.ReadInputs(PySequence_Fast_ITEMS(values.ptr()));
   nb::list arrays;
-  signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t /*argument*/) {
-    arrays.append(inputs.operands[i].ToObject(inputs.types[i]));
+  signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t /*argument*/) {
+    arrays.append(inputs.operands[i].ToObject(inputs.use.input_types[i]));
   });
   return arrays;
 }
@@ -110,70 +136,80 @@ nb::list ToArrays(const Signature& signature, const nb::tuple& values) {
 class BoundSignature {
  public:
   // `signature` must outlive this.
-  BoundSignature(const Signature& signature, const nb::tuple& argument_sizes,
+  BoundSignature(const FunctionSignature& signature, const nb::tuple& argument_sizes,
                  const nb::tuple& input_types, const nb::dict& attrs)
       : signature_(signature) {
     size_t count = 0;
     for (const nb::handle size : argument_sizes) {
-      count += sizes_.emplace_back(nb::cast<uint32_t>(size));
+      count += use_.argument_sizes.emplace_back(nb::cast<uint32_t>(size));
     }
-    for (const nb::handle type : input_types) types_.push_back(ReadDataType(type));
-    if (sizes_.size() != signature.num_inputs() || count != types_.size()) {
+    for (const nb::handle type : input_types) use_.input_types.push_back(ReadDataType(type));
+    if (argument_sizes.size() != signature.num_inputs() || count != input_types.size()) {
       Refuse(kWrongValue, View(signature.info().name), " was given the wrong number of inputs");
     }
-    signature.CheckTypes(sizes_, types_);
+    signature.CheckTypes(use_);
     std::vector<PyObject*> values(signature.num_inputs());
     for (const OF_AttrInfo* attr : signature.attrs()) {
       values.push_back(PyDict_GetItem(attrs.ptr(), ToStr(attr->name).ptr()));
     }
-    attrs_ = signature.ReadAttrs(values.data());
+    use_.attrs = signature.ReadAttrs(values.data());
     bound_ = Run(nullptr);
   }
 
-  const Signature& signature() const { return signature_; }
+  const FunctionSignature& signature() const { return signature_; }
   const OF_Node& node() const { return *bound_->node; }
 
   nb::bytes Key() const {
-    std::string key;
-    attrs_.AppendKey(&key);
-    return nb::bytes(key.data(), key.size());
+    detail::AttrKey key;
+    for (const auto& [name, value] : use_.attrs) {
+      key.AddText(name);
+      key.AddValue(value.abi());
+    }
+    return nb::bytes(key.bytes().data(), key.bytes().size());
   }
 
   // Gives a table of sizes, each as the fields of an OF_InferredSize from `origin` on, and for each
   // output None or its sizes' places in the table.
   nb::tuple Infer(const nb::tuple& shapes, const nb::tuple& values) const {
-    if (shapes.size() != types_.size() || values.size() != types_.size()) {
-      Refuse(kWrongValue, View(node().op), " needs a shape and a value for each input");
+    return FromInference(*Run(KnownInputs(use_.input_types, shapes, values).abi.data()));
+  }
+
+  // Gives the steps, each as (what DescribeNode gives, its inputs' numbers, its outputs' shapes),
+  // and for each input the number of its gradient, or None.
+  nb::tuple TraceGradient(const nb::tuple& input_shapes, const nb::tuple& values,
+                          const nb::tuple& output_shapes, const nb::tuple& needs) const {
+    const KnownInputs inputs(use_.input_types, input_shapes, values);
+    std::vector<PartialTensorShape> shapes;
+    for (const nb::handle shape : output_shapes) shapes.push_back(ReadShape(shape));
+    shapes.resize(node().num_outputs);
+    std::vector<uint8_t> wanted;
+    for (const nb::handle need : needs) wanted.push_back(nb::cast<bool>(need));
+    wanted.resize(node().num_inputs);
+    const OF_GradientQuery query = {sizeof(query), inputs.abi.data(),
+                                    reinterpret_cast<const OF_Shape*>(shapes.data()), wanted.data()};
+    OF_GradientTrace* trace = nullptr;
+    Check(OF_TraceGradient(signature_.op(), detail::AbiSignature(use_), &query, &trace));
+    const Owned<OF_GradientTrace, OF_DeleteGradientTrace> owner(trace);
+
+    nb::list steps, gradients;
+    for (const OF_TraceStep* step : Span(trace->steps, trace->num_steps)) {
+      nb::list numbers, results;
+      for (const int32_t number : Span(step->inputs, step->node->num_inputs)) numbers.append(number);
+      for (const OF_Shape& shape : Span(step->output_shapes, step->node->num_outputs))
+        results.append(FromShape(shape));
+      steps.append(nb::make_tuple(DescribeNode(*step->op, *step->node), numbers, results));
     }
-    OF_AttrInfo as_shapes = {};
-    as_shapes.kind = OF_ATTR_SHAPE;
-    as_shapes.is_list = 1;
-    Attrs read;
-    read.Add(as_shapes, shapes);
-    std::vector<Tensor> tensors(types_.size());
-    std::vector<OF_KnownInput> known(types_.size());
-    for (size_t i = 0; i < known.size(); ++i) {
-      known[i].shape = static_cast<const OF_Shape*>(read.data()->value.values) + i;
-      if (values[i].is_none()) continue;
-      tensors[i] = ReadTensor(values[i], types_[i]);
-      known[i].value = &tensors[i].abi();
-    }
-    return FromInference(*Run(known.data()));
+    for (const int32_t number : Span(trace->gradients, wanted.size()))
+      gradients.append(number < 0 ? nb::none() : nb::object(nb::int_(number)));
+    return nb::make_tuple(steps, gradients);
   }
 
  private:
   using Inference = Owned<OF_Inference, OF_DeleteInference>;
 
   Inference Run(const OF_KnownInput* inputs) const {
-    const OF_Signature abi = {sizeof(abi),
-                              attrs_.size(),
-                              attrs_.data(),
-                              sizes_.data(),
-                              reinterpret_cast<const int32_t*>(types_.data()),
-                              static_cast<int32_t>(sizes_.size()),
-                              nullptr};
     OF_Inference* inference = nullptr;
-    Check(OF_InferShapes(signature_.op(), &abi, inputs, &inference));
+    Check(OF_InferShapes(signature_.op(), detail::AbiSignature(use_), inputs, &inference));
     return Inference(inference);
   }
 
@@ -193,10 +229,8 @@ class BoundSignature {
     return nb::make_tuple(sizes, shapes);
   }
 
-  const Signature& signature_;
-  std::vector<int32_t> sizes_;
-  std::vector<DataType> types_;
-  Attrs attrs_;
+  const FunctionSignature& signature_;
+  detail::Signature use_;
   Inference bound_;
 };
 
@@ -211,24 +245,25 @@ OPFORGE_BINDING(BoundSignature, m) {
   for (const std::string_view name : detail::kAttrKindNames) kinds.append(ToStr(ToAbi(name)));
   m.attr("attr_kinds") = nb::tuple(kinds);
   m.def("describe_types", DescribeTypes);
+  m.def("describe_node", [](const NodeHandle& handle) {
+    const OF_Node& node = *OF_OperationNode(handle.operation);
+    return DescribeNode(*OF_DescribeOp(FindOp(View(node.op)).get()), node);
+  });
 
-  nb::class_<Signature>(m, "Signature")
+  nb::class_<FunctionSignature>(m, "FunctionSignature")
       .def(nb::init<nb::handle>())
-      .def_prop_ro("generation", [](const Signature& self) { return OF_OpGeneration(self.op()); })
+      .def_prop_ro("generation", [](const FunctionSignature& self) { return OF_OpGeneration(self.op()); })
       .def("match", Match)
-      .def("to_arrays", ToArrays)
-      .def("describe", [](const Signature& self, const NodeHandle& handle) {
-        const OF_Node& node = *OF_OperationNode(handle.operation);
-        return nb::make_tuple(SizesOf(node, InputsOf(self.info()), false), AttrsOf(self, node));
-      });
+      .def("to_arrays", ToArrays);
 
   nb::class_<BoundSignature>(m, "BoundSignature")
-      .def(nb::init<const Signature&, const nb::tuple&, const nb::tuple&, const nb::dict&>(),
+      .def(nb::init<const FunctionSignature&, const nb::tuple&, const nb::tuple&, const nb::dict&>(),
            nb::keep_alive<1, 2>())
       .def("key", &BoundSignature::Key)
       .def("infer", &BoundSignature::Infer)
+      .def("trace_gradient", &BoundSignature::TraceGradient)
       .def("attrs",
-           [](const BoundSignature& self) { return AttrsOf(self.signature(), self.node()); })
+           [](const BoundSignature& self) { return AttrsOf(self.signature().info(), self.node()); })
       .def("output_sizes",
            [](const BoundSignature& self) {
              return SizesOf(self.node(), OutputsOf(self.signature().info()), true);

@@ -27,9 +27,9 @@ struct Version {
         kernels(nb::cast<bool>(layout.attr("may_wait"))),
         identity(layout.attr("identity")) {}
 
-  Signature signature;
-  KernelCache kernels;
-  std::map<OF_Device*, KernelCache> device_kernels;
+  FunctionSignature signature;
+  KernelFinder kernels;
+  std::map<OF_Device*, KernelFinder> device_kernels;
   nb::object identity;
 };
 
@@ -53,7 +53,7 @@ void Refresh(Function* self, uint64_t generation) {
   self->generation = generation;
 }
 
-nb::object RunNow(const Signature& signature, KernelCache* kernels, PyObject* const* values,
+nb::object RunNow(const FunctionSignature& signature, KernelFinder* kernels, PyObject* const* values,
                   Span<int32_t> argument_sizes, TensorArray* inputs,
                   const OF_CallOptions* options = nullptr) {
   const std::shared_ptr<EagerKernel> kernel =
@@ -66,16 +66,16 @@ nb::object RunNow(const Signature& signature, KernelCache* kernels, PyObject* co
   return signature.Pack(kernel->node(), arrays);
 }
 
-nb::object AddNode(nb::handle wrapper, const Signature& signature, PyObject* const* values,
+nb::object AddNode(nb::handle wrapper, const FunctionSignature& signature, PyObject* const* values,
                    const Inputs& inputs) {
-  signature.CheckTypes(inputs.argument_sizes, inputs.types);
+  signature.CheckTypes(inputs.use);
   signature.ReadAttrs(values);  // Refuses bad ones by their Python names, before any node is added.
   nb::list arguments;
   for (size_t i = 0; i < signature.num_inputs(); ++i) arguments.append(nb::list());
-  signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t argument) {
+  signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t argument) {
     nb::borrow<nb::list>(arguments[argument])
-        .append(nb::make_tuple(inputs.operands[i].ToObject(inputs.types[i]),
-                               DataTypeString(inputs.types[i]).c_str()));
+        .append(nb::make_tuple(inputs.operands[i].ToObject(inputs.use.input_types[i]),
+                               DataTypeString(inputs.use.input_types[i]).c_str()));
   });
   nb::dict attrs;
   PyObject* const* value = values + signature.num_inputs();
@@ -109,15 +109,15 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
 // Gives null if finding the device has loaded its plugin, so that the op may have new kernels.
 [[gnu::noinline]] nb::object ConvertAndCall(Function* self, Version* version,
                                             PyObject* const* values, nb::handle surroundings) {
-  const Signature& signature = version->signature;
+  const FunctionSignature& signature = version->signature;
   const Inputs inputs = signature.ReadInputs(values);
   if (inputs.AnyIsInGraph() || (surroundings && !surroundings.attr("graph").is_none())) {
     return AddNode(self->wrapper, signature, values, inputs);
   }
   OF_Device* device = nullptr;
   TensorArray tensors(inputs.operands.size());
-  signature.ForEachInput(inputs.argument_sizes, [&](size_t i, size_t /*argument*/) {
-    tensors.Add(inputs.operands[i].ToTensor(inputs.types[i]));
+  signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t /*argument*/) {
+    tensors.Add(inputs.operands[i].ToTensor(inputs.use.input_types[i]));
     if (device == nullptr) device = inputs.operands[i].device();
   });
   OF_CallOptions options = {};
@@ -125,11 +125,11 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
   options.keep_on_device = device != nullptr;
   if (surroundings) device = FindDevice(surroundings.attr("device"));
   if (device == nullptr) {
-    return RunNow(signature, &version->kernels, values, inputs.argument_sizes, &tensors);
+    return RunNow(signature, &version->kernels, values, inputs.use.argument_sizes, &tensors);
   }
   if (uint64_t generation = 0; IsOutOfDate(self, &generation)) return {};
-  KernelCache& kernels = version->device_kernels.try_emplace(device, true, device).first->second;
-  return RunNow(signature, &kernels, values, inputs.argument_sizes, &tensors, &options);
+  KernelFinder& kernels = version->device_kernels.try_emplace(device, true, device).first->second;
+  return RunNow(signature, &kernels, values, inputs.use.argument_sizes, &tensors, &options);
 }
 
 nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
@@ -137,7 +137,7 @@ nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObje
     Refresh(self, generation);
   }
   const std::shared_ptr<Version> version = self->version;
-  const Signature& signature = version->signature;
+  const FunctionSignature& signature = version->signature;
   detail::ShortArray<PyObject*> values(signature.num_parameters());
   signature.Match(arguments, count, keywords, values.data());
 

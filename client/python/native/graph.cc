@@ -10,8 +10,8 @@
 namespace opforge::python {
 namespace {
 
-Attrs ReadAttrsByName(const OF_OpInfo& op, const nb::dict& values) {
-  Attrs attrs;
+AttrList ReadAttrsByName(const OF_OpInfo& op, const nb::dict& values) {
+  AttrList attrs;
   for (const auto item : values) {
     const std::string_view name = View(TextOf(item.first));
     const OF_AttrInfo* const* end = op.attrs + op.num_attrs;
@@ -19,7 +19,7 @@ Attrs ReadAttrsByName(const OF_OpInfo& op, const nb::dict& values) {
         std::find_if(op.attrs, end, [&](const OF_AttrInfo* a) { return View(a->name) == name; });
     if (attr == end) Refuse(kWrongType, View(op.name), " has no attr '", name, "'");
     InContext([&] { return StrCat(View(op.name), ": attr '", name, "'"); },
-              [&] { attrs.Add(**attr, item.second); });
+              [&] { attrs.emplace_back(name, ReadAttr(**attr, item.second)); });
   }
   return attrs;
 }
@@ -27,8 +27,9 @@ Attrs ReadAttrsByName(const OF_OpInfo& op, const nb::dict& values) {
 NodeHandle Add(const GraphHandle& self, nb::handle op, nb::handle arguments,
                const nb::dict& attr_values, nb::handle scope, nb::handle name, nb::handle device,
                nb::handle control_inputs) {
-  const OpHandle found = FindOp(TextOf(op));
-  const Attrs attrs = ReadAttrsByName(*OF_DescribeOp(found.get()), attr_values);
+  const OpHandle found = FindOp(View(TextOf(op)));
+  const AttrList read = ReadAttrsByName(*OF_DescribeOp(found.get()), attr_values);
+  const std::vector<OF_Attr> attrs = ToAbi(read);
   std::vector<int32_t> sizes;
   std::vector<OF_Output> inputs;
   for (const nb::handle argument : arguments) {
@@ -48,7 +49,7 @@ NodeHandle Add(const GraphHandle& self, nb::handle op, nb::handle arguments,
   spec.num_arguments = static_cast<int32_t>(sizes.size());
   spec.argument_sizes = sizes.data();
   spec.inputs = inputs.data();
-  spec.num_attrs = attrs.size();
+  spec.num_attrs = static_cast<int32_t>(attrs.size());
   spec.attrs = attrs.data();
   spec.num_control_inputs = static_cast<int32_t>(controls.size());
   spec.control_inputs = controls.data();

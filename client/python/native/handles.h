@@ -40,13 +40,8 @@ struct SessionHandle {
   std::shared_ptr<OF_Session> session;
 };
 
-using OpHandle = Owned<OF_Op, OF_DeleteOp>;
-
-inline OpHandle FindOp(OF_String name) {
-  OF_Op* op = nullptr;
-  Check(OF_FindOp(name, &op));
-  return OpHandle(op);
-}
+using detail::FindOp;
+using detail::OpHandle;
 
 // The tensors [begin, end) of one of a node's arguments.
 struct ArgumentRange {

@@ -13,10 +13,7 @@ constexpr int64_t kMostElementsWithGil = 512;
 constexpr std::chrono::microseconds kQuick(10);
 constexpr int kQuickCallsForProof = 8;
 
-constexpr size_t kMostStatelessKernels = 256;
-constexpr size_t kMostStatefulKernels = size_t{1} << 16;
-// A key holds the elements of tensor attrs. A stateless kernel with a larger key is not kept.
-constexpr size_t kMostKeyBytes = size_t{1} << 16;
+constexpr int32_t kMostIdleKernels = 256;
 
 // Changes every few milliseconds, and costs a fraction of a precise clock to read.
 int64_t Tick() {
@@ -49,7 +46,8 @@ void EagerKernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallO
   if (may_wait_ || elements > kMostElementsWithGil) {
     CheckWithoutGil(call);
   } else if (quick_calls_ >= kQuickCallsForProof) {
-    // Slow calls soon meet a tick. A quick one that does has only to give its proof again.
+    // If the coarse clock advanced during the call, the kernel may be slow: release the GIL until it
+    // has been timed as quick again.
     const int64_t tick = Tick();
     OF_Status* failure = call();
     if (Tick() != tick) quick_calls_ = 0;
@@ -67,7 +65,14 @@ void EagerKernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallO
   outputs->Adopt(node_->num_outputs);
 }
 
-bool KernelCache::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes,
+KernelFinder::KernelFinder(bool may_wait, OF_Device* device)
+    : may_wait_(may_wait || device != nullptr), device_(device) {
+  OF_KernelCache* cache = nullptr;
+  Check(OF_NewKernelCache(kMostIdleKernels, &cache));
+  cache_.reset(cache);
+}
+
+bool KernelFinder::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes,
                              TensorArray* inputs) const {
   if (last_.kernel == nullptr) return false;
   for (size_t i = 0; i < argument_sizes.size(); ++i) {
@@ -83,66 +88,35 @@ bool KernelCache::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_size
   return true;
 }
 
-std::shared_ptr<EagerKernel> KernelCache::FindByValue(const Signature& signature,
+std::shared_ptr<EagerKernel> KernelFinder::FindByValue(const FunctionSignature& signature,
                                                       PyObject* const* values,
                                                       Span<int32_t> argument_sizes,
                                                       TensorArray* inputs) {
-  std::vector<int32_t> sizes(argument_sizes.begin(), argument_sizes.end());
-  sizes.resize(signature.num_inputs(), 1);
-  const Attrs attrs = signature.ReadAttrs(values);
-  std::string key(reinterpret_cast<const char*>(sizes.data()), sizes.size() * sizeof(int32_t));
-  for (size_t i = 0; i < inputs->size(); ++i) key += static_cast<char>(inputs->data()[i].dtype);
-  attrs.AppendKey(&key);
+  detail::Signature use = {{argument_sizes.begin(), argument_sizes.end()}, {}, signature.ReadAttrs(values)};
+  use.argument_sizes.resize(signature.num_inputs(), 1);
+  for (size_t i = 0; i < inputs->size(); ++i)
+    use.input_types.push_back(static_cast<DataType>(inputs->data()[i].dtype));
 
-  std::shared_ptr<EagerKernel> kernel;
-  if (entries_.count(key) == 0) {
-    const bool is_stateful = signature.info().is_stateful != 0;
-    if (is_stateful && entries_.size() >= kMostStatefulKernels) {
-      Refuse("ResourceExhaustedError", View(signature.info().name),
-             " is stateful, so it keeps a kernel for each set of attr values and input types, and ",
-             "may have at most ", kMostStatefulKernels, ". Pass a value that varies as an input");
-    }
-    std::vector<DataType> types;
-    for (size_t i = 0; i < inputs->size(); ++i) {
-      types.push_back(static_cast<DataType>(inputs->data()[i].dtype));
-    }
-    signature.CheckTypes(sizes, types);
-    const OF_Signature abi = {sizeof(OF_Signature),
-                              attrs.size(),
-                              attrs.data(),
-                              sizes.data(),
-                              reinterpret_cast<const int32_t*>(types.data()),
-                              static_cast<int32_t>(sizes.size()),
-                              device_};
-    OF_Kernel* made = nullptr;
-    CheckWithoutGil([&] { return OF_NewKernel(signature.op(), &abi, &made); });
-    kernel = std::make_shared<EagerKernel>(made, may_wait_);
-    if (!is_stateful && key.size() > kMostKeyBytes) return kernel;
-    if (!is_stateful && entries_.size() >= kMostStatelessKernels) DropOldest();
-    entries_.emplace(key, Entry{kernel, uses_});
+  const detail::AbiSignature abi(use, device_);
+  OF_Kernel* found = nullptr;
+  const auto find = [&](bool create) {
+    return OF_FindKernel(cache_.get(), signature.op(), abi, create ? 1 : 0, &found);
+  };
+  OF_DeleteStatus(find(/*create=*/false));  // A failure comes again below, in Python's terms.
+  if (found == nullptr) {
+    signature.CheckTypes(use);
+    CheckWithoutGil([&] { return find(/*create=*/true); });
   }
-  // If two threads made one at once, both use the first.
-  Entry& entry = entries_.at(key);
-  entry.last_use = ++uses_;
-  kernel = entry.kernel;
+  auto kernel = std::make_shared<EagerKernel>(found, may_wait_);
 
   PyObject* const* first = values + signature.num_inputs();
   PyObject* const* end = first + signature.attrs().size();
   if (std::all_of(first, end, IsImmutable)) {
-    LastCall call = {kernel, {}, std::move(sizes)};
+    LastCall call = {kernel, {}, std::move(use.argument_sizes)};
     for (; first != end; ++first) call.attrs.push_back(nb::borrow(*first));
     std::swap(last_, call);
   }
   return kernel;
-}
-
-void KernelCache::DropOldest() {
-  const auto is_older = [&](const auto& a, const auto& b) {
-    // Calls that are like the last one are not counted, so its kernel is the newest.
-    return std::pair(a.second.kernel == last_.kernel, a.second.last_use) <
-           std::pair(b.second.kernel == last_.kernel, b.second.last_use);
-  };
-  entries_.erase(std::min_element(entries_.begin(), entries_.end(), is_older));
 }
 
 }  // namespace opforge::python

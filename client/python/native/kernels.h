@@ -4,12 +4,10 @@
 #define OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_
 
 #include <memory>
-#include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "client/python/native/arrays.h"
-#include "client/python/native/signature.h"
+#include "client/python/native/function_signature.h"
 
 namespace opforge::python {
 
@@ -26,22 +24,19 @@ class EagerKernel {
   void Call(TensorArray* inputs, TensorArray* outputs, const OF_CallOptions* options = nullptr);
 
  private:
-  Owned<OF_Kernel, OF_DeleteKernel> kernel_;
+  detail::KernelHandle kernel_;
   const OF_Node* node_;
   bool may_wait_;
   int quick_calls_ = 0;  // In a row.
 };
 
-// One kernel for each set of attr values and input types, up to a number. Beyond that, the kernel
-// that has been unused for longest is dropped. A stateful op's kernels are never dropped: a call
-// that needs one too many is refused.
-class KernelCache {
+// Finds the kernel for a call in the host's cache. A call that is like the last one skips even that.
+class KernelFinder {
  public:
-  explicit KernelCache(bool may_wait, OF_Device* device = nullptr)
-      : may_wait_(may_wait || device != nullptr), device_(device) {}
+  explicit KernelFinder(bool may_wait, OF_Device* device = nullptr);
 
   // `argument_sizes` is empty if each argument is one tensor.
-  std::shared_ptr<EagerKernel> Find(const Signature& signature, PyObject* const* values,
+  std::shared_ptr<EagerKernel> Find(const FunctionSignature& signature, PyObject* const* values,
                                     Span<int32_t> argument_sizes, TensorArray* inputs) {
     return IsLikeLast(values + signature.num_inputs(), argument_sizes, inputs)
                ? last_.kernel
@@ -49,11 +44,6 @@ class KernelCache {
   }
 
  private:
-  struct Entry {
-    std::shared_ptr<EagerKernel> kernel;
-    uint64_t last_use;
-  };
-
   // The latest call whose attrs were immutable objects, which their addresses identify.
   struct LastCall {
     std::shared_ptr<EagerKernel> kernel;
@@ -62,15 +52,13 @@ class KernelCache {
   };
 
   bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
-  std::shared_ptr<EagerKernel> FindByValue(const Signature& signature, PyObject* const* values,
+  std::shared_ptr<EagerKernel> FindByValue(const FunctionSignature& signature, PyObject* const* values,
                                            Span<int32_t> argument_sizes, TensorArray* inputs);
-  void DropOldest();
 
   bool may_wait_;
   OF_Device* device_;
   LastCall last_;
-  std::unordered_map<std::string, Entry> entries_;
-  uint64_t uses_ = 0;
+  Owned<OF_KernelCache, OF_DeleteKernelCache> cache_;
 };
 
 }  // namespace opforge::python

@@ -76,6 +76,15 @@ nb::list ListAttrs(const OpView& op) {
   });
 }
 
+// The index of each attr that is a parameter of the op's function, in the parameters' order.
+nb::list ListAttrParameters(const OpView& op) {
+  nb::list indices;
+  for (const OF_Parameter& parameter : Span(op.info->parameters, op.info->num_parameters)) {
+    if (parameter.is_attr != 0) indices.append(parameter.index);
+  }
+  return indices;
+}
+
 void BindOp(nb::module_& m) {
   const auto text = [](OF_String OF_OpInfo::*field) {
     return [field](const OpView& op) { return ToStr(op.info->*field); };
@@ -92,6 +101,7 @@ void BindOp(nb::module_& m) {
       .def("outputs",
            [](const OpView& op) { return ListArguments(op.info->outputs, op.names.outputs); })
       .def("attrs", ListAttrs)
+      .def("attr_parameters", ListAttrParameters)
       .def("default", [](const OpView& op, int32_t attr) {
         detail::CheckIndex("attr", attr, op.info->num_attrs);
         const OF_AttrValue* value = op.info->attrs[attr]->default_value;

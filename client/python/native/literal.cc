@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <tuple>
 
 #include "client/python/native/arrays.h"
 #include "client/python/native/numpy.h"
@@ -14,13 +13,6 @@ namespace opforge::python {
 namespace {
 
 constexpr int kMostDimensions = 64;  // NumPy's limit. It also ends a list that contains itself.
-
-Demands::Kind KindOf(DataType dtype) {
-  if (detail::IsText(dtype)) return Demands::kText;
-  if (DataTypeIsComplex(dtype)) return Demands::kComplex;
-  if (DataTypeIsFloating(dtype)) return Demands::kFloat;
-  return dtype == DT_BOOL ? Demands::kBool : Demands::kInt;
-}
 
 // Exact for any integer that fits an integer type.
 long double IntegerValue(PyObject* integer) {
@@ -37,25 +29,25 @@ long double IntegerValue(PyObject* integer) {
   return overflow * std::numeric_limits<long double>::max();
 }
 
-Demands DemandsOfFloat(PyObject* number) {
+ValueRange RangeOfFloat(PyObject* number) {
   const double value = std::isfinite(PyFloat_AS_DOUBLE(number)) ? PyFloat_AS_DOUBLE(number) : 0;
-  return {Demands::kFloat, value, value};
+  return {ValueRange::kFloat, value, value};
 }
 
 // Of kind kNothing if the value is no element.
-Demands DemandsOf(nb::handle element) {
+ValueRange RangeOf(nb::handle element) {
   PyObject* object = element.ptr();
-  if (PyBool_Check(object)) return {Demands::kBool};
+  if (PyBool_Check(object)) return {ValueRange::kBool};
   if (PyLong_Check(object)) {
     const long double value = IntegerValue(object);
-    return {Demands::kInt, value, value};
+    return {ValueRange::kInt, value, value};
   }
-  if (PyUnicode_Check(object) || PyBytes_Check(object)) return {Demands::kText};
-  if (PyFloat_CheckExact(object)) return DemandsOfFloat(object);
+  if (PyUnicode_Check(object) || PyBytes_Check(object)) return {ValueRange::kText};
+  if (PyFloat_CheckExact(object)) return RangeOfFloat(object);
   if (PyArray_IsScalar(object, Generic)) return {};
-  if (PyFloat_Check(object)) return DemandsOfFloat(object);
-  if (PyComplex_Check(object)) return {Demands::kComplex};
-  return {PyByteArray_Check(object) ? Demands::kText : Demands::kNothing};
+  if (PyFloat_Check(object)) return RangeOfFloat(object);
+  if (PyComplex_Check(object)) return {ValueRange::kComplex};
+  return {PyByteArray_Check(object) ? ValueRange::kText : ValueRange::kNothing};
 }
 
 bool IsSequence(nb::handle value) {
@@ -78,76 +70,37 @@ bool StoreInexact(long double real, double imaginary, DataType dtype, char* out)
   });
 }
 
-bool StoreNumber(nb::handle number, const Demands& demands, DataType dtype, char* out) {
-  if (KindOf(dtype) <= Demands::kInt) {
+bool StoreNumber(nb::handle number, const ValueRange& range, DataType dtype, char* out) {
+  if (ValueRange::KindOf(dtype) <= ValueRange::kInt) {
     const uint64_t bits = PyLong_AsUnsignedLongLongMask(number.ptr());
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     std::memcpy(out, &bits, DataTypeSize(dtype));
-    return demands.AreMetBy(dtype);
+    return range.FitsIn(dtype);
   }
-  const bool is_integer = demands.kind == Demands::kInt;
+  const bool is_integer = range.kind == ValueRange::kInt;
   const Py_complex parts = is_integer ? Py_complex{} : PyComplex_AsCComplex(number.ptr());
-  return StoreInexact(is_integer ? demands.most : parts.real, parts.imag, dtype, out);
+  return StoreInexact(is_integer ? range.most : parts.real, parts.imag, dtype, out);
 }
 
 // Writes one element. A string's bytes stay the Python object's.
 void Store(nb::handle element, DataType dtype, char* out) {
-  const Demands demands = DemandsOf(element);
-  if (demands.kind != KindOf(dtype) && !Demands{demands.kind}.AreMetBy(dtype)) {
+  const ValueRange range = RangeOf(element);
+  if (range.kind != ValueRange::KindOf(dtype) && !ValueRange{range.kind}.FitsIn(dtype)) {
     Refuse(kWrongType, "expected ", NumpyName(dtype), " values, but got ", Describe(element));
   }
-  if (demands.kind == Demands::kText) {
+  if (range.kind == ValueRange::kText) {
     new (out) OF_String(TextOf(element));
-  } else if (!StoreNumber(element, demands, dtype, out)) {
+  } else if (!StoreNumber(element, range, dtype, out)) {
     Refuse(kOverflow, Describe(element), " does not fit in ", NumpyName(dtype));
   }
 }
 
 }  // namespace
 
-void Demands::Merge(const Demands& other) {
-  kind = std::max(kind, other.kind);
-  least = std::min(least, other.least);
-  most = std::max(most, other.most);
-}
-
-bool Demands::AreMetBy(DataType dtype) const {
-  const Kind held = KindOf(dtype);
-  if (kind == kNothing) return true;
-  if (kind == kText || held == kText) return kind == held;
-  if (kind == kFloat && held == kFloat) {
-    char ignored[2 * sizeof(double)];
-    return StoreInexact(std::max(-least, most), 0, dtype, ignored);
-  }
-  if (kind != kInt || held != kInt) return kind <= held;
-  const uint64_t all_ones = ~uint64_t{0} >> (64 - 8 * DataTypeSize(dtype));
-  if (DataTypeIsUnsigned(dtype)) return least >= 0 && most <= all_ones;
-  return most <= all_ones >> 1 && -least - 1 <= all_ones >> 1;
-}
-
-DataType Demands::Choose(DataType preferred, Span<DataType> allowed) const {
-  if (preferred != DT_INVALID && AreMetBy(preferred)) return preferred;
-  static constexpr DataType kUsual[] = {DT_FLOAT,  DT_INT32,     DT_INT64,      DT_UINT64, DT_BOOL,
-                                        DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING};
-  // Lower is better. A type of the values' own kind wins even if it is too small, so that a large
-  // integer is an error and does not turn into a float.
-  const auto rank = [&](DataType dtype) {
-    const bool is_own_kind = kind == kNothing || KindOf(dtype) == kind;
-    const bool fits = AreMetBy(dtype);
-    return std::tuple(!is_own_kind, !fits, fits && !is_own_kind ? KindOf(dtype) : kNothing,
-                      std::find(std::begin(kUsual), std::end(kUsual), dtype));
-  };
-  if (allowed.empty()) allowed = {kUsual, std::size(kUsual)};
-  const DataType best = *std::min_element(
-      allowed.begin(), allowed.end(), [&](DataType a, DataType b) { return rank(a) < rank(b); });
-  const bool may_widen = std::find(allowed.begin(), allowed.end(), DT_INT64) != allowed.end();
-  return kind == kInt && !AreMetBy(best) && may_widen ? DT_INT64 : best;
-}
-
 Literal::Literal(nb::handle value) { Read(value, 0); }
 
 bool Literal::IsLiteral(nb::handle value) {
-  return IsSequence(value) || DemandsOf(value).kind != Demands::kNothing;
+  return IsSequence(value) || RangeOf(value).kind != ValueRange::kNothing;
 }
 
 void Literal::Read(nb::handle value, int depth) {
@@ -157,9 +110,9 @@ void Literal::Read(nb::handle value, int depth) {
     NoteSize(depth, static_cast<int64_t>(items.size()));
     if (items.empty()) NoteRank(depth + 1);
     for (const nb::handle item : items) Read(item, depth + 1);
-  } else if (const Demands demands = DemandsOf(value); demands.kind != Demands::kNothing) {
+  } else if (const ValueRange range = RangeOf(value); range.kind != ValueRange::kNothing) {
     NoteRank(depth);
-    demands_.Merge(demands);
+    range_.Merge(range);
     leaves_.push_back(nb::borrow(value));
   } else if (PyArray_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Generic)) {
     ReadNumpy(Own(PyArray_FROM_O(value.ptr())), depth);
@@ -175,7 +128,7 @@ void Literal::ReadNumpy(nb::handle value, int depth) {
   for (int d = 0; d < PyArray_NDIM(array); ++d) NoteSize(depth + d, PyArray_DIM(array, d));
   NoteRank(depth + PyArray_NDIM(array));
   if (HoldsText(PyArray_DESCR(array))) {
-    demands_.Merge({Demands::kText});
+    range_.Merge({ValueRange::kText});
     const nb::object flat = Own(PyArray_Ravel(array, NPY_CORDER));
     for (const nb::handle item : Own(PyArray_ToList(AsArray(flat)))) {
       InContext([] { return "in an array of objects"; }, [&] { return TextOf(item); });

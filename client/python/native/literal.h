@@ -6,26 +6,12 @@
 #include <vector>
 
 #include "client/python/native/binding.h"
-#include "opforge/base/span.h"
+#include "opforge/base/value_range.h"
 #include "opforge/base/tensor.h"
 
 namespace opforge::python {
 
-// What some Python values need of an element type.
-struct Demands {
-  // A type that holds one of the numeric kinds also holds those before it.
-  enum Kind { kNothing, kBool, kInt, kFloat, kComplex, kText };
-
-  void Merge(const Demands& other);
-  bool AreMetBy(DataType dtype) const;
-  // The first type that fits among `preferred`, the usual ones for the kind, and `allowed`. All are
-  // allowed if none is listed. If none fits, it gives one for which conversion will say why.
-  DataType Choose(DataType preferred = DT_INVALID, Span<DataType> allowed = {}) const;
-
-  Kind kind = kNothing;
-  long double least = 0;  // Of the integers and the finite floats.
-  long double most = 0;
-};
+using detail::ValueRange;
 
 class Literal {
  public:
@@ -37,7 +23,7 @@ class Literal {
 
   // The type of the NumPy values within it; DT_INVALID if there are none.
   DataType dtype() const { return dtype_; }
-  const Demands& demands() const { return demands_; }
+  const ValueRange& range() const { return range_; }
 
   // Refuses a value that `dtype` cannot hold. Rounding to a floating-point type is allowed.
   Tensor ToTensor(DataType dtype) const;
@@ -52,7 +38,7 @@ class Literal {
   TensorShape shape_;
   bool has_rank_ = false;
   DataType dtype_ = DT_INVALID;
-  Demands demands_;
+  ValueRange range_;
 };
 
 }  // namespace opforge::python

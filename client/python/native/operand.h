@@ -21,7 +21,10 @@ class Operand {
   bool is_in_graph() const { return is_in_graph_; }
   // DT_INVALID for a literal, which has no type of its own.
   DataType dtype() const { return dtype_; }
-  Demands demands() const { return literal_ ? literal_->demands() : Demands(); }
+  // What the type rules need to know of it.
+  OF_Operand abi() const {
+    return detail::ToOperand(dtype_, literal_ ? literal_->range() : ValueRange());
+  }
 
   // A literal becomes `dtype`. Anything else keeps its own type, and its memory if it can.
   Tensor ToTensor(DataType dtype) const;

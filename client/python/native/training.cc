@@ -5,6 +5,7 @@
 #include "client/python/native/attrs.h"
 #include "client/python/native/callbacks.h"
 #include "client/python/native/handles.h"
+#include "client/python/native/numpy.h"
 
 namespace opforge::python {
 namespace {
@@ -41,18 +42,17 @@ nb::list AddGradients(const GraphHandle& graph, nb::handle ys, nb::handle y_grad
 }
 
 // Each value's own type decides its kind, which the library then checks.
-Attrs ReadSettings(nb::handle kind, const nb::dict& values) {
-  Attrs attrs;
+AttrList ReadSettings(nb::handle kind, const nb::dict& values) {
+  AttrList attrs;
   for (const auto item : values) {
     PyObject* value = item.second.ptr();
-    OF_AttrInfo attr = {};
-    attr.name = TextOf(item.first);
-    attr.kind = PyBool_Check(value)         ? OF_ATTR_BOOL
-                : PyUnicode_Check(value)    ? OF_ATTR_STRING
-                : PyIndex_Check(value) != 0 ? OF_ATTR_INT
-                                            : OF_ATTR_FLOAT;
-    InContext([&] { return StrCat(View(TextOf(kind)), ": ", View(attr.name)); },
-              [&] { attrs.Add(attr, item.second); });
+    const std::string_view name = View(TextOf(item.first));
+    const OF_AttrKind attr_kind = PyBool_Check(value)         ? OF_ATTR_BOOL
+                                  : PyUnicode_Check(value)    ? OF_ATTR_STRING
+                                  : PyIndex_Check(value) != 0 ? OF_ATTR_INT
+                                                              : OF_ATTR_FLOAT;
+    InContext([&] { return StrCat(View(TextOf(kind)), ": ", name); },
+              [&] { attrs.emplace_back(name, ReadAttr(attr_kind, /*is_list=*/false, value)); });
   }
   return attrs;
 }
@@ -67,13 +67,14 @@ std::vector<OF_String> ReadNames(const nb::tuple& names) {
 LayerHandle NewLayer(const NetHandle& self, nb::handle name, nb::handle kind,
                      const nb::dict& settings, nb::handle owner, bool has_forward,
                      bool has_backward) {
-  const Attrs attrs = ReadSettings(kind, settings);
+  const AttrList read = ReadSettings(kind, settings);
+  const std::vector<OF_Attr> attrs = ToAbi(read);
   OF_LayerSpec spec = {};
   spec.struct_size = sizeof(spec);
   spec.name = TextOf(name);
   spec.kind = TextOf(kind);
   spec.attrs = attrs.data();
-  spec.num_attrs = attrs.size();
+  spec.num_attrs = Count(attrs);
   spec.forward = has_forward ? CallForward : nullptr;
   spec.backward = has_backward ? CallBackward : nullptr;
   spec.user = owner.ptr();
@@ -84,15 +85,8 @@ LayerHandle NewLayer(const NetHandle& self, nb::handle name, nb::handle kind,
 
 void AddInput(const NetHandle& self, nb::handle name, nb::handle dtype, nb::handle shape,
               bool needs_gradient) {
-  Attrs read;
-  OF_AttrInfo attr = {};
-  attr.kind = OF_ATTR_TYPE;
-  read.Add(attr, dtype);
-  attr.kind = OF_ATTR_SHAPE;
-  read.Add(attr, shape);
-  Check(OF_NetAddInput(self.net.get(), TextOf(name),
-                       *static_cast<const int32_t*>(read.data()[0].value.values),
-                       static_cast<const OF_Shape*>(read.data()[1].value.values), needs_gradient));
+  const DataType type = ReadDataType(dtype);
+  Check(OF_NetAddInput(self.net.get(), TextOf(name), type, &ReadShape(shape).abi(), needs_gradient));
 }
 
 nb::object FromNode(const OF_Operation* node) {
@@ -101,9 +95,10 @@ nb::object FromNode(const OF_Operation* node) {
 
 nb::tuple Compile(const NetHandle& self, nb::handle loss, nb::handle optimizer,
                   const nb::dict& settings, const nb::dict& overrides) {
-  const Attrs attrs = ReadSettings(optimizer, settings);
+  const AttrList read = ReadSettings(optimizer, settings);
+  const std::vector<OF_Attr> attrs = ToAbi(read);
   const std::vector<OF_GradientOverride> functions = ReadOverrides(overrides);
-  const OF_CompileOptions options = {sizeof(options), attrs.size(),      Count(functions),
+  const OF_CompileOptions options = {sizeof(options), Count(attrs),      Count(functions),
                                      TextOf(loss),    TextOf(optimizer), attrs.data(),
                                      functions.data()};
   const OF_NetProgram* program = nullptr;

@@ -34,6 +34,5 @@ def outputs_of(op: _core.Op) -> list[Argument]:
 
 def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
     """By their index in the op. Those that are required come first."""
-    attrs = [(index, Attr(*fields)) for index, fields in enumerate(op.attrs())]
-    attrs.sort(key=lambda item: item[1].has_default)
-    return {index: attr for index, attr in attrs if not attr.is_inferred}
+    attrs = op.attrs()
+    return {index: Attr(*attrs[index]) for index in op.attr_parameters()}

@@ -23,7 +23,6 @@ class Layout(NamedTuple):
     op: str
     function: str
     parameters: list[str]
-    attrs: list[int]  # For each parameter that is an attr, its index among the op's.
     tuple_type: type | None
     may_wait: bool
     identity: object  # Changes when the op's kernels may have.
@@ -67,7 +66,6 @@ class Wrapper:
             op=op.name,
             function=self._name,
             parameters=[*(parameter.python_name for parameter in parameters), "name"],
-            attrs=list(attrs),
             tuple_type=_tuple_type(tuple_name, outputs) if len(outputs) > 1 else None,
             may_wait=op.is_stateful or any(providers.values()),
             identity=(op, providers),

@@ -1,8 +1,8 @@
 // An op as a Python function sees it: from a call's arguments to tensors and attrs, and from output
 // tensors to what the call returns.
 
-#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_
-#define OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_
+#ifndef OPFORGE_CLIENT_PYTHON_NATIVE_FUNCTION_SIGNATURE_H_
+#define OPFORGE_CLIENT_PYTHON_NATIVE_FUNCTION_SIGNATURE_H_
 
 #include <vector>
 
@@ -17,16 +17,15 @@ struct Inputs {
   bool AnyIsInGraph() const;
 
   std::vector<Operand> operands;
-  std::vector<DataType> types;
-  std::vector<int32_t> argument_sizes;
+  detail::Signature use;  // It has no attrs.
 };
 
 // The parameters are the op's inputs, its required attrs, its optional attrs, and `name`. A call's
 // `values` has one object for each, or null where an optional one is left out or None.
-class Signature {
+class FunctionSignature {
  public:
   // `layout` is an opforge._wrapper.Layout.
-  explicit Signature(nb::handle layout);
+  explicit FunctionSignature(nb::handle layout);
 
   const OF_Op* op() const { return op_.get(); }
   const OF_OpInfo& info() const { return *info_; }
@@ -40,7 +39,7 @@ class Signature {
   void Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
              PyObject** values) const;
   Inputs ReadInputs(PyObject* const* values) const;
-  Attrs ReadAttrs(PyObject* const* values) const;
+  AttrList ReadAttrs(PyObject* const* values) const;
 
   // As in "add_n(): input 'inputs[2]'".
   std::string NameInput(size_t argument, int32_t index) const;
@@ -56,7 +55,7 @@ class Signature {
   }
 
   // Refuses types that the op does not take, in Python's terms. The host would refuse them too.
-  void CheckTypes(Span<int32_t> argument_sizes, Span<DataType> types) const;
+  void CheckTypes(const detail::Signature& use) const;
 
   // Whether a call returns its one output tensor as it is.
   bool returns_one_tensor() const { return returns_one_tensor_; }
@@ -65,8 +64,8 @@ class Signature {
 
  private:
   size_t FindParameter(PyObject* keyword) const;
-  DataType TypeOfLiteral(const Inputs& inputs, size_t index, const OF_ArgInfo& argument,
-                         int32_t position) const;
+  std::vector<OF_TypeChoice> ChooseTypes(const detail::Signature& use,
+                                         const std::vector<OF_Operand>& operands) const;
 
   OpHandle op_;
   const OF_OpInfo* info_;
@@ -81,4 +80,4 @@ class Signature {
 
 }  // namespace opforge::python
 
-#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_SIGNATURE_H_
+#endif  // OPFORGE_CLIENT_PYTHON_NATIVE_FUNCTION_SIGNATURE_H_

@@ -1,16 +1,17 @@
-#include "framework/host/eager_call.h"
+#include "framework/binding/eager_call.h"
 
 #include <forward_list>
 
 #include "framework/host/device_tensors.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/short_array.h"
+#include "framework/host/accelerator.h"
 
-namespace opforge::host {
+namespace opforge::binding {
 namespace {
 
-Status CheckInput(const BoundOp& node, int index, const OF_Tensor& input) {
-  const Status status = ValidateTensor(input);
+Status CheckInput(const host::BoundOp& node, int index, const OF_Tensor& input) {
+  const Status status = host::ValidateTensor(input);
   if (!status.ok()) return errors::InContext(status, "input '", node.InputName(index), "'");
   if (input.dtype == node.input_type(index)) return OkStatus();
   return errors::InvalidArgument("input '", node.InputName(index), "' must have type ",
@@ -38,7 +39,7 @@ bool IsUsualAndBorrowed(const OF_Tensor& tensor, int32_t dtype) {
   return tensor.buffer == nullptr && tensor.make_writable == nullptr && IsUsual(tensor, dtype);
 }
 
-class GivenOutputs final : public OutputProvider {
+class GivenOutputs final : public host::OutputProvider {
  public:
   explicit GivenOutputs(const OF_Tensor* given) : given_(given) {}
 
@@ -46,7 +47,7 @@ class GivenOutputs final : public OutputProvider {
     return ProvideGiven(given_[index], tensor);
   }
   bool Holds(int index, const OF_Tensor& tensor) const override {
-    return IsSameView(tensor, given_[index]);
+    return host::IsSameView(tensor, given_[index]);
   }
 
  private:
@@ -55,21 +56,26 @@ class GivenOutputs final : public OutputProvider {
 
 }  // namespace
 
-Status CheckEager(const BoundOp& node) {
-  for (const auto* args : {&node.def().inputs, &node.def().outputs}) {
-    for (const ArgDef& arg : *args) {
+Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerator* device,
+                      std::shared_ptr<const host::Kernel>* kernel) {
+  for (const auto* args : {&node->def().inputs, &node->def().outputs}) {
+    for (const host::ArgDef& arg : *args) {
       if (!arg.is_ref) continue;
-      return node.Blame(errors::InvalidArgument(
+      return node->Blame(errors::InvalidArgument(
           "'", arg.name, "' is a Ref to a variable, so the op runs only in a graph"));
     }
   }
+  const std::string name = device == nullptr ? "" : StrCat("/job:localhost/task:0/device:", *device);
+  std::unique_ptr<host::Kernel> made;
+  OPFORGE_RETURN_IF_ERROR(host::Kernel::Create(std::move(node), device, name, &made));
+  *kernel = std::move(made);
   return OkStatus();
 }
 
-Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
+Status CallEagerly(const host::Kernel& kernel, const host::CallEnvironment& environment,
                    const OF_Tensor* inputs, OF_Tensor* outputs, bool keep_on_device) {
-  const BoundOp& node = kernel.node();
-  const Queue queue = {kernel.device(), environment.stream};
+  const host::BoundOp& node = kernel.node();
+  const host::Queue queue = {kernel.device(), environment.stream};
   std::forward_list<Tensor> copies;
   detail::ShortArray<OF_Tensor> borrowed(node.num_inputs);
   detail::ShortArray<OF_Tensor*> pointers(node.num_inputs);
@@ -77,29 +83,29 @@ Status CallEagerly(const Kernel& kernel, const CallEnvironment& environment,
     if (OPFORGE_UNLIKELY(!IsUsual(inputs[i], node.input_types[i])))
       OPFORGE_RETURN_IF_ERROR(node.Blame(CheckInput(node, i, inputs[i])));
     pointers[i] = &(borrowed[i] = inputs[i]);
-    if (OPFORGE_UNLIKELY(DeviceOf(inputs[i]) != kernel.input_memory(i) ||
-                         (kernel.may_keep_tensors() && !IsUnchanging(inputs[i].buffer)))) {
-      OPFORGE_RETURN_IF_ERROR(node.Blame(CopyTensorTo(
+    if (OPFORGE_UNLIKELY(host::DeviceOf(inputs[i]) != kernel.input_memory(i) ||
+                         (kernel.may_keep_tensors() && !host::IsUnchanging(inputs[i].buffer)))) {
+      OPFORGE_RETURN_IF_ERROR(node.Blame(host::CopyTensorTo(
           kernel.input_memory(i), queue, Tensor::FromAbi(inputs[i]), &copies.emplace_front())));
       pointers[i] = &copies.front().abi();
     }
-    MarkReadOnly(pointers[i]);
+    host::MarkReadOnly(pointers[i]);
   }
-  OPFORGE_RETURN_IF_ERROR(Call(environment).RunOnValues(kernel, pointers.data(), outputs));
+  OPFORGE_RETURN_IF_ERROR(host::Call(environment).RunOnValues(kernel, pointers.data(), outputs));
 
   Status status = Status::Adopt(detail::Guard([&] {
     for (int i = 0; i < node.num_outputs; ++i) {
       if (environment.provider != nullptr && environment.provider->Holds(i, outputs[i])) {
         outputs[i].make_writable = nullptr;
       } else {
-        Accelerator* memory = keep_on_device ? kernel.output_memory(i) : nullptr;
-        OPFORGE_RETURN_IF_ERROR(MakeExclusiveOn(memory, queue, &Tensor::FromAbi(outputs[i])));
+        host::Accelerator* memory = keep_on_device ? kernel.output_memory(i) : nullptr;
+        OPFORGE_RETURN_IF_ERROR(host::MakeExclusiveOn(memory, queue, &Tensor::FromAbi(outputs[i])));
       }
     }
     return OkStatus();
   }));
   if (status.ok()) return status;
-  for (int i = 0; i < node.num_outputs; ++i) ClearTensor(&outputs[i]);
+  for (int i = 0; i < node.num_outputs; ++i) host::ClearTensor(&outputs[i]);
   return node.Blame(status);
 }
 
@@ -115,8 +121,8 @@ Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor) {
   return OkStatus();
 }
 
-bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs) {
-  const BoundOp& node = kernel.node();
+bool CanCallInto(const host::Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs) {
+  const host::BoundOp& node = kernel.node();
   for (int i = 0; i < node.num_inputs; ++i) {
     if (!IsUsualAndBorrowed(inputs[i], node.input_types[i])) return false;
   }
@@ -126,19 +132,19 @@ bool CanCallInto(const Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor*
   return kernel.device() == nullptr && !kernel.may_keep_tensors();
 }
 
-Status CallInto(const Kernel& kernel, CallEnvironment environment, const OF_Tensor* inputs,
+Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment, const OF_Tensor* inputs,
                 const OF_Tensor* outputs) {
   const int num_inputs = kernel.node().num_inputs, num_outputs = kernel.node().num_outputs;
   detail::ShortArray<OF_Tensor> tensors(num_inputs + num_outputs);
   detail::ShortArray<OF_Tensor*> pointers(num_inputs);
   OF_Tensor* const results = tensors.data() + num_inputs;
-  for (int i = 0; i < num_inputs; ++i) MarkReadOnly(pointers[i] = &(tensors[i] = inputs[i]));
+  for (int i = 0; i < num_inputs; ++i) host::MarkReadOnly(pointers[i] = &(tensors[i] = inputs[i]));
   for (int i = 0; i < num_outputs; ++i) results[i] = {};
   GivenOutputs provider(outputs);
   environment.provider = &provider;
-  Status status = Call(environment).RunInto(kernel, pointers.data(), results, outputs);
+  Status status = host::Call(environment).RunInto(kernel, pointers.data(), results, outputs);
   for (int i = 0; i < num_outputs; ++i) Tensor::FromAbi(results[i]).~Tensor();
   return status;
 }
 
-}  // namespace opforge::host
+}  // namespace opforge::binding

@@ -1,4 +1,4 @@
-#include "client/python/native/signature.h"
+#include "client/python/native/function_signature.h"
 
 #include <algorithm>
 
@@ -7,9 +7,8 @@
 namespace opforge::python {
 namespace {
 
-Span<DataType> TypesIn(const OF_AttrValue* value) {
-  if (value == nullptr) return {};
-  return {static_cast<const DataType*>(value->values), static_cast<size_t>(value->count)};
+Span<DataType> TypesIn(const OF_AttrValue& value) {
+  return {static_cast<const DataType*>(value.values), static_cast<size_t>(value.count)};
 }
 
 const char* Text(nb::handle text) { return PyUnicode_AsUTF8(text.ptr()); }
@@ -21,8 +20,8 @@ bool Inputs::AnyIsInGraph() const {
                      [](const Operand& operand) { return operand.is_in_graph(); });
 }
 
-Signature::Signature(nb::handle layout)
-    : op_(FindOp(TextOf(layout.attr("op")))),
+FunctionSignature::Signature(nb::handle layout)
+    : op_(FindOp(View(TextOf(layout.attr("op"))))),
       info_(OF_DescribeOp(op_.get())),
       function_(Text(layout.attr("function"))),
       tuple_type_(layout.attr("tuple_type")) {
@@ -31,12 +30,9 @@ Signature::Signature(nb::handle layout)
     PyUnicode_InternInPlace(&name);
     parameters_.push_back(nb::steal(name));
   }
-  num_required_ = num_inputs();
-  for (const nb::handle item : layout.attr("attrs")) {
-    const auto index = nb::cast<int32_t>(item);
-    if (index >= info_->num_attrs) break;
-    attrs_.push_back(info_->attrs[index]);
-    if (attrs_.back()->default_value == nullptr) ++num_required_;
+  for (const OF_Parameter& parameter : Span(info_->parameters, info_->num_parameters)) {
+    if (parameter.is_attr != 0) attrs_.push_back(info_->attrs[parameter.index]);
+    if (parameter.is_required != 0) ++num_required_;
   }
   if (num_parameters() != num_inputs() + attrs_.size() + 1) {
     Refuse("FailedPreconditionError", function_,
@@ -48,7 +44,7 @@ Signature::Signature(nb::handle layout)
   returns_one_tensor_ = info_->num_outputs == 1 && !IsList(*info_->outputs[0]);
 }
 
-void Signature::Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
+void FunctionSignature::Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
                       PyObject** values) const {
   const size_t count = num_parameters();
   if (num_positional > count) {
@@ -73,7 +69,7 @@ void Signature::Match(PyObject* const* arguments, size_t num_positional, PyObjec
   }
 }
 
-size_t Signature::FindParameter(PyObject* keyword) const {
+size_t FunctionSignature::FindParameter(PyObject* keyword) const {
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (parameters_[i].ptr() == keyword) return i;
   }
@@ -89,16 +85,16 @@ size_t Signature::FindParameter(PyObject* keyword) const {
          ". Its parameters are: ", StrJoin(parameters_, ", ", Text));
 }
 
-std::string Signature::NameInput(size_t argument, int32_t index) const {
+std::string FunctionSignature::NameInput(size_t argument, int32_t index) const {
   return StrCat(function_, "(): input '", Text(parameters_[argument]),
                 IsList(*info_->inputs[argument]) ? StrCat("[", index, "]'") : "'");
 }
 
-Inputs Signature::ReadInputs(PyObject* const* values) const {
+Inputs FunctionSignature::ReadInputs(PyObject* const* values) const {
   Inputs inputs;
   std::vector<nb::object> items;
   items.reserve(num_inputs());
-  inputs.argument_sizes.reserve(num_inputs());
+  inputs.use.argument_sizes.reserve(num_inputs());
   for (size_t i = 0; i < num_inputs(); ++i) {
     const size_t before = items.size();
     if (!IsList(*info_->inputs[i])) {
@@ -109,94 +105,64 @@ Inputs Signature::ReadInputs(PyObject* const* values) const {
       Refuse(kWrongType, function_, "(): input '", Text(parameters_[i]),
              "' takes a list of tensors, but got ", Describe(values[i]));
     }
-    inputs.argument_sizes.push_back(static_cast<int32_t>(items.size() - before));
+    inputs.use.argument_sizes.push_back(static_cast<int32_t>(items.size() - before));
   }
   inputs.operands.reserve(items.size());
-  ForEachInput(inputs.argument_sizes,
+  ForEachInput(inputs.use.argument_sizes,
                [&](size_t i, size_t /*argument*/) { inputs.operands.emplace_back(items[i]); });
 
-  inputs.types.reserve(items.size());
-  for (size_t argument = 0; argument < num_inputs(); ++argument) {
-    const OF_ArgInfo& info = *info_->inputs[argument];
-    DataType shared = static_cast<DataType>(info.dtype);
-    for (int32_t position = 0; position < inputs.argument_sizes[argument]; ++position) {
-      const size_t index = inputs.types.size();
-      const DataType own = inputs.operands[index].dtype();
-      if (own == DT_INVALID && (shared == DT_INVALID || info.type_list_attr >= 0)) {
-        shared = TypeOfLiteral(inputs, index, info, position);
-      }
-      inputs.types.push_back(own != DT_INVALID ? own : shared);
-    }
+  std::vector<DataType>& types = inputs.use.input_types;
+  for (const Operand& operand : inputs.operands) types.push_back(operand.dtype());
+  if (std::count(types.begin(), types.end(), DT_INVALID) == 0) return inputs;
+  std::vector<OF_Operand> operands;
+  for (const Operand& operand : inputs.operands) operands.push_back(operand.abi());
+  const std::vector<OF_TypeChoice> choices = ChooseTypes(inputs.use, operands);
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (types[i] == DT_INVALID) types[i] = static_cast<DataType>(choices[i].dtype);
   }
   return inputs;
 }
 
-// That of a tensor which must have the same type. If all of those are literals, one that fits all.
-DataType Signature::TypeOfLiteral(const Inputs& inputs, size_t index, const OF_ArgInfo& argument,
-                                  int32_t position) const {
-  const bool is_mixed = argument.type_list_attr >= 0;
-  Demands demands = inputs.operands[index].demands();
-  const Operand* first = inputs.operands.data();
-  for (size_t a = 0; a < num_inputs(); first += inputs.argument_sizes[a++]) {
-    const OF_ArgInfo& other = *info_->inputs[a];
-    if (other.type_attr != argument.type_attr || other.type_list_attr != argument.type_list_attr) {
-      continue;
-    }
-    const int32_t size = inputs.argument_sizes[a];
-    for (int32_t i = is_mixed ? position : 0; i < size && (!is_mixed || i == position); ++i) {
-      if (first[i].dtype() != DT_INVALID) return first[i].dtype();
-      demands.Merge(first[i].demands());
-    }
-  }
-  const OF_AttrInfo& attr = *info_->attrs[is_mixed ? argument.type_list_attr : argument.type_attr];
-  const Span<DataType> defaults = TypesIn(attr.default_value);
-  const size_t which = is_mixed ? position : 0;
-  return demands.Choose(which < defaults.size() ? defaults[which] : DT_INVALID,
-                        TypesIn(attr.allowed));
+std::vector<OF_TypeChoice> FunctionSignature::ChooseTypes(
+    const detail::Signature& use, const std::vector<OF_Operand>& operands) const {
+  std::vector<OF_TypeChoice> choices(operands.size());
+  Check(OF_ChooseInputTypes(op(), detail::AbiSignature(use), operands.data(), choices.data()));
+  return choices;
 }
 
-Attrs Signature::ReadAttrs(PyObject* const* values) const {
-  Attrs attrs;
+AttrList FunctionSignature::ReadAttrs(PyObject* const* values) const {
+  AttrList attrs;
   for (size_t a = 0, i = num_inputs(); a < attrs_.size(); ++a, ++i) {
     if (values[i] == nullptr) continue;
     InContext([&] { return StrCat(function_, "(): attr '", Text(parameters_[i]), "'"); },
-              [&] { attrs.Add(*attrs_[a], values[i]); });
+              [&] { attrs.emplace_back(View(attrs_[a]->name), ReadAttr(*attrs_[a], values[i])); });
   }
   return attrs;
 }
 
-void Signature::CheckTypes(Span<int32_t> argument_sizes, Span<DataType> types) const {
-  struct Decision {
-    DataType dtype = DT_INVALID;
-    size_t argument = 0;
-  };
-  std::vector<Decision> decisions(info_->num_attrs);
-  ForEachInput(argument_sizes, [&](size_t i, size_t argument) {
+void FunctionSignature::CheckTypes(const detail::Signature& use) const {
+  std::vector<OF_Operand> operands;
+  for (const DataType dtype : use.input_types) operands.push_back(detail::ToOperand(dtype));
+  const std::vector<OF_TypeChoice> choices = ChooseTypes(use, operands);
+  std::vector<size_t> argument_of;
+  ForEachInput(use.argument_sizes, [&](size_t i, size_t argument) {
+    argument_of.push_back(argument);
+    const DataType actual = use.input_types[i], wanted = static_cast<DataType>(choices[i].dtype);
+    if (actual == wanted) return;
     const OF_ArgInfo& info = *info_->inputs[argument];
-    if (info.dtype != OF_INVALID) {
-      if (info.dtype != types[i]) RefuseToCast(types[i], static_cast<DataType>(info.dtype));
-      return;
-    }
+    if (info.dtype != OF_INVALID) RefuseToCast(actual, wanted);
     const OF_AttrInfo& attr = *info_->attrs[std::max(info.type_attr, info.type_list_attr)];
-    const Span<DataType> allowed = TypesIn(attr.allowed);
-    if (!allowed.empty() && std::count(allowed.begin(), allowed.end(), types[i]) == 0) {
-      Refuse(kWrongType, "expected one of ", StrJoin(allowed, ", ", NumpyName), ", but got ",
-             NumpyName(types[i]));
+    if (wanted == DT_INVALID) {
+      Refuse(kWrongType, "expected one of ", StrJoin(TypesIn(*attr.allowed), ", ", NumpyName),
+             ", but got ", NumpyName(actual));
     }
-    if (info.type_attr < 0) return;
-    Decision& decision = decisions[info.type_attr];
-    if (decision.dtype == DT_INVALID) decision = {types[i], argument};
-    if (decision.dtype == types[i]) return;
-    InContext(
-        [&] {
-          return StrCat("it shares the type ", View(attr.name), " with '",
-                        Text(parameters_[decision.argument]), "'");
-        },
-        [&] { RefuseToCast(types[i], decision.dtype); });
+    const char* other = Text(parameters_[argument_of[choices[i].decided_by]]);
+    InContext([&] { return StrCat("it shares the type ", View(attr.name), " with '", other, "'"); },
+              [&] { RefuseToCast(actual, wanted); });
   });
 }
 
-nb::object Signature::Pack(const OF_Node& node, const nb::list& tensors) const {
+nb::object FunctionSignature::Pack(const OF_Node& node, const nb::list& tensors) const {
   nb::list results;
   for (const OF_ArgInfo* output : Span<const OF_ArgInfo*>(info_->outputs, info_->num_outputs)) {
     const ArgumentRange range(node, /*is_output=*/true, output->name);

@@ -1,8 +1,8 @@
 // ShapeInference: the shapes of a node's outputs, from the dimensions in its spec and from its
 // shape function, before anything runs.
 
-#ifndef OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_
-#define OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_
+#ifndef OPFORGE_FRAMEWORK_BINDING_SHAPE_INFERENCE_H_
+#define OPFORGE_FRAMEWORK_BINDING_SHAPE_INFERENCE_H_
 
 #include <cstdint>
 #include <forward_list>
@@ -13,8 +13,9 @@
 #include "opforge/base/status.h"
 #include "opforge/base/tensor.h"
 #include "opforge/plugin_abi.h"
+#include "framework/host/shape_frame.h"
 
-namespace opforge::host {
+namespace opforge::binding {
 
 // What is known of one input. Only `shape` is needed.
 struct KnownInput {
@@ -25,7 +26,7 @@ struct KnownInput {
 
 // What is known of an output of `op`. Shape functions can see through the two standard ops whose
 // values need no run. `first_input` is null if the op has no input.
-KnownInput KnownOutput(const BoundOp& op, const PartialTensorShape& shape,
+KnownInput KnownOutput(const host::BoundOp& op, const PartialTensorShape& shape,
                        const PartialTensorShape* first_input);
 
 // A size that knows how it came about, so that a framework can redo it with symbols of its own. An
@@ -38,9 +39,9 @@ struct SymbolicDim : OF_SymbolicDim {
 };
 
 // Use an object once. It owns every size and shape that it hands out.
-class ShapeInference : public OF_ShapeFrame {
+class ShapeInference final : public host::ShapeFrame {
  public:
-  ShapeInference(const BoundOp& bound, Span<KnownInput> known);
+  ShapeInference(const host::BoundOp& bound, Span<KnownInput> known);
   ShapeInference(const ShapeInference&) = delete;
   ShapeInference& operator=(const ShapeInference&) = delete;
 
@@ -50,16 +51,12 @@ class ShapeInference : public OF_ShapeFrame {
   const OF_SymbolicShape& output(int index) const { return *output_shapes_[index]; }
   PartialTensorShape OutputShape(int index) const;
 
-  // OF_Host's functions for shape functions.
-  static ShapeInference& FromAbi(OF_ShapeFrame* frame) {
-    return *static_cast<ShapeInference*>(frame);
-  }
-  Status MakeDim(int64_t value, const OF_SymbolicDim** dim);
+  Status MakeDim(int64_t value, const OF_SymbolicDim** dim) override;
   Status CombineDims(int32_t operation, const OF_SymbolicDim* a, const OF_SymbolicDim* b,
-                     const OF_SymbolicDim** dim);
-  Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims, const OF_SymbolicShape** shape);
-  Status InputValue(int32_t index, const OF_Tensor** value);
-  Status InputAsShape(int32_t index, const OF_SymbolicShape** shape);
+                     const OF_SymbolicDim** dim) override;
+  Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims, const OF_SymbolicShape** shape) override;
+  Status InputValue(int32_t index, const OF_Tensor** value) override;
+  Status InputAsShape(int32_t index, const OF_SymbolicShape** shape) override;
 
  private:
   struct Shape : OF_SymbolicShape {
@@ -74,7 +71,7 @@ class ShapeInference : public OF_ShapeFrame {
   Status ApplyFunction();
   Status Refine(int index, const OF_SymbolicShape* shape);
 
-  const BoundOp& bound_;
+  const host::BoundOp& bound_;
   Span<KnownInput> known_;
   int32_t last_unknown_input_ = -1;  // Of those whose values the function has asked for.
   std::forward_list<SymbolicDim> dims_;
@@ -83,6 +80,6 @@ class ShapeInference : public OF_ShapeFrame {
   std::vector<const OF_SymbolicShape*> output_shapes_;
 };
 
-}  // namespace opforge::host
+}  // namespace opforge::binding
 
-#endif  // OPFORGE_FRAMEWORK_HOST_SHAPE_INFERENCE_H_
+#endif  // OPFORGE_FRAMEWORK_BINDING_SHAPE_INFERENCE_H_

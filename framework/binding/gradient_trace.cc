@@ -1,4 +1,4 @@
-#include "framework/host/gradient_trace.h"
+#include "framework/binding/gradient_trace.h"
 
 #include <algorithm>
 #include <deque>
@@ -12,35 +12,35 @@
 #include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
 
-namespace opforge::host {
+namespace opforge::binding {
 namespace {
 
 // The op `name` as `library` defines it, which need not be the version that is loaded now. Null if
 // the library has no such op.
-std::shared_ptr<const Op> FindOwnOp(const Snapshot& ops,
-                                    const std::shared_ptr<const Library>& library,
+std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
+                                    const std::shared_ptr<const host::Library>& library,
                                     std::string_view name) {
   const std::string full = StrCat(library->prefix, library->prefix.empty() ? "" : ">", name);
   const auto loaded = ops.ops.find(full);
   if (loaded != ops.ops.end() && loaded->second->definition.library == library) {
     return loaded->second;
   }
-  Op op;
-  for (const OpDef& def : library->ops) {
+  host::Op op;
+  for (const host::OpDef& def : library->ops) {
     if (def.name == full) op.definition = {&def, library};
   }
   if (op.definition.def == nullptr) return nullptr;
-  for (const KernelDef& kernel : library->kernels) {
+  for (const host::KernelDef& kernel : library->kernels) {
     if (kernel.op == full) op.kernels.push_back({&kernel, library});
   }
-  for (const GradientDef& gradient : library->gradients) {
+  for (const host::GradientDef& gradient : library->gradients) {
     if (gradient.op == full) op.gradient = {&gradient, library};
   }
-  return std::make_shared<const Op>(std::move(op));
+  return std::make_shared<const host::Op>(std::move(op));
 }
 
-void InheritAttrs(const BoundOp& from, const OpDef& to, AttrList* attrs) {
-  for (const AttrDef& attr : to.attrs) {
+void InheritAttrs(const host::BoundOp& from, const host::OpDef& to, AttrList* attrs) {
+  for (const host::AttrDef& attr : to.attrs) {
     const auto is_this = [&](const auto& given) { return given.first == attr.name; };
     const AttrValue* value = from.FindAttr(attr.name);
     if (value != nullptr && !attr.inferred && std::none_of(attrs->begin(), attrs->end(), is_this)) {
@@ -50,9 +50,9 @@ void InheritAttrs(const BoundOp& from, const OpDef& to, AttrList* attrs) {
 }
 
 // Records what one call of a gradient function emits.
-class Recorder final : public GradientFrame {
+class Recorder final : public host::GradientFrame {
  public:
-  Recorder(const Snapshot& ops, const BoundOp& bound, const GradientQuery& query)
+  Recorder(const host::Snapshot& ops, const host::BoundOp& bound, const GradientQuery& query)
       : ops_(ops), bound_(bound) {
     for (int i = 0; i < bound.num_inputs; ++i) {
       frame_values_.push_back(NewValue(bound.input_type(i), query.inputs[i]));
@@ -74,11 +74,11 @@ class Recorder final : public GradientFrame {
 
   Status EmitOp(std::string_view name, Span<OF_Values> arguments, AttrList attrs,
                 bool inherit_attrs, OF_Values* results) override {
-    std::shared_ptr<const Op> op = FindOwnOp(ops_, bound_.registered()->gradient.library, name);
+    std::shared_ptr<const host::Op> op = FindOwnOp(ops_, bound_.registered()->gradient.library, name);
     if (op == nullptr) OPFORGE_RETURN_IF_ERROR(ops_.Find(name, &op));
     if (inherit_attrs) InheritAttrs(bound_, op->def(), &attrs);
 
-    Signature signature = {{}, {}, std::move(attrs)};
+    host::Signature signature = {{}, {}, std::move(attrs)};
     Emitted emitted;
     std::vector<KnownInput> known;
     for (const OF_Values& argument : arguments) {
@@ -95,14 +95,16 @@ class Recorder final : public GradientFrame {
       }
     }
     OPFORGE_RETURN_IF_ERROR(
-        BoundOp::Bind(std::move(op), "", std::move(signature), &emitted.step.op));
-    const BoundOp& made = *emitted.step.op;
+        host::BoundOp::Bind(std::move(op), "", std::move(signature), &emitted.step.op));
+    const host::BoundOp& made = *emitted.step.op;
     ShapeInference inference(made, known);
     OPFORGE_RETURN_IF_ERROR(inference.Run());
 
     emitted.first_output = values_.size();
+    for (int i = 0; i < made.num_outputs; ++i)
+      emitted.step.output_shapes.push_back(inference.OutputShape(i));
     for (int i = 0; i < made.num_outputs; ++i) {
-      const PartialTensorShape& shape = shapes_.emplace_back(inference.OutputShape(i));
+      const PartialTensorShape& shape = emitted.step.output_shapes[i];
       emitted.outputs.push_back(NewValue(
           made.output_type(i), KnownOutput(made, shape, known.empty() ? nullptr : known[0].shape)));
     }
@@ -113,7 +115,7 @@ class Recorder final : public GradientFrame {
 
   Status EmitConstant(const Tensor& tensor, const OF_Value** value) override {
     Tensor copy;
-    OPFORGE_RETURN_IF_ERROR(CopyTensor(tensor, &copy));
+    OPFORGE_RETURN_IF_ERROR(host::CopyTensor(tensor, &copy));
     OF_Values results = {};
     OPFORGE_RETURN_IF_ERROR(
         EmitOp("Const", {}, {{"value", copy}, {"dtype", copy.dtype()}}, false, &results));
@@ -199,10 +201,9 @@ class Recorder final : public GradientFrame {
     return found == numbers_.end() ? GradientTrace::kNone : found->second;
   }
 
-  const Snapshot& ops_;
-  const BoundOp& bound_;
+  const host::Snapshot& ops_;
+  const host::BoundOp& bound_;
   std::deque<Value> values_;  // By number.
-  std::deque<PartialTensorShape> shapes_;
   std::unordered_map<const OF_Value*, int32_t> numbers_;
   std::vector<const OF_Value*> frame_values_;
   std::deque<Emitted> emitted_;
@@ -211,10 +212,20 @@ class Recorder final : public GradientFrame {
 
 }  // namespace
 
-Status TraceGradient(const Snapshot& ops, const BoundOp& node, const GradientQuery& query,
+std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
+                                                   std::shared_ptr<const host::BoundOp> node) {
+  const auto found = ops.ops.find(node->def().name);
+  std::shared_ptr<const host::BoundOp> newest;
+  const bool fits = found != ops.ops.end() && found->second != node->registered() &&
+                    node->Rebind(found->second, &newest).ok() &&
+                    newest->num_outputs == node->num_outputs;
+  return fits ? newest : node;
+}
+
+Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node, const GradientQuery& query,
                      GradientTrace* trace) {
   *trace = {{}, std::vector<int32_t>(node.num_inputs, GradientTrace::kNone)};
-  const GradientDef* gradient = node.registered()->gradient.def;
+  const host::GradientDef* gradient = node.registered()->gradient.def;
   if (gradient == nullptr) {
     return node.Blame(errors::NotFound(
         "the op has no gradient. Add a REGISTER_OP_GRADIENT to its plugin, or give it one with "
@@ -224,7 +235,7 @@ Status TraceGradient(const Snapshot& ops, const BoundOp& node, const GradientQue
   if (gradient->decl.differentiate == nullptr) return OkStatus();
 
   Recorder recorder(ops, node, query);
-  Status status = FromPlugin(gradient->decl.differentiate(gradient->decl.user, &recorder));
+  Status status = host::FromPlugin(gradient->decl.differentiate(gradient->decl.user, &recorder));
   if (status.ok()) status = recorder.Finish(trace);
   if (status.ok()) return status;
   return node.Blame(errors::InContext(status, "in its gradient function (", gradient->source, ")"));
@@ -249,4 +260,4 @@ Status CheckGradient(std::string_view tensor, DataType dtype, const PartialTenso
                                  gradient_shape);
 }
 
-}  // namespace opforge::host
+}  // namespace opforge::binding

@@ -1,8 +1,8 @@
 // GradientTrace: the ops that one node's gradient function asks for, checked, with no graph. A
 // graph turns the steps into nodes; a framework's autograd can keep a trace and run its steps.
 
-#ifndef OPFORGE_FRAMEWORK_HOST_GRADIENT_TRACE_H_
-#define OPFORGE_FRAMEWORK_HOST_GRADIENT_TRACE_H_
+#ifndef OPFORGE_FRAMEWORK_BINDING_GRADIENT_TRACE_H_
+#define OPFORGE_FRAMEWORK_BINDING_GRADIENT_TRACE_H_
 
 #include <cstdint>
 #include <memory>
@@ -11,11 +11,11 @@
 
 #include "framework/host/bound_op.h"
 #include "framework/host/registry/registry.h"
-#include "framework/host/shape_inference.h"
+#include "framework/binding/shape_inference.h"
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 
-namespace opforge::host {
+namespace opforge::binding {
 
 // What is known of one use of an op, and what is asked of its gradient.
 struct GradientQuery {
@@ -31,8 +31,9 @@ struct GradientTrace {
   static constexpr int32_t kNone = -1;
 
   struct Step {
-    std::shared_ptr<const BoundOp> op;  // A constant is a step of the op "Const".
+    std::shared_ptr<const host::BoundOp> op;  // A constant is a step of the op "Const".
     std::vector<int32_t> inputs;
+    std::vector<PartialTensorShape> output_shapes;
   };
 
   // In an order to run them in. Each is needed by one of `gradients`.
@@ -41,10 +42,15 @@ struct GradientTrace {
   std::vector<int32_t> gradients;
 };
 
+// The node's op as `ops` has it, since a later load may have brought its gradient. It is `node`
+// itself if there is no such op now, or none with the same arguments.
+std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
+                                                   std::shared_ptr<const host::BoundOp> node);
+
 // Calls the gradient function of the version of the op that `node` is bound to. The ops that it
 // names are those of its own library, as that was loaded, or else those of `ops`. An op that is
 // marked as not differentiable gives an empty trace. A failure names the node.
-Status TraceGradient(const Snapshot& ops, const BoundOp& node, const GradientQuery& query,
+Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node, const GradientQuery& query,
                      GradientTrace* trace);
 
 // What every source of gradients must pass. `tensor` names the one that the gradient is for.
@@ -52,6 +58,6 @@ Status CheckGradientCount(size_t num_gradients, size_t num_inputs);
 Status CheckGradient(std::string_view tensor, DataType dtype, const PartialTensorShape& shape,
                      DataType gradient_dtype, const PartialTensorShape& gradient_shape);
 
-}  // namespace opforge::host
+}  // namespace opforge::binding
 
-#endif  // OPFORGE_FRAMEWORK_HOST_GRADIENT_TRACE_H_
+#endif  // OPFORGE_FRAMEWORK_BINDING_GRADIENT_TRACE_H_

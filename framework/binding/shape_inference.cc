@@ -1,4 +1,4 @@
-#include "framework/host/shape_inference.h"
+#include "framework/binding/shape_inference.h"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 #include "framework/host/spec_dims.h"
 #include "opforge/base/errors.h"
 
-namespace opforge::host {
+namespace opforge::binding {
 namespace {
 
 PartialTensorShape SizesOf(const OF_SymbolicShape& shape) {
@@ -38,7 +38,7 @@ const OF_SymbolicDim* Unchanged(int32_t operation, const OF_SymbolicDim* a,
 
 }  // namespace
 
-KnownInput KnownOutput(const BoundOp& op, const PartialTensorShape& shape,
+KnownInput KnownOutput(const host::BoundOp& op, const PartialTensorShape& shape,
                        const PartialTensorShape* first_input) {
   KnownInput known = {&shape};
   if (op.def().name == "Const") known.value = op.FindAttr("value")->tensors().data();
@@ -50,7 +50,7 @@ KnownInput KnownOutput(const BoundOp& op, const PartialTensorShape& shape,
 struct ShapeInference::Algebra {
   using Size = const OF_SymbolicDim*;
 
-  Size At(SpecDims::Place place) const {
+  Size At(host::SpecDims::Place place) const {
     return place.input < 0 ? Constant(-1) : inference->input_shapes_[place.input]->dims[place.axis];
   }
   Size Constant(int64_t value) const { return inference->NewDim(value); }
@@ -63,8 +63,8 @@ struct ShapeInference::Algebra {
   std::vector<Size> dims;
 };
 
-ShapeInference::ShapeInference(const BoundOp& bound, Span<KnownInput> known)
-    : OF_ShapeFrame{sizeof(OF_ShapeFrame), &bound, nullptr, nullptr}, bound_(bound), known_(known) {
+ShapeInference::ShapeInference(const host::BoundOp& bound, Span<KnownInput> known)
+    : ShapeFrame(&bound), bound_(bound), known_(known) {
   input_shapes_.reserve(known.size());
   for (int i = 0; i < bound.num_inputs; ++i) input_shapes_.push_back(NewShape(*known[i].shape, i));
   inputs = input_shapes_.data();
@@ -96,7 +96,7 @@ Status ShapeInference::ApplySpec() {
     tensors[i].shape = known_[i].shape->abi();
     pointers.push_back(&tensors[i]);
   }
-  SpecDims spec;
+  host::SpecDims spec;
   OPFORGE_RETURN_IF_ERROR(spec.Bind(bound_, pointers.data()));
   for (int i = 0; i < bound_.num_outputs; ++i) {
     Algebra algebra = {this, {}};
@@ -112,7 +112,7 @@ Status ShapeInference::ApplySpec() {
 Status ShapeInference::ApplyFunction() {
   std::vector<const OF_SymbolicShape*> given(bound_.num_outputs);
   outputs = given.data();
-  const Status status = FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this));
+  const Status status = host::FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this));
   if (errors::IsFailedPrecondition(status) && last_unknown_input_ >= 0) {
     return errors::FailedPrecondition(
         status.message(), ": the shape function asked for the value of input '",
@@ -180,7 +180,7 @@ Status ShapeInference::CombineDims(int32_t operation, const OF_SymbolicDim* a,
   if (a == nullptr || b == nullptr)
     return errors::InvalidArgument("a dimension was used but never set");
   int64_t value = 0;
-  OPFORGE_RETURN_IF_ERROR(CombineSizes(operation, a->value, b->value, &value));
+  OPFORGE_RETURN_IF_ERROR(host::CombineSizes(operation, a->value, b->value, &value));
   *dim = Unchanged(operation, a, b);
   if (*dim != nullptr) return OkStatus();
   SymbolicDim* result = NewDim(value);
@@ -240,4 +240,4 @@ Status ShapeInference::InputAsShape(int32_t index, const OF_SymbolicShape** shap
   return OkStatus();
 }
 
-}  // namespace opforge::host
+}  // namespace opforge::binding
