@@ -43,6 +43,8 @@ cc_binary(
         "-Wl,--version-script,$(location exports.lds)",
         "-Wl,--no-undefined",
         "-Wl,-Bsymbolic-functions",
+        # Abseil is installed beside it. A RUNPATH would hide the RPATH of the program that loads it.
+        "-Wl,--disable-new-dtags,-rpath,$$ORIGIN",
         # Its threads, and the release functions of its buffers, may outlive any dlclose.
         "-Wl,-z,nodelete",
     ],

@@ -51,6 +51,7 @@ installer(
         "//tools/gdb:opforge_printers.py": "share/opforge/gdb",
         ":opforge": "bin",
         "//cli/project": "share/opforge/project",
+        "@abseil//:bundled": "lib",
     },
     headers = [
         "//client/cc:client",

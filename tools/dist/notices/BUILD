@@ -18,6 +18,7 @@ installer(
     name = "core",
     files = {
         "README.md": "share/licenses",
+        "@abseil//:COPYRIGHT": "share/licenses/abseil",
         "@cli11//:COPYRIGHT": "share/licenses/cli11",
         "@common_licences//:texts/Apache-2.0": "share/licenses",
         "@eigen//:licence": "share/licenses/eigen",
