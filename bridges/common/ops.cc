@@ -3,25 +3,10 @@
 #include <algorithm>
 
 #include "opforge/base/str_cat.h"
+#include "opforge/base/utf8.h"
 
 namespace opforge::bridges {
 namespace {
-
-// The bytes in the UTF-8 character that `text` starts with; 0 if it is malformed or NUL.
-size_t CharacterSize(std::string_view text) {
-  const auto first = static_cast<uint8_t>(text[0]);
-  if (first < 0x80) return first != 0 ? 1 : 0;
-  const size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-  if (first < 0xc2 || first > 0xf4 || text.size() < size) return 0;
-  uint32_t code = first & (0x7f >> size);
-  for (char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3f);
-  }
-  const size_t shortest = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  return size == shortest && !is_surrogate && code <= 0x10ffff ? size : 0;
-}
 
 std::string Obstacle(const Op& op, const OF_ArgInfo& argument, const Framework& framework) {
   const auto type = static_cast<DataType>(argument.dtype);
@@ -38,16 +23,7 @@ std::string Obstacle(const Op& op, const OF_ArgInfo& argument, const Framework& 
 }  // namespace
 
 std::string MessageOf(const Status& status) {
-  constexpr char kDigits[] = "0123456789abcdef";
-  std::string message;
-  for (std::string_view rest = status.message(); !rest.empty();) {
-    const size_t size = CharacterSize(rest);
-    const auto byte = static_cast<uint8_t>(rest[0]);
-    if (size == 0) message += {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
-    message += rest.substr(0, size);
-    rest.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return message;
+  return detail::EscapeBytes(status.message(), [](char32_t code) { return code != 0; });
 }
 
 Op::Op(std::string_view name) {

@@ -8,6 +8,7 @@
 #include "opforge/base/errors.h"
 #include "opforge/base/tensor.h"
 #include "opforge/base/text_tensor.h"
+#include "opforge/base/utf8.h"
 
 namespace opforge {
 namespace {
@@ -113,6 +114,22 @@ TEST(AttrValueTest, TakesItsKindFromTheCppType) {
   EXPECT_TRUE(AttrValue(PartialTensorShape()).shapes()[0].unknown_rank());
   EXPECT_TRUE(AttrValue({true}).is_list());
   EXPECT_TRUE(AttrValue(true).ints().empty());
+}
+
+// The ranges are those of RFC 3629, section 4.
+TEST(Utf8Test, AcceptsOnlyTheShortestFormOfAScalarValue) {
+  for (const char* text :
+       {"", "\x7f", "\xc2\x80", "\xed\x9f\xbf", "\xef\xbb\xbf", "\xf4\x8f\xbf\xbf"})
+    EXPECT_TRUE(detail::IsUtf8(text)) << text;
+  for (const char* text :
+       {"\x80", "\xc0\x80", "\xe0\x9f\xbf", "\xe2\x82", "\xed\xa0\x80", "\xf4\x90\x80\x80"})
+    EXPECT_FALSE(detail::IsUtf8(text)) << text;
+}
+
+TEST(Utf8Test, EscapesStrayBytesAndUnwantedCharacters) {
+  const auto is_kept = [](char32_t code) { return code != 0x20ac; };
+  EXPECT_EQ(detail::EscapeBytes("\xff\xc3\xa9\xe2\x82\xac\xc3", is_kept),
+            "\\xff\xc3\xa9\\xe2\\x82\\xac\\xc3");
 }
 
 }  // namespace

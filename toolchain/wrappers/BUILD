@@ -5,6 +5,10 @@ cc_library(
     srcs = ["text.cc"],
     hdrs = ["text.h"],
     visibility = ["//cli:__pkg__"],
+    deps = [
+        "//framework/base",
+        "//framework/host/text",
+    ],
 )
 
 cc_library(
@@ -26,6 +30,7 @@ cc_library(
         "//framework/base",
         "//framework/host/registry",
         "//framework/host/spec",
+        "//framework/host/text",
         "//toolchain/compile:files",
     ],
 )

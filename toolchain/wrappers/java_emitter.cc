@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "framework/host/text/strings.h"
+#include "opforge/base/utf8.h"
 #include "toolchain/wrappers/attr_types.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
@@ -26,13 +28,9 @@ constexpr NameStyle kClassStyle = {
 std::string Html(std::string_view text) {
   const std::string printable = Printable(text);
   std::string html;
-  for (size_t i = 0; i < printable.size(); ++i) {
-    int code = static_cast<unsigned char>(printable[i]);
-    if (code >= 0x80) {
-      const int more = code >= 0xf0 ? 3 : code >= 0xe0 ? 2 : 1;
-      code &= 0x3f >> more;
-      for (int k = 0; k < more; ++k) code = code << 6 | (printable[++i] & 0x3f);
-    }
+  std::string_view rest = printable;
+  for (char32_t code = 0; !rest.empty();) {
+    rest.remove_prefix(detail::DecodeUtf8(rest, &code));
     const bool closes = code == '/' && !html.empty() && html.back() == '*';
     const bool is_plain = code < 0x80 && !closes && code != '@' && code != '\\';
     html += code == '<'   ? "&lt;"

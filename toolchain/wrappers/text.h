@@ -9,9 +9,6 @@
 
 namespace opforge::toolchain {
 
-// Empty text has no parts.
-std::vector<std::string_view> Split(std::string_view text, std::string_view separator);
-
 // Each without the blanks at its end.
 std::vector<std::string_view> TrimmedLines(std::string_view text);
 
