@@ -12,6 +12,7 @@ cc_library(
     ],
     deps = [
         "//client/cc:client",
+        "//framework/host/text",
         "@json",
     ],
 )

@@ -1,9 +1,11 @@
 #include "checker/values/json.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <nlohmann/json.hpp>
 #include <unordered_set>
+
+#include "framework/host/text/strings.h"
+#include "opforge/base/utf8.h"
 
 namespace opforge::cli {
 namespace {
@@ -11,33 +13,8 @@ namespace {
 // Far beyond any tensor's rank, and far short of overflowing the stack.
 constexpr size_t kMaxDepth = 300;
 
-// The parser refuses the lone surrogates that Dump writes for bytes. So each is given this first
-// half, which makes it a private character from U+10FC80 to U+10FCFF, and is turned back
-// afterwards.
-constexpr std::string_view kFirstHalf = "\\udbff";
-
-bool StartsWithEscapedByte(std::string_view text) {
-  return text.size() >= 6 && text.substr(0, 4) == "\\udc" && text[4] >= '8';
-}
-
-bool EndsWithFirstHalf(std::string_view text) {
-  const std::string_view last = text.substr(text.size() - std::min<size_t>(text.size(), 6));
-  return last.size() == 6 && last.substr(0, 2) == "\\u" && (last[2] | ' ') == 'd' &&
-         std::string_view("89abAB").find(last[3]) != std::string_view::npos;
-}
-
-void RestoreBytes(std::string* text) {
-  for (size_t at = 0; (at = text->find("\xf4\x8f", at)) != text->npos; ++at) {
-    const char block = (*text)[at + 2];
-    if (block != '\xb2' && block != '\xb3') continue;
-    text->replace(at, 4, 1, static_cast<char>((*text)[at + 3] | (block & 1) << 6));
-  }
-}
-
 class Builder : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit Builder(bool has_bytes) : has_bytes_(has_bytes) {}
-
   bool null() override { return Add({}); }
   bool boolean(bool value) override { return Add(Json::Bool(value)); }
   bool number_integer(int64_t value) override { return Add(Json::Number(StrCat(value))); }
@@ -47,10 +24,7 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
     std::replace(digits.begin(), digits.end(), ',', '.');  // The lexer's, in some locales.
     return Add(Json::Number(std::move(digits)));
   }
-  bool string(std::string& text) override {
-    if (has_bytes_) RestoreBytes(&text);
-    return Add(Json::String(text));
-  }
+  bool string(std::string& text) override { return Add(Json::String(text)); }
   bool binary(binary_t& /*bytes*/) override { return false; }
   bool start_array(size_t /*size*/) override { return Open(Json::List()); }
   bool start_object(size_t /*size*/) override { return Open(Json::Object()); }
@@ -99,26 +73,21 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
     return false;
   }
 
-  const bool has_bytes_;
   std::vector<Json> open_ = {Json::List()};
   std::string error_;
 };
 
-// Quotes the numbers that are not finite, and pairs the escaped bytes.
-std::string MakeStandard(std::string_view text, bool* has_bytes) {
+// Quotes the numbers that are not finite.
+std::string MakeStandard(std::string_view text) {
   std::string result;
   bool in_string = false;
   while (!text.empty()) {
     std::string_view token = text.substr(0, in_string && text[0] == '\\' ? 2 : 1);
     const char* quote = "";
     for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (in_string || text.substr(0, word.size()) != word) continue;
+      if (in_string || !StartsWith(text, word)) continue;
       token = word;
       quote = "\"";
-    }
-    if (in_string && StartsWithEscapedByte(text) && !EndsWithFirstHalf(result)) {
-      result += kFirstHalf;
-      *has_bytes = true;
     }
     in_string ^= token == "\"";
     result.append(quote).append(token).append(quote);
@@ -128,23 +97,7 @@ std::string MakeStandard(std::string_view text, bool* has_bytes) {
 }
 
 void DumpString(std::string_view text, std::string* out) {
-  *out += '"';
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    const size_t length = byte < 0x80 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
-    const std::string_view character = text.substr(0, length);
-    const bool is_utf8 = byte < 0x80 || nlohmann::json::accept(StrCat('"', character, '"'));
-    if (!is_utf8 || (byte < ' ' && byte != '\n')) {
-      char escape[8];
-      std::snprintf(escape, sizeof escape, "\\u%04x", is_utf8 ? byte : 0xdc00 + byte);
-      *out += escape;
-    } else {
-      if (byte == '"' || byte == '\\' || byte == '\n') *out += '\\';
-      *out += byte == '\n' ? "n" : character;
-    }
-    text.remove_prefix(is_utf8 ? length : 1);
-  }
-  *out += '"';
+  *out += nlohmann::json(detail::EscapeBytes(text, [](char32_t) { return true; })).dump();
 }
 
 void DumpValue(const Json& value, std::string* out) {
@@ -184,9 +137,8 @@ std::string Json::DebugString() const {
 }
 
 Status ParseJson(std::string_view text, Json* value) {
-  bool has_bytes = false;
-  const std::string standard = MakeStandard(text, &has_bytes);
-  Builder builder(has_bytes);
+  const std::string standard = MakeStandard(text);
+  Builder builder;
   nlohmann::json::sax_parse(standard, &builder);
   return builder.Finish(value);
 }

@@ -34,8 +34,8 @@ struct Json {
   }
   const Json* Find(std::string_view key) const;
 
-  // Valid JSON on one line. A byte that is not part of a UTF-8 character becomes \udc80 to \udcff,
-  // as with Python's "surrogateescape".
+  // Returns valid JSON on one line. A byte that is not part of a UTF-8 character is spelt as in
+  // "\xff", which suits messages only: use TextToJson for a value that must be read back.
   std::string Dump() const;
 
   // The same, cut short for a message.
@@ -50,8 +50,7 @@ struct Json {
   bool is_bare = false;  // A string that was written with no quotes.
 };
 
-// Beyond standard JSON, reads NaN, Infinity and -Infinity as strings and the bytes that Dump
-// escapes as bytes, and skips a byte-order mark.
+// Beyond standard JSON, reads NaN, Infinity and -Infinity as strings, and skips a byte-order mark.
 Status ParseJson(std::string_view text, Json* value);
 
 }  // namespace opforge::cli

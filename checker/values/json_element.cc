@@ -1,9 +1,13 @@
 #include "checker/values/json_element.h"
 
+#include <absl/strings/escaping.h>
+
 #include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "framework/host/text/strings.h"
+#include "opforge/base/utf8.h"
 #include "opforge/base/visit_type.h"
 
 namespace opforge::cli {
@@ -30,12 +34,6 @@ auto WithElementType(DataType dtype, Visit visit) {
   });
 }
 
-template <typename Number>
-bool ParseAll(const std::string& text, Number* number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), *number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 // The Read functions return what is wrong, or "".
 
 std::string Read(const Json& json, bool* value) {
@@ -44,14 +42,18 @@ std::string Read(const Json& json, bool* value) {
 }
 
 std::string Read(const Json& json, std::string* value) {
+  if (!IsText(json)) return "a string needs double quotes";
   *value = json.text;
-  return json.kind == Json::kString ? "" : "a string needs double quotes";
+  if (json.kind == Json::kString) return "";
+  const Json& encoded = json.items[0];
+  const bool is_valid = encoded.kind == Json::kString && absl::Base64Unescape(encoded.text, value);
+  return is_valid ? "" : R"(it must hold valid base64, as in {"base64": "/w=="})";
 }
 
 template <typename T>
 std::string Read(const Json& json, T* value) {
   if constexpr (std::is_integral_v<T>) {
-    if (json.kind == Json::kNumber && ParseAll(json.text, value)) return "";
+    if (json.kind == Json::kNumber && ParseNumber(json.text, value)) return "";
     return StrCat("it must be an integer from ", +std::numeric_limits<T>::min(), " to ",
                   +std::numeric_limits<T>::max());
   } else {
@@ -59,8 +61,8 @@ std::string Read(const Json& json, T* value) {
     std::conditional_t<kIsNarrowFloat<T>, float, T> number = 0;
     // from_chars refuses underflow as well as overflow. The JSON parser has refused a double's
     // overflow, so a number that is no double is all but zero.
-    if (double wide = 0; !ParseAll(json.text, &number)) {
-      ParseAll(json.text, &wide);
+    if (double wide = 0; !ParseNumber(json.text, &number)) {
+      ParseNumber(json.text, &wide);
       number = std::fabs(wide) < 1 ? wide : INFINITY;
     }
     *value = number;
@@ -80,7 +82,7 @@ std::string Read(const Json& json, Complex<Part>* value) {
 }
 
 Json Write(bool value) { return Json::Bool(value); }
-Json Write(const std::string& value) { return Json::String(value); }
+Json Write(const std::string& value) { return TextToJson(value); }
 
 template <typename T>
 Json Write(T value) {
@@ -116,6 +118,15 @@ Json ElementToJson(const Tensor& tensor, size_t index) {
   return WithElementType(tensor.dtype(), [&](auto* type) {
     return Write(static_cast<const std::remove_pointer_t<decltype(type)>*>(tensor.data())[index]);
   });
+}
+
+Json TextToJson(std::string_view bytes) {
+  if (detail::IsUtf8(bytes)) return Json::String(bytes);
+  return Json::Object().Add("base64", Json::String(absl::Base64Escape(ToAbsl(bytes))));
+}
+
+bool IsText(const Json& json) {
+  return json.kind == Json::kString || (json.keys.size() == 1 && json.keys[0] == "base64");
 }
 
 bool IsNonFinite(const Json& json) {

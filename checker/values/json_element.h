@@ -14,6 +14,12 @@ Status ElementFromJson(const Json& json, size_t index, Tensor* tensor);
 // A float has the fewest digits that read back as the same value.
 Json ElementToJson(const Tensor& tensor, size_t index);
 
+// Returns a JSON string if `bytes` is UTF-8, and otherwise {"base64": "..."}.
+Json TextToJson(std::string_view bytes);
+
+// Whether it is a string element in either of those forms.
+bool IsText(const Json& json);
+
 // Whether it is one of the strings "NaN", "Infinity" and "-Infinity".
 bool IsNonFinite(const Json& json);
 

@@ -5,6 +5,7 @@
 
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/visit_type.h"
 #include "opforge/cc/files.h"
 
@@ -47,7 +48,7 @@ Status Fill(Tensor* tensor) {
 Status ReadOne(std::string_view text, Json* value) {
   auto tensor = std::make_shared<Tensor>();
   Json sizes;
-  if (PartialTensorShape shape; text.substr(0, 1) == "@") {
+  if (PartialTensorShape shape; StartsWith(text, "@")) {
     const Status loaded = LoadTensor(text.substr(1), tensor.get());
     if (!loaded.ok()) return errors::DataLoss(loaded.message());
   } else if (TypeOf(text) != DT_INVALID && ParseJson(text.substr(text.find('[')), &sizes).ok() &&
@@ -70,8 +71,8 @@ std::string_view Trim(std::string_view text) {
 }  // namespace
 
 bool IsTensorSource(std::string_view text) {
-  if (text.substr(0, 1) == "[") text = Trim(text.substr(1));
-  return text.substr(0, 1) == "@" || TypeOf(text) != DT_INVALID;
+  if (StartsWith(text, "[")) text = Trim(text.substr(1));
+  return StartsWith(text, "@") || TypeOf(text) != DT_INVALID;
 }
 
 Status ReadTensorSource(std::string_view text, Json* value) {

@@ -54,10 +54,18 @@ def test_a_value_gets_its_natural_type_and_comes_back_exactly(echo, text, dtype,
     assert echo(f"x={text}", "--typed") == {"y": {"dtype": dtype, "shape": shape, "values": values}}
 
 
-@pytest.mark.parametrize("text", ["1,5", ".5", "True", "x.npy", "", os.fsdecode(b"\xff\xc3")])
+@pytest.mark.parametrize("text", ["1,5", ".5", "True", "x.npy", ""])
 def test_bare_text_is_a_string_only_where_one_is_asked_for(echo, text):
     assert "is not JSON, so its type is unknown" in echo(f"x={text}", status=1)
     assert echo(f"x={text}", "T=string") == {"y": text}
+
+
+def test_a_string_that_is_not_utf8_is_read_and_printed_as_base64(echo):
+    encoded = {"y": {"base64": "/8M="}}
+    assert echo(os.fsdecode(b"x=\xff\xc3"), "T=string") == encoded
+    assert echo('x={"base64": "/8M="}') == encoded
+    assert echo('x=[{"base64": "YQ=="}, "b"]') == {"y": ["a", "b"]}
+    assert "must hold valid base64" in echo('x={"base64": "?"}', "T=string", status=1)
 
 
 def test_a_plugin_with_a_standard_ops_name_runs_under_a_prefix(opforge, build_plugin, echo_plugin):
