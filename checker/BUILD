@@ -11,5 +11,6 @@ cc_library(
     deps = [
         "//checker/values",
         "//client/cc:client",
+        "//framework/host/text",
     ],
 )

@@ -1,6 +1,7 @@
 #include "checker/diff_op.h"
 
-#include <cctype>
+#include <absl/strings/ascii.h>
+
 #include <map>
 
 #include "checker/subject.h"
@@ -198,8 +199,7 @@ class OpDiff {
   }
 
   bool IsSizeName(const std::string& word) const {
-    return !std::isdigit(static_cast<unsigned char>(word[0])) &&
-           FindAttr(new_, detail::ToAbi(word)) == nullptr;
+    return !absl::ascii_isdigit(word[0]) && FindAttr(new_, detail::ToAbi(word)) == nullptr;
   }
 
   std::string InOldNames(const std::string& expression) const {

@@ -1,6 +1,7 @@
 #include "checker/invent.h"
 
-#include <cctype>
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 
 #include "opforge/base/attr_kind.h"
 
@@ -23,7 +24,7 @@ AttrValue Repeat(const OF_AttrInfo& attr, size_t length, Make make) {
 }  // namespace
 
 Hints::Hints(std::string_view text) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+  const auto is_word = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; };
   bool in_shape = false;
   for (auto at = text.begin(); at != text.end();) {
     const auto end = std::find_if_not(at, text.end(), is_word);
@@ -37,8 +38,9 @@ Hints::Hints(std::string_view text) {
     at = end;
     if (token.find_first_not_of("0123456789") != token.npos) {
       words.push_back(token);
-    } else if (token.size() <= 4 && std::stoi(token) <= kLargestHint) {
-      numbers.push_back(std::stoi(token));
+    } else if (int number = 0;
+               token.size() <= 4 && absl::SimpleAtoi(token, &number) && number <= kLargestHint) {
+      numbers.push_back(number);
       if (in_shape && shapes.back().size() < 8) shapes.back().push_back(numbers.back());
     }
   }

@@ -1,6 +1,7 @@
 #include "checker/report.h"
 
-#include <cctype>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 namespace opforge::check {
 namespace {
@@ -13,12 +14,10 @@ std::string Counted(size_t count, std::string_view noun) {
 
 std::string ForShell(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("-_./:=").find(c) != std::string_view::npos;
+    return absl::ascii_isalnum(c) || std::string_view("-_./:=").find(c) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
+  return StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 std::string CommandFor(const Report& report, const Finding& finding) {

@@ -1,6 +1,7 @@
 #include "checker/search.h"
 
-#include <cctype>
+#include <absl/strings/ascii.h>
+
 #include <set>
 
 #include "checker/propose.h"
@@ -19,7 +20,7 @@ std::string Gist(std::string_view message) {
     message = message.substr(0, message.find(word, 24));
   std::string gist;
   for (const unsigned char c : message.substr(0, 160)) {
-    if (std::isalpha(c)) gist += static_cast<char>(c);
+    if (absl::ascii_isalpha(c)) gist += static_cast<char>(c);
   }
   return gist;
 }

@@ -25,6 +25,8 @@ cc_binary(
         "//checker/values",
         "//client/cc:client",
         "//framework/host/cpu",
+        "//framework/host/file",
+        "//framework/host/text",
         "//toolchain/compile:files",
         "//toolchain/wrappers:text",
     ],

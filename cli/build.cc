@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/compile_commands.h"
+#include "framework/host/text/strings.h"
 #include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
@@ -37,7 +38,7 @@ class BuildCommand : public Command {
     for (const std::string& argument : arguments_) {
       if (argument == "--compile-commands") continue;
       arguments.push_back(detail::ToAbi(argument));
-      names_output |= argument.rfind("-o", 0) == 0 || argument.rfind("--output", 0) == 0;
+      names_output |= StartsWith(argument, "-o") || StartsWith(argument, "--output");
     }
     // This comes first, because an editor is of most help with a source that does not compile.
     if (arguments.size() != arguments_.size()) {

@@ -7,7 +7,7 @@
 #include "checker/report.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
-#include "cli/read_file.h"
+#include "framework/host/file/read_file.h"
 #include "opforge/cc/library.h"
 #include "toolchain/wrappers/text.h"
 
@@ -24,7 +24,7 @@ is a finding. An op for which no valid input is found is "not checked": give it 
 Status ReadJson(const std::string& argument, Json* json) {
   if (argument[0] == '{') return ParseJson(argument, json);
   std::string text;
-  OPFORGE_RETURN_IF_ERROR(ReadFile(argument, &text));
+  OPFORGE_RETURN_IF_ERROR(host::ReadFileOrPipe(argument, &text));
   return ParseJson(text, json);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checker/values/json.h"
-#include "cli/read_file.h"
+#include "framework/host/file/read_file.h"
 #include "opforge/c/toolchain.h"
 #include "toolchain/compile/files.h"
 
@@ -19,7 +19,7 @@ fs::path SourceOf(const Json& entry) {
 
 Status ReadEntries(const fs::path& path, Json* entries) {
   std::string text;
-  if (fs::exists(path)) OPFORGE_RETURN_IF_ERROR(ReadFile(path, &text));
+  if (fs::exists(path)) OPFORGE_RETURN_IF_ERROR(host::ReadFileOrPipe(path, &text));
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) text = "[]";
   if (ParseJson(text, entries).ok() && entries->kind == Json::kList) return Status();
   return errors::FailedPrecondition(path.native(), " is not a JSON list, so it was left as it is. ",

@@ -1,6 +1,8 @@
 // opforge new: a small Python project with one op, from the templates in the installed tree.
 
-#include <cctype>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -9,8 +11,8 @@
 #include "cli/command.h"
 #include "cli/compile_commands.h"
 #include "cli/installed.h"
-#include "cli/read_file.h"
 #include "cli/taken_names.h"
+#include "framework/host/file/read_file.h"
 #include "opforge/c/toolchain.h"
 
 namespace opforge::cli {
@@ -33,12 +35,6 @@ bool IsAmong(const std::string& name, std::string_view names) {
   return names.find(StrCat(" ", name, " ")) != std::string::npos;
 }
 
-void ReplaceAll(std::string_view from, std::string_view to, std::string* text) {
-  for (size_t at = 0; (at = text->find(from, at)) != std::string::npos; at += to.size()) {
-    text->replace(at, from.size(), to);
-  }
-}
-
 bool IsPackageName(const std::string& name) {
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
   return !name.empty() && kLetters.find(name[0]) != std::string::npos && name.back() != '_' &&
@@ -48,11 +44,10 @@ bool IsPackageName(const std::string& name) {
 
 Status Instantiate(const fs::path& from, const fs::path& to, const std::string& name) {
   std::string text;
-  if (!ReadFile(from, &text).ok()) {
+  if (!host::ReadFile(from, &text).ok()) {
     return errors::NotFound(from.native(), " is missing from this installation of OpForge.");
   }
-  ReplaceAll("@NAME@", name, &text);
-  ReplaceAll("@VERSION@", OF_Version(), &text);
+  absl::StrReplaceAll({{"@NAME@", name}, {"@VERSION@", OF_Version()}}, &text);
   std::error_code error;
   fs::create_directories(to.parent_path(), error);
   if (error || !(std::ofstream(to) << text << std::flush)) {
@@ -74,7 +69,7 @@ class NewCommand : public Command {
   Outcome Run(std::string* output) override {
     const fs::path folder = fs::absolute(folder_ + "/").lexically_normal().parent_path();
     std::string name = folder.filename();
-    for (char& c : name) c = c == '-' ? '_' : static_cast<char>(std::tolower(c));
+    for (char& c : name) c = c == '-' ? '_' : absl::ascii_tolower(c);
     if (folder_.empty() || !IsPackageName(name)) {
       return Outcome::WrongUsage(
           "'", folder_, "' cannot name a Python package. Use a letter and then letters, digits, ",
@@ -91,8 +86,7 @@ class NewCommand : public Command {
     }
     const fs::path templates = SharedFolder() / "project";
     for (const ProjectFile& file : kFiles) {
-      std::string path = file.to;
-      ReplaceAll("@NAME@", name, &path);
+      const std::string path = absl::StrReplaceAll(file.to, {{"@NAME@", name}});
       OPFORGE_RETURN_IF_ERROR(Instantiate(templates / file.from, folder / path, name));
       StrAppend(output, (fs::path(folder_) / path).native(), "\n");
     }

@@ -3,11 +3,11 @@
 #ifndef OPFORGE_CLI_NUMBER_H_
 #define OPFORGE_CLI_NUMBER_H_
 
-#include <charconv>
 #include <limits>
 #include <string>
 #include <string_view>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::cli {
@@ -17,9 +17,7 @@ template <typename Number>
 Status ParsePositive(std::string_view option, const std::string& text, Number* number) {
   constexpr int kMost = 1'000'000'000;
   if (text.empty()) return Status();
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), *number);
-  if (problem == std::errc() && end == text.data() + text.size() && *number > 0 && *number <= kMost)
-    return Status();
+  if (ParseNumber(text, number) && *number > 0 && *number <= kMost) return Status();
   return errors::InvalidArgument(option, " takes a ", std::is_integral_v<Number> ? "whole " : "",
                                  "number above 0 and up to ", kMost, ", but got '", text, "'.");
 }
@@ -28,9 +26,7 @@ Status ParsePositive(std::string_view option, const std::string& text, Number* n
 template <typename Number>
 Status ParseWhole(std::string_view option, const std::string& text, int least, Number* number) {
   if (text.empty()) return Status();
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), *number);
-  if (problem == std::errc() && end == text.data() + text.size() && *number >= least)
-    return Status();
+  if (ParseNumber(text, number) && *number >= least) return Status();
   return errors::InvalidArgument(option, " takes a whole number from ", least, " to ",
                                  std::numeric_limits<Number>::max(), ", but got '", text, "'.");
 }

@@ -1,15 +1,15 @@
 #include "cli/sanitizer.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+
+#include "framework/host/file/read_file.h"
+#include "framework/host/text/strings.h"
 
 namespace opforge::cli {
 namespace {
@@ -18,16 +18,10 @@ constexpr char kEntryPoint[] = "__asan_init";
 
 // Spares every ordinary plugin the cost of running ldd.
 bool MentionsSanitizer(const std::string& path) {
-  const int fd = open(path.c_str(), O_RDONLY | O_NONBLOCK);
-  if (fd < 0) return false;
-  struct stat info = {};
-  fstat(fd, &info);
-  void* content = mmap(nullptr, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-  close(fd);
-  if (content == MAP_FAILED) return false;
-  const bool found = memmem(content, info.st_size, kEntryPoint, sizeof kEntryPoint) != nullptr;
-  munmap(content, info.st_size);
-  return found;
+  host::MappedFile file;
+  return file.Open(path).ok() && !file.bytes().empty() &&
+         memmem(file.bytes().data(), file.bytes().size(), kEntryPoint, sizeof kEntryPoint) !=
+             nullptr;
 }
 
 // The runtime that the dynamic loader would choose for the plugin, or "".
@@ -42,7 +36,7 @@ std::string RuntimeOf(const std::string& path) {
     const std::string_view line = buffer;
     const size_t begin = line.find('/');
     if (begin != line.npos &&
-        (line.find("\tlibasan.") == 0 || line.find("\tlibclang_rt.asan") == 0)) {
+        (StartsWith(line, "\tlibasan.") || StartsWith(line, "\tlibclang_rt.asan"))) {
       runtime = line.substr(begin, line.rfind(" (") - begin);
     }
   }

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
-#include "cli/read_file.h"
+#include "framework/host/file/read_file.h"
 #include "opforge/cc/cluster.h"
 
 namespace opforge::cli {
@@ -43,7 +43,7 @@ class ServeCommand : public Command {
 
   Outcome Run(std::string* /*output*/) override {
     if (Status status = ReadNumbers(); !status.ok()) return Outcome::OfArguments(status);
-    OPFORGE_RETURN_IF_ERROR(ReadFile(path_, &options_.cluster));
+    OPFORGE_RETURN_IF_ERROR(host::ReadFileOrPipe(path_, &options_.cluster));
 
     // Before any thread starts, as each inherits this.
     sigset_t signals;

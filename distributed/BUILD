@@ -88,6 +88,8 @@ cc_binary(
         ":messages",
         ":runtime",
         ":streams",
+        "//framework/host/file",
+        "//framework/host/text",
         "//framework/sdk",
         "@json",
     ],

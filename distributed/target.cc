@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::distributed {
@@ -37,8 +38,7 @@ Status Set(std::string_view name, std::string_view value, Target* target) {
   }
   if (name != "timeout")
     return errors::InvalidArgument("it has no option '", name, "'. There are 'tls' and 'timeout'");
-  const auto [end, problem] = std::from_chars(value.begin(), value.end(), target->timeout_seconds);
-  if (problem == std::errc() && end == value.end() && target->timeout_seconds > 0)
+  if (ParseNumber(value, &target->timeout_seconds) && target->timeout_seconds > 0)
     return OkStatus();
   return errors::InvalidArgument("timeout must be a number of seconds above 0, but is '", value,
                                  "'");

@@ -17,8 +17,10 @@ cc_library(
     deps = [
         "//framework/base",
         "//framework/host/cpu",
+        "//framework/host/file",
         "//framework/host/registry",
         "//framework/host/spec",
+        "//framework/host/text",
         "@xxhash",
     ],
 )

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
 
@@ -13,10 +14,6 @@ namespace {
 
 constexpr std::string_view kBuildAdvice =
     "Make a plugin with: opforge build SOURCE.cc -o PLUGIN.so";
-
-bool StartsWith(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
 
 std::string_view DescribeForeignFile(std::string_view bytes) {
   if (StartsWith(bytes, "!<arch>\n")) return "a static archive";

@@ -2,17 +2,17 @@
 
 #include <dlfcn.h>
 #include <elf.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstring>
 
+#include "framework/host/file/read_file.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -21,25 +21,6 @@ namespace {
 std::string LastError() {
   char buffer[128];
   return strerror_r(errno, buffer, sizeof(buffer));
-}
-
-struct ScopedDescriptor {
-  ~ScopedDescriptor() { close(descriptor); }
-  int descriptor;
-};
-
-// Reads on until `bytes` has `size` of them, or the file ends.
-Status ReadUpTo(int descriptor, size_t size, std::string* bytes) {
-  size_t done = bytes->size();
-  bytes->resize(std::max(done, size));
-  while (done < size) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, &(*bytes)[done], size - done));
-    if (count < 0) return errors::DataLoss("it cannot be read: ", LastError(), ".");
-    if (count == 0) break;
-    done += count;
-  }
-  bytes->resize(done);
-  return OkStatus();
 }
 
 int CreateMemoryFile(const std::string& label) {
@@ -73,32 +54,18 @@ std::string UnusedPath(const std::string& folder, int descriptor) {
 
 std::string AbsolutePath(std::string_view path) {
   char folder[PATH_MAX];
-  if (path.substr(0, 1) == "/" || getcwd(folder, sizeof(folder)) == nullptr)
-    return std::string(path);
-  while (path.substr(0, 2) == "./") path.remove_prefix(2);
+  if (StartsWith(path, "/") || getcwd(folder, sizeof(folder)) == nullptr) return std::string(path);
+  while (StartsWith(path, "./")) path.remove_prefix(2);
   return StrCat(folder, folder[1] == '\0' ? "" : "/", path);
 }
 
 Status ReadLibraryFile(const std::string& path, std::string* bytes) {
-  if (path.find('\0') != path.npos) return errors::InvalidArgument("its path holds a zero byte.");
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const int descriptor = TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (descriptor < 0) {
-    if (errno == ENOENT || errno == ENOTDIR) return errors::NotFound("there is no such file.");
-    const error::Code code = errno == EACCES ? error::PERMISSION_DENIED : error::UNAVAILABLE;
-    return Status(code, StrCat("it cannot be opened: ", LastError(), "."));
-  }
-  const ScopedDescriptor closer = {descriptor};
-  struct stat info = {};
-  if (fstat(descriptor, &info) != 0 || !S_ISREG(info.st_mode)) {
-    return errors::InvalidArgument("it is ",
-                                   S_ISDIR(info.st_mode) ? "a folder" : "a pipe or a device",
-                                   ", not a shared library. Give the path of the .so file.");
-  }
-  bytes->clear();
-  OPFORGE_RETURN_IF_ERROR(ReadUpTo(descriptor, 4096, bytes));
-  if (bytes->compare(0, SELFMAG, ELFMAG) != 0) return OkStatus();
-  return ReadUpTo(descriptor, info.st_size, bytes);
+  Status status = ReadFile(path, bytes, /*limit=*/4096);
+  if (status.ok() && StartsWith(*bytes, ELFMAG)) status = ReadFile(path, bytes);
+  if (status.ok()) return OkStatus();
+  const bool is_wrong_path = status.code() == error::INVALID_ARGUMENT;
+  return Status(status.code(),
+                StrCat(status.message(), is_wrong_path ? ". Give the path of the .so file." : "."));
 }
 
 Status MemoryFile::Create(std::string_view label, std::string_view bytes) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "framework/host/registry/process_lock.h"
+#include "framework/host/text/strings.h"
 #include "loader/constructors.h"
 #include "loader/elf_file.h"
 #include "loader/manifest.h"
@@ -66,7 +67,7 @@ std::string Digest(std::string_view bytes) {
 }
 
 std::string Demangle(const std::string& symbol) {
-  if (symbol.compare(0, 2, "_Z") != 0) return symbol;
+  if (!StartsWith(symbol, "_Z")) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   return readable != nullptr ? readable.get() : symbol;

@@ -5,6 +5,7 @@
 
 #include "framework/host/registry/process_lock.h"
 #include "framework/host/spec/scanner.h"
+#include "framework/host/text/strings.h"
 #include "loader/files.h"
 #include "loader/image.h"
 #include "loader/manifest.h"
@@ -19,7 +20,7 @@ Status Loader::Load(std::string_view path, const LoadOptions& options, const Rec
 
 Status Loader::LoadManifest(const OF_Manifest* manifest, std::string_view name,
                             const Recipient& to) {
-  const std::string path = name.substr(0, 1) == "<" ? std::string(name) : StrCat("<", name, ">");
+  const std::string path = StartsWith(name, "<") ? std::string(name) : StrCat("<", name, ">");
   return errors::InContext(Register({nullptr, manifest, nullptr, {}}, path, nullptr, to),
                            "Cannot load ", path);
 }

@@ -1,5 +1,7 @@
 #include "loader/manifest.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -69,9 +71,8 @@ Status ParseDevice(const OF_DeviceDecl& decl, DeviceDef* device) {
   if (statement.num_clauses > 0) return UnknownClause(statement, statement.clauses[0], "device");
   *device = {std::string(View(statement.op)), SourceOf(statement), decl};
   const std::string& type = device->type;
-  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  if (!IsName(type) || std::any_of(type.begin(), type.end(), is_lower) || type == "CPU" ||
-      type == "DEFAULT") {
+  if (!IsName(type) || std::any_of(type.begin(), type.end(), absl::ascii_islower) ||
+      type == "CPU" || type == "DEFAULT") {
     return errors::InvalidArgument(device->source, ": '", type, "' cannot be a device type. Use ",
                                    "a name in upper case, other than CPU and DEFAULT.");
   }

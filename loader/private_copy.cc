@@ -1,9 +1,13 @@
 #include "loader/private_copy.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <vector>
+
+#include "framework/host/text/strings.h"
 
 namespace opforge::host {
 namespace {
@@ -13,16 +17,16 @@ constexpr size_t kNone = std::string_view::npos;
 // Whether a mangled function or virtual table is the C++ runtime's, or replaces new or delete. A
 // process should have one of each of those.
 bool IsRuntimeSymbol(std::string_view mangled) {
-  mangled.remove_prefix(mangled.substr(0, 4) == "_ZTV" ? 4 : 2);
+  mangled.remove_prefix(StartsWith(mangled, "_ZTV") ? 4 : 2);
   mangled.remove_prefix(std::min(mangled.find_first_not_of("ZNK"), mangled.size()));
   for (std::string_view start : {"S", "9__gnu_cxx", "10__cxxabiv1", "nw", "na", "dl", "da"}) {
-    if (mangled.substr(0, start.size()) == start) return true;
+    if (StartsWith(mangled, start)) return true;
   }
   return false;
 }
 
 bool MustBindLocally(const ElfFile::Symbol& symbol) {
-  if (symbol.name.substr(0, 2) != "_Z") return false;
+  if (!StartsWith(symbol.name, "_Z")) return false;
   // A namespace counts anywhere in the name: the code of std::vector<opforge::Tensor> depends on
   // the SDK's headers as much as Tensor's own does.
   for (std::string_view name : {"7opforge", "10tensorflow", "5Eigen", "4absl"}) {
@@ -30,7 +34,7 @@ bool MustBindLocally(const ElfFile::Symbol& symbol) {
   }
   // Other data may be a singleton that the plugin means to share with the program.
   const bool is_code =
-      ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC || symbol.name.substr(0, 4) == "_ZTV";
+      ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC || StartsWith(symbol.name, "_ZTV");
   return is_code && !IsRuntimeSymbol(symbol.name);
 }
 
@@ -39,15 +43,8 @@ bool UsesOrigin(std::string_view path) {
 }
 
 std::string ExpandOrigin(std::string_view path, std::string_view folder) {
-  std::string expanded;
-  while (!path.empty()) {
-    const size_t size = path.substr(0, 7) == "$ORIGIN"     ? 7
-                        : path.substr(0, 9) == "${ORIGIN}" ? 9
-                                                           : 0;
-    expanded += size != 0 ? folder : path.substr(0, 1);
-    path.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return expanded;
+  return absl::StrReplaceAll(ToAbsl(path),
+                             {{"$ORIGIN", ToAbsl(folder)}, {"${ORIGIN}", ToAbsl(folder)}});
 }
 
 // A dependency named "$ORIGIN/lib/libx.so" is sought as "libx.so" in "$ORIGIN/lib/". This gives the

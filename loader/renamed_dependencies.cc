@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "framework/host/text/strings.h"
+
 namespace opforge::host {
 namespace {
 
@@ -26,7 +28,7 @@ std::vector<Renaming> FindRenamings(const ElfFile& image, const ElfFile& file) {
     const std::string_view stem = old.name.substr(0, old.name.find('.'));
     const auto found =
         std::find_if(next, file.dependencies.end(), [&](const ElfFile::Dependency& fresh) {
-          return fresh.name.substr(0, stem.size()) == stem && !DependsOn(image, fresh.name);
+          return StartsWith(fresh.name, stem) && !DependsOn(image, fresh.name);
         });
     if (found == file.dependencies.end()) continue;
     renamings.emplace_back(old, found->name);

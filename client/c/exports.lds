@@ -20,7 +20,6 @@ OPFORGE_PRIVATE {
       opforge::runtime::FindDevices*;
       opforge::runtime::Graph::*;
       opforge::runtime::ImportGraph*;
-      opforge::runtime::MappedFile::*;
       opforge::runtime::NewSession*;
       opforge::runtime::OpVersions::*;
       opforge::runtime::Partition::*;

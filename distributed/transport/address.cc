@@ -1,13 +1,14 @@
 #include "distributed/transport/address.h"
 
+#include <absl/strings/ascii.h>
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 
+#include "framework/host/file/read_file.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
-#include "runtime/files/mapped_file.h"
 
 namespace opforge::distributed {
 namespace {
@@ -22,21 +23,18 @@ bool ReadHost(const std::string& host, bool* is_loopback) {
   uint8_t ip[4] = {};
   *is_loopback = host == "localhost" || (inet_pton(AF_INET, host.c_str(), ip) == 1 && ip[0] == 127);
   return !host.empty() && std::all_of(host.begin(), host.end(), [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' ||
-           c == '-' || c == '_';
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
   });
 }
 
 bool IsPort(std::string_view text) {
   uint16_t port = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), port);
-  return problem == std::errc() && end == text.end() && port != 0;
+  return ParseNumber(text, &port) && port != 0;
 }
 
 Status ReadPem(const std::string& path, std::string* text) {
-  runtime::MappedFile file;
-  OPFORGE_RETURN_IF_ERROR(errors::InContext(file.Open(path), "cannot read ", path, " for TLS"));
-  *text = file.bytes();
+  OPFORGE_RETURN_IF_ERROR(
+      errors::InContext(host::ReadFile(path, text), "cannot read ", path, " for TLS"));
   if (text->find("-----BEGIN ") != std::string::npos) return OkStatus();
   return errors::InvalidArgument(path, " must be in PEM format, but has no line '-----BEGIN ...'");
 }

@@ -1,9 +1,11 @@
 #include "distributed/transport/local_user.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -15,30 +17,26 @@ namespace opforge::distributed {
 namespace {
 
 // The tables in /proc/net spell an address as its 32-bit words, and then its port, in hexadecimal.
-std::string Hex(const char* format, unsigned number) {
-  char text[16];
-  std::snprintf(text, sizeof(text), format, number);
-  return text;
+std::string Hex(uint32_t word) {
+  return absl::AsciiStrToUpper(absl::StrCat(absl::Hex(word, absl::kZeroPad8)));
 }
 
 std::string PortOf(std::string_view address) {
-  return Hex(":%04X", std::stoi(std::string(address.substr(address.rfind(':') + 1))));
+  return ":" + Hex(std::stoi(std::string(address.substr(address.rfind(':') + 1)))).substr(4);
 }
 
 // Both spellings of the peer's end, as an IPv6 socket may hold an IPv4 address.
 std::set<std::string> SpellingsOf(std::string_view peer) {
   const std::string port = PortOf(peer);
   std::string host(peer.substr(0, peer.rfind(':')).substr(peer.find(':') + 1));
-  for (const std::string_view bracket : {"[", "]", "%5B", "%5D"}) {
-    if (const size_t at = host.find(bracket); at != host.npos) host.erase(at, bracket.size());
-  }
+  absl::StrReplaceAll({{"[", ""}, {"]", ""}, {"%5B", ""}, {"%5D", ""}}, &host);
   if (host.find(':') == host.npos) host.insert(0, "::ffff:");
   in6_addr ip = {};
   if (inet_pton(AF_INET6, host.c_str(), &ip) != 1) return {};
   std::string words;
-  for (const uint32_t word : ip.s6_addr32) words += Hex("%08X", word);
+  for (const uint32_t word : ip.s6_addr32) words += Hex(word);
   if (!IN6_IS_ADDR_V4MAPPED(&ip)) return {words + port};
-  return {words + port, Hex("%08X", ip.s6_addr32[3]) + port};
+  return {words + port, Hex(ip.s6_addr32[3]) + port};
 }
 
 // Only an open socket counts: the tables give one that has been closed to root.

@@ -20,6 +20,7 @@ cc_library(
         "//framework/host/cpu",
         "//framework/host/registry",
         "//framework/host/spec",
+        "//framework/host/text",
     ],
 )
 

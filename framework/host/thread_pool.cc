@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <charconv>
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "framework/host/cpu/usable_cpus.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::host {
@@ -47,9 +47,7 @@ Status DefaultThreadCount(int* count) {
   const char* setting = std::getenv("OPFORGE_NUM_THREADS");
   if (setting != nullptr && *setting != '\0') {
     const std::string_view text = setting;
-    const auto [end, problem] = std::from_chars(text.begin(), text.end(), *count);
-    if (problem == std::errc() && end == text.end() && *count >= 1 &&
-        *count <= ThreadPool::kMaxThreads) {
+    if (ParseNumber(text, count) && *count >= 1 && *count <= ThreadPool::kMaxThreads) {
       return OkStatus();
     }
     return errors::InvalidArgument("OPFORGE_NUM_THREADS must be a whole number from 1 to ",

@@ -14,6 +14,7 @@ cc_library(
     ],
     deps = [
         "//framework/host",
+        "//framework/host/text",
         "//runtime:factory_registry",
     ],
     alwayslink = True,  # For the registrars.

@@ -1,9 +1,11 @@
 #include "runtime/device/device_name.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
-#include <charconv>
 
 #include "framework/host/spec/scanner.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -23,8 +25,7 @@ bool ParseWord(std::string_view text, std::string* word) {
 }
 
 bool ParseIndex(std::string_view text, int* index) {
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), *index);
-  return text == "*" || (problem == std::errc() && end == text.end() && *index >= 0);
+  return text == "*" || (ParseNumber(text, index) && *index >= 0);
 }
 
 bool ParsePart(std::string_view part, DeviceName* name) {
@@ -34,7 +35,7 @@ bool ParsePart(std::string_view part, DeviceName* name) {
   if (key == "replica") return part == "0";
   if (key == "device") key = TakeUntil(':', &part);
   if (!ParseWord(key, &name->type)) return false;
-  for (char& c : name->type) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  absl::AsciiStrToUpper(&name->type);
   return part.empty() || ParseIndex(part, &name->index);
 }
 

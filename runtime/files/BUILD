@@ -13,7 +13,10 @@ cc_library(
     srcs = [name for name in COMMON if name.endswith(".cc")],
     hdrs = [name for name in COMMON if name.endswith(".h")],
     visibility = [":__subpackages__"],
-    deps = ["//framework/base"],
+    deps = [
+        "//framework/base",
+        "//framework/host/text",
+    ],
 )
 
 cc_library(
@@ -36,6 +39,7 @@ cc_library(
     deps = [
         ":common",
         "//framework/host",
+        "//framework/host/text",
         "//runtime/graph",
         "//runtime/session",
         "@json",

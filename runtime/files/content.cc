@@ -1,7 +1,11 @@
 #include "runtime/files/content.h"
 
-#include <cstdio>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
 #include <utility>
+
+#include "framework/host/text/strings.h"
 
 namespace opforge::runtime {
 
@@ -31,9 +35,8 @@ std::string Quote(std::string_view text) {
   constexpr size_t kMaxLength = 200;
   std::string quoted = "'";
   for (const char c : text.substr(0, kMaxLength)) {
-    char escape[8];
-    std::snprintf(escape, sizeof(escape), c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c & 0xff);
-    quoted += escape;
+    quoted += absl::ascii_isprint(c) ? std::string(1, c)
+                                     : absl::StrCat("\\x", absl::Hex(c, absl::kZeroPad2));
   }
   return quoted + (text.size() > kMaxLength ? "...'" : "'");
 }

@@ -11,10 +11,6 @@ namespace opforge::runtime {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-inline bool StartsWith(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
-
 // What the first bytes show a file to be, as in "a zip archive"; empty for a graph, and for
 // whatever else has no such mark.
 std::string_view RecognizeContent(std::string_view bytes);

@@ -7,6 +7,7 @@
 
 #include "framework/host/spec/attrs.h"
 #include "framework/host/tensors.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
 #include "runtime/files/node_order.h"

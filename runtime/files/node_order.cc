@@ -4,6 +4,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
 

@@ -1,12 +1,14 @@
 #include "runtime/files/npy.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <vector>
 
 #include "framework/host/spec/scanner.h"
 #include "framework/host/tensors.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/foreign_types.h"
 #include "runtime/files/content.h"
@@ -42,8 +44,7 @@ void ReadType(std::string_view descr, Header* header) {
     return;
   }
   int32_t length = 0;
-  if (code.find_first_of("SU") != 0 ||
-      std::from_chars(code.begin() + 1, code.end(), length).ptr != code.end() || length <= 0) {
+  if (code.find_first_of("SU") != 0 || !ParseNumber(code.substr(1), &length) || length <= 0) {
     FailUnsupported(code == "O" ? "pickled Python objects" : "items of type " + Quote(descr));
   }
   header->dtype = DT_STRING;
@@ -54,7 +55,7 @@ void ReadType(std::string_view descr, Header* header) {
 // The text is a Python dict.
 Header ReadHeader(std::string text) {
   for (size_t i = 1; i < text.size(); ++i) {  // Python 2 wrote sizes as in "3L".
-    if (text[i] == 'L' && text[i - 1] >= '0' && text[i - 1] <= '9') text[i] = ' ';
+    if (text[i] == 'L' && absl::ascii_isdigit(text[i - 1])) text[i] = ' ';
   }
   text.erase(text.find_last_not_of(" \n") + 1);
   Header header;

@@ -11,6 +11,8 @@ cc_library(
     ],
     deps = [
         "//framework/base",
+        "//framework/host/file",
+        "//framework/host/text",
         "@xxhash",
     ],
 )
@@ -34,6 +36,7 @@ cc_library(
         ":files",
         "//framework/base",
         "//framework/host/cpu",
+        "//framework/host/text",
     ],
 )
 

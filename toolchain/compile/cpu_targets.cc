@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "framework/host/cpu/cpu.h"
+#include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -24,9 +25,9 @@ CpuTarget TargetFor(CpuLevel level) {
 bool ChoosesCpu(const std::string& word) {
   const std::string program = NameOf(word);
   const bool is_cross_compiler = word[0] != '-' && program.find("-linux-") != std::string::npos &&
-                                 program.rfind("x86_64", 0) != 0;
+                                 !StartsWith(program, "x86_64");
   return is_cross_compiler || word == "-m32" || word == "-target" ||
-         word.rfind("--target=", 0) == 0 || word.rfind("-march=", 0) == 0;
+         StartsWith(word, "--target=") || StartsWith(word, "-march=");
 }
 
 Status DefaultTargets(const BuildRequest& request, const Compiler& compiler,

@@ -1,11 +1,11 @@
 #include "toolchain/compile/dependency.h"
 
+#include <absl/strings/str_split.h>
 #include <sys/stat.h>
 
 #include <ctime>
 #include <filesystem>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "toolchain/compile/files.h"
@@ -51,8 +51,8 @@ std::string DigestOfNames(const std::string& folder) {
 // Those of the names, each followed by a slash, that the folder still lacks.
 std::string StillAbsent(const std::string& folder, const std::string& names) {
   std::string absent;
-  std::istringstream list(names);
-  for (std::string name; std::getline(list, name, '/');) {
+  for (const absl::string_view part : absl::StrSplit(names, '/', absl::SkipEmpty())) {
+    const std::string name(part);
     if (struct stat info; lstat(StrCat(folder, "/", name).c_str(), &info) != 0)
       absent += name + "/";
   }

@@ -1,5 +1,6 @@
 #include "toolchain/compile/files.h"
 
+#include <absl/strings/str_cat.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,13 +8,15 @@
 
 #include <atomic>
 #include <cerrno>
-#include <cinttypes>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <filesystem>
+
+#include "framework/host/file/read_file.h"
+#include "framework/host/text/strings.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -60,8 +63,7 @@ void RemoveAbandoned(const std::string& folder) {
   std::error_code error, ignored;
   for (fs::directory_iterator file(folder, error), end; !error && file != end;
        file.increment(error)) {
-    if (NameOf(file->path()).rfind(kPartial, 0) == 0 &&
-        file->last_write_time(ignored) < an_hour_ago)
+    if (StartsWith(NameOf(file->path()), kPartial) && file->last_write_time(ignored) < an_hour_ago)
       unlink(file->path().c_str());
   }
 }
@@ -106,18 +108,8 @@ Status Replace(const std::string& path, const NewFile& file) {
 }  // namespace
 
 std::optional<std::string> ReadFile(const std::string& path) {
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (fd < 0) return std::nullopt;
-  std::optional<std::string> content;
-  if (struct stat info; fstat(fd, &info) == 0 && S_ISREG(info.st_mode)) {
-    content.emplace(info.st_size, '\0');
-    for (size_t done = 0; content && done < content->size();) {
-      const ssize_t count = TEMP_FAILURE_RETRY(read(fd, &(*content)[done], content->size() - done));
-      if (count <= 0) content.reset();
-      done += count;
-    }
-  }
-  close(fd);
+  std::string content;
+  if (!host::ReadFile(path, &content).ok()) return std::nullopt;
   return content;
 }
 
@@ -160,9 +152,8 @@ std::string NameOf(const std::string& path) { return path.substr(path.rfind('/')
 
 std::string Digest(std::string_view content) {
   const XXH128_hash_t hash = XXH3_128bits(content.data(), content.size());
-  char text[33];
-  std::snprintf(text, sizeof text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-  return text;
+  return absl::StrCat(absl::Hex(hash.high64, absl::kZeroPad16),
+                      absl::Hex(hash.low64, absl::kZeroPad16));
 }
 
 }  // namespace opforge::toolchain

@@ -11,6 +11,7 @@
 
 namespace opforge::toolchain {
 
+// Returns nothing if `path` is not a regular file that can be read.
 std::optional<std::string> ReadFile(const std::string& path);
 
 // Creates or replaces `path` in one step, making its folder if need be. It replaces regular files

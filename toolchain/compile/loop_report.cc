@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/str_cat.h"
 #include "toolchain/compile/files.h"
 
@@ -14,7 +15,6 @@ namespace opforge::toolchain {
 namespace {
 
 bool Has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-bool StartsWith(std::string_view text, std::string_view start) { return text.rfind(start, 0) == 0; }
 
 struct Remark {
   std::string file;

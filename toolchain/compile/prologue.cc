@@ -6,6 +6,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -21,9 +22,9 @@ std::string WithoutComments(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     size_t length = 1;
-    if (text.substr(0, 2) == "//") {
+    if (StartsWith(text, "//")) {
       length = std::min(text.find('\n'), text.size());
-    } else if (text.substr(0, 2) == "/*") {
+    } else if (StartsWith(text, "/*")) {
       length = std::min(text.find("*/", 2), text.size() - 2) + 2;
     } else {
       result += text[0];
@@ -32,8 +33,6 @@ std::string WithoutComments(std::string_view text) {
   }
   return result;
 }
-
-bool StartsWith(std::string_view text, std::string_view start) { return text.rfind(start, 0) == 0; }
 
 // Whether the rest of an #if or #ifdef line only asks whether this is a build for a GPU.
 bool AsksForGpu(const std::string& condition) {

@@ -1,10 +1,10 @@
 #include "toolchain/compile/request.h"
 
 #include <algorithm>
-#include <charconv>
 #include <initializer_list>
 #include <string_view>
 
+#include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -18,7 +18,7 @@ bool IsOneOf(std::string_view word, Words words) {
 
 bool StartsWithOneOf(std::string_view word, Words prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(),
-                     [word](std::string_view start) { return word.rfind(start, 0) == 0; });
+                     [word](std::string_view start) { return StartsWith(word, start); });
 }
 
 std::string ExtensionOf(const std::string& path) {
@@ -143,8 +143,7 @@ Status AddFlag(const Arguments& flag, BuildRequest* request) {
   if (IsOneOf(name, {"-o", "--output"})) {
     request->output = value;
   } else if (IsOneOf(name, {"-j", "--jobs"})) {
-    const char* end = value.data() + value.size();
-    if (std::from_chars(value.data(), end, request->jobs).ptr != end || request->jobs < 1) {
+    if (!ParseNumber(value, &request->jobs) || request->jobs < 1) {
       return errors::InvalidArgument(name, " needs a number above 0, but got '", value, "'.");
     }
   } else if (name == "--cpu") {

@@ -1,14 +1,16 @@
 #include "toolchain/compile/watch.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <sys/stat.h>
 
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 #include <utility>
 
+#include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
 
 namespace opforge::toolchain {
@@ -36,8 +38,8 @@ Names VariablesOfScript(const std::string& path) {
   std::string word;
   bool is_expanded = false;
   for (char c = 0; script.get(c);) {
-    if ((c >= 'A' && c <= 'Z') || c == '_' || (c >= '0' && c <= '9' && !word.empty()) ||
-        (is_expanded && c >= 'a' && c <= 'z')) {
+    if (absl::ascii_isupper(c) || c == '_' || (absl::ascii_isdigit(c) && !word.empty()) ||
+        (is_expanded && absl::ascii_islower(c))) {
       word += c;
       continue;
     }
@@ -110,16 +112,15 @@ std::optional<std::vector<Dependency>> ReadWatchLog(const std::string& log,
                                                     const std::string& witness,
                                                     const std::string& ignored, int64_t started) {
   std::map<char, Names> paths;
-  std::istringstream records(ReadFile(log).value_or(""));
-  for (std::string record; std::getline(records, record, '\0');) {
-    while (record.size() > 2 && record.back() == '/') record.pop_back();
-    if (record.size() > 1) paths[record[0]].insert(record.substr(1));
+  for (absl::string_view record : absl::StrSplit(ReadFile(log).value_or(""), '\0')) {
+    while (record.size() > 2 && record.back() == '/') record.remove_suffix(1);
+    if (record.size() > 1) paths[record[0]].emplace(record.substr(1));
   }
   bool has_witness = false;
   const auto counts = [&](const std::string& path) {
     has_witness |= NameOf(path) == NameOf(witness);
     for (const std::string_view start : {"/proc/", "/sys/", "/dev/", ignored.c_str()}) {
-      if (path.rfind(start, 0) == 0) return false;
+      if (StartsWith(path, start)) return false;
     }
     return paths['w'].count(path) == 0;
   };

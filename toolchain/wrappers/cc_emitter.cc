@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "framework/host/text/strings.h"
 #include "toolchain/wrappers/attr_types.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"

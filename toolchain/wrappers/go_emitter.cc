@@ -1,8 +1,12 @@
 // Emits a Go file of functions over op.Scope, laid out as gofmt would. As in C++, an attr that is
 // not set is not sent, so no default is ever spelt in Go.
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 
+#include "framework/host/text/strings.h"
 #include "toolchain/wrappers/attr_types.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
@@ -17,7 +21,7 @@ using Lines = std::vector<std::string>;
 
 std::string CommentLines(std::string_view text, std::string_view opening) {
   // Go takes a comment line that starts with this word for a build constraint.
-  const std::string printable = StrJoin(Split(Printable(text), "+build"), "\\x2bbuild");
+  const std::string printable = absl::StrReplaceAll(Printable(text), {{"+build", "\\x2bbuild"}});
   std::string comment;
   for (const std::string_view line : TrimmedLines(printable)) {
     StrAppend(&comment, line.empty() ? "//" : opening, line, "\n");
@@ -57,7 +61,7 @@ std::string Doc(const Wrapper& wrapper) {
   const auto add = [&](const char* title, const std::string& text) {
     if (text.empty()) return;
     if (IsProse(text)) return prose.push_back(text);
-    block.push_back(StrCat(title, "\n  ", StrJoin(Split(text, "\n"), "\n  ")));
+    block.push_back(StrCat(title, "\n  ", absl::StrReplaceAll(text, {{"\n", "\n  "}})));
   };
   add("Summary:", op.summary);
   add("Details:", op.description);
@@ -131,7 +135,7 @@ std::string Function(const Wrapper& wrapper, const Language& go, const char* sco
 // Go passes over a file whose name starts with "_" or ends as in "_test.go" and "_arm.go".
 std::string StemOf(const std::string& name) {
   std::string stem = MacroCase(name);
-  for (char& c : stem) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  absl::AsciiStrToLower(&stem);
   if (stem.size() > 4 && stem.substr(stem.size() - 4) == "_gen") stem.resize(stem.size() - 4);
   return IsIdentifier(stem) ? stem : "ops" + stem;
 }
@@ -144,7 +148,8 @@ Status EmitGo(const host::Library& library, const EmitOptions& options,
   const std::string stem = StemOf(options.name);
   std::string package = options.name_space;
   if (package.empty()) {
-    package = NameScope(go, {nullptr, "init main"}).Claim({StrJoin(Split(stem, "_"), "")})[0];
+    package =
+        NameScope(go, {nullptr, "init main"}).Claim({absl::StrReplaceAll(stem, {{"_", ""}})})[0];
   } else if (!IsIdentifier(package) || IsKeyword(go, package)) {
     return errors::InvalidArgument("'", package, "' is not the name of a Go package, such as ops.");
   }

@@ -1,5 +1,7 @@
 // Emits a reference page.
 
+#include <absl/strings/str_replace.h>
+
 #include "framework/host/spec/attrs.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/markdown_text.h"
@@ -14,7 +16,9 @@ using markdown::OneLine;
 using markdown::Paragraphs;
 
 std::string Row(const std::vector<std::string>& cells) {
-  const auto escape = [](const std::string& cell) { return StrJoin(Split(cell, "|"), "\\|"); };
+  const auto escape = [](const std::string& cell) {
+    return absl::StrReplaceAll(cell, {{"|", "\\|"}});
+  };
   return StrCat("| ", StrJoin(cells, " | ", escape), " |\n");
 }
 

@@ -1,8 +1,11 @@
 #include "toolchain/wrappers/markdown_text.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <vector>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/str_cat.h"
 #include "toolchain/wrappers/text.h"
 
@@ -77,7 +80,7 @@ std::string TextLine(std::string_view line, bool may_be_table) {
   const size_t rule = line.find_last_not_of("-=*_ \t") + 1;  // All from here on could be one.
   for (size_t at = Skip(line, kBlanks); at < line.size();) {
     const std::string_view rest = line.substr(at);
-    if (at >= rule || rest[0] == '#' || rest.substr(0, 3) == "~~~")
+    if (at >= rule || rest[0] == '#' || StartsWith(rest, "~~~"))
       return StrCat(line.substr(0, at), "\\", Inline(rest, may_be_table));
     if (ContainerMark(rest) == 0) break;
     at = Skip(line, kBlanks, at + ContainerMark(rest));
@@ -88,14 +91,14 @@ std::string TextLine(std::string_view line, bool may_be_table) {
 // The run of backticks or tildes with which a line opens a block of code; empty if it opens none.
 std::string_view OpeningFence(std::string_view line) {
   const std::string_view rest = line.substr(Skip(line, kBlanks));
-  if (rest.substr(0, 3) != "```" && rest.substr(0, 3) != "~~~") return "";
+  if (!StartsWith(rest, "```") && !StartsWith(rest, "~~~")) return "";
   const std::string_view fence = rest.substr(0, RunLength(rest, 0));
   return rest.find('`', fence.size()) == kNone ? fence : "";
 }
 
 bool Closes(std::string_view line, std::string_view fence) {
   const std::string_view rest = line.substr(Skip(line, kBlanks));
-  return rest.substr(0, fence.size()) == fence && HasOnly(rest, fence);
+  return StartsWith(rest, fence) && HasOnly(rest, fence);
 }
 
 // The block is written at the margin, where no list item or quote can end it early, and with a
@@ -113,14 +116,14 @@ std::string CodeBlock(std::string_view opening, const std::vector<std::string_vi
 }  // namespace
 
 std::string Code(std::string_view text) {
-  const std::string printable = StrJoin(Split(Printable(text), "\n"), "\\n");
+  const std::string printable = absl::StrReplaceAll(Printable(text), {{"\n", "\\n"}});
   const std::string ticks = TicksAround(printable, 1);
   const char* padding = ticks.size() > 1 ? " " : "";
   return StrCat(ticks, padding, printable, padding, ticks);
 }
 
 std::string OneLine(std::string_view text) {
-  return Inline(StrJoin(Split(Printable(text), "\n"), " "), /*may_be_table=*/false);
+  return Inline(absl::StrReplaceAll(Printable(text), {{"\n", " "}}), /*may_be_table=*/false);
 }
 
 std::string Paragraphs(std::string_view text) {

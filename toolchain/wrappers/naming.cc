@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "toolchain/wrappers/text.h"
+#include "framework/host/text/strings.h"
 
 namespace opforge::toolchain {
 namespace {

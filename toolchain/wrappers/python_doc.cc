@@ -1,5 +1,7 @@
 #include "toolchain/wrappers/python_doc.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <vector>
 
 #include "toolchain/wrappers/text.h"
@@ -9,8 +11,8 @@ namespace {
 
 template <typename Def>
 std::string Entry(const std::string& name, const Def& def) {
-  return StrCat("\n    ", name, " (", TypeOf(def.spec),
-                def.doc.empty() ? ")" : "): ", StrJoin(Split(def.doc, "\n"), "\n        "));
+  return StrCat("\n    ", name, " (", TypeOf(def.spec), def.doc.empty() ? ")" : "): ",
+                absl::StrReplaceAll(def.doc, {{"\n", "\n        "}}));
 }
 
 std::string Entries(const std::vector<std::string>& names, const std::vector<host::ArgDef>& defs) {

@@ -4,15 +4,17 @@
 // The module is a package, NAME/__init__.py, since Python would take a NAME.so beside a NAME.py
 // for an extension module. Its own names begin with an underscore, which an op's never do.
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/attr_kind.h"
 #include "toolchain/wrappers/emitter.h"
 #include "toolchain/wrappers/naming.h"
 #include "toolchain/wrappers/python_doc.h"
 #include "toolchain/wrappers/spelling.h"
-#include "toolchain/wrappers/text.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -55,7 +57,7 @@ std::string BytesLiteral(std::string_view text) {
 
 std::string Docstring(const Wrapper& wrapper) {
   const std::string escaped =
-      StrJoin(Split(StrJoin(Split(PythonDoc(wrapper), "\\"), "\\\\"), "\""), "\\\"");
+      absl::StrReplaceAll(PythonDoc(wrapper), {{"\\", "\\\\"}, {"\"", "\\\""}});
   std::string text = "        \"\"\"";
   for (const std::string_view line : Split(escaped, "\n")) {
     StrAppend(&text, line.empty() || text.back() != '\n' ? "" : "        ", line, "\n");

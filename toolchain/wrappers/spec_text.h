@@ -3,20 +3,22 @@
 #ifndef OPFORGE_TOOLCHAIN_WRAPPERS_SPEC_TEXT_H_
 #define OPFORGE_TOOLCHAIN_WRAPPERS_SPEC_TEXT_H_
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <iterator>
 #include <string>
 #include <vector>
 
 #include "toolchain/wrappers/naming.h"
-#include "toolchain/wrappers/text.h"
 
 namespace opforge::toolchain {
 
 // A spec, and under it its doc.
 template <typename Def>
 std::string Describe(const Def& def) {
-  return StrCat(def.spec, def.doc.empty() ? "" : "\n    ", StrJoin(Split(def.doc, "\n"), "\n    "));
+  return StrCat(def.spec, def.doc.empty() ? "" : "\n    ",
+                absl::StrReplaceAll(def.doc, {{"\n", "\n    "}}));
 }
 
 // Appends a paragraph each for the inputs, the attrs that are not optional, and the outputs.

@@ -14,7 +14,10 @@ cc_library(
         "//runtime:__subpackages__",
         "//toolchain:__subpackages__",
     ],
-    deps = ["//framework/base"],
+    deps = [
+        "//framework/base",
+        "//framework/host/text",
+    ],
 )
 
 cc_test(

@@ -1,5 +1,7 @@
 #include "framework/host/spec/dims_spec.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -94,7 +96,7 @@ class SizeReader {
       scanner_.Fail(scanner_.Position(),
                     "a size cannot be negative. Write '?' for an unknown one.");
     }
-    if (next >= '0' && next <= '9') return {DimExpr::kLiteral, scanner_.Integer(), {}};
+    if (absl::ascii_isdigit(next)) return {DimExpr::kLiteral, scanner_.Integer(), {}};
     return Named();
   }
 

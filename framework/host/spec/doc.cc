@@ -1,10 +1,14 @@
 #include "framework/host/spec/doc.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include "framework/host/spec/scanner.h"
+#include "framework/host/text/strings.h"
 
 namespace opforge::host {
 namespace {
@@ -34,11 +38,8 @@ void Dedent(Lines* lines) {
 
 Lines SplitLines(std::string_view text) {
   Lines lines;
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.find('\n', begin), text.size());
-    lines.push_back(TrimEnd(text.substr(begin, end - begin)));
-    begin = end + 1;
-  }
+  for (const absl::string_view line : absl::StrSplit(ToAbsl(text), '\n'))
+    lines.push_back(TrimEnd(FromAbsl(line)));
   Dedent(&lines);
   return lines;
 }
@@ -83,8 +84,8 @@ size_t EndOfEntry(const Lines& lines, size_t begin) {
 
 // Whether `line` goes on with a sentence that `summary` has left open.
 bool Continues(std::string_view summary, std::string_view line) {
-  return summary.back() != '.' && summary.back() != ':' && !line.empty() && line[0] >= 'a' &&
-         line[0] <= 'z' && EntryName(line).empty();
+  return summary.back() != '.' && summary.back() != ':' && !line.empty() &&
+         absl::ascii_islower(line[0]) && EntryName(line).empty();
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ void ApplyDoc(std::string_view doc, OpDef* op) {
       Lines entry(lines.begin() + i, lines.begin() + EndOfEntry(lines, i));
       i += entry.size();
       entry[0].remove_prefix(entry[0].find(':') + 1);
-      if (entry[0].substr(0, 1) == "=") entry[0].remove_prefix(1);  // TensorFlow's "name:= text".
+      if (StartsWith(entry[0], "=")) entry[0].remove_prefix(1);  // TensorFlow's "name:= text".
       Dedent(&entry);
       AppendLines(entry, entry_doc);
     } else if (op->summary.empty() && !lines[i].empty()) {

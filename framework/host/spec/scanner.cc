@@ -1,5 +1,7 @@
 #include "framework/host/spec/scanner.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -9,11 +11,7 @@
 namespace opforge::host {
 namespace {
 
-// Not <cctype>, which follows the locale.
-bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsNamePart(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
-bool IsBlank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+bool IsNamePart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 bool IsUtf8Tail(char c) { return (c & 0xc0) == 0x80; }
 
 size_t Width(std::string_view text) {
@@ -38,7 +36,8 @@ std::string Excerpt(std::string_view spec, size_t position) {
 }  // namespace
 
 bool IsName(std::string_view text) {
-  return !text.empty() && IsLetter(text[0]) && std::all_of(text.begin(), text.end(), IsNamePart);
+  return !text.empty() && absl::ascii_isalpha(text[0]) &&
+         std::all_of(text.begin(), text.end(), IsNamePart);
 }
 
 Scanner::Scanner(std::string_view spec, std::string_view context) : spec_(spec), context_(context) {
@@ -46,13 +45,13 @@ Scanner::Scanner(std::string_view spec, std::string_view context) : spec_(spec),
 }
 
 size_t Scanner::Position() {
-  while (position_ < spec_.size() && IsBlank(spec_[position_])) ++position_;
+  while (position_ < spec_.size() && absl::ascii_isspace(spec_[position_])) ++position_;
   return position_;
 }
 
 std::string_view Scanner::Since(size_t start) const {
   std::string_view text = spec_.substr(start, position_ - start);
-  while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
+  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
   return text;
 }
 
@@ -75,7 +74,8 @@ void Scanner::ExpectEnd() {
 std::string_view Scanner::NextToken() {
   const std::string_view rest = spec_.substr(Position());
   if (rest.empty()) return rest;
-  const bool is_number = IsDigit(rest[0]) || rest[0] == '.' || rest[0] == '-' || rest[0] == '+';
+  const bool is_number =
+      absl::ascii_isdigit(rest[0]) || rest[0] == '.' || rest[0] == '-' || rest[0] == '+';
   size_t size = 1;
   for (; size < rest.size(); ++size) {
     const char c = rest[size];

@@ -1,5 +1,7 @@
 #include "framework/host/spec/suggest.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -13,7 +15,7 @@ constexpr size_t kMaxSuggestions = 3;
 std::string Fold(std::string_view word) {
   std::string folded;
   for (char c : word) {
-    if (c != '_') folded += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    if (c != '_') folded += absl::ascii_tolower(c);
   }
   return folded;
 }

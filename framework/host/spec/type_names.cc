@@ -1,8 +1,11 @@
 #include "framework/host/spec/type_names.h"
 
+#include <absl/strings/ascii.h>
+
 #include <string>
 
 #include "framework/host/spec/suggest.h"
+#include "framework/host/text/strings.h"
 
 namespace opforge::host {
 namespace {
@@ -14,9 +17,7 @@ constexpr std::string_view kUnsupported[] = {"variant", "func",   "quantizedtype
 
 // As in "DT_FLOAT" for "float".
 std::string ConstantFor(std::string_view word) {
-  std::string constant = "DT_";
-  for (char c : word) constant += c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return constant;
+  return "DT_" + absl::AsciiStrToUpper(ToAbsl(word));
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ std::vector<DataType> TypeFamilyNamed(std::string_view word) {
 }
 
 void FailIfUnsupported(const Scanner& scanner, size_t position, std::string_view word) {
-  bool unsupported = word.rfind("float8_", 0) == 0 || word.rfind("DT_FLOAT8_", 0) == 0;
+  bool unsupported = StartsWith(word, "float8_") || StartsWith(word, "DT_FLOAT8_");
   for (std::string_view name : kUnsupported) {
     unsupported |= word == name || word == ConstantFor(name);
   }

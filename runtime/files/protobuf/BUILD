@@ -42,6 +42,7 @@ cc_library(
     ],
     deps = [
         ":header",
+        "//framework/host/text",
         "@protobuf",
     ],
     alwayslink = True,

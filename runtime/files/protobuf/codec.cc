@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
 #include "runtime/files/content.h"
