@@ -115,7 +115,8 @@ detail::Signature Case::signature() const {
   detail::Signature signature = {argument_sizes, {}, {}};
   for (const Tensor& input : inputs) signature.input_types.push_back(input.dtype());
   for (size_t i = 0; i < attrs.size(); ++i) {
-    if (attrs[i].kind() != 0) signature.attrs.emplace_back(View(subject->attrs()[i]->name), attrs[i]);
+    if (attrs[i].kind() != 0)
+      signature.attrs.emplace_back(View(subject->attrs()[i]->name), attrs[i]);
   }
   if (!label.empty()) signature.attrs.emplace_back("_kernel", label);
   return signature;

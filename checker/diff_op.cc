@@ -89,10 +89,13 @@ class OpDiff {
   static std::string AllowedOnlyBy(const OF_AttrInfo& a, const OF_AttrInfo& b) {
     if (b.allowed == nullptr) return "";
     if (a.allowed == nullptr) return StrCat("values other than ", Text(*b.allowed));
+    const auto spell = [](const cli::Json& value) {
+      return value.kind == cli::Json::kString ? value.text : value.Dump();
+    };
     std::vector<std::string> only;
-    for (const cli::Json& value : cli::AttrToJson(*a.allowed).items) only.push_back(value.text);
+    for (const cli::Json& value : cli::AttrToJson(*a.allowed).items) only.push_back(spell(value));
     for (const cli::Json& value : cli::AttrToJson(*b.allowed).items)
-      only.erase(std::remove(only.begin(), only.end(), value.text), only.end());
+      only.erase(std::remove(only.begin(), only.end(), spell(value)), only.end());
     return StrJoin(only, ", ");
   }
 

@@ -92,7 +92,8 @@ Status MakeKernel(const Case& call, Handle<OF_Kernel>* kernel) {
   const detail::Signature signature = call.signature();
   OF_Kernel* made = nullptr;
   const std::string step = RenameStep("the kernel's constructor");
-  Status status = Status::Adopt(OF_NewKernel(call.subject->op.get(), detail::AbiSignature(signature), &made));
+  Status status =
+      Status::Adopt(OF_NewKernel(call.subject->op.get(), detail::AbiSignature(signature), &made));
   RenameStep(step);
   kernel->reset(made);
   return status;
@@ -157,8 +158,8 @@ Status InferShapes(const Case& call, const std::vector<OF_KnownInput>& known,
                    std::vector<PartialTensorShape>* shapes) {
   const detail::Signature signature = call.signature();
   OF_Inference* made = nullptr;
-  OPFORGE_RETURN_IF_ERROR(
-      Status::Adopt(OF_InferShapes(call.subject->op.get(), detail::AbiSignature(signature), known.data(), &made)));
+  OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_InferShapes(
+      call.subject->op.get(), detail::AbiSignature(signature), known.data(), &made)));
   const Handle<OF_Inference> inference(made, OF_DeleteInference);
   shapes->clear();
   for (const OF_InferredShape* output : All(made->outputs, made->node->num_outputs)) {

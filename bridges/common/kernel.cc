@@ -64,7 +64,8 @@ detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
     return made;
   }();
   OF_Kernel* kernel = nullptr;
-  ThrowIfFailed(OF_FindKernel(cache, op.handle(), detail::AbiSignature(use), /*create=*/1, &kernel));
+  ThrowIfFailed(
+      OF_FindKernel(cache, op.handle(), detail::AbiSignature(use), /*create=*/1, &kernel));
   return detail::KernelHandle(kernel);
 }
 
@@ -72,7 +73,7 @@ detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
 
 Tensor CopyOf(const Tensor& tensor) {
   Tensor copy;
-  ThrowIfFailed(OF_CopyTensor(&tensor.abi(), &copy.abi()));
+  ThrowIfFailed(OF_CopyTensorTo(nullptr, &tensor.abi(), &copy.abi()));
   return copy;
 }
 

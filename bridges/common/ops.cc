@@ -26,12 +26,6 @@ std::string MessageOf(const Status& status) {
   return detail::EscapeBytes(status.message(), [](char32_t code) { return code != 0; });
 }
 
-Op::Op(std::string_view name) {
-  OF_Op* found = nullptr;
-  ThrowIfFailed(OF_FindOp(ToAbi(name), &found));
-  handle_ = std::shared_ptr<OF_Op>(found, OF_DeleteOp);
-}
-
 std::vector<DataType> UsableTypes(const OF_AttrInfo& attr, const Framework& framework) {
   const auto is_allowed = [&](DataType type) {
     if (attr.allowed == nullptr) return true;

@@ -1,6 +1,5 @@
 #include "checker/values/json_attr.h"
 
-
 #include "checker/values/json_element.h"
 #include "checker/values/json_tensor.h"
 #include "opforge/base/attr_kind.h"
@@ -54,7 +53,7 @@ Json Write(const OF_AttrValue& value, int64_t index) {
     case OF_ATTR_BOOL:
       return Json::Bool(At<uint8_t>(value, index) != 0);
     case OF_ATTR_STRING:
-      return Json::String(detail::View(At<OF_String>(value, index)));
+      return TextToJson(detail::View(At<OF_String>(value, index)));
     case OF_ATTR_TYPE:
       return Json::String(DataTypeString(At<DataType>(value, index)));
     case OF_ATTR_SHAPE:

@@ -77,7 +77,7 @@ Status ReadLiteral(const Json& json, Literal* literal) {
 ValueRange RangeOf(const Json& element) {
   if (element.kind == Json::kBool) return {ValueRange::kBool};
   if (IsNonFinite(element)) return {ValueRange::kFloat};
-  if (element.Find("real") != nullptr) return {ValueRange::kComplex};
+  if (element.kind == Json::kObject && !IsText(element)) return {ValueRange::kComplex};
   if (element.kind != Json::kNumber) return {ValueRange::kText};
   long double value = 0;
   std::from_chars(element.text.data(), element.text.data() + element.text.size(), value);
@@ -135,7 +135,8 @@ Status CheckIsQuoted(const Json& json) {
   if (!json.is_bare) return Status();
   return errors::InvalidArgument(
       json.text.empty() ? "an empty value" : json.text, " is not JSON, so its type is unknown. ",
-      "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '", json, "'");
+      "Write numbers as in 0.5 or [1,5], a file as @FILE.npy, and a string as '",
+      TextToJson(json.text), "'");
 }
 
 Status DataTypeFromJson(const Json& json, DataType* dtype) {

@@ -7,7 +7,6 @@
 #ifndef OPFORGE_CHECKER_VALUES_JSON_TENSOR_H_
 #define OPFORGE_CHECKER_VALUES_JSON_TENSOR_H_
 
-
 #include "checker/values/json.h"
 #include "opforge/base/tensor.h"
 #include "opforge/c/type_rules.h"

@@ -18,7 +18,8 @@ std::string Specs(const Info* const* infos, int32_t count) {
 
 class Binder {
  public:
-  Binder(const OF_Op* op, const Json& values) : handle_(op), op_(*OF_DescribeOp(op)), values_(values) {}
+  Binder(const OF_Op* op, const Json& values)
+      : handle_(op), op_(*OF_DescribeOp(op)), values_(values) {}
 
   Status Bind(OpArguments* arguments) const {
     OPFORGE_RETURN_IF_ERROR(CheckNames());
@@ -104,7 +105,8 @@ class Binder {
   Status ForEachTensor(Visit visit) const {
     for (const OF_ArgInfo* input : inputs()) {
       for (const Json& json : TensorsOf(*input))
-        OPFORGE_RETURN_IF_ERROR(errors::InContext(visit(*input, json), "input ", View(input->name)));
+        OPFORGE_RETURN_IF_ERROR(
+            errors::InContext(visit(*input, json), "input ", View(input->name)));
     }
     return Status();
   }

@@ -56,6 +56,7 @@ cc_binary(
         ":headers",
         "//distributed:header",
         "//framework/binding",
+        "//framework/host/file",
         "//loader",
         "//plugins/standard",
         "//runtime/device",

@@ -15,6 +15,7 @@
 #include "opforge/c/cluster.h"
 #include "opforge/c/devices.h"
 #include "opforge/c/files.h"
+#include "opforge/c/gradient_trace.h"
 #include "opforge/c/gradients.h"
 #include "opforge/c/graph.h"
 #include "opforge/c/inference.h"
@@ -23,8 +24,7 @@
 #include "opforge/c/nn.h"
 #include "opforge/c/session.h"
 #include "opforge/c/toolchain.h"
-#include "opforge/c/values.h"
-#include "opforge/c/gradient_trace.h"
 #include "opforge/c/type_rules.h"
+#include "opforge/c/values.h"
 
 #endif  // OPFORGE_C_API_H_

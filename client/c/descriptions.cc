@@ -56,8 +56,8 @@ const OF_OpInfo* Describe(const host::OpDef& op, Arena* arena) {
       KeepAll(op.attrs, arena, describe), ToAbi(op.name), Describe(op.source, arena),
       ToAbi(op.summary), ToAbi(op.description),
       op.deprecation.has_value() ? ToAbi(*op.deprecation) : ToAbi(""), op.deprecation.has_value(),
-      op.is_stateful, op.has_dims || op.infer_shapes != nullptr,
- KeepAll(parameters, arena, to_c), Count(parameters)});
+      op.is_stateful, op.has_dims || op.infer_shapes != nullptr, KeepAll(parameters, arena, to_c),
+      Count(parameters)});
 }
 
 const OF_KernelInfo* Describe(const host::KernelDef& kernel, Arena* arena) {

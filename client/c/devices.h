@@ -43,7 +43,8 @@ OF_EXPORT OF_String OF_DeviceDescription(const OF_Device* device);
 // Where the kernel has an input or output: on its device, or on the CPU for HostMemory and strings.
 OF_EXPORT OF_Device* OF_KernelMemory(const OF_Kernel* kernel, int32_t is_output, int32_t index);
 
-// OF_CopyTensor to any device, on OpForge's own streams.
+// Makes a tensor in OpForge's memory on `device` with the same elements, the bytes of strings
+// included. It uses OpForge's own streams.
 OF_EXPORT OF_Status* OF_CopyTensorTo(OF_Device* device, const OF_Tensor* from, OF_Tensor* to);
 
 // OpForge's own stream, as the device's plugin knows it: for CUDA, a cudaStream_t.

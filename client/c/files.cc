@@ -6,10 +6,10 @@
 
 #include "client/c/companions.h"
 #include "client/c/handles.h"
+#include "framework/host/file/read_file.h"
 #include "framework/host/tensors.h"
 #include "runtime/files/drawing.h"
 #include "runtime/files/elements.h"
-#include "runtime/files/mapped_file.h"
 #include "runtime/files/npy.h"
 #include "runtime/files/saved_graph.h"
 #include "runtime/files/variables.h"
@@ -41,7 +41,7 @@ template <typename Read>
 OF_Status* Load(std::string_view what, OF_String path, Read read) {
   return Guard([&] {
     const std::string name = PathFrom(path);
-    runtime::MappedFile file;
+    host::MappedFile file;
     Status status = file.Open(name);
     if (status.ok()) status = Status::Adopt(Guard([&] { return read(file.bytes()); }));
     return errors::InContext(status, "Cannot ", what, " ", name);

@@ -40,8 +40,8 @@ typedef struct OF_GradientTrace {
 } OF_GradientTrace;
 
 // Calls the op's gradient function, which may come from a library that was loaded after `op` was
-// found. An op that is marked as not differentiable gives no step. An op that has neither a gradient
-// nor that mark gives OF_NOT_FOUND.
+// found. An op that is marked as not differentiable gives no step. An op that has neither a
+// gradient nor that mark gives OF_NOT_FOUND.
 OF_EXPORT OF_Status* OF_TraceGradient(const OF_Op* op, const OF_Signature* signature,
                                       const OF_GradientQuery* query, OF_GradientTrace** trace);
 // Frees the trace, with all that it points to.

@@ -14,17 +14,18 @@ extern "C" {
 
 // Where a callback puts the tensors that it gives back.
 typedef struct OF_Results OF_Results;
+// Adds one tensor to the results.
 OF_EXPORT OF_Status* OF_AppendResult(OF_Results* results, OF_Output tensor);
 
-// One step backwards, through a node or a layer.
+// One step backwards, through a node or a layer whose forward pass read `inputs` and gave
+// `outputs`.
 typedef struct OF_BackwardStep {
   uint32_t struct_size;
   int32_t num_inputs;
   int32_t num_outputs;
   const OF_Operation* operation;  // NULL for a layer.
-  // For the nodes that the step adds.
-  OF_String scope;
-  OF_String device;
+  OF_String scope;                // The scope of the nodes that the step adds.
+  OF_String device;               // The device that those nodes should ask for.
   const OF_Output* inputs;
   const OF_Output* outputs;
   // Zeros for a floating-point output that the result does not use; none for other types.
@@ -35,13 +36,16 @@ typedef struct OF_BackwardStep {
 // Adds nodes to the graph, and appends a gradient, or none, for each input.
 typedef OF_Status* (*OF_BackwardFn)(void* user, const OF_BackwardStep* step, OF_Results* gradients);
 
-// Gives an op a gradient, in place of any that it has.
+// Makes `backward`, which is called with `user`, the gradient of the op named `op`, in place of any
+// that it has.
 typedef struct OF_GradientOverride {
   OF_String op;
   OF_BackwardFn backward;
   void* user;
 } OF_GradientOverride;
 
+// Asks for the gradient of the `ys` with respect to each of the `xs`, with `overrides` in place of
+// those ops' own gradients.
 typedef struct OF_GradientSpec {
   uint32_t struct_size;
   int32_t num_ys;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/c/descriptions.h"
+#include "framework/binding/shape_inference.h"
 #include "framework/host/registry/registry.h"
 #include "framework/host/resources.h"
 #include "loader/loader.h"
@@ -16,7 +17,6 @@
 #include "opforge/c_api.h"
 #include "runtime/graph/graph.h"
 #include "runtime/session/session.h"
-#include "framework/binding/shape_inference.h"
 
 struct OF_Library {
   explicit OF_Library(std::shared_ptr<const opforge::host::Library> loaded)

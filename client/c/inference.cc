@@ -22,7 +22,8 @@ class Inference : public OF_Inference {
       const OF_SymbolicShape& shape = result.output(i);
       std::vector<int32_t>& dims = dims_.emplace_back();
       for (int32_t axis = 0; axis < shape.rank; ++axis)
-        dims.push_back(Number(static_cast<const binding::SymbolicDim*>(shape.dims[axis]), &numbers));
+        dims.push_back(
+            Number(static_cast<const binding::SymbolicDim*>(shape.dims[axis]), &numbers));
       shape_list_.push_back(&shapes_.emplace_back(
           OF_InferredShape{sizeof(OF_InferredShape), shape.rank, dims.data()}));
     }
@@ -103,7 +104,8 @@ Status c_api::ReadKnownInputs(const host::BoundOp& node, const OF_KnownInput* in
   known->assign(node.num_inputs, {kUnknown});
   for (int i = 0; inputs != nullptr && i < node.num_inputs; ++i) {
     const Status status = ReadInput(inputs[i], node.input_type(i), &(*known)[i]);
-    if (!status.ok()) return node.Blame(errors::InContext(status, "input '", node.InputName(i), "'"));
+    if (!status.ok())
+      return node.Blame(errors::InContext(status, "input '", node.InputName(i), "'"));
   }
   return OkStatus();
 }

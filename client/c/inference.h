@@ -25,6 +25,8 @@ enum {
   OF_SIZE_DATA = 4        // Only a run tells.
 };
 
+// One size in an output's shape. Its `origin` is one of OF_SIZE_*, and says which of `input`,
+// `axis`, `operation`, `left` and `right` are set.
 typedef struct OF_InferredSize {
   uint32_t struct_size;
   int32_t origin;
@@ -36,12 +38,14 @@ typedef struct OF_InferredSize {
   int32_t right;
 } OF_InferredSize;
 
+// The shape of one output.
 typedef struct OF_InferredShape {
   uint32_t struct_size;
   int32_t rank;         // -1 if unknown.
   const int32_t* dims;  // Indices into OF_Inference.sizes. Those that share one are equal.
 } OF_InferredShape;
 
+// What OF_InferShapes has found: a table of `sizes`, and for each of the `outputs` its shape.
 typedef struct OF_Inference {
   uint32_t struct_size;
   int32_t num_sizes;
@@ -55,6 +59,7 @@ typedef struct OF_Inference {
 // The op needs no kernel.
 OF_EXPORT OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
                                     const OF_KnownInput* inputs, OF_Inference** inference);
+// Frees the result, with all that it points to.
 OF_EXPORT void OF_DeleteInference(OF_Inference* inference);
 
 #ifdef __cplusplus

@@ -6,8 +6,8 @@
 
 #include "client/c/handles.h"
 #include "framework/binding/eager_call.h"
-#include "opforge/base/short_array.h"
 #include "framework/binding/kernel_cache.h"
+#include "opforge/base/short_array.h"
 
 using namespace opforge;
 using namespace opforge::c_api;
@@ -110,8 +110,8 @@ class CallersOutputs final : public host::OutputProvider {
   OPFORGE_RETURN_IF_ERROR(provider.CheckGiven());
   if (options.has_outputs != 0 || options.allocate_output != nullptr)
     environment.provider = &provider;
-  OPFORGE_RETURN_IF_ERROR(binding::CallEagerly(*kernel.kernel, environment, inputs, provider.results(),
-                                            options.keep_on_device != 0));
+  OPFORGE_RETURN_IF_ERROR(binding::CallEagerly(*kernel.kernel, environment, inputs,
+                                               provider.results(), options.keep_on_device != 0));
   provider.HandOverResults();
   return OkStatus();
 }

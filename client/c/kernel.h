@@ -14,8 +14,8 @@ extern "C" {
 // call it often. All such kernels share one set of resources, which lives as long as the process.
 typedef struct OF_Kernel OF_Kernel;
 
-// What one use of an op is given. Attrs that the inputs decide, or that have defaults, may be left
-// out.
+// What one use of an op is given. The `attrs` may leave out those that the inputs decide, or that
+// have defaults.
 typedef struct OF_Signature {
   uint32_t struct_size;
   int32_t num_attrs;
@@ -23,7 +23,7 @@ typedef struct OF_Signature {
   // The number of tensors in each of the op's input arguments; NULL if each has one.
   const int32_t* argument_sizes;
   const int32_t* input_types;  // For each tensor.
-  int32_t num_arguments;
+  int32_t num_arguments;       // The number of input arguments.
   // The device that OF_NewKernel makes the kernel for, or NULL for the CPU. OF_CallKernel copies
   // inputs that are elsewhere to where the kernel wants them.
   struct OF_Device* device;
@@ -58,7 +58,7 @@ typedef struct OF_CallOptions {
   // Whether `outputs` may hold tensors already. The kernel's result is then written into those,
   // and must have their types and shapes. A zeroed one is allocated as usual.
   int32_t has_outputs;
-  void* user;
+  void* user;  // The first argument of the functions below.
   // Fills in `data` and `buffer` for the output with this index, whose type and shape are set. It
   // is not called for strings.
   OF_Status* (*allocate_output)(void* user, int32_t index, OF_Tensor* tensor);

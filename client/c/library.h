@@ -16,6 +16,7 @@ typedef struct OF_Library OF_Library;
 // after its library is reloaded or unloaded.
 typedef struct OF_Op OF_Op;
 
+// How a plugin is loaded.
 typedef struct OF_LoadOptions {
   uint32_t struct_size;
   // Lets the library load although it calls functions that nothing defines. Calling one of them
@@ -39,6 +40,7 @@ OF_EXPORT OF_Status* OF_ReloadLibrary(const OF_Library* library, OF_String path,
 OF_EXPORT OF_Status* OF_UnloadLibrary(const OF_Library* library);
 // The library of the standard ops, which is always loaded.
 OF_EXPORT OF_Status* OF_StandardLibrary(OF_Library** library);
+// Deletes the handle. The library stays loaded.
 OF_EXPORT void OF_DeleteLibrary(OF_Library* library);
 
 // The address of a number that changes with every load, reload and unload. Read it atomically, to
@@ -50,10 +52,13 @@ OF_EXPORT OF_Status* OF_FindOp(OF_String name, OF_Op** op);
 // Tells versions of an op apart: it is the same for two handles on one name only if nothing that is
 // registered under that name has changed between them.
 OF_EXPORT uint64_t OF_OpGeneration(const OF_Op* op);
+// Deletes the handle. Kernels that were made from it keep working.
 OF_EXPORT void OF_DeleteOp(OF_Op* op);
 
 // Descriptions. Each lives as long as the handle that it came from.
 
+// One attr of an op, with its `name` and its `doc`. Its `kind` is one of OF_ATTR_*, and with
+// `is_list` its value is a list of that kind.
 typedef struct OF_AttrInfo {
   uint32_t struct_size;
   int32_t kind;
@@ -67,7 +72,9 @@ typedef struct OF_AttrInfo {
   const int64_t* minimum;             // Of an int or of a list's length; NULL if there is none.
 } OF_AttrInfo;
 
-// The attr fields are indices into OF_OpInfo.attrs, or -1.
+// One input or output of an op, with its `name` and its `doc`. The fields `type_attr`,
+// `type_list_attr` and `length_attr` are indices into OF_OpInfo.attrs, or -1. With `is_ref`, the
+// argument is a variable.
 typedef struct OF_ArgInfo {
   uint32_t struct_size;
   int32_t dtype;  // OF_INVALID if an attr gives the type.
@@ -88,6 +95,9 @@ typedef struct OF_Parameter {
   int32_t is_required;  // Whether a caller must give it.
 } OF_Parameter;
 
+// An op's interface: its `name`, `inputs`, `outputs` and `attrs`, and the `summary` and
+// `description` from its doc. If it `is_deprecated`, `deprecation` says why. If it `is_stateful`,
+// its outputs depend on more than its inputs, or it has an effect.
 typedef struct OF_OpInfo {
   uint32_t struct_size;
   int32_t num_inputs;
@@ -110,6 +120,9 @@ typedef struct OF_OpInfo {
   int64_t num_parameters;
 } OF_OpInfo;
 
+// One kernel: the `op` and the type of `device` that it is for, and its `label`, `priority` and
+// `source` line. `host_memory` names the arguments that stay on the CPU. If it `is_async`, a call
+// may end on another thread.
 typedef struct OF_KernelInfo {
   uint32_t struct_size;
   int32_t is_async;
@@ -125,6 +138,7 @@ typedef struct OF_KernelInfo {
   uint64_t promises;  // As in OF_KernelDecl.
 } OF_KernelInfo;
 
+// The gradient that a library gives an `op`, and its `source` line.
 typedef struct OF_GradientInfo {
   uint32_t struct_size;
   int32_t is_differentiable;  // 0 for the mark that no gradient flows through the op.
@@ -132,6 +146,8 @@ typedef struct OF_GradientInfo {
   OF_String source;
 } OF_GradientInfo;
 
+// What one version of a plugin defines: its `ops`, `kernels` and `gradients`. It also has the
+// plugin's `path`, the `prefix` that it was loaded under, and the `abi_level` that it needs.
 typedef struct OF_LibraryInfo {
   uint32_t struct_size;
   uint32_t abi_level;
@@ -144,14 +160,16 @@ typedef struct OF_LibraryInfo {
   const OF_OpInfo* const* ops;  // Sorted by name.
   const OF_KernelInfo* const* kernels;
   const OF_GradientInfo* const* gradients;
-  // The CPU levels that the file has code for, from the lowest, as in "x86-64-v3"; and the one that
-  // runs. There are none for a plugin that does not record what it needs.
+  // The CPU levels that the file has code for, from the lowest, as in "x86-64-v3". There are none
+  // for a plugin that does not record what it needs.
   const OF_String* cpu_levels;
-  OF_String cpu_level;
+  OF_String cpu_level;  // The level whose code runs.
   int64_t num_cpu_levels;
 } OF_LibraryInfo;
 
+// Returns what the library defines, or NULL for NULL.
 OF_EXPORT const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library);
+// Returns the op's interface, or NULL for NULL.
 OF_EXPORT const OF_OpInfo* OF_DescribeOp(const OF_Op* op);
 
 // The bytes that the library was loaded from, whatever has happened to its file since. They stay

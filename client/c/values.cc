@@ -23,10 +23,6 @@ OF_Status* OF_AllocateTensor(int32_t dtype, const int64_t* dims, int32_t rank, O
   });
 }
 
-OF_Status* OF_CopyTensor(const OF_Tensor* from, OF_Tensor* to) {
-  return OF_CopyTensorTo(nullptr, from, to);
-}
-
 void OF_ReleaseTensor(OF_Tensor* tensor) {
   if (tensor == nullptr) return;
   host::ClearTensor(tensor);

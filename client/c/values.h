@@ -30,9 +30,6 @@ OF_EXPORT const char* OF_DataTypeName(int32_t dtype);
 // Makes a tensor in OpForge's memory. Strings start empty; other elements are not initialised.
 OF_EXPORT OF_Status* OF_AllocateTensor(int32_t dtype, const int64_t* dims, int32_t rank,
                                        OF_Tensor* tensor);
-// Makes a tensor in OpForge's memory on the CPU with the same elements, the bytes of strings
-// included.
-OF_EXPORT OF_Status* OF_CopyTensor(const OF_Tensor* from, OF_Tensor* to);
 // Drops the tensor's references, and zeroes it.
 OF_EXPORT void OF_ReleaseTensor(OF_Tensor* tensor);
 

@@ -30,10 +30,6 @@ class GraphDefBuilder {
     Options WithName(std::string_view name) const { return With(scope_.WithExactOpName(name)); }
     // Asks for a device, as Scope::WithDevice does.
     Options WithDevice(std::string_view device) const { return With(scope_.WithDevice(device)); }
-    // Makes the next node run only after `node` has.
-    Options WithControlInput(const Node* node) const {
-      return With(scope_.WithControlDependencies({node == nullptr ? Operation() : *node}));
-    }
     // Sets an attr of the next node, in place of any earlier value.
     Options WithAttr(std::string_view name, AttrValue value) const {
       Options options = *this;

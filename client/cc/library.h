@@ -54,14 +54,6 @@ class OpLibrary {
   // Returns the handle for the C API, which this object and its copies go on owning.
   const OF_Library* handle() const { return handle_.get(); }
 
-  // Returns the names of the plugin's ops, or none if nothing is loaded.
-  std::vector<std::string> op_names() const {
-    std::vector<std::string> names;
-    for (int i = 0; info() != nullptr && i < info()->num_ops; ++i)
-      names.emplace_back(detail::View(info()->ops[i]->name));
-    return names;
-  }
-
   // Swaps in the file as it is now, or the one at `path`. New calls and sessions get the new code,
   // and live sessions keep theirs. After a failure the old code still works.
   Status Reload(std::string_view path = "") {

@@ -62,12 +62,6 @@ class Scope {
   Scope WithControlDependencies(Output output) const {
     return WithControlDependencies(std::vector<Operation>{output.op()});
   }
-  // Drops the control dependencies that this scope names.
-  Scope WithNoControlDependencies() const {
-    Scope scope = *this;
-    scope.control_inputs_.clear();
-    return scope;
-  }
 
   // Returns the graph that nodes are added to.
   const Graph& graph() const { return shared_->graph; }

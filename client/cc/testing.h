@@ -91,7 +91,9 @@ inline ::testing::AssertionResult FailsWith(const Status& status, std::string_vi
 // One op with its attrs. Each method takes one item for each input argument.
 class OpTest {
  public:
+  // What a call gave: its `status`, and after a success its `outputs`.
   struct Result {
+    // Checks that the call succeeded, and compares each output as TensorIs does.
     ::testing::AssertionResult Gives(const detail::ListOf<Literal>& expected,
                                      double tolerance = 0) const {
       if (!status.ok()) return ::testing::AssertionFailure() << status;
@@ -105,6 +107,7 @@ class OpTest {
       }
       return ::testing::AssertionSuccess();
     }
+    // Checks that the status is a failure whose message has this text in it.
     ::testing::AssertionResult FailsWith(std::string_view text) const {
       return opforge::FailsWith(status, text);
     }
@@ -113,6 +116,7 @@ class OpTest {
     std::vector<Tensor> outputs;
   };
 
+  // What shape inference gave: its `status`, and after a success the shapes of the `outputs`.
   struct Shapes {
     // Each as in "[?,3]", "[]" or "<unknown>".
     ::testing::AssertionResult Gives(std::initializer_list<std::string> expected) const {
@@ -121,6 +125,7 @@ class OpTest {
       if (actual == wanted) return ::testing::AssertionSuccess();
       return ::testing::AssertionFailure() << "the shapes are " << actual << ", not " << wanted;
     }
+    // Checks that the status is a failure whose message has this text in it.
     ::testing::AssertionResult FailsWith(std::string_view text) const {
       return opforge::FailsWith(status, text);
     }
@@ -133,9 +138,11 @@ class OpTest {
   // rank; a Tensor for a known value; or List({...}) of those.
   class Known {
    public:
+    // Describes one tensor by its type and shape, or by its value.
     Known(DataType dtype, PartialTensorShape shape = {})
         : tensors_{{dtype, std::move(shape), {}}} {}
     Known(const Tensor& value) : tensors_{{value.dtype(), value.shape(), value}} {}
+    // Describes the tensors of a list argument.
     static Known List(std::initializer_list<Known> items) {
       Known list;
       for (const Known& item : items)
@@ -157,6 +164,7 @@ class OpTest {
     std::vector<Item> tensors_;
   };
 
+  // Takes the name of a loaded op, and the attrs for all its calls.
   explicit OpTest(std::string op, AttrList attrs = {})
       : op_(std::move(op)), attrs_(std::move(attrs)) {}
 

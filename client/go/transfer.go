@@ -45,7 +45,7 @@ func (t *Tensor) copyToC(to *C.OF_Tensor) error {
 		defer a.free()
 		texts := unsafe.Pointer(a.texts(t.strings()))
 		borrowed := C.OF_Tensor{dtype: C.int32_t(t.dtype), data: texts, shape: a.shape(MakeShape(t.shape...))}
-		return check(C.OF_CopyTensor(&borrowed, to))
+		return check(C.OF_CopyTensorTo(nil, &borrowed, to))
 	}
 	dims := (*C.int64_t)(first(t.shape))
 	if err := check(C.OF_AllocateTensor(C.int32_t(t.dtype), dims, C.int32_t(len(t.shape)), to)); err != nil {

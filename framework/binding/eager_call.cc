@@ -2,10 +2,10 @@
 
 #include <forward_list>
 
+#include "framework/host/accelerator.h"
 #include "framework/host/device_tensors.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/short_array.h"
-#include "framework/host/accelerator.h"
 
 namespace opforge::binding {
 namespace {
@@ -65,7 +65,8 @@ Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerat
           "'", arg.name, "' is a Ref to a variable, so the op runs only in a graph"));
     }
   }
-  const std::string name = device == nullptr ? "" : StrCat("/job:localhost/task:0/device:", *device);
+  const std::string name =
+      device == nullptr ? "" : StrCat("/job:localhost/task:0/device:", *device);
   std::unique_ptr<host::Kernel> made;
   OPFORGE_RETURN_IF_ERROR(host::Kernel::Create(std::move(node), device, name, &made));
   *kernel = std::move(made);
@@ -132,8 +133,8 @@ bool CanCallInto(const host::Kernel& kernel, const OF_Tensor* inputs, const OF_T
   return kernel.device() == nullptr && !kernel.may_keep_tensors();
 }
 
-Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment, const OF_Tensor* inputs,
-                const OF_Tensor* outputs) {
+Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment,
+                const OF_Tensor* inputs, const OF_Tensor* outputs) {
   const int num_inputs = kernel.node().num_inputs, num_outputs = kernel.node().num_outputs;
   detail::ShortArray<OF_Tensor> tensors(num_inputs + num_outputs);
   detail::ShortArray<OF_Tensor*> pointers(num_inputs);

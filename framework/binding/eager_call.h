@@ -12,8 +12,8 @@
 
 namespace opforge::binding {
 
-// Runs the kernel's constructor. `device` is null for the CPU. Fails for an op that only a graph can
-// run.
+// Runs the kernel's constructor. `device` is null for the CPU. Fails for an op that only a graph
+// can run.
 Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerator* device,
                       std::shared_ptr<const host::Kernel>* kernel);
 
@@ -30,8 +30,8 @@ Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor);
 // A shorter way for a caller that lends every input and every output, which are all usual: valid,
 // numeric, on the CPU, not empty, with no buffer and of inline rank. Says whether they are.
 bool CanCallInto(const host::Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs);
-Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment, const OF_Tensor* inputs,
-                const OF_Tensor* outputs);
+Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment,
+                const OF_Tensor* inputs, const OF_Tensor* outputs);
 
 }  // namespace opforge::binding
 

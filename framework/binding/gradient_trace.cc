@@ -18,8 +18,8 @@ namespace {
 // The op `name` as `library` defines it, which need not be the version that is loaded now. Null if
 // the library has no such op.
 std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
-                                    const std::shared_ptr<const host::Library>& library,
-                                    std::string_view name) {
+                                          const std::shared_ptr<const host::Library>& library,
+                                          std::string_view name) {
   const std::string full = StrCat(library->prefix, library->prefix.empty() ? "" : ">", name);
   const auto loaded = ops.ops.find(full);
   if (loaded != ops.ops.end() && loaded->second->definition.library == library) {
@@ -74,7 +74,8 @@ class Recorder final : public host::GradientFrame {
 
   Status EmitOp(std::string_view name, Span<OF_Values> arguments, AttrList attrs,
                 bool inherit_attrs, OF_Values* results) override {
-    std::shared_ptr<const host::Op> op = FindOwnOp(ops_, bound_.registered()->gradient.library, name);
+    std::shared_ptr<const host::Op> op =
+        FindOwnOp(ops_, bound_.registered()->gradient.library, name);
     if (op == nullptr) OPFORGE_RETURN_IF_ERROR(ops_.Find(name, &op));
     if (inherit_attrs) InheritAttrs(bound_, op->def(), &attrs);
 
@@ -222,8 +223,8 @@ std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
   return fits ? newest : node;
 }
 
-Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node, const GradientQuery& query,
-                     GradientTrace* trace) {
+Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node,
+                     const GradientQuery& query, GradientTrace* trace) {
   *trace = {{}, std::vector<int32_t>(node.num_inputs, GradientTrace::kNone)};
   const host::GradientDef* gradient = node.registered()->gradient.def;
   if (gradient == nullptr) {

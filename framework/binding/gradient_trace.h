@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/binding/shape_inference.h"
 #include "framework/host/bound_op.h"
 #include "framework/host/registry/registry.h"
-#include "framework/binding/shape_inference.h"
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 
@@ -50,8 +50,8 @@ std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
 // Calls the gradient function of the version of the op that `node` is bound to. The ops that it
 // names are those of its own library, as that was loaded, or else those of `ops`. An op that is
 // marked as not differentiable gives an empty trace. A failure names the node.
-Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node, const GradientQuery& query,
-                     GradientTrace* trace);
+Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node,
+                     const GradientQuery& query, GradientTrace* trace);
 
 // What every source of gradients must pass. `tensor` names the one that the gradient is for.
 Status CheckGradientCount(size_t num_gradients, size_t num_inputs);

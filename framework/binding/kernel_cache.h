@@ -41,7 +41,7 @@ class KernelCache {
 
   const size_t max_idle_;
   std::unordered_map<std::string, std::weak_ptr<const host::Kernel>> by_key_;
-  size_t next_sweep_ = 64;  // ForgetExpired runs when `by_key_` reaches this size.
+  size_t next_sweep_ = 64;            // ForgetExpired runs when `by_key_` reaches this size.
   std::vector<SharedKernel> recent_;  // The most recent is last.
   std::vector<SharedKernel> stateful_;
 };

@@ -4,7 +4,8 @@ namespace opforge::binding {
 
 std::vector<Parameter> ParametersOf(const host::OpDef& op) {
   std::vector<Parameter> parameters;
-  for (int i = 0; i < static_cast<int>(op.inputs.size()); ++i) parameters.push_back({false, i, true});
+  for (int i = 0; i < static_cast<int>(op.inputs.size()); ++i)
+    parameters.push_back({false, i, true});
   for (const auto is_wanted : {IsRequired, IsOptional}) {
     for (int i = 0; i < static_cast<int>(op.attrs.size()); ++i) {
       if (is_wanted(op.attrs[i])) parameters.push_back({true, i, IsRequired(op.attrs[i])});

@@ -112,7 +112,8 @@ Status ShapeInference::ApplySpec() {
 Status ShapeInference::ApplyFunction() {
   std::vector<const OF_SymbolicShape*> given(bound_.num_outputs);
   outputs = given.data();
-  const Status status = host::FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this));
+  const Status status =
+      host::FromPlugin(bound_.def().infer_shapes(bound_.def().infer_shapes_user, this));
   if (errors::IsFailedPrecondition(status) && last_unknown_input_ >= 0) {
     return errors::FailedPrecondition(
         status.message(), ": the shape function asked for the value of input '",

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "framework/host/bound_op.h"
+#include "framework/host/shape_frame.h"
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 #include "opforge/base/tensor.h"
 #include "opforge/plugin_abi.h"
-#include "framework/host/shape_frame.h"
 
 namespace opforge::binding {
 
@@ -54,7 +54,8 @@ class ShapeInference final : public host::ShapeFrame {
   Status MakeDim(int64_t value, const OF_SymbolicDim** dim) override;
   Status CombineDims(int32_t operation, const OF_SymbolicDim* a, const OF_SymbolicDim* b,
                      const OF_SymbolicDim** dim) override;
-  Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims, const OF_SymbolicShape** shape) override;
+  Status MakeShape(int64_t rank, const OF_SymbolicDim* const* dims,
+                   const OF_SymbolicShape** shape) override;
   Status InputValue(int32_t index, const OF_Tensor** value) override;
   Status InputAsShape(int32_t index, const OF_SymbolicShape** shape) override;
 

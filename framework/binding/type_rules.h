@@ -1,5 +1,5 @@
-// The rules that give an element type to values that have none, such as Python's numbers and JSON's.
-// A tensor that has a type keeps it: nothing is ever cast.
+// The rules that give an element type to values that have none, such as Python's numbers and
+// JSON's. A tensor that has a type keeps it: nothing is ever cast.
 
 #ifndef OPFORGE_FRAMEWORK_BINDING_TYPE_RULES_H_
 #define OPFORGE_FRAMEWORK_BINDING_TYPE_RULES_H_

@@ -12,10 +12,10 @@
 
 #include "framework/host/registry/op.h"
 #include "opforge/base/attr_value.h"
+#include "opforge/base/signature.h"
 #include "opforge/base/span.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
-#include "opforge/base/signature.h"
 
 namespace opforge::host {
 

@@ -19,7 +19,7 @@ using OutputSet = std::unordered_set<Output, OutputHash>;
 Status CheckGradient(std::string_view name, Output tensor, Output gradient) {
   OPFORGE_RETURN_IF_ERROR(tensor.node->graph->Check(gradient));
   return binding::CheckGradient(name, tensor.dtype(), tensor.shape(), gradient.dtype(),
-                             gradient.shape());
+                                gradient.shape());
 }
 
 Status CheckRequest(const Graph& graph, const GradientRequest& request) {

@@ -58,7 +58,7 @@ Status InferShapes(Node* node) {
 binding::KnownInput WhatIsKnown(Output output) {
   const std::vector<Output>& inputs = output.node->inputs;
   return binding::KnownOutput(*output.node->op, output.shape(),
-                           inputs.empty() ? nullptr : &inputs[0].shape());
+                              inputs.empty() ? nullptr : &inputs[0].shape());
 }
 
 Status Graph::AddNode(NodeSpec spec, const Node** node) {

@@ -13,8 +13,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "framework/host/registry/registry.h"
 #include "framework/binding/shape_inference.h"
+#include "framework/host/registry/registry.h"
 #include "opforge/base/attr_value.h"
 #include "opforge/base/status.h"
 #include "runtime/graph/device_setter.h"

@@ -246,7 +246,9 @@ print(open("/proc/self/maps").read())
 def test_a_local_session_loads_nothing_of_grpc_or_protobuf(run, dist):
     maps = run(sys.executable, "-c", LOCAL, env={"PYTHONPATH": dist.parent / "python"}).stdout
     assert "libopforge.so" in maps
-    assert [name for name in ("libopforge_cluster", "/lib/cluster/", "protobuf") if name in maps] == []
+    assert [
+        name for name in ("libopforge_cluster", "/lib/cluster/", "protobuf") if name in maps
+    ] == []
     abseil = set(re.findall(r"/libabsl_(\w+)", maps))
     assert abseil == {"strings", "strings_internal", "throw_delegate", "raw_logging_internal"}
 

@@ -5,6 +5,7 @@
 #include "checker/values/json_tensor.h"
 #include "checker/values/op_arguments.h"
 #include "opforge/cc/library.h"
+#include "opforge/cc/signature.h"
 #include "opforge/op.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -26,14 +27,12 @@ REGISTER_OP("Anything")
     .Attr("shape: list(shape)")
     .Attr("t: tensor");
 
-const OF_OpInfo& Anything() {
+const OF_Op* Anything() {
   static const OF_Op* const kOp = [] {
-    OF_Op* op = nullptr;
     Require(detail::RegisterLinkedOps());
-    Require(Status::Adopt(OF_FindOp(OF_LITERAL("Anything"), &op)));
-    return op;
+    return detail::FindOp("Anything").release();
   }();
-  return *OF_DescribeOp(kOp);
+  return kOp;
 }
 
 void RequireRoundTrip(const Tensor& tensor) {
@@ -63,7 +62,7 @@ void Fuzz(std::string_view bytes) {
   cli::OpArguments arguments;
   if (!Accepts([&] { return cli::BindArguments(Anything(), values, &arguments); })) return;
   for (const Tensor& input : arguments.inputs) RequireRoundTrip(input);
-  for (const auto& [name, value] : arguments.attrs)
+  for (const auto& [name, value] : arguments.signature.attrs)
     Accepts([&value = value] { return cli::AttrToJson(value.abi()).Dump(), OkStatus(); });
 }
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "framework/host/registry/registry.h"
 #include "framework/binding/shape_inference.h"
+#include "framework/host/registry/registry.h"
 #include "framework/host/spec/attrs.h"
 #include "framework/host/spec/op_parser.h"
 #include "tests/fuzz/fuzz.h"

@@ -28,6 +28,7 @@ cc_library(
     deps = [
         ":text",
         "//framework/base",
+        "//framework/binding",
         "//framework/host/registry",
         "//framework/host/spec",
         "//framework/host/text",

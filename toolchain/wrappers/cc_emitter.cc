@@ -64,16 +64,17 @@ class OpEmitter {
     }
     if (op_.outputs.size() > 1) outputs_struct_ = OwnName(wrapper.name + "Outputs", globals);
 
-    for (size_t i = 0; i < op_.inputs.size(); ++i) {
-      const char* kind = op_.inputs[i].is_list() ? "InputList" : "Input";
-      parameters_.push_back(StrCat("const ::opforge::", kind, "& ", wrapper.inputs[i]));
-      calls_.push_back(StrCat(".", kind, "(", wrapper.inputs[i], ")"));
-    }
-    for (size_t i = 0; i < op_.attrs.size(); ++i) {
-      if (!IsRequired(op_.attrs[i])) continue;
-      parameters_.push_back(ParameterType(op_.attrs[i]) + " " + wrapper.attrs[i]);
-      calls_.push_back(
-          StrCat(".Attr(", CStringLiteral(op_.attrs[i].name), ", ", wrapper.attrs[i], ")"));
+    for (const binding::Parameter& parameter : binding::ParametersOf(op_)) {
+      const std::string& name = wrapper.NameOf(parameter);
+      if (!parameter.is_attr) {
+        const char* kind = op_.inputs[parameter.index].is_list() ? "InputList" : "Input";
+        parameters_.push_back(StrCat("const ::opforge::", kind, "& ", name));
+        calls_.push_back(StrCat(".", kind, "(", name, ")"));
+      } else if (parameter.is_required) {
+        const host::AttrDef& attr = op_.attrs[parameter.index];
+        parameters_.push_back(ParameterType(attr) + " " + name);
+        calls_.push_back(StrCat(".Attr(", CStringLiteral(attr.name), ", ", name, ")"));
+      }
     }
   }
 

@@ -92,13 +92,14 @@ std::string Function(const Wrapper& wrapper, const Language& go, const char* sco
                      const std::string& options_type) {
   const host::OpDef& op = *wrapper.op;
   Lines parameters = {StrCat("scope *", scope_type)}, attrs, results, values;
-  for (size_t i = 0; i < op.inputs.size(); ++i) {
-    parameters.push_back(StrCat(wrapper.inputs[i], " ", TypeOf(op.inputs[i])));
-  }
-  for (size_t i = 0; i < op.attrs.size(); ++i) {
-    if (!IsRequired(op.attrs[i])) continue;
-    parameters.push_back(StrCat(wrapper.attrs[i], " ", TypeOf(op.attrs[i])));
-    attrs.push_back(StrCat("\"", op.attrs[i].name, "\": ", wrapper.attrs[i]));
+  for (const binding::Parameter& parameter : binding::ParametersOf(op)) {
+    const std::string& name = wrapper.NameOf(parameter);
+    if (!parameter.is_attr) {
+      parameters.push_back(StrCat(name, " ", TypeOf(op.inputs[parameter.index])));
+    } else if (parameter.is_required) {
+      parameters.push_back(StrCat(name, " ", TypeOf(op.attrs[parameter.index])));
+      attrs.push_back(StrCat("\"", op.attrs[parameter.index].name, "\": ", name));
+    }
   }
   // Results share the parameters' scope.
   NameScope locals(go, go.parameter);

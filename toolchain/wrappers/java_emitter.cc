@@ -147,14 +147,17 @@ class ClassEmitter {
       StrAppend(&doc, "\n@param ", name, " ", text);
     };
     add("Scope", "scope", "Where the node goes.");
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      add(TypeOf(op.inputs[i]), wrapper.inputs[i], Describe(op.inputs[i]));
-      StrAppend(&node, op.inputs[i].is_list() ? ".inputs(" : ".input(", wrapper.inputs[i], ")");
-    }
-    for (size_t i = 0; i < op.attrs.size(); ++i) {
-      if (!IsRequired(op.attrs[i])) continue;
-      add(TypeOf(op.attrs[i], "[]"), wrapper.attrs[i], Describe(op.attrs[i]));
-      StrAppend(&node, ".attr(\"", op.attrs[i].name, "\", ", wrapper.attrs[i], ")");
+    for (const binding::Parameter& parameter : binding::ParametersOf(op)) {
+      const std::string& name = wrapper.NameOf(parameter);
+      if (!parameter.is_attr) {
+        const host::ArgDef& input = op.inputs[parameter.index];
+        add(TypeOf(input), name, Describe(input));
+        StrAppend(&node, input.is_list() ? ".inputs(" : ".input(", name, ")");
+      } else if (parameter.is_required) {
+        const host::AttrDef& attr = op.attrs[parameter.index];
+        add(TypeOf(attr, "[]"), name, Describe(attr));
+        StrAppend(&node, ".attr(\"", attr.name, "\", ", name, ")");
+      }
     }
     if (!options.empty()) {
       add(options + "...", "options", "Values in place of the attrs' defaults.");

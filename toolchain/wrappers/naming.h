@@ -14,10 +14,14 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/binding/parameters.h"
 #include "framework/host/registry/op.h"
 #include "toolchain/wrappers/language.h"
 
 namespace opforge::toolchain {
+
+using binding::IsOptional;
+using binding::IsRequired;
 
 // Names that must differ from each other.
 class NameScope {
@@ -33,6 +37,10 @@ class NameScope {
 
 // The vectors run parallel to the op's.
 struct Wrapper {
+  const std::string& NameOf(const binding::Parameter& parameter) const {
+    return (parameter.is_attr ? attrs : inputs)[parameter.index];
+  }
+
   const host::OpDef* op = nullptr;
   std::string name;
   std::vector<std::string> inputs;
@@ -45,12 +53,6 @@ std::vector<Wrapper> NameWrappers(const host::Library& library, const Language& 
 
 // The scope in which the wrappers are declared, with their names taken.
 NameScope ScopeOf(const std::vector<Wrapper>& wrappers, const Language& language);
-
-// What a wrapper asks its caller for. It never asks for an attr that the inputs decide.
-inline bool IsRequired(const host::AttrDef& attr) {
-  return !attr.inferred && attr.default_value.kind() == 0;
-}
-inline bool IsOptional(const host::AttrDef& attr) { return !attr.inferred && !IsRequired(attr); }
 
 // Whether `word` is one of the language's keywords.
 bool IsKeyword(const Language& language, std::string_view word);

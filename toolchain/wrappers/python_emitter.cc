@@ -88,19 +88,14 @@ class Definitions {
       }
     }
     StrAppend(&text, "\n    def ", wrapper.name, "(\n");
-    const auto add = [&](std::string_view name, const std::string& type, const char* value) {
-      StrAppend(&text, "        ", name, ": ", type, value, ",\n");
-    };
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      add(wrapper.inputs[i], op.inputs[i].is_list() ? "_Sequence[_Input]" : "_Input", "");
+    for (const binding::Parameter& parameter : binding::ParametersOf(op)) {
+      const std::string type = parameter.is_attr ? AttrType(op.attrs[parameter.index])
+                               : op.inputs[parameter.index].is_list() ? "_Sequence[_Input]"
+                                                                      : "_Input";
+      StrAppend(&text, "        ", wrapper.NameOf(parameter), ": ", type,
+                parameter.is_required ? ",\n" : " | None = ...,\n");
     }
-    for (size_t i = 0; i < op.attrs.size(); ++i) {
-      if (IsRequired(op.attrs[i])) add(wrapper.attrs[i], AttrType(op.attrs[i]), "");
-    }
-    for (size_t i = 0; i < op.attrs.size(); ++i) {
-      if (IsOptional(op.attrs[i])) add(wrapper.attrs[i], AttrType(op.attrs[i]), " | None = ...");
-    }
-    add("name", BuiltIn("str"), " | None = None");
+    StrAppend(&text, "        name: ", BuiltIn("str"), " | None = None,\n");
     return StrCat(text, "    ) -> ", result, ":\n", Docstring(wrapper));
   }
 

@@ -67,7 +67,7 @@ def uncommented_in(compound: Element) -> Iterator[tuple[str, str]]:
             continue
         # A field may be described by its struct's comment, and `num_xs` by the comment of `xs`.
         described = {text_of(code, ".") for code in compound.findall("*/para/computeroutput")}
-        if kind == "variable" and name in counts | described:
+        if kind == "variable" and (name in counts or name.removeprefix("num_") in described):
             continue
         yield place_of(member)[0], name if compound.get("kind") == "file" else f"{scope}::{name}"
 

@@ -70,7 +70,7 @@ jlong NATIVE(newTextTensor)(JNIEnv* env, jclass, jint type, jlongArray shape,
     const OF_Tensor borrowed = {type,    0,       views.data(),
                                 nullptr, nullptr, BorrowShape(sizes.data(), sizes.size())};
     OF_Tensor tensor;
-    Check(env, OF_CopyTensor(&borrowed, &tensor));
+    Check(env, OF_CopyTensorTo(nullptr, &borrowed, &tensor));
     return Keep(tensor);
   });
 }

@@ -3,7 +3,6 @@
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
 
-
 #include "client/python/native/binding.h"
 #include "opforge/base/attr_value.h"
 

@@ -1,12 +1,13 @@
-// _core.FunctionSignature and _core.BoundSignature: what the bridges ask about an op without running it.
-// Element types cross by NumPy's names for them, as a framework may have a type that NumPy lacks.
+// _core.FunctionSignature and _core.BoundSignature: what the bridges ask about an op without
+// running it. Element types cross by NumPy's names for them, as a framework may have a type that
+// NumPy lacks.
 
 #include <string>
 #include <vector>
 
 #include "client/python/native/arrays.h"
-#include "client/python/native/numpy.h"
 #include "client/python/native/function_signature.h"
+#include "client/python/native/numpy.h"
 #include "opforge/base/attr_kind.h"
 
 namespace opforge::python {
@@ -94,7 +95,8 @@ struct KnownInputs {
       Refuse(kWrongValue, "a shape and a value are needed for each input");
     for (size_t i = 0; i < types.size(); ++i) {
       abi[i].shape = &(shapes[i] = ReadShape(shape_list[i])).abi();
-      if (!value_list[i].is_none()) abi[i].value = &(values[i] = ReadTensor(value_list[i], types[i])).abi();
+      if (!value_list[i].is_none())
+        abi[i].value = &(values[i] = ReadTensor(value_list[i], types[i])).abi();
     }
   }
 
@@ -104,7 +106,8 @@ struct KnownInputs {
 };
 
 // Gives the value of each input, and a dict of the attrs that were given.
-nb::tuple Match(const FunctionSignature& signature, const nb::tuple& positional, const nb::dict& keywords) {
+nb::tuple Match(const FunctionSignature& signature, const nb::tuple& positional,
+                const nb::dict& keywords) {
   std::vector<PyObject*> arguments;
   for (const nb::handle value : positional) arguments.push_back(value.ptr());
   for (const auto item : keywords) arguments.push_back(item.second.ptr());
@@ -186,7 +189,8 @@ class BoundSignature {
     for (const nb::handle need : needs) wanted.push_back(nb::cast<bool>(need));
     wanted.resize(node().num_inputs);
     const OF_GradientQuery query = {sizeof(query), inputs.abi.data(),
-                                    reinterpret_cast<const OF_Shape*>(shapes.data()), wanted.data()};
+                                    reinterpret_cast<const OF_Shape*>(shapes.data()),
+                                    wanted.data()};
     OF_GradientTrace* trace = nullptr;
     Check(OF_TraceGradient(signature_.op(), detail::AbiSignature(use_), &query, &trace));
     const Owned<OF_GradientTrace, OF_DeleteGradientTrace> owner(trace);
@@ -194,7 +198,8 @@ class BoundSignature {
     nb::list steps, gradients;
     for (const OF_TraceStep* step : Span(trace->steps, trace->num_steps)) {
       nb::list numbers, results;
-      for (const int32_t number : Span(step->inputs, step->node->num_inputs)) numbers.append(number);
+      for (const int32_t number : Span(step->inputs, step->node->num_inputs))
+        numbers.append(number);
       for (const OF_Shape& shape : Span(step->output_shapes, step->node->num_outputs))
         results.append(FromShape(shape));
       steps.append(nb::make_tuple(DescribeNode(*step->op, *step->node), numbers, results));
@@ -252,13 +257,15 @@ OPFORGE_BINDING(BoundSignature, m) {
 
   nb::class_<FunctionSignature>(m, "FunctionSignature")
       .def(nb::init<nb::handle>())
-      .def_prop_ro("generation", [](const FunctionSignature& self) { return OF_OpGeneration(self.op()); })
+      .def_prop_ro("generation",
+                   [](const FunctionSignature& self) { return OF_OpGeneration(self.op()); })
       .def("match", Match)
       .def("to_arrays", ToArrays);
 
   nb::class_<BoundSignature>(m, "BoundSignature")
-      .def(nb::init<const FunctionSignature&, const nb::tuple&, const nb::tuple&, const nb::dict&>(),
-           nb::keep_alive<1, 2>())
+      .def(
+          nb::init<const FunctionSignature&, const nb::tuple&, const nb::tuple&, const nb::dict&>(),
+          nb::keep_alive<1, 2>())
       .def("key", &BoundSignature::Key)
       .def("infer", &BoundSignature::Infer)
       .def("trace_gradient", &BoundSignature::TraceGradient)

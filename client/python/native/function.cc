@@ -53,8 +53,8 @@ void Refresh(Function* self, uint64_t generation) {
   self->generation = generation;
 }
 
-nb::object RunNow(const FunctionSignature& signature, KernelFinder* kernels, PyObject* const* values,
-                  Span<int32_t> argument_sizes, TensorArray* inputs,
+nb::object RunNow(const FunctionSignature& signature, KernelFinder* kernels,
+                  PyObject* const* values, Span<int32_t> argument_sizes, TensorArray* inputs,
                   const OF_CallOptions* options = nullptr) {
   const std::shared_ptr<EagerKernel> kernel =
       kernels->Find(signature, values, argument_sizes, inputs);

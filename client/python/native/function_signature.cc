@@ -20,7 +20,7 @@ bool Inputs::AnyIsInGraph() const {
                      [](const Operand& operand) { return operand.is_in_graph(); });
 }
 
-FunctionSignature::Signature(nb::handle layout)
+FunctionSignature::FunctionSignature(nb::handle layout)
     : op_(FindOp(View(TextOf(layout.attr("op"))))),
       info_(OF_DescribeOp(op_.get())),
       function_(Text(layout.attr("function"))),
@@ -45,7 +45,7 @@ FunctionSignature::Signature(nb::handle layout)
 }
 
 void FunctionSignature::Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
-                      PyObject** values) const {
+                              PyObject** values) const {
   const size_t count = num_parameters();
   if (num_positional > count) {
     Refuse(kWrongType, function_, "() takes at most ", count, " arguments, but got ",

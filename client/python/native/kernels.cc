@@ -46,8 +46,8 @@ void EagerKernel::Call(TensorArray* inputs, TensorArray* outputs, const OF_CallO
   if (may_wait_ || elements > kMostElementsWithGil) {
     CheckWithoutGil(call);
   } else if (quick_calls_ >= kQuickCallsForProof) {
-    // If the coarse clock advanced during the call, the kernel may be slow: release the GIL until it
-    // has been timed as quick again.
+    // If the coarse clock advanced during the call, the kernel may be slow: release the GIL until
+    // it has been timed as quick again.
     const int64_t tick = Tick();
     OF_Status* failure = call();
     if (Tick() != tick) quick_calls_ = 0;
@@ -73,7 +73,7 @@ KernelFinder::KernelFinder(bool may_wait, OF_Device* device)
 }
 
 bool KernelFinder::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes,
-                             TensorArray* inputs) const {
+                              TensorArray* inputs) const {
   if (last_.kernel == nullptr) return false;
   for (size_t i = 0; i < argument_sizes.size(); ++i) {
     if (argument_sizes[i] != last_.argument_sizes[i]) return false;
@@ -89,10 +89,11 @@ bool KernelFinder::IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_siz
 }
 
 std::shared_ptr<EagerKernel> KernelFinder::FindByValue(const FunctionSignature& signature,
-                                                      PyObject* const* values,
-                                                      Span<int32_t> argument_sizes,
-                                                      TensorArray* inputs) {
-  detail::Signature use = {{argument_sizes.begin(), argument_sizes.end()}, {}, signature.ReadAttrs(values)};
+                                                       PyObject* const* values,
+                                                       Span<int32_t> argument_sizes,
+                                                       TensorArray* inputs) {
+  detail::Signature use = {
+      {argument_sizes.begin(), argument_sizes.end()}, {}, signature.ReadAttrs(values)};
   use.argument_sizes.resize(signature.num_inputs(), 1);
   for (size_t i = 0; i < inputs->size(); ++i)
     use.input_types.push_back(static_cast<DataType>(inputs->data()[i].dtype));

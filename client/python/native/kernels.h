@@ -30,7 +30,8 @@ class EagerKernel {
   int quick_calls_ = 0;  // In a row.
 };
 
-// Finds the kernel for a call in the host's cache. A call that is like the last one skips even that.
+// Finds the kernel for a call in the host's cache. A call that is like the last one skips even
+// that.
 class KernelFinder {
  public:
   explicit KernelFinder(bool may_wait, OF_Device* device = nullptr);
@@ -52,8 +53,9 @@ class KernelFinder {
   };
 
   bool IsLikeLast(PyObject* const* attrs, Span<int32_t> argument_sizes, TensorArray* inputs) const;
-  std::shared_ptr<EagerKernel> FindByValue(const FunctionSignature& signature, PyObject* const* values,
-                                           Span<int32_t> argument_sizes, TensorArray* inputs);
+  std::shared_ptr<EagerKernel> FindByValue(const FunctionSignature& signature,
+                                           PyObject* const* values, Span<int32_t> argument_sizes,
+                                           TensorArray* inputs);
 
   bool may_wait_;
   OF_Device* device_;

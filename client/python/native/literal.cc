@@ -183,7 +183,7 @@ Tensor Literal::ToTensor(DataType dtype) const {
   }
   if (!detail::IsText(dtype)) return tensor;
   Tensor owning;
-  Check(OF_CopyTensor(&tensor.abi(), &owning.abi()));
+  Check(OF_CopyTensorTo(nullptr, &tensor.abi(), &owning.abi()));
   return owning;
 }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "client/python/native/binding.h"
-#include "opforge/base/value_range.h"
 #include "opforge/base/tensor.h"
+#include "opforge/base/value_range.h"
 
 namespace opforge::python {
 

@@ -115,7 +115,8 @@ Tensor ReadTensor(nb::handle value, DataType dtype) {
 
 Tensor ReadTensorAnywhere(nb::handle value, DataType dtype) {
   const Operand operand(value);
-  if (dtype == DT_INVALID) return operand.ToTensor(static_cast<DataType>(OF_ChooseType(operand.abi())));
+  if (dtype == DT_INVALID)
+    return operand.ToTensor(static_cast<DataType>(OF_ChooseType(operand.abi())));
   if (operand.dtype() != DT_INVALID && operand.dtype() != dtype) {
     RefuseToCast(operand.dtype(), dtype);
   }

@@ -86,7 +86,8 @@ LayerHandle NewLayer(const NetHandle& self, nb::handle name, nb::handle kind,
 void AddInput(const NetHandle& self, nb::handle name, nb::handle dtype, nb::handle shape,
               bool needs_gradient) {
   const DataType type = ReadDataType(dtype);
-  Check(OF_NetAddInput(self.net.get(), TextOf(name), type, &ReadShape(shape).abi(), needs_gradient));
+  Check(
+      OF_NetAddInput(self.net.get(), TextOf(name), type, &ReadShape(shape).abi(), needs_gradient));
 }
 
 nb::object FromNode(const OF_Operation* node) {

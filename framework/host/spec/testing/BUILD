@@ -5,6 +5,7 @@ cc_library(
     testonly = True,
     hdrs = glob(["*.h"]),
     visibility = [
+        "//framework/binding:__pkg__",
         "//framework/host:__subpackages__",
         "//loader:__pkg__",
     ],
