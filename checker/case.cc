@@ -43,10 +43,12 @@ int64_t Case::CountElements() const {
 }
 
 bool Case::FloatsAreWithin(Number least, Number most) const {
+  const auto are_small = [&](auto values) {
+    return std::all_of(values.begin(), values.end(),
+                       [&](Number x) { return std::fabs(x) <= most; });
+  };
   for (const AttrValue& attr : attrs) {
-    for (const float value : attr.floats()) {
-      if (!(std::fabs(value) <= most)) return false;
-    }
+    if (!are_small(attr.floats()) || !are_small(attr.doubles())) return false;
   }
   for (const Tensor& input : inputs) {
     const int64_t count = DataTypeIsDifferentiable(input.dtype()) ? CountNumbers(input) : 0;
@@ -111,6 +113,13 @@ void Case::SetListLength(int attr, int32_t length) {
   attrs[attr] = {};
 }
 
+void Case::LeaveOut(size_t input) {
+  const Span<const OF_ArgInfo*> arguments = subject->inputs();
+  argument_sizes[std::find(arguments.begin(), arguments.end(), &ArgumentOf(input)) -
+                 arguments.begin()] = 0;
+  inputs.erase(inputs.begin() + static_cast<ptrdiff_t>(input));
+}
+
 detail::Signature Case::signature() const {
   detail::Signature signature = {argument_sizes, {}, {}};
   for (const Tensor& input : inputs) signature.input_types.push_back(input.dtype());
@@ -122,6 +131,8 @@ detail::Signature Case::signature() const {
   return signature;
 }
 
+Tensor FixedSeed() { return Filled(DT_INT32, {2}, {20, 11}); }
+
 std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& node) {
   std::vector<OutputInfo> outputs;
   for (const OF_ArgInfo* argument : subject.outputs()) {
@@ -129,7 +140,9 @@ std::vector<OutputInfo> DescribeOutputs(const Subject& subject, const OF_Node& n
     detail::ThrowIfFailed(
         node.host->find_argument(&node, /*is_output=*/1, argument->name, &begin, &end));
     for (int32_t i = 0; i < end - begin; ++i)
-      outputs.push_back({StrCat("output '", TensorName(*argument, i), "'"), argument});
+      outputs.push_back({StrCat(argument->is_mutable ? "the new value of '" : "output '",
+                                TensorName(*argument, i), "'"),
+                         argument});
   }
   return outputs;
 }

@@ -39,6 +39,8 @@ struct Case {
 
   // Gives each list input whose length this attr decides `length` tensors, by repeating its last.
   void SetListLength(int attr, int32_t length);
+  // Takes away the tensor of an optional input.
+  void LeaveOut(size_t input);
 
   const Subject* subject = nullptr;
   // Parallel to the op's. One that holds nothing is left to the inputs or to its default.
@@ -49,6 +51,9 @@ struct Case {
   // Calls that run first. Resource inputs get the last resource that they give.
   std::vector<Case> before;
 };
+
+// What every call of a random op is given as its seed, so that its results can be compared.
+Tensor FixedSeed();
 
 // One of a node's output tensors.
 struct OutputInfo {

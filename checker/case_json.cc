@@ -93,7 +93,8 @@ Json CaseToJson(const Case& call) {
   auto input = call.inputs.begin();
   for (size_t i = 0; i < call.argument_sizes.size(); input += call.argument_sizes[i++]) {
     const OF_ArgInfo& argument = *call.subject->inputs()[i];
-    if (argument.dtype == DT_RESOURCE) continue;
+    if (argument.dtype == DT_RESOURCE || (argument.is_optional && call.argument_sizes[i] == 0))
+      continue;
     const bool is_typed = argument.dtype != DT_INVALID ||
                           (argument.type_attr >= 0 && call.attrs[argument.type_attr].kind() != 0);
     Json list = Json::List();

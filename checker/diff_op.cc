@@ -23,6 +23,13 @@ std::vector<std::string> Dimensions(std::string_view dims) {
   return all;
 }
 
+// Without the new values of mutable inputs, which follow from the inputs.
+Span<const OF_ArgInfo*> DeclaredOutputs(const OF_OpInfo& op) {
+  int32_t count = op.num_outputs;
+  while (count > 0 && op.outputs[count - 1]->is_mutable) --count;
+  return All(op.outputs, count);
+}
+
 class OpDiff {
  public:
   OpDiff(const OF_OpInfo& old_op, const OF_OpInfo& new_op, std::vector<Change>* changes)
@@ -38,8 +45,9 @@ class OpDiff {
     }
     CompareArguments(true, All(old_.inputs, old_.num_inputs), All(new_.inputs, new_.num_inputs));
     CheckNewLists();
-    CompareArguments(false, All(old_.outputs, old_.num_outputs),
-                     All(new_.outputs, new_.num_outputs));
+    CompareArguments(false, DeclaredOutputs(old_), DeclaredOutputs(new_));
+    if (old_.is_random != new_.is_random)
+      Add(true, new_.is_random ? "the op is now random" : "the op is no longer random");
     if (old_.is_stateful != new_.is_stateful)
       Add(false, new_.is_stateful ? "the op is now stateful" : "the op is no longer stateful");
     if (!old_.is_deprecated && new_.is_deprecated)
@@ -59,8 +67,12 @@ class OpDiff {
       return Add(true, attr, " is gone",
                  was.default_value ? ", so only nodes that left it at its default load" : "");
     }
-    if (is->kind != was.kind || is->is_list != was.is_list)
-      return Add(true, "attr '", View(was.spec), "' is now '", View(is->spec), "'");
+    if (is->kind != was.kind || is->is_list != was.is_list) {
+      const bool is_widened =
+          was.kind == OF_ATTR_FLOAT && is->kind == OF_ATTR_DOUBLE && is->is_list == was.is_list;
+      Add(!is_widened, "attr '", View(was.spec), "' is now '", View(is->spec), "'");
+      if (!is_widened) return;
+    }
 
     const std::string old_default = was.default_value ? Text(*was.default_value) : "";
     const std::string new_default = is->default_value ? Text(*is->default_value) : "";
@@ -121,7 +133,11 @@ class OpDiff {
       const OF_AttrInfo* attr = length < 0 ? nullptr : new_.attrs[length];
       const bool may_be_absent = attr != nullptr && FindAttr(old_, attr->name) == nullptr &&
                                  attr->minimum != nullptr && *attr->minimum == 0;
-      Add(is_input && !may_be_absent, role, View(news[i]->spec), "' is new");
+      // A new output would take the place of a new value.
+      const bool moves_new_values =
+          DeclaredOutputs(old_).size() != static_cast<size_t>(old_.num_outputs);
+      Add(is_input ? !may_be_absent && !news[i]->is_optional : moves_new_values, role,
+          View(news[i]->spec), "' is new");
     }
   }
 
@@ -149,6 +165,7 @@ class OpDiff {
   // Whether the new argument has the old one's tensors, in every node that the old op allowed.
   bool Fits(bool is_input, const OF_ArgInfo& was, const OF_ArgInfo& is) {
     if (is_input ? is.is_ref && !was.is_ref : was.is_ref && !is.is_ref) return false;
+    if (was.is_mutable != is.is_mutable || (was.is_optional && !is.is_optional)) return false;
     if ((was.type_list_attr >= 0) != (is.type_list_attr >= 0)) return false;
     const auto type = [](const OF_ArgInfo& argument) {
       return StrCat('"', static_cast<DataType>(argument.dtype), '"');

@@ -64,6 +64,8 @@ void SetNumber(Tensor* tensor, int64_t index, Number value) {
 double Epsilon(DataType dtype) {
   if (dtype == DT_HALF) return 0x1p-10;
   if (dtype == DT_BFLOAT16) return 0x1p-7;
+  if (dtype == DT_FLOAT8_E4M3FN) return 0x1p-3;
+  if (dtype == DT_FLOAT8_E5M2) return 0x1p-2;
   return VisitNumberType(
       dtype, [](auto zero) -> double { return std::numeric_limits<decltype(+zero)>::epsilon(); });
 }
@@ -71,6 +73,8 @@ double Epsilon(DataType dtype) {
 Number Largest(DataType dtype) {
   if (dtype == DT_HALF) return 0x1.ffcp15;
   if (dtype == DT_BFLOAT16) return 0x1.fep127;
+  if (dtype == DT_FLOAT8_E4M3FN) return 448;
+  if (dtype == DT_FLOAT8_E5M2) return 57344;
   return VisitNumberType(
       dtype, [](auto zero) -> Number { return +std::numeric_limits<decltype(zero)>::max(); });
 }
@@ -78,6 +82,8 @@ Number Largest(DataType dtype) {
 Number Tiniest(DataType dtype) {
   if (dtype == DT_HALF) return 0x1p-24;
   if (dtype == DT_BFLOAT16) return 0x1p-133;
+  if (dtype == DT_FLOAT8_E4M3FN) return 0x1p-9;
+  if (dtype == DT_FLOAT8_E5M2) return 0x1p-16;
   return VisitNumberType(dtype, [](auto zero) -> Number {
     return std::numeric_limits<decltype(+zero)>::denorm_min();
   });

@@ -13,6 +13,8 @@ constexpr int kThreads = 4;
 constexpr uint8_t kOtherPoison = 0x5a;
 // Above this many input elements, a kernel that takes long may only have much to do.
 constexpr int64_t kMuchWork = 2048;
+// With fewer, two calls are seldom in the kernel at the same time.
+constexpr int64_t kEnoughToRace = 512;
 
 // What a shape function is told of the inputs.
 enum Knowledge { kValues, kShapes, kRanks, kNothing };
@@ -55,13 +57,22 @@ void CheckShapes(const Case& call, const Execution& execution) {
 }
 
 // The host catches some of a kernel's mistakes itself, and words them so.
-void TellFailure(const Status& status) {
+void TellFailure(const Case& call, const Status& status) {
   const std::string_view message = status.message();
   const auto says = [&](std::string_view words) { return message.find(words) != message.npos; };
   if (errors::IsInternal(status) && says("the kernel did not set output")) {
     tell::Found(Kind::kUnwrittenOutput, "", message.substr(message.find("the kernel did")));
   } else if (errors::IsInternal(status) && (says("the kernel gave") || says("kernel allocated"))) {
     tell::Found(Kind::kWrongShape, "", message.substr(message.find(": ") + 2));
+  } else if (says("is not initialised")) {
+    for (size_t i = 0; i < call.argument_sizes.size(); ++i) {
+      const OF_ArgInfo& input = *call.subject->inputs()[i];
+      if (!input.is_optional || call.argument_sizes[i] != 0) continue;
+      tell::Found(Kind::kMissingInput, "",
+                  StrCat("reads an input that is left out, as '", detail::View(input.name),
+                         "' is. Ask has_input() first"));
+      break;
+    }
   }
   tell::Refused(message, /*by_shape=*/false);
 }
@@ -177,6 +188,49 @@ void CompareForwarded(const Case& call, const Execution& first) {
     difference->Tell(Kind::kVaries, "in memory of its own", "when it may take an input's");
 }
 
+// A kernel may refuse strides that it does not like, in its own words.
+void CompareStrided(const Case& call, const Execution& first) {
+  const Span<const OF_ArgInfo*> inputs = call.subject->inputs();
+  if (std::none_of(inputs.begin(), inputs.end(), [](auto* input) { return input->is_strided; }))
+    return;
+  for (const Layout layout : {Layout::kPadded, Layout::kScrambled}) {
+    const char* how = layout == Layout::kPadded ? "with gaps between the rows of its strided inputs"
+                                                : "with its strided inputs transposed and reversed";
+    BeginStep(StrCat("the kernel, ", how, ","));
+    Conditions conditions;
+    conditions.layout = layout;
+    const Execution strided = Execute(call, conditions);
+    if (!strided.status.ok() &&
+        strided.status.message().find("is not dense") == std::string_view::npos)
+      continue;
+    if (const auto difference = Compare(first, strided))
+      return difference->Tell(Kind::kIgnoredStrides, "with dense inputs", how);
+  }
+}
+
+// The same call with other numbers. Integers beside floats may be indices or sizes, so they stay.
+Case RivalOf(Case call) {
+  const auto is_floating = [](const Tensor& input) {
+    return DataTypeIsDifferentiable(input.dtype());
+  };
+  const bool has_floats = std::any_of(call.inputs.begin(), call.inputs.end(), is_floating);
+  for (Tensor& input : call.inputs) {
+    if (has_floats ? is_floating(input) : input.NumElements() >= kEnoughToRace / 2)
+      input = Repeated(input, SizesOf(input), /*first=*/1);
+  }
+  return call;
+}
+
+// Sessions and frameworks call one kernel object from many threads.
+void CompareBesideRival(const Case& call, const Execution& first) {
+  if (call.CountElements() < kEnoughToRace) return;
+  BeginStep("the kernel, called from two threads at once,");
+  const auto differs = [&](const Execution& other) { return Compare(first, other).has_value(); };
+  if (const auto difference = Compare(first, ExecuteBeside(call, RivalOf(call), differs)))
+    difference->Tell(Kind::kVaries, "in a call alone",
+                     "while another thread calls the same kernel object");
+}
+
 }  // namespace
 
 void Examine(const Case& call, Depth depth) {
@@ -197,7 +251,7 @@ void Examine(const Case& call, Depth depth) {
     tell::Ran(!first.results.empty() &&
               std::all_of(first.results.begin(), first.results.end(), is_empty));
   } else {
-    TellFailure(first.status);
+    TellFailure(call, first.status);
   }
   if (depth == Depth::kProbe || StepIsSlow()) return;
 
@@ -225,6 +279,10 @@ void Examine(const Case& call, Depth depth) {
   if (const auto difference = Compare(first, threaded))
     return difference->Tell(Kind::kVaries, "on one thread", StrCat("on ", kThreads));
   if (!shaped.ok()) return;
+  if (IsEager(call)) {
+    CompareStrided(call, first);
+    CompareBesideRival(call, first);
+  }
   CompareForwarded(call, first);
   CompareDevices(call, first);
   CheckGradient(call, first);

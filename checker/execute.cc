@@ -1,5 +1,10 @@
 #include "checker/execute.h"
 
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <thread>
+
 #include "checker/in_graph.h"
 #include "checker/verdict.h"
 #include "opforge/cc/node_builder.h"
@@ -9,47 +14,73 @@ namespace opforge::check {
 namespace {
 
 constexpr size_t kLargestOutput = size_t{16} << 20;
+constexpr std::chrono::milliseconds kTimeBesideRival(3);
 
 void TellOverrun(const std::string& name, const std::string& message) {
   tell::Found(Kind::kOutOfBounds, name, message);
 }
 
-// Copies in the ABI's form. Text has no guards, as a kernel's strings are copies of its own.
-std::vector<Tensor> GuardInputs(const Case& call, const Conditions& conditions) {
-  std::vector<Tensor> copies;
-  for (const Tensor& input : call.inputs) {
-    if (detail::IsText(input.dtype())) {
-      copies.push_back(detail::PackStrings(input));
-      continue;
+// Copies of a case's inputs in the ABI's form. Text has no guards, as a kernel's strings are copies
+// of its own.
+class GuardedInputs {
+ public:
+  GuardedInputs(const Case& call, const Conditions& conditions) : call_(call) {
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const Tensor& input = call.inputs[i];
+      Tensor& block = blocks_.emplace_back();
+      std::optional<Placement>& placement = placements_.emplace_back();
+      if (detail::IsText(input.dtype())) {
+        tensors_.push_back(block = detail::PackStrings(input));
+        continue;
+      }
+      if (conditions.layout != Layout::kDense && call.ArgumentOf(i).is_strided &&
+          input.NumElements() != 0)
+        placement.emplace(input.shape(), conditions.layout);
+      block.abi().dtype = input.dtype();
+      detail::CopyShape((placement ? TensorShape({placement->extent()}) : input.shape()).abi(),
+                        &block.abi().shape);
+      const std::string label =
+          call.InputLabel(i) + (placement ? ", with the gaps between its elements" : "");
+      if (!AllocateGuarded(label, conditions.guard, conditions.poison, &block.abi()))
+        throw Error(errors::ResourceExhausted("there is no memory for ", label));
+      if (!placement) std::memcpy(block.data(), input.data(), input.TotalBytes());
+      tensors_.push_back(placement ? placement->Scatter(input, block) : block);
     }
-    const std::string label = call.InputLabel(copies.size());
-    OF_Tensor& copy = copies.emplace_back().abi();
-    copy.dtype = input.dtype();
-    detail::CopyShape(input.abi().shape, &copy.shape);
-    if (!AllocateGuarded(label, conditions.guard, conditions.poison, &copy))
-      throw Error(errors::ResourceExhausted("there is no memory for ", label));
-    std::memcpy(copy.data, input.data(), input.TotalBytes());
   }
-  return copies;
-}
 
-void CheckInputs(const Case& call, const std::vector<Tensor>& copies) {
-  for (size_t i = 0; i < copies.size(); ++i) {
-    const Tensor& given = call.inputs[i];
-    const Tensor now = detail::ToCppForm(copies[i]);
-    if (!detail::IsText(given.dtype())) {
-      CheckPadding(now, TellOverrun);
-      if (now.tensor_data() == given.tensor_data()) continue;
+  const std::vector<Tensor>& tensors() const { return tensors_; }
+
+  // Tells of each input that has changed, except that it adds those that were changed in place on
+  // purpose to `new_values`, unless that is null.
+  void Check(std::vector<Tensor>* new_values) const {
+    for (size_t i = 0; i < blocks_.size(); ++i) {
+      const Tensor now =
+          placements_[i] ? placements_[i]->Gather(blocks_[i]) : detail::ToCppForm(blocks_[i]);
+      if (!detail::IsText(now.dtype())) CheckPadding(blocks_[i], TellOverrun);
+      if (new_values != nullptr && call_.ArgumentOf(i).is_mutable) {
+        new_values->push_back(now);
+      } else {
+        CheckUnchanged(call_.InputLabel(i), call_.inputs[i], now);
+      }
     }
+  }
+
+ private:
+  static void CheckUnchanged(const std::string& label, const Tensor& given, const Tensor& now) {
+    if (!detail::IsText(given.dtype()) && now.tensor_data() == given.tensor_data()) return;
     for (int64_t at = 0; at < given.NumElements(); ++at) {
       if (SameElement(given, at, now, at)) continue;
-      tell::Found(Kind::kChangedInput, call.InputLabel(i),
-                  StrCat("changes ", ElementName(given, at, call.InputLabel(i)), " from ",
-                         ElementText(given, at), " to ", ElementText(now, at)));
-      break;
+      return tell::Found(Kind::kChangedInput, label,
+                         StrCat("changes ", ElementName(given, at, label), " from ",
+                                ElementText(given, at), " to ", ElementText(now, at)));
     }
   }
-}
+
+  const Case& call_;
+  std::vector<Tensor> blocks_;
+  std::vector<std::optional<Placement>> placements_;
+  std::vector<Tensor> tensors_;
+};
 
 // OF_CallOptions.allocate_output, and what it has given.
 struct GuardedOutputs {
@@ -89,7 +120,11 @@ Status OpenDevice(const std::string& type) {
 }
 
 Status MakeKernel(const Case& call, Handle<OF_Kernel>* kernel) {
-  const detail::Signature signature = call.signature();
+  detail::Signature signature = call.signature();
+  if (call.subject->info().is_random) {
+    signature.AddArgument();
+    signature.AddTensor(DT_INT32);
+  }
   OF_Kernel* made = nullptr;
   const std::string step = RenameStep("the kernel's constructor");
   Status status =
@@ -99,20 +134,32 @@ Status MakeKernel(const Case& call, Handle<OF_Kernel>* kernel) {
   return status;
 }
 
+Status CallWith(const OF_Kernel& kernel, const Case& call, const OF_CallOptions& options,
+                std::vector<Tensor> inputs, std::vector<Result>* results) {
+  if (call.subject->info().is_random) inputs.push_back(FixedSeed());
+  const std::vector<OutputInfo> infos = DescribeOutputs(*call.subject, *OF_KernelNode(&kernel));
+  std::vector<Tensor> outputs(infos.size());
+  OPFORGE_RETURN_IF_ERROR(Status::Adopt(
+      OF_CallKernel(&kernel, detail::AbiArray(&inputs), detail::AbiArray(&outputs), &options)));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    results->push_back({infos[i].label, detail::ToCppForm(outputs[i])});
+  return OkStatus();
+}
+
+// Only in place does a kernel see the strides of a mutable input.
+bool IsInPlace(const Conditions& conditions) { return conditions.layout != Layout::kDense; }
+
 Status CallKernel(const OF_Kernel& kernel, const Case& call, const Conditions& conditions,
-                  std::vector<Tensor> inputs, std::vector<Result>* results) {
+                  const std::vector<Tensor>& inputs, std::vector<Result>* results) {
   GuardedOutputs memory = {conditions, DescribeOutputs(*call.subject, *OF_KernelNode(&kernel)), {}};
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);
   options.user = &memory;
   options.allocate_output = GuardedOutputs::Allocate;
   options.num_threads = conditions.threads;
-  std::vector<Tensor> outputs(memory.outputs.size());
-  const Status status = Status::Adopt(
-      OF_CallKernel(&kernel, detail::AbiArray(&inputs), detail::AbiArray(&outputs), &options));
+  options.flags = OF_CALL_UNPROTECTED | (IsInPlace(conditions) ? OF_CALL_IN_PLACE : 0);
+  Status status = CallWith(kernel, call, options, inputs, results);
   for (const Tensor& output : memory.given) CheckPadding(output, TellOverrun);
-  for (size_t i = 0; status.ok() && i < outputs.size(); ++i)
-    results->push_back({memory.outputs[i].label, detail::ToCppForm(outputs[i])});
   return status;
 }
 
@@ -123,7 +170,7 @@ Status RunEagerly(const Case& call, const Conditions& conditions, const std::vec
   for (const Case& earlier : call.before) {
     // Not even a call that was refused may spoil the next.
     std::vector<Result> unused;
-    CallKernel(*kernel, earlier, conditions, GuardInputs(earlier, conditions), &unused)
+    CallKernel(*kernel, earlier, conditions, GuardedInputs(earlier, conditions).tensors(), &unused)
         .IgnoreError();
   }
   return CallKernel(*kernel, call, conditions, inputs, results);
@@ -131,8 +178,7 @@ Status RunEagerly(const Case& call, const Conditions& conditions, const std::vec
 
 Status Run(const Case& call, const Conditions& conditions, const std::vector<Tensor>& inputs,
            std::vector<Result>* results) {
-  const bool is_eager = !call.subject->needs_graph() && conditions.device == kCpu &&
-                        !conditions.frees_inputs && (call.before.empty() || call.ReusesKernel());
+  const bool is_eager = conditions.device == kCpu && !conditions.frees_inputs && IsEager(call);
   Status status = (is_eager ? RunEagerly : RunInGraph)(call, conditions, inputs, results);
   return !status.ok() && call.subject->is_placeholder() ? FeedPlaceholder(call, results) : status;
 }
@@ -146,11 +192,47 @@ Execution Execute(const Case& call, Conditions conditions) {
   execution.status = Status::Adopt(detail::Guard([&] {
     OPFORGE_RETURN_IF_ERROR(OpenDevice(conditions.device));
     execution.has_device = true;
-    const std::vector<Tensor> inputs = GuardInputs(call, conditions);
-    const Status status = Run(call, conditions, inputs, &execution.results);
-    CheckInputs(call, inputs);
+    const GuardedInputs inputs(call, conditions);
+    const Status status = Run(call, conditions, inputs.tensors(), &execution.results);
+    std::vector<Tensor> new_values;
+    inputs.Check(IsInPlace(conditions) ? &new_values : nullptr);
+    for (size_t i = 0; status.ok() && i < new_values.size(); ++i)
+      execution.results[execution.results.size() - new_values.size() + i].value = new_values[i];
     return status;
   }));
+  return execution;
+}
+
+bool IsEager(const Case& call) {
+  return !call.subject->needs_graph() && call.FirstDevice() == kCpu &&
+         (call.before.empty() || call.ReusesKernel());
+}
+
+Execution ExecuteBeside(const Case& call, const Case& rival,
+                        const std::function<bool(const Execution&)>& is_odd) {
+  Handle<OF_Kernel> kernel(nullptr, OF_DeleteKernel);
+  Execution execution;
+  if (execution.status = MakeKernel(call, &kernel); !execution.status.ok()) return execution;
+  const auto run = [&](const Case& which) {
+    OF_CallOptions options = {};
+    options.struct_size = sizeof(options);
+    options.num_threads = 1;
+    std::vector<Tensor> inputs;
+    for (const Tensor& input : which.inputs) inputs.push_back(detail::ToAbiForm(input));
+    Execution result;
+    result.status = CallWith(*kernel, which, options, std::move(inputs), &result.results);
+    return result;
+  };
+  std::atomic<bool> has_begun = false, is_over = false;
+  std::thread other([&] {
+    for (has_begun = true; !is_over;) run(rival);
+  });
+  while (!has_begun) std::this_thread::yield();
+  const auto end = std::chrono::steady_clock::now() + kTimeBesideRival;
+  do execution = run(call);
+  while (!is_odd(execution) && std::chrono::steady_clock::now() < end);
+  is_over = true;
+  other.join();
   return execution;
 }
 

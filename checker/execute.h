@@ -4,11 +4,13 @@
 #define OPFORGE_CHECKER_EXECUTE_H_
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "checker/case.h"
 #include "checker/guarded.h"
+#include "checker/layouts.h"
 #include "opforge/c/inference.h"
 
 namespace opforge::check {
@@ -21,6 +23,7 @@ struct Conditions {
   std::string device;  // A type. Empty for the first that has a kernel.
   // Whether the kernel is the last to read its inputs, and so may put its outputs in their memory.
   bool frees_inputs = false;
+  Layout layout = Layout::kDense;  // Of the `strided` inputs, in a case that IsEager.
 };
 
 struct Result {
@@ -37,6 +40,14 @@ struct Execution {
 // Makes a kernel and calls it; in a new session if the case or the conditions need a graph.
 // Tells of a changed input and of an access out of bounds.
 Execution Execute(const Case& call, Conditions conditions = {});
+
+// Whether a case needs no graph, and runs on the CPU.
+bool IsEager(const Case& call);
+
+// Calls one kernel object for some milliseconds, while another thread calls it with `rival`, which
+// must share it. Gives the first run that `is_odd` picks, or else the last.
+Execution ExecuteBeside(const Case& call, const Case& rival,
+                        const std::function<bool(const Execution&)>& is_odd);
 
 // `known` has an entry for each input.
 Status InferShapes(const Case& call, const std::vector<OF_KnownInput>& known,

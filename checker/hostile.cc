@@ -18,6 +18,7 @@ class Spoiler {
     SpoilSizes();
     for (size_t i = 0; i < call_.inputs.size(); ++i) {
       if (call_.inputs[i].dtype() == DT_RESOURCE) continue;
+      if (call_.ArgumentOf(i).is_optional) cases_.emplace_back(call_).LeaveOut(i);
       SpoilRank(i);
       if (call_.inputs[i].NumElements() != 0) SpoilValues(i);
     }
@@ -185,6 +186,9 @@ class Spoiler {
     } else if (value.kind == OF_ATTR_FLOAT) {
       const std::vector<Number> odd = OddFloats(DT_FLOAT);
       SpoilElements<float>(index, value, std::vector<float>(odd.begin(), odd.end()));
+    } else if (value.kind == OF_ATTR_DOUBLE) {
+      const std::vector<Number> odd = OddFloats(DT_DOUBLE);
+      SpoilElements<double>(index, value, std::vector<double>(odd.begin(), odd.end()));
     } else if (value.kind == OF_ATTR_BOOL) {
       SpoilElements<uint8_t>(index, value, std::vector{false, true});
     } else if (value.kind == OF_ATTR_STRING) {

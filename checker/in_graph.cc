@@ -141,6 +141,7 @@ Operation AddCall(const Scope& scope, const Case& call, const OutputList& inputs
     builder.InputList(OutputList(first, first + size));
     first += size;
   }
+  if (call.subject->info().is_random) builder.Input(ops::Const(scope, FixedSeed()));
   return builder.Attrs(call.signature().attrs).Finish();
 }
 

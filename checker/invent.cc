@@ -60,8 +60,9 @@ Case Inventor::Outline(const Subject& subject, const Variant& variant) {
     const int attr = LengthAttr(*input);
     const int64_t* least = attr < 0 ? nullptr : subject.attrs()[attr]->minimum;
     lengths.emplace(attr, std::max(random_->Between(1, 3), least ? *least : 0));
-    call.argument_sizes.push_back(static_cast<int32_t>(lengths[attr]));
-    call.inputs.insert(call.inputs.end(), lengths[attr], Filled(variant.TypeOf(*input), {}, {1}));
+    const int64_t size = input->is_optional && random_->Percent(25) ? 0 : lengths[attr];
+    call.argument_sizes.push_back(static_cast<int32_t>(size));
+    call.inputs.insert(call.inputs.end(), size, Filled(variant.TypeOf(*input), {}, {1}));
   }
   for (const auto& [index, dtype] : variant.types) {
     const OF_AttrInfo& attr = *subject.attrs()[index];
@@ -91,6 +92,8 @@ AttrValue Inventor::Attr(const Case& call, int index) {
       return std::max(least, SmallInteger());
     case OF_ATTR_FLOAT:
       return Repeat(attr, length, [&] { return random_->Pick({0.f, .1f, .5f, .5f, 1.f, 2.f}); });
+    case OF_ATTR_DOUBLE:
+      return Repeat(attr, length, [&] { return random_->Pick({0., .1, .5, .5, 1., 2.}); });
     case OF_ATTR_BOOL:
       return Repeat(attr, length, [&] { return random_->Percent(50); });
     case OF_ATTR_STRING:

@@ -51,7 +51,7 @@ void AddPlainerAttrs(const Case& call, std::vector<Case>* cases) {
     }
     if (attr.kind == OF_ATTR_TYPE || attr.inferred) continue;
     if (attr.default_value != nullptr) cases->emplace_back(call).attrs[i] = {};
-    if (value.kind() == OF_ATTR_FLOAT && !attr.is_list) cases->emplace_back(call).attrs[i] = 1.f;
+    if (detail::IsRealKind(value.kind()) && !attr.is_list) cases->emplace_back(call).attrs[i] = 1.f;
     for (size_t at = 0; at < value.ints().size(); ++at) {
       for (const Number number : Plainer(value.ints()[at])) {
         std::vector<int64_t> list(value.ints().begin(), value.ints().end());
@@ -78,6 +78,9 @@ void AddPlainerValues(const Case& call, std::vector<Case>* cases) {
 std::vector<Case> Simpler(const Case& call) {
   std::vector<Case> cases;
   if (!call.before.empty()) cases.emplace_back(call).before.pop_back();
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.ArgumentOf(i).is_optional) cases.emplace_back(call).LeaveOut(i);
+  }
   AddSmallerShapes(call, &cases);
   AddPlainerAttrs(call, &cases);
   AddPlainerValues(call, &cases);

@@ -68,6 +68,8 @@ std::vector<DataType> TypesOf(const OF_AttrInfo& attr, const OF_KernelInfo* kern
   }
   std::vector<DataType> types;
   for (const DataType dtype : TypesByUsualness()) {
+    // A kernel that takes any type need not have thought of the newer ones.
+    if (detail::LevelOf(dtype) > 1 && attr.allowed == nullptr && constraint == nullptr) continue;
     if (Allows(attr.allowed, dtype) && Allows(constraint, dtype)) types.push_back(dtype);
   }
   return types;

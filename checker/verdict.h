@@ -19,6 +19,8 @@ enum class Kind {
   kOutOfBounds,
   kUnwrittenOutput,
   kChangedInput,
+  kMissingInput,
+  kIgnoredStrides,
   kWrongShape,
   kVaries,
   kWrongGradient,
@@ -28,8 +30,9 @@ enum class Kind {
 
 // By Kind.
 inline constexpr std::string_view kKindNames[] = {
-    "crash",       "hang",   "out-of-bounds",  "unwritten-output", "changed-input",
-    "wrong-shape", "varies", "wrong-gradient", "device-mismatch",  "refused-example"};
+    "crash",         "hang",           "out-of-bounds",   "unwritten-output",
+    "changed-input", "missing-input",  "ignored-strides", "wrong-shape",
+    "varies",        "wrong-gradient", "device-mismatch", "refused-example"};
 
 inline std::string_view NameOf(Kind kind) { return kKindNames[static_cast<int>(kind)]; }
 

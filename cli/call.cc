@@ -33,6 +33,7 @@ class CallCommand : public OpCommand {
           node->host->find_argument(node, /*is_output=*/1, argument->name, &begin, &end)));
       Json list = Json::List();
       for (int32_t i = begin; i < end; ++i) list.items.push_back(TensorToJson(outputs[i], typed_));
+      if (begin == end && !IsList(*argument)) continue;  // Its input was left out.
       result.Add(detail::View(argument->name), std::move(IsList(*argument) ? list : list.items[0]));
     }
     *output = result.Dump() + "\n";

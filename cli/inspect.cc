@@ -24,7 +24,10 @@ Json DescribeArgument(const OF_ArgInfo* argument) {
   return Json::Object()
       .Add("name", Text(argument->name))
       .Add("spec", Text(argument->spec))
-      .Add("doc", Text(argument->doc));
+      .Add("doc", Text(argument->doc))
+      .Add("optional", Json::Bool(argument->is_optional))
+      .Add("mutable", Json::Bool(argument->is_mutable))
+      .Add("strided", Json::Bool(argument->is_strided));
 }
 
 Json DescribeAttr(const OF_AttrInfo* attr) {
@@ -47,6 +50,7 @@ Json DescribeOp(const OF_OpInfo* op) {
       .Add("description", Text(op->description))
       .Add("deprecation", op->is_deprecated ? Text(op->deprecation) : Json())
       .Add("stateful", Json::Bool(op->is_stateful))
+      .Add("random", Json::Bool(op->is_random))
       .Add("has_shape_rule", Json::Bool(op->has_shape_rule))
       .Add("inputs", ListOf(op->inputs, op->num_inputs, DescribeArgument))
       .Add("outputs", ListOf(op->outputs, op->num_outputs, DescribeArgument))
@@ -137,8 +141,15 @@ std::string LibraryText(const Json& library) {
     for (const auto& [key, label] : {std::pair("inputs", "  input     "),
                                      {"outputs", "  output    "},
                                      {"attrs", "  attr      "}}) {
-      for (const Json& part : Items(op, key)) StrAppend(&text, label, Field(part, "spec"), "\n");
+      for (const Json& part : Items(op, key)) {
+        const bool is_new_value =
+            key == std::string_view("outputs") && Field(part, "mutable") == "true";
+        StrAppend(&text, label,
+                  is_new_value ? "the new value of " + Field(part, "name") : Field(part, "spec"),
+                  "\n");
+      }
     }
+    if (Field(op, "random") == "true") text += "  random\n";
     AppendImplementations(library, Field(op, "name"), &text);
     shown.Add(Field(op, "name"), {});
   }

@@ -149,6 +149,12 @@ Status ReadManifest(const OF_Manifest* manifest, Library* library) {
   if (whole.failure != nullptr) return ReportedFailure(Whole(whole.failure));
   library->abi_level = std::max<uint32_t>(whole.abi_level, 1);
   OPFORGE_RETURN_IF_ERROR(ReadList(whole.ops, "ops", ParseOp, &library->ops));
+  for (const OpDef& op : library->ops) {
+    if (op.abi_level <= library->abi_level) continue;
+    return errors::InvalidArgument(op.source, ": the op ", op.name, " needs ABI level ",
+                                   op.abi_level, ", but the plugin's manifest states level ",
+                                   library->abi_level, ".");
+  }
   OPFORGE_RETURN_IF_ERROR(ReadList(whole.kernels, "kernels", ParseKernel, &library->kernels));
   OPFORGE_RETURN_IF_ERROR(
       ReadList(whole.gradients, "gradients", ParseGradient, &library->gradients));

@@ -30,30 +30,6 @@ class Tensors {
   detail::ShortArray<OF_Tensor> abi_;
 };
 
-// What OF_CallOptions' callbacks get.
-struct Call {
-  static OF_Status* AllocateOutput(void* user, int32_t index, OF_Tensor* abi) {
-    return Guard([&] {
-      Call& call = *static_cast<Call*>(user);
-      const Tensor& tensor = Tensor::FromAbi(*abi);
-      if (std::exchange(call.is_allocated[index], true)) {
-        return errors::Unimplemented("the kernel changed its shape to ", tensor.shape(),
-                                     " after allocating it, which a framework does not allow. ",
-                                     "Allocate it with its final shape");
-      }
-      abi->data = call.frame->AllocateOutput(index, tensor.dtype(), tensor.shape());
-      return OkStatus();
-    });
-  }
-
-  static void RunTasks(void* user, int32_t count, void (*task)(void*, int32_t), void* state) {
-    static_cast<Call*>(user)->frame->RunTasks(count, task, state);
-  }
-
-  Frame* frame;
-  detail::ShortArray<bool> is_allocated;
-};
-
 // Each node of a stateful op has its own state, and so its own kernel.
 detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
   if (op.info().is_stateful != 0) return detail::NewKernel(op.handle(), use);
@@ -71,6 +47,32 @@ detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
 
 }  // namespace
 
+// What OF_CallOptions' callbacks get.
+struct FrameKernel::Call {
+  static OF_Status* AllocateOutput(void* user, int32_t index, OF_Tensor* abi) {
+    return Guard([&] {
+      Call& call = *static_cast<Call*>(user);
+      const Tensor& tensor = Tensor::FromAbi(*abi);
+      if (std::exchange(call.is_allocated[index], true)) {
+        return errors::Unimplemented("the kernel changed its shape to ", tensor.shape(),
+                                     " after allocating it, which a framework does not allow. ",
+                                     "Allocate it with its final shape");
+      }
+      abi->data = call.frame->AllocateOutput(index, tensor.dtype(), tensor.shape(),
+                                             call.kernel->MutatedInput(index));
+      return OkStatus();
+    });
+  }
+
+  static void RunTasks(void* user, int32_t count, void (*task)(void*, int32_t), void* state) {
+    static_cast<Call*>(user)->frame->RunTasks(count, task, state);
+  }
+
+  const FrameKernel* kernel;
+  Frame* frame;
+  detail::ShortArray<bool> is_allocated;
+};
+
 Tensor CopyOf(const Tensor& tensor) {
   Tensor copy;
   ThrowIfFailed(OF_CopyTensorTo(nullptr, &tensor.abi(), &copy.abi()));
@@ -82,6 +84,12 @@ FrameKernel::FrameKernel(const Op& op, const KernelRequest& use)
       node_(OF_KernelNode(kernel_.get())),
       generation_(OF_OpGeneration(op.handle())),
       is_stateful_(op.info().is_stateful != 0) {
+  for (const OF_ArgInfo* input : op.inputs()) {
+    int32_t begin = 0, end = 0;
+    if (input->is_mutable != 0)
+      ThrowIfFailed(node_->host->find_argument(node_, 0, input->name, &begin, &end));
+    while (begin < end) mutable_inputs_.push_back(begin++);
+  }
   const auto* types = reinterpret_cast<const DataType*>(node_->output_types);
   const std::vector<DataType> output_types(types, types + node_->num_outputs);
   if (output_types != use.output_types) {
@@ -97,7 +105,7 @@ void FrameKernel::Run(Frame* frame) const {
     frame->ReadInput(i, &inputs[i]);
   }
 
-  Call call = {frame, detail::ShortArray<bool>(node_->num_outputs)};
+  Call call = {this, frame, detail::ShortArray<bool>(node_->num_outputs)};
   std::fill_n(call.is_allocated.data(), node_->num_outputs, false);
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);
@@ -116,7 +124,7 @@ void FrameKernel::Run(Frame* frame) const {
     if (output.dtype() == DT_STRING) {
       frame->WriteStrings(i, output);
     } else {
-      void* memory = frame->AllocateOutput(i, output.dtype(), output.shape());
+      void* memory = frame->AllocateOutput(i, output.dtype(), output.shape(), MutatedInput(i));
       if (output.TotalBytes() != 0) std::memcpy(memory, output.data(), output.TotalBytes());
     }
   }

@@ -48,8 +48,9 @@ class Frame {
   // Sets the shape and `data` of `tensor`, which has its type. What they point to must last for
   // the call, or else `tensor` must own it.
   virtual void ReadInput(int index, Tensor* tensor) = 0;
-  // The memory of an output that is not of strings. Called once for each.
-  virtual void* AllocateOutput(int index, DataType type, const TensorShape& shape) = 0;
+  // The memory of an output that is not of strings. Called once for each. If the output is the new
+  // value of an input, `mutated` is that input, whose memory it may be given. Otherwise that is -1.
+  virtual void* AllocateOutput(int index, DataType type, const TensorShape& shape, int mutated) = 0;
   // Makes an output of strings from a tensor in the ABI's form.
   virtual void WriteStrings(int index, const Tensor& strings) = 0;
   // As OF_CallOptions.run_tasks. Called only if `num_threads` is set.
@@ -88,10 +89,18 @@ class FrameKernel {
   }
 
  private:
+  struct Call;
+
+  int MutatedInput(int output) const {
+    const int index = output - node_->num_outputs + static_cast<int>(mutable_inputs_.size());
+    return index < 0 ? -1 : mutable_inputs_[index];
+  }
+
   detail::KernelHandle kernel_;
   const OF_Node* node_;
   uint64_t generation_;
   bool is_stateful_;
+  std::vector<int> mutable_inputs_;
 };
 
 // For a framework that keeps its kernels for good, and so must be told of reloads.

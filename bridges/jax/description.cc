@@ -46,10 +46,10 @@ class Reader {
   int64_t Int() { return *Take(1); }
   bool Bool() { return Int() != 0; }
 
-  float Float() {
+  double Double() {
     double number = 0;
     std::memcpy(&number, Take(1), sizeof(number));
-    return static_cast<float>(number);
+    return number;
   }
 
   DataType Type() {
@@ -100,7 +100,8 @@ class Reader {
       case OF_ATTR_INT:
         return {name, Value(&Reader::Int)};
       case OF_ATTR_FLOAT:
-        return {name, Value(&Reader::Float)};
+      case OF_ATTR_DOUBLE:
+        return {name, Value(&Reader::Double)};
       case OF_ATTR_BOOL:
         return {name, Value(&Reader::Bool)};
       case OF_ATTR_STRING:

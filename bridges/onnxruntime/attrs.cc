@@ -177,8 +177,30 @@ int64_t StatedSize(const Op& op, const OF_ArgInfo& input, const AttrList& attrs)
   return -1;
 }
 
+// A node need not list the optional inputs at the end, unless a list makes its count ambiguous.
+void AddMissingOptionals(const Op& op, std::vector<DataType>* types) {
+  const Span<const OF_ArgInfo*> inputs = op.inputs();
+  if (std::any_of(inputs.begin(), inputs.end(), [](auto* input) { return ListAttr(*input) >= 0; }))
+    return;
+  while (types->size() < inputs.size() && inputs[types->size()]->is_optional != 0)
+    types->push_back(DT_INVALID);
+}
+
+void DropLeftOut(const Op& op, KernelRequest* use) {
+  auto type = use->input_types.begin();
+  for (size_t i = 0; i < op.inputs().size(); type += use->argument_sizes[i++]) {
+    if (std::count(type, type + use->argument_sizes[i], DT_INVALID) == 0) continue;
+    if (op.inputs()[i]->is_optional == 0)
+      Refuse(op.name(), ": the input '", View(op.inputs()[i]->name),
+             "' is not optional, but has an empty name");
+    type = use->input_types.erase(type);
+    use->argument_sizes[i] = 0;
+  }
+}
+
 // A node's inputs are one flat list. The lists whose length is not stated share what is left.
 void SplitInputs(const Op& op, KernelRequest* use) {
+  AddMissingOptionals(op, &use->input_types);
   const auto total = static_cast<int64_t>(use->input_types.size());
   int64_t left = total, num_open = 0;
   int32_t open_attr = -1;
@@ -200,6 +222,7 @@ void SplitInputs(const Op& op, KernelRequest* use) {
   for (int32_t& size : use->argument_sizes) {
     if (size < 0) size = static_cast<int32_t>(left / std::max<int64_t>(num_open, 1));
   }
+  DropLeftOut(op, use);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bridges/onnxruntime/in_place.h"
 #include "bridges/onnxruntime/node.h"
 
 namespace opforge::bridges::ort {
@@ -26,6 +27,7 @@ struct Side {
     return ToOnnx(Of(op).types[index]);
   }
   static OrtCustomOpInputOutputCharacteristic Characteristic(const OrtCustomOp* op, size_t index) {
+    if (Of(op).optional.count(index) != 0) return INPUT_OUTPUT_OPTIONAL;
     return Of(op).ends_variadic && index + 1 == Count(op) ? INPUT_OUTPUT_VARIADIC
                                                           : INPUT_OUTPUT_REQUIRED;
   }
@@ -65,9 +67,10 @@ CustomOp::CustomOp(std::string op_name, Overload op_overload)
     return Callback([&] { *kernel = NewKernel(RunnableOp(op), node).release(); });
   };
   KernelComputeV2 = [](void* kernel, OrtKernelContext* context) {
-    return Callback([&] { Compute(*static_cast<const FrameKernel*>(kernel), context); });
+    return Callback([&] { Compute(*static_cast<const NodeKernel*>(kernel), context); });
   };
-  KernelDestroy = [](void* kernel) { delete static_cast<FrameKernel*>(kernel); };
+  KernelDestroy = [](void* kernel) { delete static_cast<NodeKernel*>(kernel); };
+  AllowInPlace(overload.in_place, this);
 }
 
 }  // namespace opforge::bridges::ort

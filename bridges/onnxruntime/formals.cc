@@ -40,7 +40,7 @@ std::vector<Choice> ChoicesOf(const Op& op) {
   for (const OF_ArgInfo* input : PlacedInputs(op)) {
     const int32_t attr = input->type_attr;
     const auto has_attr = [&](const OF_ArgInfo* output) { return output->type_attr == attr; };
-    if (attr < 0 || choices[0][attr] != DT_INVALID) continue;
+    if (attr < 0 || input->is_optional != 0 || choices[0][attr] != DT_INVALID) continue;
     if (std::none_of(op.outputs().begin(), op.outputs().end(), has_attr)) continue;
     const std::vector<DataType> types = UsableTypes(*op.attrs()[attr], kFramework);
     if (choices.size() * types.size() > kMaxOverloads) continue;
@@ -56,7 +56,10 @@ std::vector<Choice> ChoicesOf(const Op& op) {
 
 Formals InputsOf(const Op& op, const Choice& choice) {
   Formals formals;
-  for (const OF_ArgInfo* input : PlacedInputs(op)) formals.types.push_back(TypeOf(*input, choice));
+  for (const OF_ArgInfo* input : PlacedInputs(op)) {
+    if (input->is_optional != 0) formals.optional.insert(formals.types.size());
+    formals.types.push_back(TypeOf(*input, choice));
+  }
   formals.ends_variadic =
       std::any_of(op.inputs().begin(), op.inputs().end(),
                   [](const OF_ArgInfo* input) { return ListAttr(*input) >= 0; });
@@ -72,7 +75,8 @@ Formals OutputsOf(const Op& op, const Choice& choice) {
     if (!formals.ends_variadic) {
       last = output;
       formals.types.push_back(TypeOf(*output, choice));
-      formals.ends_variadic = ListAttr(*output) >= 0 || formals.types.back() == DT_INVALID;
+      formals.ends_variadic =
+          ListAttr(*output) >= 0 || output->is_optional != 0 || formals.types.back() == DT_INVALID;
     } else if (output->dtype != last->dtype || output->type_attr != last->type_attr) {
       formals.types.back() = DT_INVALID;
     }
@@ -80,14 +84,27 @@ Formals OutputsOf(const Op& op, const Choice& choice) {
   return formals;
 }
 
+InPlace InPlaceOf(const Op& op) {
+  InPlace places;
+  const Span<const OF_ArgInfo*> inputs = PlacedInputs(op);
+  for (int o = 0; o < static_cast<int>(op.outputs().size()); ++o) {
+    const OF_ArgInfo& output = *op.outputs()[o];
+    if (ListAttr(output) >= 0 || output.is_optional != 0) break;
+    for (int i = 0; output.is_mutable != 0 && i < static_cast<int>(inputs.size()); ++i) {
+      if (View(inputs[i]->name) == View(output.name)) places[i] = o;
+    }
+  }
+  return places;
+}
+
 }  // namespace
 
 std::vector<Overload> OverloadsOf(const Op& op) {
-  const Formals anything = {{DT_INVALID}, true};
+  const Formals anything = {{DT_INVALID}, {}, true};
   if (!WhySkipped(op, kFramework).empty()) return {{anything, anything}};
   std::vector<Overload> overloads;
   for (const Choice& choice : ChoicesOf(op))
-    overloads.push_back({InputsOf(op, choice), OutputsOf(op, choice)});
+    overloads.push_back({InputsOf(op, choice), OutputsOf(op, choice), InPlaceOf(op)});
   return overloads;
 }
 

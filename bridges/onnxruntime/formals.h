@@ -8,6 +8,8 @@
 #ifndef OPFORGE_BRIDGES_ONNXRUNTIME_FORMALS_H_
 #define OPFORGE_BRIDGES_ONNXRUNTIME_FORMALS_H_
 
+#include <map>
+#include <set>
 #include <vector>
 
 #include "bridges/common/ops.h"
@@ -17,20 +19,26 @@ namespace opforge::bridges::ort {
 // The parameters of one side. DT_INVALID stands for any type.
 struct Formals {
   bool operator==(const Formals& other) const {
-    return types == other.types && ends_variadic == other.ends_variadic;
+    return types == other.types && optional == other.optional &&
+           ends_variadic == other.ends_variadic;
   }
 
   std::vector<DataType> types;
+  std::set<size_t> optional;  // Indices into `types`.
   bool ends_variadic = false;
 };
 
+// The places of mutable inputs, each with that of its new value, where both are fixed.
+using InPlace = std::map<int, int>;
+
 struct Overload {
   bool operator==(const Overload& other) const {
-    return inputs == other.inputs && outputs == other.outputs;
+    return inputs == other.inputs && outputs == other.outputs && in_place == other.in_place;
   }
 
   Formals inputs;
   Formals outputs;
+  InPlace in_place = {};
 };
 
 // An op that is skipped gets one that takes anything, so that a model's use of it reaches the

@@ -11,10 +11,14 @@ namespace opforge::bridges::ort {
 // Sets the type and shape of each output whose rank the op's shape rule gives.
 void InferOutputs(const Op& op, const OrtShapeInferContext* node);
 
-std::unique_ptr<FrameKernel> NewKernel(const Op& op, const OrtKernelInfo* node);
+struct NodeKernel {
+  FrameKernel kernel;
+  std::vector<int> places;  // Where the node has each input tensor. Empty if none is left out.
+};
+std::unique_ptr<NodeKernel> NewKernel(const Op& op, const OrtKernelInfo* node);
 
 // On the session's memory and threads.
-void Compute(const FrameKernel& kernel, OrtKernelContext* context);
+void Compute(const NodeKernel& node, OrtKernelContext* context);
 
 }  // namespace opforge::bridges::ort
 

@@ -11,12 +11,17 @@
 namespace opforge::bridges::ort {
 namespace {
 
-template <typename Count, typename Describe>
-std::vector<DataType> ReadTypes(const OrtKernelInfo* node, Count get_count, Describe describe) {
+// An input that is left out has an empty name, and gets DT_INVALID.
+template <typename Count, typename Name, typename Describe>
+std::vector<DataType> ReadTypes(const OrtKernelInfo* node, Count get_count, Name get_name,
+                                Describe describe) {
   size_t count = 0;
   Check(get_count(node, &count));
   std::vector<DataType> types(count);
   for (size_t i = 0; i < count; ++i) {
+    size_t name_size = 0;
+    Check(get_name(node, i, nullptr, &name_size));
+    if (name_size <= 1) continue;
     OrtTypeInfo* type = nullptr;
     Check(describe(node, i, &type));
     const Owned<OrtTypeInfo> owner(type, api->ReleaseTypeInfo);
@@ -30,7 +35,7 @@ std::vector<DataType> ReadTypes(const OrtKernelInfo* node, Count get_count, Desc
 
 class SessionFrame final : public Frame {
  public:
-  explicit SessionFrame(OrtKernelContext* context) : context_(context) {
+  SessionFrame(OrtKernelContext* context, Span<int> places) : context_(context), places_(places) {
     // The API does not tell the size of the session's pool. A smaller one takes tasks in turn.
     static const auto kCpus = static_cast<int32_t>(std::thread::hardware_concurrency());
     num_threads = std::max(kCpus, 1);
@@ -38,11 +43,12 @@ class SessionFrame final : public Frame {
 
   void ReadInput(int index, Tensor* tensor) override {
     const OrtValue* value = nullptr;
-    Check(api->KernelContext_GetInput(context_, index, &value));
+    Check(api->KernelContext_GetInput(context_, places_.empty() ? index : places_[index], &value));
     ReadTensor(value, tensor);
   }
 
-  void* AllocateOutput(int index, DataType /*type*/, const TensorShape& shape) override {
+  void* AllocateOutput(int index, DataType /*type*/, const TensorShape& shape,
+                       int /*mutated*/) override {
     void* memory = nullptr;
     Check(api->GetTensorMutableData(Output(index, shape), &memory));
     return memory;
@@ -83,22 +89,31 @@ class SessionFrame final : public Frame {
   }
 
   OrtKernelContext* const context_;
+  const Span<int> places_;
   std::atomic<bool> is_in_loop_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<FrameKernel> NewKernel(const Op& op, const OrtKernelInfo* node) {
-  KernelRequest use = ReadUse(
-      op, ReadTypes(node, api->KernelInfo_GetInputCount, api->KernelInfo_GetInputTypeInfo), node);
-  use.output_types =
-      ReadTypes(node, api->KernelInfo_GetOutputCount, api->KernelInfo_GetOutputTypeInfo);
-  return std::make_unique<FrameKernel>(op, use);
+std::unique_ptr<NodeKernel> NewKernel(const Op& op, const OrtKernelInfo* node) {
+  const std::vector<DataType> types =
+      ReadTypes(node, api->KernelInfo_GetInputCount, api->KernelInfo_GetInputName,
+                api->KernelInfo_GetInputTypeInfo);
+  KernelRequest use = ReadUse(op, types, node);
+  use.output_types = ReadTypes(node, api->KernelInfo_GetOutputCount, api->KernelInfo_GetOutputName,
+                               api->KernelInfo_GetOutputTypeInfo);
+  if (std::count(use.output_types.begin(), use.output_types.end(), DT_INVALID) != 0)
+    Refuse(op.name(), ": the node must give a name to each of the op's outputs");
+  std::vector<int> places;
+  for (size_t i = 0; use.input_types.size() != types.size() && i < types.size(); ++i) {
+    if (types[i] != DT_INVALID) places.push_back(static_cast<int>(i));
+  }
+  return std::make_unique<NodeKernel>(NodeKernel{FrameKernel(op, use), std::move(places)});
 }
 
-void Compute(const FrameKernel& kernel, OrtKernelContext* context) {
-  SessionFrame frame(context);
-  kernel.Run(&frame);
+void Compute(const NodeKernel& node, OrtKernelContext* context) {
+  SessionFrame frame(context, node.places);
+  node.kernel.Run(&frame);
 }
 
 }  // namespace opforge::bridges::ort

@@ -66,16 +66,18 @@ void SetOutputs(const OF_Inference& inference, const std::vector<Input>& inputs,
 void InferOutputs(const Op& op, const OrtShapeInferContext* node) {
   size_t count = 0;
   Check(api->ShapeInferContext_GetInputCount(node, &count));
-  std::vector<Input> inputs(count);
+  std::vector<Input> inputs;
   std::vector<DataType> types(count);
-  std::vector<OF_KnownInput> known(count);
   for (size_t i = 0; i < count; ++i) {
     OrtTensorTypeAndShapeInfo* info = nullptr;  // The node's own.
-    Check(api->ShapeInferContext_GetInputTypeShape(node, i, &info));
+    // An optional input that is left out has none.
+    if (!Succeeded(api->ShapeInferContext_GetInputTypeShape(node, i, &info)) || info == nullptr)
+      continue;
     types[i] = ElementType(info);
-    inputs[i] = ReadInput(info);
-    known[i].shape = &inputs[i].shape.abi();
+    inputs.push_back(ReadInput(info));
   }
+  std::vector<OF_KnownInput> known;
+  for (const Input& input : inputs) known.push_back({&input.shape.abi(), nullptr});
   const std::optional<KernelRequest> use = ReadUse(op, std::move(types), node);
   if (!use.has_value()) return;
 

@@ -26,44 +26,46 @@ struct TF_Tensor;
 struct TSL_Status;
 
 // Each is X(name, type). The enums TF_Code and TF_DataType are numbered as OpForge's.
-#define OPFORGE_TF_FUNCTIONS(X, Code, Type)                                               \
-  X(NewStatus, TSL_Status*())                                                             \
-  X(DeleteStatus, void(TSL_Status*))                                                      \
-  X(SetStatus, void(TSL_Status*, Code, const char*))                                      \
-  X(GetCode, Code(const TSL_Status*))                                                     \
-  X(Message, const char*(const TSL_Status*))                                              \
-  X(DeleteBuffer, void(TF_Buffer*))                                                       \
-  X(DeleteTensor, void(TF_Tensor*))                                                       \
-  X(TensorType, Type(const TF_Tensor*))                                                   \
-  X(NumDims, int(const TF_Tensor*))                                                       \
-  X(Dim, int64_t(const TF_Tensor*, int))                                                  \
-  X(TensorData, void*(const TF_Tensor*))                                                  \
-  X(StringCopy, void(TF_TString*, const char*, size_t))                                   \
-  X(StringGetDataPointer, const char*(const TF_TString*))                                 \
-  X(StringGetSize, size_t(const TF_TString*))                                             \
-  X(NewOpDefinitionBuilder, TF_OpDefinitionBuilder*(const char*))                         \
-  X(OpDefinitionBuilderAddInput, void(TF_OpDefinitionBuilder*, const char*))              \
-  X(OpDefinitionBuilderAddOutput, void(TF_OpDefinitionBuilder*, const char*))             \
-  X(OpDefinitionBuilderAddAttr, void(TF_OpDefinitionBuilder*, const char*))               \
-  X(OpDefinitionBuilderSetIsStateful, void(TF_OpDefinitionBuilder*, bool))                \
-  X(OpDefinitionBuilderSetShapeInferenceFunction,                                         \
-    void(TF_OpDefinitionBuilder*, void (*)(TF_ShapeInferenceContext*, TSL_Status*)))      \
-  X(ShapeInferenceContextSetUnknownShape, void(TF_ShapeInferenceContext*, TSL_Status*))   \
-  X(RegisterOpDefinition, void(TF_OpDefinitionBuilder*, TSL_Status*))                     \
-  X(GetRegisteredKernelsForOp, TF_Buffer*(const char*, TSL_Status*))                      \
-  X(NewKernelBuilder,                                                                     \
-    TF_KernelBuilder*(const char*, const char*, void* (*)(TF_OpKernelConstruction*),      \
-                      void (*)(void*, TF_OpKernelContext*), void (*)(void*)))             \
-  X(RegisterKernelBuilder, void(const char*, TF_KernelBuilder*, TSL_Status*))             \
-  X(OpKernelConstruction_GetNodeDef, TF_Buffer*(TF_OpKernelConstruction*, TSL_Status*))   \
-  X(OpKernelConstruction_GetAttrTensor,                                                   \
-    void(TF_OpKernelConstruction*, const char*, TF_Tensor**, TSL_Status*))                \
-  X(OpKernelConstruction_GetAttrTensorList,                                               \
-    void(TF_OpKernelConstruction*, const char*, TF_Tensor**, int, TSL_Status*))           \
-  X(OpKernelConstruction_Failure, void(TF_OpKernelConstruction*, TSL_Status*))            \
-  X(GetInput, void(TF_OpKernelContext*, int, TF_Tensor**, TSL_Status*))                   \
-  X(AllocateOutput,                                                                       \
-    TF_Tensor*(TF_OpKernelContext*, int, Type, const int64_t*, int, size_t, TSL_Status*)) \
+#define OPFORGE_TF_FUNCTIONS(X, Code, Type)                                                        \
+  X(NewStatus, TSL_Status*())                                                                      \
+  X(DeleteStatus, void(TSL_Status*))                                                               \
+  X(SetStatus, void(TSL_Status*, Code, const char*))                                               \
+  X(GetCode, Code(const TSL_Status*))                                                              \
+  X(Message, const char*(const TSL_Status*))                                                       \
+  X(DeleteBuffer, void(TF_Buffer*))                                                                \
+  X(DeleteTensor, void(TF_Tensor*))                                                                \
+  X(TensorType, Type(const TF_Tensor*))                                                            \
+  X(NumDims, int(const TF_Tensor*))                                                                \
+  X(Dim, int64_t(const TF_Tensor*, int))                                                           \
+  X(TensorData, void*(const TF_Tensor*))                                                           \
+  X(StringCopy, void(TF_TString*, const char*, size_t))                                            \
+  X(StringGetDataPointer, const char*(const TF_TString*))                                          \
+  X(StringGetSize, size_t(const TF_TString*))                                                      \
+  X(NewOpDefinitionBuilder, TF_OpDefinitionBuilder*(const char*))                                  \
+  X(OpDefinitionBuilderAddInput, void(TF_OpDefinitionBuilder*, const char*))                       \
+  X(OpDefinitionBuilderAddOutput, void(TF_OpDefinitionBuilder*, const char*))                      \
+  X(OpDefinitionBuilderAddAttr, void(TF_OpDefinitionBuilder*, const char*))                        \
+  X(OpDefinitionBuilderSetIsStateful, void(TF_OpDefinitionBuilder*, bool))                         \
+  X(OpDefinitionBuilderSetShapeInferenceFunction,                                                  \
+    void(TF_OpDefinitionBuilder*, void (*)(TF_ShapeInferenceContext*, TSL_Status*)))               \
+  X(ShapeInferenceContextSetUnknownShape, void(TF_ShapeInferenceContext*, TSL_Status*))            \
+  X(RegisterOpDefinition, void(TF_OpDefinitionBuilder*, TSL_Status*))                              \
+  X(GetRegisteredKernelsForOp, TF_Buffer*(const char*, TSL_Status*))                               \
+  X(NewKernelBuilder,                                                                              \
+    TF_KernelBuilder*(const char*, const char*, void* (*)(TF_OpKernelConstruction*),               \
+                      void (*)(void*, TF_OpKernelContext*), void (*)(void*)))                      \
+  X(RegisterKernelBuilder, void(const char*, TF_KernelBuilder*, TSL_Status*))                      \
+  X(OpKernelConstruction_GetNodeDef, TF_Buffer*(TF_OpKernelConstruction*, TSL_Status*))            \
+  X(OpKernelConstruction_GetAttrTensor,                                                            \
+    void(TF_OpKernelConstruction*, const char*, TF_Tensor**, TSL_Status*))                         \
+  X(OpKernelConstruction_GetAttrTensorList,                                                        \
+    void(TF_OpKernelConstruction*, const char*, TF_Tensor**, int, TSL_Status*))                    \
+  X(OpKernelConstruction_Failure, void(TF_OpKernelConstruction*, TSL_Status*))                     \
+  X(GetInput, void(TF_OpKernelContext*, int, TF_Tensor**, TSL_Status*))                            \
+  X(AllocateOutput,                                                                                \
+    TF_Tensor*(TF_OpKernelContext*, int, Type, const int64_t*, int, size_t, TSL_Status*))          \
+  X(ForwardInputOrAllocateOutput,                                                                  \
+    TF_Tensor*(TF_OpKernelContext*, const int*, int, int, const int64_t*, int, int*, TSL_Status*)) \
   X(OpKernelContext_Failure, void(TF_OpKernelContext*, TSL_Status*))
 
 namespace opforge::bridges::tf {

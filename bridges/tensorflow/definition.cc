@@ -61,6 +61,8 @@ std::string ElementText(const OF_AttrValue& value, int64_t index) {
       return NumberText(element(int64_t{}));
     case OF_ATTR_FLOAT:
       return NumberText(element(float{}));
+    case OF_ATTR_DOUBLE:
+      return StrCat("'", NumberText(element(double{})), "'");
     case OF_ATTR_BOOL:
       return element(uint8_t{}) != 0 ? "true" : "false";
     case OF_ATTR_TYPE:
@@ -88,7 +90,10 @@ bool SizesAList(const Op& op, int32_t attr) {
 // gained an attr.
 std::string AttrText(const Op& op, int32_t index) {
   const OF_AttrInfo& attr = *op.attrs()[index];
-  std::string text = detail::AttrKindName(attr.kind, attr.is_list != 0);
+  // TensorFlow has no double attrs, and cannot give a tensor to an eager op. So the digits are
+  // text.
+  const int32_t kind = attr.kind == OF_ATTR_DOUBLE ? OF_ATTR_STRING : attr.kind;
+  std::string text = detail::AttrKindName(kind, attr.is_list != 0);
   if (SizesAList(op, index)) text += " >= 0";  // TensorFlow would otherwise assume 1.
   if (attr.default_value == nullptr || attr.kind == OF_ATTR_TENSOR) return text;
   std::string elements;
@@ -132,11 +137,24 @@ Definition::Definition(const Op& defined)
     attr_names.push_back(Claim(StrCat(LooksLikeType(own) ? "attr_" : "", own), &taken));
     attrs.push_back(StrCat(attr_names.back(), ": ", AttrText(op, attrs.size())));
   }
+  const auto as_optional = [&](std::string_view input) {
+    const auto [length, is_new] = length_names.try_emplace(std::string(input));
+    if (is_new) {
+      length->second = Claim(StrCat("num_", input), &taken);
+      attrs.push_back(StrCat(length->second, ": int >= 0 = 0"));
+    }
+    return StrCat(length->second, " * ");
+  };
   const auto spell = [&](const OF_ArgInfo* argument) {
-    return StrCat(Claim(ShiftLetters(View(argument->name), 'A', 'a'), &taken), ": ",
+    const std::string length = argument->is_optional != 0 ? as_optional(View(argument->name)) : "";
+    return StrCat(Claim(ShiftLetters(View(argument->name), 'A', 'a'), &taken), ": ", length,
                   ArgumentText(*argument, attr_names));
   };
   for (const OF_ArgInfo* input : op.inputs()) inputs.push_back(spell(input));
+  if (op.info().is_random != 0) {
+    const std::string length = as_optional(kSeed);
+    inputs.push_back(StrCat(Claim(kSeed, &taken), ": ", length, "int32"));
+  }
   for (const OF_ArgInfo* output : op.outputs()) outputs.push_back(spell(output));
   unique_name =
       StrCat(name, "_",

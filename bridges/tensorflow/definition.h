@@ -7,12 +7,16 @@
 #ifndef OPFORGE_BRIDGES_TENSORFLOW_DEFINITION_H_
 #define OPFORGE_BRIDGES_TENSORFLOW_DEFINITION_H_
 
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "bridges/common/ops.h"
 
 namespace opforge::bridges::tf {
+
+inline constexpr char kSeed[] = "opforge_seed";
 
 struct Definition {
   explicit Definition(const Op& op);
@@ -22,10 +26,13 @@ struct Definition {
   std::string
       unique_name;   // The same with a digest of the interface, as in "..._3fa9c1d07b52e864".
   bool is_stateful;  // Also if it has no outputs, as TensorFlow would then never run it.
-  std::vector<std::string> attr_names;  // These four run parallel to the op's own lists.
+  // These start parallel to the op's own lists. TensorFlow has no optional inputs, so each is a
+  // list whose length is a further attr. The seed of a random op is one more such input.
+  std::vector<std::string> attr_names;
   std::vector<std::string> attrs;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::map<std::string, std::string, std::less<>> length_names;  // By the optional input's name.
 };
 
 }  // namespace opforge::bridges::tf

@@ -1,3 +1,4 @@
+#include <charconv>
 #include <map>
 #include <memory>
 #include <vector>
@@ -19,6 +20,15 @@ std::vector<To> CastEach(const std::vector<From>& values) {
   std::vector<To> cast;
   for (const From& value : values) cast.push_back(static_cast<To>(value));
   return cast;
+}
+
+std::vector<double> ReadDoubles(const Message& values) {
+  std::vector<double> doubles;
+  for (const std::string_view text : values.Strings(kString)) {
+    const auto [end, problem] = std::from_chars(text.begin(), text.end(), doubles.emplace_back());
+    if (problem != std::errc() || end != text.end()) Refuse("'", text, "' is not a double");
+  }
+  return doubles;
 }
 
 std::vector<PartialTensorShape> ReadShapes(const Message& values) {
@@ -72,6 +82,8 @@ AttrValue ReadAttr(const OF_AttrInfo& attr, const std::string& name, const Messa
       return make(values.Ints(kInt));
     case OF_ATTR_FLOAT:
       return make(values.Floats(kFloat));
+    case OF_ATTR_DOUBLE:
+      return make(ReadDoubles(values));
     case OF_ATTR_BOOL:
       return make(CastEach<bool>(values.Ints(kBool)));
     case OF_ATTR_STRING:
@@ -117,9 +129,21 @@ KernelRequest ReadUse(const Definition& definition, const Message& node,
     use.attrs.emplace_back(View(attr->name),
                            ReadAttr(*attr, name, Message(values[name]), construction));
   }
+  const auto is_given = [&](std::string_view input) {
+    const auto length = definition.length_names.find(input);
+    return length == definition.length_names.end() ||
+           Message(values[length->second]).Int(kInt) != 0;
+  };
   for (const OF_ArgInfo* input : op.inputs())
-    use.argument_sizes.push_back(AppendTypes(*input, use.attrs, &use.input_types));
-  for (const OF_ArgInfo* output : op.outputs()) AppendTypes(*output, use.attrs, &use.output_types);
+    use.argument_sizes.push_back(
+        is_given(View(input->name)) ? AppendTypes(*input, use.attrs, &use.input_types) : 0);
+  if (op.info().is_random != 0 && is_given(kSeed)) {
+    use.AddArgument();
+    use.AddTensor(DT_INT32);
+  }
+  for (const OF_ArgInfo* output : op.outputs()) {
+    if (is_given(View(output->name))) AppendTypes(*output, use.attrs, &use.output_types);
+  }
   return use;
 }
 

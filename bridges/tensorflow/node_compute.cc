@@ -17,7 +17,13 @@ class ContextFrame final : public Frame {
     ReadTensor(Own(input).get(), tensor);
   }
 
-  void* AllocateOutput(int index, DataType type, const TensorShape& shape) override {
+  void* AllocateOutput(int index, DataType type, const TensorShape& shape, int mutated) override {
+    if (int forwarded = 0; mutated >= 0) {
+      return api.TensorData(Own(api.ForwardInputOrAllocateOutput(context_, &mutated, 1, index,
+                                                                 shape.dim_sizes().data(),
+                                                                 shape.dims(), &forwarded, status_))
+                                .get());
+    }
     const size_t bytes =
         shape.num_elements() * (type == DT_STRING ? kStringSize : DataTypeSize(type));
     const Handle output = Own(api.AllocateOutput(context_, index, type, shape.dim_sizes().data(),
@@ -26,7 +32,7 @@ class ContextFrame final : public Frame {
   }
 
   void WriteStrings(int index, const Tensor& strings) override {
-    tf::WriteStrings(strings, AllocateOutput(index, DT_STRING, strings.shape()));
+    tf::WriteStrings(strings, AllocateOutput(index, DT_STRING, strings.shape(), -1));
   }
 
  private:

@@ -97,7 +97,8 @@ class Definitions {
 // Registers the op with this name, which must have no Ref or resource arguments, with the
 // TensorFlow that `tensorflow`, a handle from dlopen, leads to. Calls `receive` once, with a
 // failure's code and message or else with OF_OK and lines of words: the op's names in TensorFlow,
-// and then for each attr its own name and TensorFlow's.
+// and then for each attr its own name and TensorFlow's, and for each optional input its name and
+// that of the attr which says whether it is given.
 extern "C" OF_EXPORT void OF_RegisterWithTensorFlow(void* tensorflow, const char* op_name,
                                                     void (*receive)(int32_t code,
                                                                     const char* text)) {
@@ -109,6 +110,8 @@ extern "C" OF_EXPORT void OF_RegisterWithTensorFlow(void* tensorflow, const char
     names = tf::Definitions::Get().Add(tensorflow, definition);
     for (size_t i = 0; i < definition.attr_names.size(); ++i)
       StrAppend(&names, "\n", View(definition.op.attrs()[i]->name), " ", definition.attr_names[i]);
+    for (const auto& [input, length] : definition.length_names)
+      StrAppend(&names, "\n", input, " ", length);
     return OkStatus();
   }));
   receive(status.code(), status.ok() ? names.c_str() : MessageOf(status).c_str());

@@ -56,7 +56,9 @@ class TorchKernel {
     const Span<int32_t> sizes(storage.data(), signature_.num_inputs());
     size_t count = 0;
     for (size_t i = 0; i < sizes.size(); ++i) {
-      count += storage[i] = TakesList(i) ? static_cast<int32_t>(nb::len(values[i])) : 1;
+      count += storage[i] = TakesList(i)           ? static_cast<int32_t>(nb::len(values[i]))
+                            : values[i] != nullptr ? 1
+                                                   : 0;
     }
 
     TensorArray inputs(count);
@@ -65,7 +67,7 @@ class TorchKernel {
       for (int32_t k = 0; k < sizes[i]; ++k) {
         const nb::object tensor = TakesList(i) ? nb::object(value[k]) : nb::borrow(value);
         InContext([&] { return signature_.NameInput(i, k); },
-                  [&] { inputs.Add(torch_.Borrow(tensor)); });
+                  [&] { inputs.Add(torch_.Borrow(tensor, signature_.input(i))); });
       }
     }
     const auto kernel = kernels_.Find(signature_, values.data(), sizes, &inputs);
@@ -73,7 +75,7 @@ class TorchKernel {
   }
 
  private:
-  bool TakesList(size_t argument) const { return IsList(*signature_.info().inputs[argument]); }
+  bool TakesList(size_t argument) const { return IsList(signature_.input(argument)); }
 
   nb::object Call(EagerKernel& kernel, TensorArray* inputs, Streams streams) const {
     const OF_Node& node = kernel.node();
@@ -90,6 +92,7 @@ class TorchKernel {
     options.num_threads = torch_.NumThreads();
     options.stream = streams.current;
     options.keep_on_device = 1;
+    options.flags = OF_CALL_IN_PLACE;
     TensorArray outputs(node.num_outputs);
     streams.Enter(torch_.device());
     try {
@@ -102,8 +105,9 @@ class TorchKernel {
 
     if (signature_.returns_one_tensor()) return results.made[0];
     nb::list tensors;
-    for (size_t i = 0; i < outputs.size(); ++i) tensors.append(results.made[i]);
-    return signature_.Pack(node, tensors);
+    for (size_t i = 0; i < outputs.size() && results.made[i].is_valid(); ++i)
+      tensors.append(results.made[i]);
+    return signature_.Pack(node, tensors, /*in_place=*/true);
   }
 
   const TorchTensors torch_;

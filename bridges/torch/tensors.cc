@@ -1,9 +1,12 @@
 #include "bridges/torch/tensors.h"
 
+#include <vector>
+
 #include "client/python/native/arrays.h"
 #include "client/python/native/attrs.h"
 #include "client/python/native/device_array.h"
 #include "client/python/native/numpy.h"
+#include "opforge/base/strides.h"
 
 namespace opforge::python {
 namespace {
@@ -33,10 +36,13 @@ TorchTensors::TorchTensors(nb::handle gpu)
       dtype_(Intern("dtype")),
       is_contiguous_(Intern("is_contiguous")),
       is_cpu_(Intern("is_cpu")),
-      shape_(Intern("shape")) {
+      layout_(Intern("layout")),
+      shape_(Intern("shape")),
+      stride_(Intern("stride")) {
   const nb::module_ torch = nb::module_::import_("torch");
   empty_ = torch.attr("empty");
   cpu_ = torch.attr("device")("cpu");
+  strided_ = torch.attr("strided");
   get_num_threads_ = torch.attr("get_num_threads");
   for (int32_t type = 0; type < detail::kNumDataTypes; ++type) {
     if (!detail::IsValidType(type) || detail::IsText(type)) continue;
@@ -65,15 +71,20 @@ OF_Device* TorchTensors::MemoryOf(nb::handle value) const {
          nb::str(actual).c_str(), ". Move it with .to()");
 }
 
-Tensor TorchTensors::Borrow(nb::handle value) const {
+Tensor TorchTensors::Borrow(nb::handle value, const OF_ArgInfo& input) const {
   OF_Device* const memory = MemoryOf(value);
   const DataType dtype = TypeOf(value);
   nb::object dense = nb::borrow(value);
-  if (!CallMethod(dense, is_contiguous_).is(nb::handle(Py_True))) {
+  const bool keeps_strides =
+      (input.is_strided != 0 || input.is_mutable != 0) && Get(value, layout_).is(strided_);
+  if (!keeps_strides && !CallMethod(dense, is_contiguous_).is(nb::handle(Py_True))) {
     dense = dense.attr("to_dense")().attr("contiguous")();
   }
   void* data = DataOf(dense);
   if (!IsAligned(data, dtype)) data = DataOf(dense = dense.attr("clone")());
+  if (input.is_mutable != 0 && !dense.is(value))
+    Refuse(kWrongValue,
+           "it is changed in place, so it must not be sparse, and its elements must be aligned");
 
   TensorShape shape;
   for (const nb::handle size : nb::borrow<nb::tuple>(Get(dense, shape_))) {
@@ -86,6 +97,12 @@ Tensor TorchTensors::Borrow(nb::handle value) const {
   detail::CopyShape(shape.abi(), &abi.shape);
   abi.buffer = NewArrayBuffer(dense);
   abi.buffer->device = memory;
+  if (keeps_strides) {
+    std::vector<int64_t> strides;
+    for (const nb::handle stride : CallMethod(dense, stride_))
+      strides.push_back(nb::cast<int64_t>(stride));
+    detail::SetStrides(strides.data(), &tensor);
+  }
   return tensor;
 }
 

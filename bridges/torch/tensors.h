@@ -18,9 +18,9 @@ class TorchTensors {
   OF_Device* device() const { return device_; }
   int32_t NumThreads() const { return nb::cast<int32_t>(get_num_threads_()); }
 
-  // Lays a tensor over `value`, or over a dense copy if it is strided or sparse. The tensor keeps
-  // that alive, and may be released on any thread.
-  Tensor Borrow(nb::handle value) const;
+  // Lays a tensor over `value`, which the tensor keeps alive. It may be released on any thread. For
+  // an input that is neither `strided` nor `mutable`, it is laid over a dense copy if it has to be.
+  Tensor Borrow(nb::handle value, const OF_ArgInfo& input) const;
 
   // Makes a PyTorch tensor with the numeric type and the shape of `tensor`, and lays that over it.
   // `memory` is device(), or null for the CPU.
@@ -34,8 +34,9 @@ class TorchTensors {
   const nb::object gpu_;
   OF_Device* const device_;
   nb::object dtypes_[detail::kNumDataTypes];  // Null where PyTorch has none.
-  nb::object empty_, empty_keywords_, cpu_, get_num_threads_;
-  nb::object data_ptr_, dtype_, is_contiguous_, is_cpu_, shape_;  // Names, interned.
+  nb::object empty_, empty_keywords_, cpu_, strided_, get_num_threads_;
+  nb::object data_ptr_, dtype_, is_contiguous_, is_cpu_, layout_, shape_,
+      stride_;  // Names, interned.
 };
 
 }  // namespace opforge::python

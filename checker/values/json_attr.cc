@@ -41,15 +41,21 @@ const T& At(const OF_AttrValue& value, int64_t index) {
   return static_cast<const T*>(value.values)[index];
 }
 
+template <typename Real>
+Json WriteReal(Real number) {
+  Tensor scalar(DataTypeToEnum<Real>::value, {});
+  scalar.scalar<Real>()() = number;
+  return ElementToJson(scalar, 0);
+}
+
 Json Write(const OF_AttrValue& value, int64_t index) {
   switch (detail::ToAttrKind(value.kind)) {
     case OF_ATTR_INT:
       return Json::Number(StrCat(At<int64_t>(value, index)));
-    case OF_ATTR_FLOAT: {
-      Tensor scalar(DT_FLOAT, {});
-      scalar.scalar<float>()() = At<float>(value, index);
-      return ElementToJson(scalar, 0);
-    }
+    case OF_ATTR_FLOAT:
+      return WriteReal(At<float>(value, index));
+    case OF_ATTR_DOUBLE:
+      return WriteReal(At<double>(value, index));
     case OF_ATTR_BOOL:
       return Json::Bool(At<uint8_t>(value, index) != 0);
     case OF_ATTR_STRING:
@@ -73,6 +79,8 @@ Status AttrFromJson(const Json& json, const OF_AttrInfo& attr, AttrValue* value)
       return ReadAttr<int64_t>(json, is_list, value);
     case OF_ATTR_FLOAT:
       return ReadAttr<float>(json, is_list, value);
+    case OF_ATTR_DOUBLE:
+      return ReadAttr<double>(json, is_list, value);
     case OF_ATTR_BOOL:
       return ReadAttr<bool>(json, is_list, value);
     case OF_ATTR_STRING:

@@ -68,6 +68,7 @@ class Binder {
     for (const OF_ArgInfo* input : inputs()) {
       const std::string_view name = View(input->name);
       const Json* json = values_.Find(name);
+      if (input->is_optional != 0) continue;
       if (json == nullptr) return fail(StrCat("the input '", name, "' is not given"));
       if (IsList(*input) && json->kind != Json::kList) {
         return fail(StrCat("the input '", name, "' takes a list of tensors, but got ", *json));
@@ -78,6 +79,7 @@ class Binder {
 
   Span<Json> TensorsOf(const OF_ArgInfo& input) const {
     const Json* json = values_.Find(View(input.name));
+    if (input.is_optional != 0 && (json == nullptr || json->kind == Json::kNull)) return {};
     return IsList(input) ? Span<Json>(json->items) : Span<Json>(json, 1);
   }
 

@@ -41,14 +41,16 @@ const OF_AttrInfo* Describe(const host::AttrDef& attr, Arena* arena) {
 const OF_ArgInfo* Describe(const host::ArgDef& arg, Arena* arena) {
   return arena->Keep(OF_ArgInfo{sizeof(OF_ArgInfo), arg.type, arg.type_attr, arg.type_list_attr,
                                 arg.length_attr, arg.is_ref, ToAbi(arg.name), ToAbi(arg.spec),
-                                ToAbi(arg.dims_text), ToAbi(arg.doc)});
+                                ToAbi(arg.dims_text), ToAbi(arg.doc), arg.is_optional,
+                                arg.is_mutable, arg.is_strided});
 }
 
 const OF_OpInfo* Describe(const host::OpDef& op, Arena* arena) {
   const auto describe = [&](const auto& part) { return Describe(part, arena); };
   const std::vector<binding::Parameter> parameters = binding::ParametersOf(op);
   const auto to_c = [](const binding::Parameter& parameter) {
-    return OF_Parameter{parameter.is_attr, parameter.index, parameter.is_required};
+    return OF_Parameter{parameter.is_attr, parameter.index, parameter.is_required,
+                        parameter.has_default};
   };
   return arena->Keep(OF_OpInfo{
       sizeof(OF_OpInfo), Count(op.inputs), Count(op.outputs), Count(op.attrs),
@@ -57,7 +59,7 @@ const OF_OpInfo* Describe(const host::OpDef& op, Arena* arena) {
       ToAbi(op.summary), ToAbi(op.description),
       op.deprecation.has_value() ? ToAbi(*op.deprecation) : ToAbi(""), op.deprecation.has_value(),
       op.is_stateful, op.has_dims || op.infer_shapes != nullptr, KeepAll(parameters, arena, to_c),
-      Count(parameters)});
+      Count(parameters), op.is_random});
 }
 
 const OF_KernelInfo* Describe(const host::KernelDef& kernel, Arena* arena) {

@@ -61,6 +61,7 @@ OF_Status* OF_TraceGradient(const OF_Op* op, const OF_Signature* signature,
     OPFORGE_RETURN_IF_ERROR(
         binding::TraceGradient(*ops, *node, {inputs, output_shapes, arrives, needs}, &traced));
     *trace = new TraceView(std::move(traced));
+    (*trace)->attrs_read = node->declared().attrs_read();
     return OkStatus();
   });
 }

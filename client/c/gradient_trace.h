@@ -37,6 +37,7 @@ typedef struct OF_GradientTrace {
   int32_t num_steps;
   const OF_TraceStep* const* steps;  // In an order to run them in. Each is needed.
   const int32_t* gradients;          // For each input, the number of its gradient, or -1.
+  uint64_t attrs_read;  // Those that the function has read, as in OF_Signature.symbolic_attrs.
 } OF_GradientTrace;
 
 // Calls the op's gradient function, which may come from a library that was loaded after `op` was

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/c/descriptions.h"
+#include "framework/binding/nested_calls.h"
 #include "framework/binding/shape_inference.h"
 #include "framework/host/registry/registry.h"
 #include "framework/host/resources.h"
@@ -57,6 +58,7 @@ struct Process {
   host::Loader loader{&registry};
   std::shared_ptr<const host::Library> standard;
   host::Resources eager_resources;
+  const binding::NestedCalls nested_calls{[this] { return registry.snapshot(); }};
 };
 
 // OF_Operation, OF_Plan and OF_Device are the runtime's own objects.

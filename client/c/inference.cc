@@ -32,6 +32,7 @@ class Inference : public OF_Inference {
     sizes = size_list_.data();
     node = bound_.get();
     outputs = shape_list_.data();
+    attrs_read = bound_->declared().attrs_read();
   }
 
  private:
@@ -62,6 +63,9 @@ class Inference : public OF_Inference {
       size.origin = OF_SIZE_INPUT;
       size.input = dim.input;
       size.axis = dim.axis;
+    } else if (dim.attr >= 0) {
+      size.origin = OF_SIZE_ATTR;
+      size.input = dim.attr;
     } else if (dim.operation != 0) {
       size.origin = OF_SIZE_OPERATION;
       size.operation = dim.operation;
@@ -119,7 +123,7 @@ OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
 
     std::vector<binding::KnownInput> known;
     OPFORGE_RETURN_IF_ERROR(ReadKnownInputs(*node, inputs, &known));
-    binding::ShapeInference result(*node, known);
+    binding::ShapeInference result(*node, known, Whole(signature).symbolic_attrs);
     OPFORGE_RETURN_IF_ERROR(result.Run());
     *inference = new Inference(node, result);
     return OkStatus();

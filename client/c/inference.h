@@ -22,7 +22,8 @@ enum {
   OF_SIZE_CONSTANT = 1,   // It is `value`.
   OF_SIZE_INPUT = 2,      // It is the unknown size of the input tensor `input` along `axis`.
   OF_SIZE_OPERATION = 3,  // It is `operation`, one of OF_DIM_*, on the sizes `left` and `right`.
-  OF_SIZE_DATA = 4        // Only a run tells.
+  OF_SIZE_DATA = 4,       // Only a run tells.
+  OF_SIZE_ATTR = 5        // It is the value of the symbolic attr with the index `input`.
 };
 
 // One size in an output's shape. Its `origin` is one of OF_SIZE_*, and says which of `input`,
@@ -52,6 +53,9 @@ typedef struct OF_Inference {
   const OF_InferredSize* const* sizes;
   const OF_Node* node;  // The outputs' number and types, and through `host` attrs and arguments.
   const OF_InferredShape* const* outputs;
+  // The attrs that the shape function has read, as in OF_Signature.symbolic_attrs. The result holds
+  // only for the values that those were given.
+  uint64_t attrs_read;
 } OF_Inference;
 
 // Applies the dimensions in the op's spec and its shape function, and fails if the inputs cannot

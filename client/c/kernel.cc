@@ -110,15 +110,17 @@ class CallersOutputs final : public host::OutputProvider {
   OPFORGE_RETURN_IF_ERROR(provider.CheckGiven());
   if (options.has_outputs != 0 || options.allocate_output != nullptr)
     environment.provider = &provider;
-  OPFORGE_RETURN_IF_ERROR(binding::CallEagerly(*kernel.kernel, environment, inputs,
-                                               provider.results(), options.keep_on_device != 0));
+  OPFORGE_RETURN_IF_ERROR(
+      binding::CallEagerly(*kernel.kernel, environment, inputs, provider.results(),
+                           {options.keep_on_device != 0, (options.flags & OF_CALL_IN_PLACE) != 0,
+                            (options.flags & OF_CALL_UNPROTECTED) != 0}));
   provider.HandOverResults();
   return OkStatus();
 }
 
 bool AsksOnlyForOutputs(const OF_CallOptions& options) {
   return options.struct_size == sizeof(options) && options.has_outputs != 0 &&
-         options.run_tasks == nullptr && options.num_threads == 0;
+         options.run_tasks == nullptr && options.num_threads == 0 && options.flags == 0;
 }
 
 // Gives a handle on what `get(node, device, &kernel)` gives, unless that is null.
@@ -133,9 +135,9 @@ OF_Status* NewHandle(const OF_Op* op, const OF_Signature* signature, OF_Kernel**
     std::shared_ptr<const host::Kernel> kernel;
     OPFORGE_RETURN_IF_ERROR(get(std::move(node), FromC(Whole(signature).device), &kernel));
     if (kernel == nullptr) return OkStatus();
-    *handle = new OF_Kernel{
-        std::move(kernel),
-        {pool->threads(), &Process::Get().eager_resources, "/job:localhost/task:0/device:CPU:0"}};
+    *handle = new OF_Kernel{std::move(kernel),
+                            {pool->threads(), &Process::Get().eager_resources,
+                             "/job:localhost/task:0/device:CPU:0", &Process::Get().nested_calls}};
     return OkStatus();
   });
 }
@@ -167,6 +169,10 @@ OF_Status* OF_FindKernel(OF_KernelCache* cache, const OF_Op* op, const OF_Signat
     *found = kernels.Find(*node, device);
     return OkStatus();
   });
+}
+
+void OF_SetSeed(const uint64_t* seed) {
+  host::SetProcessSeed(seed == nullptr ? std::nullopt : std::optional(*seed));
 }
 
 const OF_Node* OF_KernelNode(const OF_Kernel* kernel) {

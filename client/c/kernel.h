@@ -20,13 +20,18 @@ typedef struct OF_Signature {
   uint32_t struct_size;
   int32_t num_attrs;
   const OF_Attr* attrs;
-  // The number of tensors in each of the op's input arguments; NULL if each has one.
+  // The number of tensors in each of the op's input arguments; NULL if each has one. An optional
+  // input that is left out has none, and at the end needs no entry. A random op may be given its
+  // seed as one more argument, a tensor of two int32 numbers.
   const int32_t* argument_sizes;
   const int32_t* input_types;  // For each tensor.
   int32_t num_arguments;       // The number of input arguments.
   // The device that OF_NewKernel makes the kernel for, or NULL for the CPU. OF_CallKernel copies
   // inputs that are elsewhere to where the kernel wants them.
   struct OF_Device* device;
+  // For OF_InferShapes: the int attrs whose values are only examples, as a framework has symbols
+  // for them. Bit i stands for the op's attr i, and bit 63 for all from there on.
+  uint64_t symbolic_attrs;
 } OF_Signature;
 
 // Binds the op to `signature`, and runs its kernel's constructor.
@@ -52,6 +57,20 @@ OF_EXPORT OF_Status* OF_FindKernel(OF_KernelCache* cache, const OF_Op* op,
 // The types of its inputs and outputs, and through `host` its attrs and arguments.
 OF_EXPORT const OF_Node* OF_KernelNode(const OF_Kernel* kernel);
 
+// Makes the random ops that are given no seed repeatable from now on, in calls and in graphs. With
+// NULL, they draw their seeds from the system again.
+OF_EXPORT void OF_SetSeed(const uint64_t* seed);
+
+// OF_CallOptions.flags.
+enum {
+  // Mutable inputs change in the caller's memory, and the outputs for their new values stay zeroed.
+  // A mutable input that overlaps itself or another is refused. Without this, no input changes.
+  OF_CALL_IN_PLACE = 1,
+  // A kernel's write to an input that is not mutable reaches the caller's memory, and not a private
+  // copy. It is for finding such writes.
+  OF_CALL_UNPROTECTED = 2
+};
+
 // Lets a framework run a kernel on its own memory and threads. Each part may be left zero.
 typedef struct OF_CallOptions {
   uint32_t struct_size;
@@ -70,11 +89,13 @@ typedef struct OF_CallOptions {
   // Inputs in the device's memory must be ready on that stream, and outputs there will be.
   void* stream;
   int32_t keep_on_device;  // Whether outputs that OpForge makes stay there, or come to the CPU.
+  uint64_t flags;          // Any of OF_CALL_*.
 } OF_CallOptions;
 
-// Runs the kernel. `inputs` and `outputs` have one tensor for each that OF_KernelNode counts. After
-// a failure, there is nothing to release in the outputs that the call would have made. A stateful
-// kernel works on copies, so the caller's memory is free again when the call returns.
+// Runs the kernel. An input may be strided, and is copied unless its spec says `strided`. `inputs`
+// and `outputs` have one tensor for each that OF_KernelNode counts. After a failure, there is
+// nothing to release in the outputs that the call would have made. A stateful kernel works on
+// copies, so the caller's memory is free again when the call returns.
 OF_EXPORT OF_Status* OF_CallKernel(const OF_Kernel* kernel, const OF_Tensor* inputs,
                                    OF_Tensor* outputs, const OF_CallOptions* options);
 

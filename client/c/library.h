@@ -86,6 +86,11 @@ typedef struct OF_ArgInfo {
   OF_String spec;  // As written.
   OF_String dims;  // As in "[B, N, 3]"; empty if the spec has none.
   OF_String doc;
+  int32_t is_optional;  // Whether it may be left out.
+  // Whether it is an input that the kernel changes, or the output of the same name that is the new
+  // value of one. Those outputs come last.
+  int32_t is_mutable;
+  int32_t is_strided;  // Whether the kernel takes it with any strides.
 } OF_ArgInfo;
 
 // One parameter of an op's function. Every language has them in the same order.
@@ -93,6 +98,7 @@ typedef struct OF_Parameter {
   int32_t is_attr;      // Whether it is an attr or an input.
   int32_t index;        // Into OF_OpInfo.attrs, or into OF_OpInfo.inputs.
   int32_t is_required;  // Whether a caller must give it.
+  int32_t has_default;  // Whether neither it nor any parameter after it is required.
 } OF_Parameter;
 
 // An op's interface: its `name`, `inputs`, `outputs` and `attrs`, and the `summary` and
@@ -117,7 +123,8 @@ typedef struct OF_OpInfo {
   // The inputs, then the required attrs, and then the optional attrs. Attrs that the inputs decide
   // are not among them.
   const OF_Parameter* parameters;
-  int64_t num_parameters;
+  int32_t num_parameters;
+  int32_t is_random;  // Whether its kernel draws numbers from a seed that the caller may give.
 } OF_OpInfo;
 
 // One kernel: the `op` and the type of `device` that it is for, and its `label`, `priority` and

@@ -21,7 +21,9 @@ namespace opforge {
 // One input argument: a tensor or a literal, or for a list argument a vector of tensors.
 class Argument {
  public:
-  // Takes one tensor or literal, the rows of a literal, or the tensors of a list argument.
+  // Takes one tensor or literal, the rows of a literal, or the tensors of a list argument. `{}`
+  // leaves an optional input out.
+  Argument() = default;
   template <typename T, std::enable_if_t<std::is_convertible_v<const T&, Literal>, int> = 0>
   Argument(const T& value) : values_(1, value) {}
   Argument(std::initializer_list<Literal> rows) : values_(1, Literal(rows)) {}

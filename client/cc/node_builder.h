@@ -41,6 +41,9 @@ class Input {
 // For a list argument: a braced list or a vector of Inputs, or an OutputList.
 using InputList = detail::ListOf<Input>;
 
+// For an optional argument: an Input, or `{}` to leave it out.
+using OptionalInput = std::optional<Input>;
+
 // Collects a node's inputs and attrs, and adds the node to a scope's graph:
 //
 //   Output y = NodeBuilder(scope, "Scale").Input(x).Attr("factor", 3.f).Finish().output(0);
@@ -51,6 +54,10 @@ class NodeBuilder {
 
   // Gives the next input argument its tensor. Arguments go in the op's order.
   NodeBuilder& Input(const opforge::Input& input) { return InputList({input}); }
+  // Gives the next input argument, which is optional, its tensor or none.
+  NodeBuilder& OptionalInput(const opforge::OptionalInput& input) {
+    return input.has_value() ? Input(*input) : InputList({});
+  }
   // Gives the next input argument, which is a list, its tensors.
   NodeBuilder& InputList(const opforge::InputList& inputs) {
     argument_sizes_.push_back(static_cast<int32_t>(inputs.size()));

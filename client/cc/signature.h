@@ -40,7 +40,8 @@ inline OpHandle FindOp(std::string_view name) {
 // Borrows from the signature. Use it as an argument: OF_NewKernel(op, AbiSignature(use), &kernel).
 class AbiSignature {
  public:
-  explicit AbiSignature(const Signature& use, OF_Device* device = nullptr)
+  explicit AbiSignature(const Signature& use, OF_Device* device = nullptr,
+                        uint64_t symbolic_attrs = 0)
       : attrs_(ToAbi(use.attrs)),
         abi_{sizeof(abi_),
              static_cast<int32_t>(attrs_.size()),
@@ -48,7 +49,8 @@ class AbiSignature {
              use.argument_sizes.data(),
              reinterpret_cast<const int32_t*>(use.input_types.data()),
              static_cast<int32_t>(use.argument_sizes.size()),
-             device} {}
+             device,
+             symbolic_attrs} {}
   AbiSignature(const AbiSignature&) = delete;
   AbiSignature& operator=(const AbiSignature&) = delete;
 

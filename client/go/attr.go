@@ -32,6 +32,8 @@ func (a *arena) attr(value any) (C.OF_AttrValue, error) {
 		return list(C.OF_ATTR_INT, place(a, v), len(v)), nil
 	case []float32:
 		return list(C.OF_ATTR_FLOAT, place(a, v), len(v)), nil
+	case []float64:
+		return list(C.OF_ATTR_DOUBLE, place(a, v), len(v)), nil
 	case []bool:
 		return list(C.OF_ATTR_BOOL, place(a, v), len(v)), nil
 	case []DataType:
@@ -60,7 +62,7 @@ func (a *arena) attr(value any) (C.OF_AttrValue, error) {
 	case float32:
 		return single(a, v)
 	case float64:
-		return single(a, float32(v))
+		return single(a, v)
 	case bool:
 		return single(a, v)
 	case DataType:
@@ -72,7 +74,7 @@ func (a *arena) attr(value any) (C.OF_AttrValue, error) {
 	case *Tensor:
 		return single(a, v)
 	}
-	return C.OF_AttrValue{}, invalid("it must be an int64, float32, bool, string, DataType, Shape "+
+	return C.OF_AttrValue{}, invalid("it must be an int64, float32, float64, bool, string, DataType, Shape "+
 		"or *Tensor, or a slice of one of those, but is %T", value)
 }
 

@@ -9,9 +9,9 @@ type OpSpec struct {
 	Scope  string // What [Graph.ReserveScope] gave, or "".
 	Name   string // By default Type. A name that is taken gets a suffix: "x", "x_1", "x_2".
 	Device string
-	Input  []Input // One for each of the op's input arguments.
-	// Each is an int64, float32, bool, string, DataType, Shape or *Tensor, or a slice of one of
-	// those. Attrs that the inputs decide, or that have defaults, may be left out.
+	Input  []Input // One for each of the op's input arguments, with nil to leave an optional one out.
+	// Each is an int64, float32, float64, bool, string, DataType, Shape or *Tensor, or a slice of
+	// one of those. Attrs that the inputs decide, or that have defaults, may be left out.
 	Attrs               map[string]any
 	ControlDependencies []*Operation // Nodes that must have run before this one does.
 }
@@ -38,7 +38,7 @@ func (g *Graph) convert(a *arena, spec OpSpec) (_ *C.OF_OperationSpec, err error
 	sizes := make([]C.int32_t, len(spec.Input))
 	for i, input := range spec.Input {
 		list, isList := input.(OutputList)
-		if !isList {
+		if !isList && input != nil {
 			output, _ := input.(Output)
 			list = OutputList{output}
 		}

@@ -30,6 +30,9 @@ const (
 	Bool       DataType = C.OF_BOOL
 	String     DataType = C.OF_STRING
 	Resource   DataType = C.OF_RESOURCE // An element is a string: the name of a session's resource.
+
+	Float8E4M3FN DataType = C.OF_FLOAT8_E4M3FN
+	Float8E5M2   DataType = C.OF_FLOAT8_E5M2
 )
 
 // String gives the name that an op's spec uses, as in "float".
@@ -46,10 +49,17 @@ type HalfBits uint16
 // Bfloat16Bits is an element of a [Bfloat16] tensor: the upper half of a float32.
 type Bfloat16Bits uint16
 
+// Float8E4M3FNBits is an element of a [Float8E4M3FN] tensor.
+type Float8E4M3FNBits uint8
+
+// Float8E5M2Bits is an element of a [Float8E5M2] tensor.
+type Float8E5M2Bits uint8
+
 // Element is the Go type of an element of some [DataType].
 type Element interface {
 	float32 | float64 | HalfBits | Bfloat16Bits | int8 | int16 | int32 | int64 |
-		uint8 | uint16 | uint32 | uint64 | complex64 | complex128 | bool | string
+		uint8 | uint16 | uint32 | uint64 | complex64 | complex128 | bool | string |
+		Float8E4M3FNBits | Float8E5M2Bits
 }
 
 // A layout says how Go holds the elements of one DataType.
@@ -82,6 +92,9 @@ var layouts = [...]layout{
 	Bool:       layoutOf[bool](),
 	String:     layoutOf[string](),
 	Resource:   layoutOf[string](),
+
+	Float8E4M3FN: layoutOf[Float8E4M3FNBits](),
+	Float8E5M2:   layoutOf[Float8E5M2Bits](),
 }
 
 func (d DataType) isText() bool { return d == String || d == Resource }
@@ -108,6 +121,10 @@ func dataTypeFor(goType reflect.Type) DataType {
 		return Half
 	case goType == layouts[Bfloat16].goType:
 		return Bfloat16
+	case goType == layouts[Float8E4M3FN].goType:
+		return Float8E4M3FN
+	case goType == layouts[Float8E5M2].goType:
+		return Float8E5M2
 	case kind == reflect.Uint16:
 		return Uint16
 	case kind == reflect.Int:

@@ -25,7 +25,10 @@ extern "C" {
 #endif
 
 // The newest level that this header describes. A manifest states the lowest level that it needs.
-#define OF_ABI_LEVEL 1
+//
+// Level 2 adds the words `optional`, `mutable` and `strided` to the specs of inputs, and all that
+// is marked with it below.
+#define OF_ABI_LEVEL 2
 
 // ---- Values -------------------------------------------------------------------------------------
 
@@ -87,7 +90,9 @@ enum {
   OF_HALF = 19,
   OF_RESOURCE = 20,  // An element is an OF_String: the name of one of the session's resources.
   OF_UINT32 = 22,
-  OF_UINT64 = 23
+  OF_UINT64 = 23,
+  OF_FLOAT8_E5M2 = 24,   // Level 2. No kernel of a level 1 plugin is given a tensor of this type.
+  OF_FLOAT8_E4M3FN = 25  // Level 2, likewise.
 };
 
 // OF_Buffer.flags. Only a host sets them.
@@ -110,6 +115,16 @@ typedef struct OF_Buffer {
   void* device;  // The host's own name for the device that holds the memory; NULL for the CPU.
 } OF_Buffer;
 
+// Level 2. In OF_Tensor.maker_bits: the tensor is not dense, and its buffer is an OF_StridedBuffer.
+// A kernel gets such a tensor only for an input whose spec says `strided`.
+enum { OF_TENSOR_STRIDED = 4 };
+
+// The buffer of one strided tensor of numbers, whose `data` is the element with every index 0.
+typedef struct OF_StridedBuffer {
+  OF_Buffer buffer;        // It has no flags, and its `struct_size` is this whole struct's.
+  const int64_t* strides;  // For each dimension, in elements. A stride may be zero or negative.
+} OF_StridedBuffer;
+
 // A shape of up to this rank holds its sizes in itself, and needs no other memory.
 #define OF_INLINE_RANK 5
 // No shape may have more dimensions than this.
@@ -128,10 +143,10 @@ static inline const int64_t* OF_ShapeDims(const OF_Shape* shape) {
   return shape->rank <= OF_INLINE_RANK ? shape->inline_dims : shape->long_dims;
 }
 
-// A dense, row-major array, aligned at least for its element type.
+// An array, aligned at least for its element type. It is dense and row-major unless it is strided.
 typedef struct OF_Tensor {
   int32_t dtype;        // OF_INVALID in an output that is not set yet.
-  uint32_t maker_bits;  // Zero in every tensor that crosses.
+  uint32_t maker_bits;  // Zero or OF_TENSOR_STRIDED in every tensor that crosses.
   void* data;           // The elements are on the buffer's device, or else on the CPU.
   OF_Buffer* buffer;    // One reference to the owner of `data`; NULL if `data` is only borrowed.
   // The host sets this on a tensor that must not be written, and a copy of the tensor keeps it. It
@@ -149,7 +164,8 @@ enum OF_AttrKind {
   OF_ATTR_STRING = 4,  // OF_String
   OF_ATTR_TYPE = 5,    // int32_t
   OF_ATTR_SHAPE = 6,   // OF_Shape, which may be partial
-  OF_ATTR_TENSOR = 7   // OF_Tensor
+  OF_ATTR_TENSOR = 7,  // OF_Tensor
+  OF_ATTR_DOUBLE = 8   // double; level 2
 };
 
 // The value of an attr is one element, or a list of elements of one kind.
@@ -172,6 +188,9 @@ typedef struct OF_Host OF_Host;
 
 // One use of an op, with every attr decided. Inputs and outputs are counted as tensors: a list
 // argument takes one place for each element. It outlives the kernel that is made for it.
+//
+// To a plugin, an `optional` input that is left out keeps its place, with the type OF_INVALID. The
+// new values of `mutable` inputs are further outputs, which the host sets.
 typedef struct OF_Node {
   uint32_t struct_size;
   int32_t num_inputs;           // This is the length of `input_types`.
@@ -258,6 +277,12 @@ typedef struct OF_Values {
 
 // The body of OF_Host.parallel_for does the work for the indices [begin, end).
 typedef OF_Status* (*OF_RangeFn)(void* user, int64_t begin, int64_t end, int32_t worker);
+
+// The tensors for one argument of an op that a kernel calls. An optional one may have none.
+typedef struct OF_Tensors {
+  const OF_Tensor* tensors;  // The host borrows them for the call.
+  int64_t count;             // The number of `tensors`.
+} OF_Tensors;
 
 // What a plugin may ask for. An index counts tensors, and the host checks it.
 struct OF_Host {
@@ -354,6 +379,19 @@ struct OF_Host {
   // As allocate_temp, for code that has no frame at hand. The memory is on the device of the kernel
   // whose constructor or call is running on this thread, and its elements are zeros.
   OF_Status* (*allocate_on_device)(int32_t dtype, const OF_Shape* shape, OF_Tensor* tensor);
+  // Fails unless the input is a Ref or is `mutable`, so that a write to it would not be lost.
+  OF_Status* (*check_mutable)(OF_Frame* frame, int32_t input);
+
+  // Level 2.
+
+  // Gives the seed of this call of a random op.
+  OF_Status* (*random_seed)(OF_Frame* frame, uint64_t* seed);
+  // Runs an op, which is looked for in the kernel's own library first, on the frame's device,
+  // threads and stream. Its mutable inputs change in place. `receive` is lent each other output, in
+  // order, and may take a reference to it.
+  OF_Status* (*call_op)(OF_Frame* frame, OF_String op, const OF_Tensors* arguments,
+                        int32_t num_arguments, const OF_Attr* attrs, int32_t num_attrs,
+                        OF_Status* (*receive)(void* user, const OF_Tensor* output), void* user);
 };
 
 // ---- What a plugin hands to the host ------------------------------------------------------------
@@ -367,6 +405,7 @@ enum {
   OF_CLAUSE_DOC = 4,         // A summary, a description, and lines of "name: text".
   OF_CLAUSE_STATEFUL = 5,    // Nothing.
   OF_CLAUSE_DEPRECATED = 6,  // An explanation; the version since which that holds.
+  OF_CLAUSE_RANDOM = 7,      // Nothing; level 2.
   // Of a kernel.
   OF_CLAUSE_DEVICE = 32,       // A device type, as in "CPU"; "DEFAULT" is any that has no other.
   OF_CLAUSE_TYPE = 33,         // A type attr; a type that it may have. Repeat it to allow several.

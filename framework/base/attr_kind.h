@@ -18,8 +18,8 @@
 namespace opforge::detail {
 
 // Their words in specs, by OF_AttrKind.
-inline constexpr std::string_view kAttrKindNames[] = {"nothing", "int",  "float", "bool",
-                                                      "string",  "type", "shape", "tensor"};
+inline constexpr std::string_view kAttrKindNames[] = {
+    "nothing", "int", "float", "bool", "string", "type", "shape", "tensor", "double"};
 
 constexpr bool IsAttrKind(int32_t number) {
   return number > 0 && number < static_cast<int32_t>(std::size(kAttrKindNames));
@@ -60,6 +60,8 @@ class AttrKey {
         return AddBytes(static_cast<const int64_t*>(value.values)[i]);
       case OF_ATTR_FLOAT:
         return AddBytes(static_cast<const float*>(value.values)[i]);
+      case OF_ATTR_DOUBLE:
+        return AddBytes(static_cast<const double*>(value.values)[i]);
       case OF_ATTR_BOOL:
         return AddBytes(static_cast<const uint8_t*>(value.values)[i] != 0);
       case OF_ATTR_STRING:

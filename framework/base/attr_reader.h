@@ -20,12 +20,15 @@ constexpr int32_t AttrKindOf() {
   if (std::is_same_v<T, bool>) return OF_ATTR_BOOL;
   if (std::is_same_v<T, DataType>) return OF_ATTR_TYPE;
   if (std::is_integral_v<T>) return OF_ATTR_INT;
-  if (std::is_floating_point_v<T>) return OF_ATTR_FLOAT;
+  if (std::is_floating_point_v<T>) return std::is_same_v<T, float> ? OF_ATTR_FLOAT : OF_ATTR_DOUBLE;
   if (std::is_convertible_v<const T&, std::string_view>) return OF_ATTR_STRING;
   if (std::is_base_of_v<TensorShape, T>) return OF_ATTR_SHAPE;
   if (std::is_base_of_v<Tensor, T>) return OF_ATTR_TENSOR;
   return 0;
 }
+
+// A float or a double can be read from an attr of either of these kinds.
+constexpr bool IsRealKind(int32_t kind) { return kind == OF_ATTR_FLOAT || kind == OF_ATTR_DOUBLE; }
 
 // Any other type is taken to be a container, for a list attr.
 template <typename T, bool kIsList = AttrKindOf<T>() == 0>
@@ -41,7 +44,8 @@ struct AttrTypeOf<T, true> {
 };
 
 template <typename T>
-Status ReadAttrElement(std::string_view name, const void* values, int64_t i, T* out) {
+Status ReadAttrElement(std::string_view name, const OF_AttrValue& attr, int64_t i, T* out) {
+  const void* const values = attr.values;
   constexpr int32_t kKind = AttrKindOf<T>();
   if constexpr (kKind == OF_ATTR_INT) {
     const int64_t value = static_cast<const int64_t*>(values)[i];
@@ -49,8 +53,9 @@ Status ReadAttrElement(std::string_view name, const void* values, int64_t i, T* 
       return errors::InvalidArgument("attr '", name, "' is ", value, ", which does not fit in ",
                                      DataTypeToEnum<T>::value);
     }
-  } else if constexpr (kKind == OF_ATTR_FLOAT) {
-    *out = static_cast<const float*>(values)[i];
+  } else if constexpr (IsRealKind(kKind)) {
+    *out = static_cast<T>(attr.kind == OF_ATTR_FLOAT ? static_cast<const float*>(values)[i]
+                                                     : static_cast<const double*>(values)[i]);
   } else if constexpr (kKind == OF_ATTR_BOOL) {
     *out = static_cast<const uint8_t*>(values)[i] != 0;
   } else if constexpr (kKind == OF_ATTR_TYPE) {
@@ -77,12 +82,12 @@ Status ReadAttr(std::string_view name, const OF_AttrValue& value, T* out) {
     out->clear();
     for (int64_t i = 0; i < value.count; ++i) {
       typename T::value_type element{};
-      OPFORGE_RETURN_IF_ERROR(ReadAttrElement(name, value.values, i, &element));
+      OPFORGE_RETURN_IF_ERROR(ReadAttrElement(name, value, i, &element));
       out->push_back(std::move(element));
     }
     return OkStatus();
   } else {
-    return ReadAttrElement(name, value.values, 0, out);
+    return ReadAttrElement(name, value, 0, out);
   }
 }
 

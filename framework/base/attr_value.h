@@ -44,10 +44,11 @@ class AttrValue {
   // Returns the value in its C form, which borrows from this object.
   const OF_AttrValue& abi() const { return abi_; }
 
-  // ints(), floats(), bools(), strings(), types() and shapes() return the elements: one, unless
-  // this is a list. The result is empty if the value is of another kind.
+  // ints(), floats(), doubles(), bools(), strings(), types() and shapes() return the elements: one,
+  // unless this is a list. The result is empty if the value is of another kind.
   Span<int64_t> ints() const { return Elements<int64_t>(OF_ATTR_INT); }
   Span<float> floats() const { return Elements<float>(OF_ATTR_FLOAT); }
+  Span<double> doubles() const { return Elements<double>(OF_ATTR_DOUBLE); }
   Span<uint8_t> bools() const { return Elements<uint8_t>(OF_ATTR_BOOL); }
   Span<OF_String> strings() const { return Elements<OF_String>(OF_ATTR_STRING); }
   Span<DataType> types() const { return Elements<DataType>(OF_ATTR_TYPE); }
@@ -63,6 +64,7 @@ class AttrValue {
     abi_ = {kKind, is_list, static_cast<int64_t>(values.size()), nullptr};
     if constexpr (kKind == OF_ATTR_INT) Store(Convert<int64_t>(values));
     if constexpr (kKind == OF_ATTR_FLOAT) Store(Convert<float>(values));
+    if constexpr (kKind == OF_ATTR_DOUBLE) Store(Convert<double>(values));
     if constexpr (kKind == OF_ATTR_BOOL) Store(Convert<uint8_t>(values));
     if constexpr (kKind == OF_ATTR_TYPE) Store(Convert<DataType>(values));
     if constexpr (kKind == OF_ATTR_SHAPE) Store(Convert<PartialTensorShape>(values));

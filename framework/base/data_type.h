@@ -7,6 +7,7 @@
 #include <string>
 #include <type_traits>
 
+#include "opforge/base/float8.h"
 #include "opforge/base/half.h"
 #include "opforge/base/str_cat.h"
 #include "opforge/plugin_abi.h"
@@ -33,24 +34,26 @@ struct ResourceHandle {
 
 // The one list of element types. Each has a constant, a name in specs, a kind, and the C++ type of
 // an element as it crosses the ABI. A complex element is two of that type.
-#define OPFORGE_FOR_EACH_DATA_TYPE(X)                     \
-  X(FLOAT, "float", kFloating, float)                     \
-  X(DOUBLE, "double", kFloating, double)                  \
-  X(INT32, "int32", kSigned, int32_t)                     \
-  X(UINT8, "uint8", kUnsigned, uint8_t)                   \
-  X(INT16, "int16", kSigned, int16_t)                     \
-  X(INT8, "int8", kSigned, int8_t)                        \
-  X(STRING, "string", kText, OF_String)                   \
-  X(COMPLEX64, "complex64", kComplex, float)              \
-  X(INT64, "int64", kSigned, int64_t)                     \
-  X(BOOL, "bool", kBool, bool)                            \
-  X(BFLOAT16, "bfloat16", kFloating, ::opforge::bfloat16) \
-  X(UINT16, "uint16", kUnsigned, uint16_t)                \
-  X(COMPLEX128, "complex128", kComplex, double)           \
-  X(HALF, "half", kFloating, ::opforge::half)             \
-  X(RESOURCE, "resource", kText, OF_String)               \
-  X(UINT32, "uint32", kUnsigned, uint32_t)                \
-  X(UINT64, "uint64", kUnsigned, uint64_t)
+#define OPFORGE_FOR_EACH_DATA_TYPE(X)                              \
+  X(FLOAT, "float", kFloating, float)                              \
+  X(DOUBLE, "double", kFloating, double)                           \
+  X(INT32, "int32", kSigned, int32_t)                              \
+  X(UINT8, "uint8", kUnsigned, uint8_t)                            \
+  X(INT16, "int16", kSigned, int16_t)                              \
+  X(INT8, "int8", kSigned, int8_t)                                 \
+  X(STRING, "string", kText, OF_String)                            \
+  X(COMPLEX64, "complex64", kComplex, float)                       \
+  X(INT64, "int64", kSigned, int64_t)                              \
+  X(BOOL, "bool", kBool, bool)                                     \
+  X(BFLOAT16, "bfloat16", kFloating, ::opforge::bfloat16)          \
+  X(UINT16, "uint16", kUnsigned, uint16_t)                         \
+  X(COMPLEX128, "complex128", kComplex, double)                    \
+  X(HALF, "half", kFloating, ::opforge::half)                      \
+  X(RESOURCE, "resource", kText, OF_String)                        \
+  X(UINT32, "uint32", kUnsigned, uint32_t)                         \
+  X(UINT64, "uint64", kUnsigned, uint64_t)                         \
+  X(FLOAT8_E5M2, "float8_e5m2", kFloating, ::opforge::float8_e5m2) \
+  X(FLOAT8_E4M3FN, "float8_e4m3fn", kFloating, ::opforge::float8_e4m3fn)
 
 // The type of a tensor's elements, as in DT_FLOAT.
 enum DataType : int32_t {
@@ -99,6 +102,9 @@ constexpr const DataTypeRow& RowOf(int32_t dtype) {
 }
 
 constexpr bool IsValidType(int32_t dtype) { return RowOf(dtype).size != 0; }
+
+// The lowest ABI level that has the type.
+constexpr uint32_t LevelOf(int32_t dtype) { return dtype > DT_UINT64 ? 2 : 1; }
 
 // Whether elements cross the ABI as OF_String.
 constexpr bool IsText(int32_t dtype) { return dtype == DT_STRING || dtype == DT_RESOURCE; }

@@ -41,6 +41,8 @@ inline constexpr ForeignType kForeignTypes[] = {
     {DT_COMPLEX64,  "complex64",  "c8",  "C64",  "scomplex_val",  0, 15, 6},
     {DT_COMPLEX128, "complex128", "c16", "",     "dcomplex_val",  0, 18, 6},
     {DT_BOOL,       "bool",       "b1",  "BOOL", "bool_val",      9,  1, 7},
+    {DT_FLOAT8_E4M3FN, "float8_e4m3fn", "", "F8_E4M3", "float8_val", 17, 20, 11},
+    {DT_FLOAT8_E5M2,   "float8_e5m2",   "", "F8_E5M2", "float8_val", 19, 19, 13},
     {DT_STRING,     "string",     "",    "",     "string_val",    8,  0, 0},
     {DT_RESOURCE,   "resource",   "",    "",     "string_val",    0,  0, 0}};
 // clang-format on

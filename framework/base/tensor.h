@@ -11,6 +11,7 @@
 #include "opforge/base/buffer.h"
 #include "opforge/base/data_type.h"
 #include "opforge/base/exception.h"
+#include "opforge/base/strided_view.h"
 #include "opforge/base/tensor_shape.h"
 #include "opforge/base/tensor_view.h"
 #include "opforge/plugin_abi.h"
@@ -54,6 +55,12 @@ __attribute__((always_inline)) inline T* Opaque(T* pointer) {
 // Shape functions often use the result of input_tensor() without testing it for null.
 __attribute__((always_inline)) inline void CheckNotNull(const void* tensor) {
   if (OPFORGE_UNLIKELY(Opaque(tensor) == nullptr)) ThrowNullTensor();
+}
+
+// The strides of a tensor, in elements, or null if it is dense.
+inline const int64_t* StridesOf(const OF_Tensor& tensor) {
+  if (tensor.maker_bits != OF_TENSOR_STRIDED) return nullptr;
+  return reinterpret_cast<const OF_StridedBuffer*>(tensor.buffer)->strides;
 }
 
 // Lets the SDK learn which element types a binary asks for views of.
@@ -152,6 +159,19 @@ class OPFORGE_OVERLAY Tensor {
 
 #undef OPFORGE_DEFINE_VIEW
 
+  // Returns whether the elements lie in row-major order with no gaps. Only an input whose spec says
+  // `strided` may not. Of such a tensor, any other view than strided() throws an Error.
+  bool is_dense() const { return abi_.maker_bits != OF_TENSOR_STRIDED; }
+  // Returns a view of a tensor of numbers that has exactly this rank, whether it is dense or not.
+  template <typename T, int kRank>
+  StridedView<const T, kRank> strided() const {
+    return Strided<const T, kRank>(abi_.data);
+  }
+  template <typename T, int kRank>
+  StridedView<T, kRank> strided() {
+    return Strided<T, kRank>(WritableData());
+  }
+
   // Views the elements under other sizes, which must come to the same number of elements.
   template <typename T, int kRank>
   TensorView<const T, kRank> shaped(const TensorShape& sizes) const {
@@ -163,19 +183,14 @@ class OPFORGE_OVERLAY Tensor {
   }
 
   // The elements with no type.
-  const void* data() const { return abi_.data; }
-  void* data() {
-    void* elements = abi_.data;
-    if (OPFORGE_UNLIKELY(abi_.make_writable != nullptr)) {
-      detail::ThrowIfFailed(abi_.make_writable(&abi_, &elements));
-    }
-    return elements;
-  }
+  const void* data() const { return CheckDense(), abi_.data; }
+  void* data() { return CheckDense(), WritableData(); }
   // Returns the bytes of the array of elements. For strings, those are not the text.
   std::string_view tensor_data() const { return {static_cast<const char*>(data()), TotalBytes()}; }
 
   // Shares the elements of `other` under a new shape, if that has as many. Returns whether it has.
   bool CopyFrom(const Tensor& other, const TensorShape& shape) {
+    other.CheckDense();
     if (shape.num_elements() != other.NumElements()) return false;
     Tensor reshaped = other;
     reshaped.mutable_shape() = shape;
@@ -190,6 +205,7 @@ class OPFORGE_OVERLAY Tensor {
                                             " are not within the shape ", shape())
                         .Release());
     }
+    CheckDense();
     Tensor slice = *this;
     slice.abi_.data = static_cast<char*>(abi_.data) + begin * Product(1, dims()) * ElementSize();
     slice.mutable_shape().set_dim(0, end - begin);
@@ -261,7 +277,8 @@ class OPFORGE_OVERLAY Tensor {
     detail::OnView<T>::Note();
     detail::CheckNotNull(this);
     if (OPFORGE_UNLIKELY(abi_.dtype != kType || abi_.data == nullptr ||
-                         (detail::IsText(kType) && abi_.maker_bits == 0))) {
+                         abi_.maker_bits !=
+                             (detail::IsText(kType) ? detail::kHoldsStdStrings : 0))) {
       CheckElements(kType);
     }
     return static_cast<const T*>(abi_.data);
@@ -270,12 +287,34 @@ class OPFORGE_OVERLAY Tensor {
   template <typename T>
   T* MutableElements() {
     Elements<T>();
-    return static_cast<T*>(data());
+    return static_cast<T*>(WritableData());
+  }
+
+  void* WritableData() {
+    void* elements = abi_.data;
+    if (OPFORGE_UNLIKELY(abi_.make_writable != nullptr)) {
+      detail::ThrowIfFailed(abi_.make_writable(&abi_, &elements));
+    }
+    return elements;
+  }
+
+  void CheckDense() const {
+    if (OPFORGE_UNLIKELY(!is_dense())) CheckElements(dtype());
+  }
+
+  template <typename T, int kRank>
+  StridedView<T, kRank> Strided(void* elements) const {
+    constexpr DataType kType = DataTypeToEnum<T>::value;
+    static_assert(!detail::IsText(kType), "A tensor of strings is always dense.");
+    if (OPFORGE_UNLIKELY(abi_.dtype != kType || elements == nullptr)) CheckElements(kType);
+    if (OPFORGE_UNLIKELY(dims() != kRank)) ThrowBadRank("strided", kRank);
+    return {static_cast<T*>(elements), OF_ShapeDims(&abi_.shape), detail::StridesOf(abi_)};
   }
 
   OPFORGE_RARE void CheckElements(DataType wanted) const {
     const char* problem = !IsInitialized()     ? "is not initialised"
                           : dtype() != wanted  ? "has another type"
+                          : !is_dense()        ? "is not dense: read it with strided()"
                           : NumElements() != 0 ? "holds its strings as OF_String"
                                                : nullptr;
     if (problem == nullptr) return;

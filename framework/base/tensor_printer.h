@@ -64,10 +64,21 @@ class TensorPrinter {
 
   template <typename T>
   const T& At(int64_t i) const {
-    return static_cast<const T*>(tensor_.data())[i];
+    return static_cast<const T*>(tensor_.abi().data)[i];
   }
 
-  void AddElement(int64_t i) {
+  // From an element's place in row-major order to its place in memory.
+  int64_t Offset(int64_t position) const {
+    const int64_t* strides = StridesOf(tensor_.abi());
+    if (strides == nullptr) return position;
+    int64_t offset = 0;
+    for (int d = tensor_.dims(); d-- > 0; position /= tensor_.dim_size(d))
+      offset += position % tensor_.dim_size(d) * strides[d];
+    return offset;
+  }
+
+  void AddElement(int64_t position) {
+    const int64_t i = Offset(position);
     if (IsText(tensor_.dtype())) {
       return tensor_.abi().maker_bits == kHoldsStdStrings
                  ? StrAppend(&text_, At<std::string>(i))

@@ -1,9 +1,11 @@
 #include "framework/binding/eager_call.h"
 
 #include <forward_list>
+#include <vector>
 
 #include "framework/host/accelerator.h"
 #include "framework/host/device_tensors.h"
+#include "framework/host/strides.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/short_array.h"
 
@@ -11,7 +13,7 @@ namespace opforge::binding {
 namespace {
 
 Status CheckInput(const host::BoundOp& node, int index, const OF_Tensor& input) {
-  const Status status = host::ValidateTensor(input);
+  const Status status = host::ValidateView(input);
   if (!status.ok()) return errors::InContext(status, "input '", node.InputName(index), "'");
   if (input.dtype == node.input_type(index)) return OkStatus();
   return errors::InvalidArgument("input '", node.InputName(index), "' must have type ",
@@ -37,6 +39,43 @@ __attribute__((always_inline)) inline bool IsUsual(const OF_Tensor& tensor, int3
 
 bool IsUsualAndBorrowed(const OF_Tensor& tensor, int32_t dtype) {
   return tensor.buffer == nullptr && tensor.make_writable == nullptr && IsUsual(tensor, dtype);
+}
+
+// Refuses mutable inputs that cannot be changed in place, and says which other inputs share memory
+// with one. The kernel is given copies of those, so that it reads the values from before the call.
+Status CheckInPlace(const host::BoundOp& node, const OF_Tensor* inputs,
+                    std::vector<bool>* is_shared) {
+  is_shared->resize(node.num_inputs);
+  for (int output = node.num_results(); output < node.num_outputs; ++output) {
+    const int index = node.MutatedInput(output);
+    const Tensor& changed = Tensor::FromAbi(inputs[index]);
+    const auto refuse = [&](const auto&... reason) {
+      return errors::InvalidArgument("input '", node.InputName(index),
+                                     "' is changed in place, but ", reason...);
+    };
+    if (inputs[index].make_writable != nullptr) return refuse("it is read-only");
+    if (host::OverlapsItself(changed))
+      return refuse("some of its elements share memory, as in an expanded tensor. Pass a copy");
+    for (int other = 0; other < node.num_inputs; ++other) {
+      if (other == index || !host::Overlap(changed, Tensor::FromAbi(inputs[other]))) continue;
+      if (node.input_argument(other).is_mutable)
+        return refuse("it shares memory with '", node.InputName(other), "', which is changed too");
+      (*is_shared)[other] = true;
+    }
+  }
+  return OkStatus();
+}
+
+// Brings the new values that were made in copies back to the caller's memory.
+Status WriteBack(const host::BoundOp& node, host::Queue queue, const OF_Tensor* inputs,
+                 OF_Tensor* outputs) {
+  for (int i = node.num_results(); i < node.num_outputs; ++i) {
+    const OF_Tensor& original = inputs[node.MutatedInput(i)];
+    if (outputs[i].data != original.data)
+      OPFORGE_RETURN_IF_ERROR(host::CopyElements(Tensor::FromAbi(outputs[i]), original, queue));
+    host::ClearTensor(&outputs[i]);
+  }
+  return OkStatus();
 }
 
 class GivenOutputs final : public host::OutputProvider {
@@ -74,7 +113,7 @@ Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerat
 }
 
 Status CallEagerly(const host::Kernel& kernel, const host::CallEnvironment& environment,
-                   const OF_Tensor* inputs, OF_Tensor* outputs, bool keep_on_device) {
+                   const OF_Tensor* inputs, OF_Tensor* outputs, EagerOptions options) {
   const host::BoundOp& node = kernel.node();
   const host::Queue queue = {kernel.device(), environment.stream};
   std::forward_list<Tensor> copies;
@@ -83,23 +122,34 @@ Status CallEagerly(const host::Kernel& kernel, const host::CallEnvironment& envi
   for (int i = 0; i < node.num_inputs; ++i) {
     if (OPFORGE_UNLIKELY(!IsUsual(inputs[i], node.input_types[i])))
       OPFORGE_RETURN_IF_ERROR(node.Blame(CheckInput(node, i, inputs[i])));
+  }
+  const bool in_place = options.in_place && node.num_results() != node.num_outputs;
+  std::vector<bool> is_shared;
+  if (OPFORGE_UNLIKELY(in_place))
+    OPFORGE_RETURN_IF_ERROR(node.Blame(CheckInPlace(node, inputs, &is_shared)));
+  for (int i = 0; i < node.num_inputs; ++i) {
     pointers[i] = &(borrowed[i] = inputs[i]);
     if (OPFORGE_UNLIKELY(host::DeviceOf(inputs[i]) != kernel.input_memory(i) ||
-                         (kernel.may_keep_tensors() && !host::IsUnchanging(inputs[i].buffer)))) {
+                         (kernel.may_keep_tensors() && !host::IsUnchanging(inputs[i].buffer)) ||
+                         (inputs[i].maker_bits != 0 && !node.input_argument(i).is_strided) ||
+                         (in_place && is_shared[i]))) {
       OPFORGE_RETURN_IF_ERROR(node.Blame(host::CopyTensorTo(
           kernel.input_memory(i), queue, Tensor::FromAbi(inputs[i]), &copies.emplace_front())));
       pointers[i] = &copies.front().abi();
     }
-    host::MarkReadOnly(pointers[i]);
+    const bool is_writable = OPFORGE_UNLIKELY(in_place || options.unprotected) &&
+                             (node.input_argument(i).is_mutable ? in_place : options.unprotected);
+    if (!is_writable) host::MarkReadOnly(pointers[i]);
   }
   OPFORGE_RETURN_IF_ERROR(host::Call(environment).RunOnValues(kernel, pointers.data(), outputs));
 
   Status status = Status::Adopt(detail::Guard([&] {
-    for (int i = 0; i < node.num_outputs; ++i) {
+    if (in_place) OPFORGE_RETURN_IF_ERROR(WriteBack(node, queue, inputs, outputs));
+    for (int i = 0; i < (in_place ? node.num_results() : node.num_outputs); ++i) {
       if (environment.provider != nullptr && environment.provider->Holds(i, outputs[i])) {
         outputs[i].make_writable = nullptr;
       } else {
-        host::Accelerator* memory = keep_on_device ? kernel.output_memory(i) : nullptr;
+        host::Accelerator* memory = options.keep_on_device ? kernel.output_memory(i) : nullptr;
         OPFORGE_RETURN_IF_ERROR(host::MakeExclusiveOn(memory, queue, &Tensor::FromAbi(outputs[i])));
       }
     }

@@ -17,12 +17,21 @@ namespace opforge::binding {
 Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerator* device,
                       std::shared_ptr<const host::Kernel>* kernel);
 
-// Checks and borrows the inputs, which never change, and copies those that the kernel wants
-// elsewhere or may keep. The outputs must be clear. They come back in memory that nothing else
-// shares, unless the environment's provider gave it: on the CPU, or with `keep_on_device` where
-// they were made.
+struct EagerOptions {
+  bool keep_on_device = false;
+  // Whether mutable inputs change in the caller's memory. The outputs for their new values then
+  // stay clear.
+  bool in_place = false;
+  // Whether a write to any other input reaches the caller's memory too, for finding such writes.
+  bool unprotected = false;
+};
+
+// Checks and borrows the inputs, which may be strided, and copies those that the kernel wants
+// dense, wants elsewhere or may keep. The outputs must be clear. They come back in memory that
+// nothing else shares, unless the environment's provider gave it: on the CPU, or with
+// `keep_on_device` where they were made.
 Status CallEagerly(const host::Kernel& kernel, const host::CallEnvironment& environment,
-                   const OF_Tensor* inputs, OF_Tensor* outputs, bool keep_on_device = false);
+                   const OF_Tensor* inputs, OF_Tensor* outputs, EagerOptions options = {});
 
 // A provider's answer for an output that its caller has allocated as `given`.
 Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "framework/binding/find_op.h"
 #include "framework/host/gradient_frame.h"
 #include "framework/host/plugin_status.h"
 #include "framework/host/tensors.h"
@@ -14,30 +15,6 @@
 
 namespace opforge::binding {
 namespace {
-
-// The op `name` as `library` defines it, which need not be the version that is loaded now. Null if
-// the library has no such op.
-std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
-                                          const std::shared_ptr<const host::Library>& library,
-                                          std::string_view name) {
-  const std::string full = StrCat(library->prefix, library->prefix.empty() ? "" : ">", name);
-  const auto loaded = ops.ops.find(full);
-  if (loaded != ops.ops.end() && loaded->second->definition.library == library) {
-    return loaded->second;
-  }
-  host::Op op;
-  for (const host::OpDef& def : library->ops) {
-    if (def.name == full) op.definition = {&def, library};
-  }
-  if (op.definition.def == nullptr) return nullptr;
-  for (const host::KernelDef& kernel : library->kernels) {
-    if (kernel.op == full) op.kernels.push_back({&kernel, library});
-  }
-  for (const host::GradientDef& gradient : library->gradients) {
-    if (gradient.op == full) op.gradient = {&gradient, library};
-  }
-  return std::make_shared<const host::Op>(std::move(op));
-}
 
 void InheritAttrs(const host::BoundOp& from, const host::OpDef& to, AttrList* attrs) {
   for (const host::AttrDef& attr : to.attrs) {
@@ -64,36 +41,48 @@ class Recorder final : public host::GradientFrame {
       const OF_Value* gradient = NewValue(bound.output_type(i), {&query.output_shapes[i]});
       frame_values_.push_back(query.has_output_gradient[i] != 0 ? gradient : nullptr);
     }
+    for (int i = 0; i < bound.declared().num_inputs; ++i) {
+      const int given = bound.GivenInput(i);
+      declared_inputs_.push_back(given < 0 ? nullptr : frame_values_[given]);
+      declared_needs_.push_back(given < 0 ? 0 : query.needs_gradient[given]);
+    }
     struct_size = sizeof(OF_GradientFrame);
-    node = &bound;
-    inputs = frame_values_.data();
-    outputs = inputs + bound.num_inputs;
+    node = &bound.declared();
+    inputs = declared_inputs_.data();
+    outputs = frame_values_.data() + bound.num_inputs;
     output_gradients = outputs + bound.num_outputs;
-    needs_gradient = query.needs_gradient.data();
+    needs_gradient = declared_needs_.data();
   }
 
   Status EmitOp(std::string_view name, Span<OF_Values> arguments, AttrList attrs,
                 bool inherit_attrs, OF_Values* results) override {
-    std::shared_ptr<const host::Op> op =
-        FindOwnOp(ops_, bound_.registered()->gradient.library, name);
-    if (op == nullptr) OPFORGE_RETURN_IF_ERROR(ops_.Find(name, &op));
+    std::shared_ptr<const host::Op> op;
+    OPFORGE_RETURN_IF_ERROR(FindOpFor(bound_.registered()->gradient.library, ops_, name, &op));
     if (inherit_attrs) InheritAttrs(bound_, op->def(), &attrs);
 
     host::Signature signature = {{}, {}, std::move(attrs)};
     Emitted emitted;
     std::vector<KnownInput> known;
-    for (const OF_Values& argument : arguments) {
-      signature.argument_sizes.push_back(static_cast<int32_t>(argument.count));
-      for (int64_t i = 0; i < argument.count; ++i) {
-        const int32_t number = NumberOf(argument.values[i]);
-        if (number == GradientTrace::kNone) {
+    const auto add_input = [&](int32_t number) {
+      emitted.step.inputs.push_back(number);
+      signature.AddTensor(static_cast<DataType>(values_[number].dtype));
+      known.push_back(values_[number].known);
+    };
+    const std::vector<host::ArgDef>& declared = op->def().inputs;
+    for (size_t a = 0; a < arguments.size(); ++a) {
+      signature.AddArgument();
+      for (const OF_Value* value : Span(arguments[a].values, arguments[a].count)) {
+        if (value == nullptr && a < declared.size() && declared[a].is_optional) continue;
+        if (NumberOf(value) == GradientTrace::kNone)
           return errors::InvalidArgument(name, " was given ", kNotAValue, " as input ",
                                          known.size());
-        }
-        emitted.step.inputs.push_back(number);
-        signature.input_types.push_back(static_cast<DataType>(values_[number].dtype));
-        known.push_back(values_[number].known);
+        add_input(NumberOf(value));
       }
+    }
+    if (op->def().is_random && bound_.has_seed() && arguments.size() <= declared.size()) {
+      signature.argument_sizes.resize(declared.size());
+      signature.AddArgument();
+      add_input(bound_.num_inputs - 1);
     }
     OPFORGE_RETURN_IF_ERROR(
         host::BoundOp::Bind(std::move(op), "", std::move(signature), &emitted.step.op));
@@ -124,11 +113,15 @@ class Recorder final : public host::GradientFrame {
     return OkStatus();
   }
 
-  Status ReturnGradients(Span<const OF_Value*> gradients) override {
-    OPFORGE_RETURN_IF_ERROR(CheckGradientCount(gradients.size(), bound_.num_inputs));
+  Status ReturnGradients(Span<const OF_Value*> declared) override {
+    OPFORGE_RETURN_IF_ERROR(CheckGradientCount(declared.size(), declared_inputs_.size()));
+    std::vector<const OF_Value*> gradients(bound_.num_inputs);
+    for (int i = 0; i < static_cast<int>(declared.size()); ++i) {
+      if (declared_needs_[i] != 0) gradients[bound_.GivenInput(i)] = declared[i];
+    }
     std::vector<int32_t> numbers(gradients.size(), GradientTrace::kNone);
     for (int i = 0; i < bound_.num_inputs; ++i) {
-      if (gradients[i] == nullptr || needs_gradient[i] == 0) continue;
+      if (gradients[i] == nullptr) continue;
       const std::string name = StrCat("input '", bound_.InputName(i), "'");
       numbers[i] = NumberOf(gradients[i]);
       if (numbers[i] == GradientTrace::kNone) {
@@ -139,7 +132,7 @@ class Recorder final : public host::GradientFrame {
                                             *values_[numbers[i]].known.shape));
     }
     returned_ = std::move(numbers);
-    return OkStatus();
+    return CheckNewValuesAreUsed(declared);
   }
 
   // Keeps the steps that the returned gradients need, and numbers their outputs with no gaps.
@@ -189,6 +182,24 @@ class Recorder final : public host::GradientFrame {
     bool is_needed = false;
   };
 
+  // A function that was written as if the op changed nothing would lose a part of the gradient.
+  Status CheckNewValuesAreUsed(Span<const OF_Value*> returned) const {
+    for (int i = bound_.num_results(); i < bound_.num_outputs; ++i) {
+      const OF_Value* arriving = output_gradients[i];
+      if (arriving == nullptr || std::count(returned.begin(), returned.end(), arriving) != 0)
+        continue;
+      const auto reads_it = [&](const Emitted& emitted) {
+        const std::vector<int32_t>& numbers = emitted.step.inputs;
+        return std::count(numbers.begin(), numbers.end(), NumberOf(arriving)) != 0;
+      };
+      if (std::any_of(emitted_.begin(), emitted_.end(), reads_it)) continue;
+      return errors::InvalidArgument("it does not use grad(", i,
+                                     "), the gradient of the new value of '", bound_.OutputName(i),
+                                     "'");
+    }
+    return OkStatus();
+  }
+
   const OF_Value* NewValue(DataType dtype, KnownInput known) {
     const OF_Tensor* constant =
         known.value == nullptr || detail::IsText(dtype) ? nullptr : &known.value->abi();
@@ -207,6 +218,8 @@ class Recorder final : public host::GradientFrame {
   std::deque<Value> values_;  // By number.
   std::unordered_map<const OF_Value*, int32_t> numbers_;
   std::vector<const OF_Value*> frame_values_;
+  std::vector<const OF_Value*> declared_inputs_;  // Null for one that is left out.
+  std::vector<uint8_t> declared_needs_;
   std::deque<Emitted> emitted_;
   std::optional<std::vector<int32_t>> returned_;
 };

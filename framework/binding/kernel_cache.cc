@@ -20,7 +20,10 @@ std::string KeyOf(const host::BoundOp& node, const host::Accelerator* device) {
   key.AddNumber(reinterpret_cast<intptr_t>(&node.def()));
   key.AddNumber(static_cast<int64_t>(node.registered()->generation));
   key.AddNumber(reinterpret_cast<intptr_t>(device));
-  // The attrs decide the types and lengths of all arguments.
+  // The attrs decide all else about the arguments than which of them are given.
+  key.AddNumber(node.num_inputs);
+  for (int i = 0; i < static_cast<int>(node.def().inputs.size()); ++i)
+    key.AddNumber(node.input_range(i).size());
   for (int i = 0; i < static_cast<int>(node.def().attrs.size()); ++i)
     key.AddValue(node.attr(i).abi());
   for (const auto& [name, value] : node.notes()) {

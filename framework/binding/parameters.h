@@ -19,6 +19,8 @@ struct Parameter {
   bool is_attr;
   int index;  // Into the op's inputs, or into its attrs.
   bool is_required;
+  // Whether no required parameter follows it either, so that a language lets it have a default.
+  bool has_default = false;
 };
 
 // The inputs, then the required attrs, and then the optional attrs, each in the spec's order.

@@ -54,6 +54,12 @@ struct ShapeInference::Algebra {
     return place.input < 0 ? Constant(-1) : inference->input_shapes_[place.input]->dims[place.axis];
   }
   Size Constant(int64_t value) const { return inference->NewDim(value); }
+  Size Attr(int index, int64_t value) const {
+    if ((inference->symbolic_attrs_ & host::BoundOp::AttrBit(index)) == 0) return Constant(value);
+    SymbolicDim* dim = inference->NewDim(-1);
+    dim->attr = index;
+    return dim;
+  }
   Status Combine(int32_t operation, Size a, Size b, Size* result) const {
     return inference->CombineDims(operation, a, b, result);
   }
@@ -63,10 +69,16 @@ struct ShapeInference::Algebra {
   std::vector<Size> dims;
 };
 
-ShapeInference::ShapeInference(const host::BoundOp& bound, Span<KnownInput> known)
-    : ShapeFrame(&bound), bound_(bound), known_(known) {
-  input_shapes_.reserve(known.size());
-  for (int i = 0; i < bound.num_inputs; ++i) input_shapes_.push_back(NewShape(*known[i].shape, i));
+ShapeInference::ShapeInference(const host::BoundOp& bound, Span<KnownInput> known,
+                               uint64_t symbolic_attrs)
+    : ShapeFrame(&bound.declared()), bound_(bound.declared()), symbolic_attrs_(symbolic_attrs) {
+  known_.reserve(bound_.num_inputs);
+  input_shapes_.reserve(bound_.num_inputs);
+  for (int i = 0; i < bound_.num_inputs; ++i) {
+    const int given = bound.GivenInput(i);
+    known_.push_back(given < 0 ? KnownInput{&left_out_} : known[given]);
+    input_shapes_.push_back(NewShape(*known_.back().shape, given));
+  }
   inputs = input_shapes_.data();
   output_shapes_.assign(bound.num_outputs, NewShape(-1, {}));
 }
@@ -77,11 +89,15 @@ Status ShapeInference::Run() {
     if (!status.ok()) return bound_.Blame(status);
   }
   const Status status = bound_.def().infer_shapes == nullptr ? OkStatus() : ApplyFunction();
+  for (int i = bound_.num_results(); i < bound_.num_outputs; ++i)
+    output_shapes_[i] = input_shapes_[bound_.MutatedInput(i)];
   if (status.ok()) return OkStatus();
   if (known_.empty()) return bound_.Blame(status);
   int index = 0;
   const std::string shapes = StrJoin(known_, ", ", [&](const KnownInput& input) {
-    return StrCat(bound_.InputName(index++), " has shape ", *input.shape);
+    const std::string name = bound_.InputName(index++);
+    return input.shape == &left_out_ ? name + " is left out"
+                                     : StrCat(name, " has shape ", *input.shape);
   });
   return bound_.Blame(Status(status.code(), StrCat(status.message(), " (", shapes, ")")));
 }
@@ -142,7 +158,7 @@ Status ShapeInference::Refine(int index, const OF_SymbolicShape* shape) {
   std::vector<const OF_SymbolicDim*> dims(spec.rank);
   for (int32_t axis = 0; axis < spec.rank; ++axis) {
     const auto* dim = static_cast<const SymbolicDim*>(spec.dims[axis]);
-    const bool is_open = dim->value < 0 && dim->input < 0 && dim->operation == 0;
+    const bool is_open = dim->value < 0 && dim->input < 0 && dim->attr < 0 && dim->operation == 0;
     dims[axis] = is_open ? shape->dims[axis] : Unchanged(OF_DIM_MERGE, dim, shape->dims[axis]);
   }
   output_shapes_[index] = NewShape(spec.rank, std::move(dims));

@@ -30,10 +30,11 @@ KnownInput KnownOutput(const host::BoundOp& op, const PartialTensorShape& shape,
                        const PartialTensorShape* first_input);
 
 // A size that knows how it came about, so that a framework can redo it with symbols of its own. An
-// unknown one is an input's, or an operation's result, or else depends on the data.
+// unknown one is an input's, an attr's or an operation's result, or else depends on the data.
 struct SymbolicDim : OF_SymbolicDim {
-  int32_t input = -1;
+  int32_t input = -1;  // Among the tensors that the caller gave.
   int32_t axis = 0;
+  int32_t attr = -1;
   int32_t operation = 0;  // One of OF_DIM_*.
   const SymbolicDim* operands[2] = {};
 };
@@ -41,7 +42,9 @@ struct SymbolicDim : OF_SymbolicDim {
 // Use an object once. It owns every size and shape that it hands out.
 class ShapeInference final : public host::ShapeFrame {
  public:
-  ShapeInference(const host::BoundOp& bound, Span<KnownInput> known);
+  // A size that the spec takes from one of the `symbolic_attrs`, a sum of AttrBit, counts as
+  // unknown.
+  ShapeInference(const host::BoundOp& bound, Span<KnownInput> known, uint64_t symbolic_attrs = 0);
   ShapeInference(const ShapeInference&) = delete;
   ShapeInference& operator=(const ShapeInference&) = delete;
 
@@ -72,8 +75,10 @@ class ShapeInference final : public host::ShapeFrame {
   Status ApplyFunction();
   Status Refine(int index, const OF_SymbolicShape* shape);
 
-  const host::BoundOp& bound_;
-  Span<KnownInput> known_;
+  const host::BoundOp& bound_;  // As the plugin sees it, which is how all inputs here are counted.
+  const uint64_t symbolic_attrs_;
+  const PartialTensorShape left_out_;
+  std::vector<KnownInput> known_;
   int32_t last_unknown_input_ = -1;  // Of those whose values the function has asked for.
   std::forward_list<SymbolicDim> dims_;
   std::forward_list<Shape> shapes_;

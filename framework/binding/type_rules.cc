@@ -69,14 +69,14 @@ DataType ChooseType(const ValueRange& values, DataType preferred, Span<DataType>
 
 Status ChooseInputTypes(const host::OpDef& op, const host::Signature& signature,
                         Span<Operand> operands, std::vector<TypeChoice>* choices) {
-  if (signature.argument_sizes.size() != op.inputs.size()) {
+  const size_t count = signature.argument_sizes.size();
+  if (count > op.inputs.size() + (op.is_random ? 1 : 0))
     return errors::InvalidArgument(op.name, " takes ", op.inputs.size(), " inputs, but was given ",
-                                   signature.argument_sizes.size());
-  }
+                                   count);
   choices->clear();
   std::map<GroupId, Group> groups;
   std::vector<GroupId> group_of;
-  for (size_t a = 0; a < op.inputs.size(); ++a) {
+  for (size_t a = 0; a < std::min(count, op.inputs.size()); ++a) {
     const host::ArgDef& input = op.inputs[a];
     const int attr = std::max(input.type_attr, input.type_list_attr);
     for (int32_t item = 0; item < signature.argument_sizes[a]; ++item) {
@@ -107,6 +107,7 @@ Status ChooseInputTypes(const host::OpDef& op, const host::Signature& signature,
     const bool is_refused = own != DT_INVALID && !allowed.empty() && !Contains(allowed, own);
     (*choices)[i] = is_refused ? TypeChoice() : group.choice;
   }
+  choices->resize(operands.size(), {DT_INT32, -1});  // The seed.
   return OkStatus();
 }
 

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "opforge/compat/op_kernel.h"
+#include "opforge/random.h"
 
 namespace tensorflow {
 namespace random {
@@ -34,20 +35,12 @@ class PhiloxRandom {
   void Skip(uint64_t calls) { high_ += __builtin_add_overflow(low_, calls, &low_); }
 
   ResultType operator()() {
-    ResultType x = {Low(low_), High(low_), Low(high_), High(high_)};
-    uint32_t key0 = Low(key_), key1 = High(key_);
-    for (int round = 0; round < 10; ++round, key0 += 0x9E3779B9, key1 += 0xBB67AE85) {
-      const uint64_t a = uint64_t{0xD2511F53} * x[0], b = uint64_t{0xCD9E8D57} * x[2];
-      x = {High(b) ^ x[1] ^ key0, Low(b), High(a) ^ x[3] ^ key1, Low(a)};
-    }
+    opforge::Philox block(key_, high_, low_);
     Skip(1);
-    return x;
+    return {block.Next(), block.Next(), block.Next(), block.Next()};
   }
 
  private:
-  static uint32_t Low(uint64_t bits) { return static_cast<uint32_t>(bits); }
-  static uint32_t High(uint64_t bits) { return Low(bits >> 32); }
-
   uint64_t key_ = 0;
   uint64_t low_ = 0;  // With high_, the counter.
   uint64_t high_ = 0;

@@ -41,13 +41,31 @@ class BoundOp::Binder {
       OPFORGE_RETURN_IF_ERROR(InferAttrs(static_cast<int>(i)));
     OPFORGE_RETURN_IF_ERROR(CompleteAttrs());
     OPFORGE_RETURN_IF_ERROR(PlaceOutputs());
-    bound_.input_types = reinterpret_cast<const int32_t*>(bound_.types_.data());
-    bound_.output_types = bound_.input_types + bound_.num_inputs;
+    bound_.PointAtTypes();
+    const auto is_left_out = [&](const ArgDef& input) {
+      return input.is_optional && bound_.ranges_[&input - def_.inputs.data()].size() == 0;
+    };
+    if (bound_.has_seed_ || std::any_of(def_.inputs.begin(), def_.inputs.end(), is_left_out))
+      bound_.declared_ = bound_.MakeDeclared();
     return OkStatus();
   }
 
  private:
+  // Takes the seed's argument off the end, and adds the optional inputs that are missing there.
+  void CompleteArguments() {
+    std::vector<int32_t>& sizes = signature_.argument_sizes;
+    if (def_.is_random && sizes.size() == def_.inputs.size() + 1 &&
+        (sizes.back() == 0 || sizes.back() == 1)) {
+      bound_.has_seed_ = sizes.back() == 1;
+      sizes.pop_back();
+    }
+    const auto missing = def_.inputs.begin() + std::min(sizes.size(), def_.inputs.size());
+    if (std::all_of(missing, def_.inputs.end(), [](const ArgDef& arg) { return arg.is_optional; }))
+      sizes.insert(sizes.end(), def_.inputs.end() - missing, 0);
+  }
+
   Status PlaceInputs() {
+    CompleteArguments();
     if (signature_.argument_sizes.size() != def_.inputs.size()) {
       return errors::InvalidArgument(
           "the op takes ", def_.inputs.size(), " input", def_.inputs.size() == 1 ? "" : "s", " (",
@@ -57,12 +75,13 @@ class BoundOp::Binder {
     bound_.ranges_.reserve(def_.inputs.size() + def_.outputs.size());
     for (size_t i = 0; i < def_.inputs.size(); ++i) {
       const int32_t size = signature_.argument_sizes[i];
-      if (!def_.inputs[i].is_list() && size != 1) {
+      if (!def_.inputs[i].is_list() && size != 1 && !(def_.inputs[i].is_optional && size == 0)) {
         return errors::InvalidArgument("input '", def_.inputs[i].name,
                                        "' is one tensor, but was given ", size);
       }
       OPFORGE_RETURN_IF_ERROR(AddRange(def_.inputs[i], size, &bound_.num_inputs));
     }
+    if (bound_.has_seed_) ++bound_.num_inputs;
     if (signature_.input_types.size() != static_cast<size_t>(bound_.num_inputs)) {
       return errors::InvalidArgument("the inputs are ", bound_.num_inputs, " tensors, but ",
                                      signature_.input_types.size(), " were given");
@@ -71,6 +90,10 @@ class BoundOp::Binder {
     for (int i = 0; i < bound_.num_inputs; ++i) {
       if (!detail::IsValidType(bound_.input_type(i))) {
         return errors::InvalidArgument("input '", bound_.InputName(i), "' has no valid type");
+      }
+      if (bound_.IsSeed(i) && bound_.input_type(i) != DT_INT32) {
+        return errors::InvalidArgument("the seed must have type int32, but has type ",
+                                       bound_.input_type(i));
       }
     }
     return OkStatus();
@@ -99,6 +122,12 @@ class BoundOp::Binder {
         OPFORGE_RETURN_IF_ERROR(ConformAttr(def_.attrs[index], &value));
         bound_.attrs_[index] = std::move(value);
       } else if (name[0] == '_') {
+        // A note has no spec to say that it is a double, and graph files have only floats.
+        if (value.kind() == OF_ATTR_DOUBLE) {
+          AttrDef as_float;
+          as_float.name = name, as_float.kind = OF_ATTR_FLOAT, as_float.is_list = value.is_list();
+          OPFORGE_RETURN_IF_ERROR(ConformAttr(as_float, &value));
+        }
         bound_.notes_.emplace_back(std::move(name), std::move(value));
       } else {
         return NoSuch("attr", name, def_.attrs);
@@ -111,6 +140,11 @@ class BoundOp::Binder {
     const ArgDef& arg = def_.inputs[argument];
     const Range range = bound_.input_range(argument);
     const auto argument_name = [&](int index) { return def_.inputs[index].name; };
+    for (int i = range.begin; arg.is_mutable && i < range.end; ++i) {
+      if (!detail::IsText(bound_.input_type(i))) continue;
+      return errors::InvalidArgument("input '", bound_.InputName(i),
+                                     "' is mutable, so it must hold numbers");
+    }
     if (arg.length_attr >= 0) {
       OPFORGE_RETURN_IF_ERROR(
           Decide(arg.length_attr, range.size(), "length", argument, argument_name));
@@ -183,11 +217,14 @@ class BoundOp::Binder {
         OPFORGE_RETURN_IF_ERROR(AddRange(arg, list.size(), &bound_.num_outputs));
         types.insert(types.end(), list.types().begin(), list.types().end());
       } else {
-        const int64_t size = arg.length_attr >= 0 ? bound_.attr(arg.length_attr).ints()[0] : 1;
+        const int64_t size = arg.is_mutable         ? bound_.input_range(arg.mutated_input).size()
+                             : arg.length_attr >= 0 ? bound_.attr(arg.length_attr).ints()[0]
+                                                    : 1;
         OPFORGE_RETURN_IF_ERROR(AddRange(arg, size, &bound_.num_outputs));
         types.insert(types.end(), size,
                      arg.type_attr >= 0 ? bound_.attr(arg.type_attr).types()[0] : arg.type);
       }
+      if (!arg.is_mutable) bound_.num_results_ = bound_.num_outputs;
     }
     return OkStatus();
   }
@@ -215,10 +252,59 @@ Status BoundOp::Bind(std::shared_ptr<const Op> op, std::string node_name, Signat
   return OkStatus();
 }
 
+void BoundOp::PointAtTypes() {
+  input_types = reinterpret_cast<const int32_t*>(types_.data());
+  output_types = input_types + num_inputs;
+}
+
+std::unique_ptr<const BoundOp> BoundOp::MakeDeclared() const {
+  std::unique_ptr<BoundOp> view(new BoundOp(registered_, node_name_));
+  for (size_t i = 0; i < def().inputs.size(); ++i) {
+    const int32_t begin = view->num_inputs;
+    view->types_.insert(view->types_.end(), types_.begin() + ranges_[i].begin,
+                        types_.begin() + ranges_[i].end);
+    if (def().inputs[i].is_optional && ranges_[i].size() == 0) view->types_.push_back(DT_INVALID);
+    view->num_inputs = static_cast<int32_t>(view->types_.size());
+    view->ranges_.push_back({begin, view->num_inputs});
+  }
+  view->types_.insert(view->types_.end(), types_.begin() + num_inputs, types_.end());
+  view->ranges_.insert(view->ranges_.end(), ranges_.begin() + def().inputs.size(), ranges_.end());
+  view->num_outputs = num_outputs;
+  view->num_results_ = num_results_;
+  view->attrs_ = attrs_;
+  view->notes_ = notes_;
+  view->PointAtTypes();
+  return view;
+}
+
+int BoundOp::GivenInput(int declared_index) const {
+  if (declared_ == nullptr) return declared_index;
+  if (declared_->input_type(declared_index) == DT_INVALID) return -1;
+  const int argument = declared_->ArgumentOf(false, declared_index);
+  return input_range(argument).begin + declared_index - declared_->input_range(argument).begin;
+}
+
+int BoundOp::MutatedInput(int output) const {
+  const int argument = ArgumentOf(true, output);
+  const Range inputs = input_range(def().outputs[argument].mutated_input);
+  return inputs.begin + output - output_range(argument).begin;
+}
+
+const ArgDef& BoundOp::input_argument(int index) const {
+  static const ArgDef* const kSeed = [] {
+    auto* seed = new ArgDef;
+    seed->name = "random_seed";
+    seed->type = DT_INT32;
+    return seed;
+  }();
+  return IsSeed(index) ? *kSeed : def().inputs[ArgumentOf(false, index)];
+}
+
 Signature BoundOp::signature() const {
   Signature signature = {{}, {types_.begin(), types_.begin() + num_inputs}, notes_};
   for (size_t i = 0; i < def().inputs.size(); ++i)
     signature.argument_sizes.push_back(ranges_[i].size());
+  if (has_seed_) signature.argument_sizes.push_back(1);
   for (size_t i = 0; i < attrs_.size(); ++i)
     signature.attrs.emplace_back(def().attrs[i].name, attrs_[i]);
   return signature;
@@ -233,6 +319,10 @@ Status BoundOp::Rebind(std::shared_ptr<const Op> other,
     return attr.inferred || SameAttr(given.second, attr.default_value);
   };
   Signature same = signature();
+  if (has_seed_ && other->def().inputs.size() > def().inputs.size()) {
+    same.argument_sizes.insert(same.argument_sizes.end() - 1,
+                               other->def().inputs.size() - def().inputs.size(), 0);
+  }
   AttrList& attrs = same.attrs;
   attrs.erase(std::remove_if(attrs.begin(), attrs.end(), is_dropped), attrs.end());
   return Bind(std::move(other), node_name_, std::move(same), bound);
@@ -255,6 +345,8 @@ Status BoundOp::FindAttr(std::string_view attr_name, int32_t kind, bool is_list,
                                    AttrKindName(found->kind(), found->is_list()),
                                    ", but was read as ", AttrKindName(kind, is_list));
   }
+  if (const int index = def().FindAttr(attr_name); index >= 0)
+    attrs_read_.fetch_or(AttrBit(index), std::memory_order_relaxed);
   *value = &found->abi();
   return OkStatus();
 }

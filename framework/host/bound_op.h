@@ -4,6 +4,7 @@
 #define OPFORGE_FRAMEWORK_HOST_BOUND_OP_H_
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -21,7 +22,8 @@ namespace opforge::host {
 
 using detail::Signature;
 
-// Immutable. It is the OF_Node that a plugin's callbacks get.
+// Immutable. Its inputs are the tensors that a caller gives: an optional input that is left out has
+// none, and a random op may have its seed as one more. A plugin's callbacks get declared() instead.
 class BoundOp : public OF_Node {
  public:
   static constexpr int32_t kMaxTensors = 1 << 20;  // Inputs, or outputs.
@@ -50,11 +52,29 @@ class BoundOp : public OF_Node {
   const OpDef& def() const { return registered_->def(); }
   const std::string& node_name() const { return node_name_; }
 
+  // The same use as its plugin sees it: with the type DT_INVALID in the place of each input that is
+  // left out, and with no seed. For most uses, it is this very object.
+  const BoundOp& declared() const { return declared_ != nullptr ? *declared_ : *this; }
+  // The index here of one of declared()'s inputs, or -1 if that is left out.
+  int GivenInput(int declared_index) const;
+  // Whether the last input is the seed of a random op: two int32 numbers.
+  bool has_seed() const { return has_seed_; }
+
+  // The number of outputs that come before the new values of mutable inputs.
+  int num_results() const { return num_results_; }
+  // The input that a later output is the new value of.
+  int MutatedInput(int output) const;
+
   // By index into def().attrs.
   const AttrValue& attr(int index) const { return attrs_[index]; }
   // Null if there is none. Finds notes too.
   const AttrValue* FindAttr(std::string_view attr_name) const;
   const AttrList& notes() const { return notes_; }
+
+  // The attrs that have been read through OF_Host.find_attr, as the sum of their AttrBit.
+  uint64_t attrs_read() const { return attrs_read_.load(std::memory_order_relaxed); }
+  // The attrs from the 64th on share a bit.
+  static uint64_t AttrBit(int index) { return uint64_t{1} << std::min(index, 63); }
 
   // What binds the op in the same way again. It has every attr.
   Signature signature() const;
@@ -67,9 +87,12 @@ class BoundOp : public OF_Node {
   Range output_range(int argument) const { return ranges_[def().inputs.size() + argument]; }
 
   // The argument that a tensor belongs to, and its name in messages, as in "values[2]".
-  const ArgDef& input_argument(int index) const { return def().inputs[ArgumentOf(false, index)]; }
+  const ArgDef& input_argument(int index) const;
   const ArgDef& output_argument(int index) const { return def().outputs[ArgumentOf(true, index)]; }
-  std::string InputName(int index) const { return TensorName(false, index); }
+  std::string InputName(int index) const {
+    return IsSeed(index) ? input_argument(index).name : TensorName(false, index);
+  }
+  bool IsSeed(int index) const { return has_seed_ && index == num_inputs - 1; }
   std::string OutputName(int index) const { return TensorName(true, index); }
 
   bool changes_variables() const {
@@ -91,6 +114,8 @@ class BoundOp : public OF_Node {
 
   BoundOp(std::shared_ptr<const Op> op, std::string node_name);
 
+  void PointAtTypes();
+  std::unique_ptr<const BoundOp> MakeDeclared() const;
   int ArgumentOf(bool is_output, int index) const;
   std::string TensorName(bool is_output, int index) const;
 
@@ -100,6 +125,10 @@ class BoundOp : public OF_Node {
   std::vector<AttrValue> attrs_;
   AttrList notes_;
   std::string node_name_;
+  std::unique_ptr<const BoundOp> declared_;
+  mutable std::atomic<uint64_t> attrs_read_ = 0;
+  int32_t num_results_ = 0;
+  bool has_seed_ = false;
 };
 
 }  // namespace opforge::host

@@ -84,19 +84,23 @@ OF_Status* Call::Begin(const Kernel& kernel, OF_Tensor* const* arguments,
       device = detail::ToAbi(kernel.site_->device_name);
       stream = queue_.stream;
     }
+    if (bound().def().is_random) OPFORGE_RETURN_IF_ERROR(ReadSeed(arguments));
+    if (kernel.substitutes_) substitutes();
     const auto is_variable = [](const OF_Tensor* input) {
       return input->maker_bits == kStandsForVariable;
     };
     if (std::any_of(inputs, inputs + node->num_inputs, is_variable)) {
       OPFORGE_RETURN_IF_ERROR(substitutes().ResolveVariables(kernel, queue_));
     }
-    return kernel.has_dims_ ? CheckInputShapes() : OkStatus();
+    if (kernel.has_dims_) OPFORGE_RETURN_IF_ERROR(CheckInputShapes());
+    return kernel.substitutes_ ? PrepareMutableInputs() : OkStatus();
   });
 }
 
 Status Call::End(OF_Status* failure) noexcept {
   for (int i = 0; i < node->num_outputs && failure == nullptr; ++i) {
-    failure = detail::Guard([&] { return SettleOutput(i); });
+    failure = detail::Guard(
+        [&] { return i < bound().num_results() ? SettleOutput(i) : SettleNewValue(i); });
   }
   const Variable* unassigned = nullptr;  // A kernel cannot know a variable's name.
   if (std::exchange(is_substituting_, false)) {
@@ -247,7 +251,7 @@ Status Call::SetOutput(int32_t index, const Tensor& tensor) {
     output = tensor;
     return OkStatus();
   }
-  Status status = ValidateTensor(tensor.abi());
+  Status status = ValidateView(tensor.abi());
   if (status.ok()) status = CopyTensorTo(kernel_->output_memory(index), queue_, tensor, &output);
   return status.ok() ? OkStatus() : BlameOutput(index, status);
 }
@@ -258,6 +262,7 @@ Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shap
   detail::CheckIndex("output", output, node->num_outputs);
   const Tensor& from = Tensor::FromAbi(*inputs[input]);
   *forwarded = from.abi().make_writable == nullptr && IsExclusive(from.abi().buffer) &&
+               !bound().input_argument(input).is_mutable &&
                from.dtype() == bound().output_type(output) && !detail::IsText(from.dtype()) &&
                DeviceOf(from.abi()) == kernel_->output_memory(output) &&
                !bound().input_argument(input).is_ref && environment_.provider == nullptr &&
@@ -271,9 +276,9 @@ Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shap
 Status Call::CheckInputShapes() {
   ShapeMemo& memo = kernel_->memo_;
   // A variable that has no value yet passes any check, so its shape must not be remembered.
-  const bool have_values =
-      std::none_of(inputs, inputs + node->num_inputs,
-                   [](const OF_Tensor* input) { return input->dtype == DT_INVALID; });
+  bool have_values = true;
+  for (int i = 0; i < node->num_inputs; ++i)
+    have_values &= inputs[i]->dtype == node->input_types[i];
   has_spec_shapes_ = have_values && memo.Recall(*node, inputs, &spec_shapes_);
   if (has_spec_shapes_) return OkStatus();
   SpecDims dims;
@@ -336,6 +341,28 @@ Status Call::ParallelFor(int64_t total, int64_t unit_cost, OF_RangeFn body, void
   return host::ParallelFor(environment_.threads, total, unit_cost, within_call, &loop);
 }
 
+// ---- Random numbers -----------------------------------------------------------------------------
+
+Status Call::ReadSeed(OF_Tensor* const* arguments) {
+  const BoundOp& given = kernel_->node();
+  num_callee_seeds_ = 0;
+  if (!given.has_seed()) {
+    seed_ = kernel_->extras().seeds.Draw(given.node_name());
+    return OkStatus();
+  }
+  const Tensor& seed = Tensor::FromAbi(*arguments[given.num_inputs - 1]);
+  if (seed.abi().maker_bits != 0 || seed.NumElements() != 2)
+    return errors::InvalidArgument("the seed must be two int32 numbers, but is ", seed);
+  std::memcpy(&seed_, seed.data(), sizeof(seed_));
+  return OkStatus();
+}
+
+uint64_t Call::Seed() const {
+  if (bound().def().is_random) return seed_;
+  throw Error(errors::FailedPrecondition(
+      "the kernel needs a random seed, so the op must be declared with .SetIsRandom()"));
+}
+
 // ---- Variables ----------------------------------------------------------------------------------
 
 Variable* Call::InputVariable(int32_t input) {
@@ -379,7 +406,7 @@ Status Call::AssignVariable(int32_t input, const Tensor& value) {
                             ", but was assigned ", value);
   }
   // The kernel may go on to write to the variable, so it must not share memory with anything.
-  return CopyTensorTo(kernel_->input_memory(input), queue_, value, &variable->value);
+  return CopyTensorTo(kernel_->declared_input_memory(input), queue_, value, &variable->value);
 }
 
 // ---- Inputs that a kernel writes to -------------------------------------------------------------
@@ -388,7 +415,7 @@ void Call::DeleteSubstitutes::operator()(Substitutes* substitutes) const { delet
 
 Call::Substitutes& Call::substitutes() {
   if (substitutes_ == nullptr) substitutes_.reset(new Substitutes);
-  if (!is_substituting_) substitutes_->Begin(this);
+  if (!is_substituting_) substitutes_->Begin(kernel_->node(), this);
   is_substituting_ = true;
   return *substitutes_;
 }
@@ -399,7 +426,7 @@ OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
     if (self.TotalBytes() == 0) return OkStatus();
     Call* const call = Call::current_;
     const Queue queue = call == nullptr ? Queue() : call->queue_;
-    if (call != nullptr) {
+    if (call != nullptr && self.is_dense()) {
       const std::lock_guard lock(call->mutex_);
       Call::Substitutes& substitutes = call->substitutes();
       OPFORGE_RETURN_IF_ERROR(substitutes.CopyInputUnder(self, queue));
@@ -409,7 +436,8 @@ OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
         return OkStatus();
       }
     }
-    // An attr, an input that was kept from an earlier call, or a thread of the kernel's own.
+    // An attr, a strided input, one that was kept from an earlier call, or a thread of the
+    // kernel's.
     OPFORGE_RETURN_IF_ERROR(CopyTensorTo(DeviceOf(*tensor), queue, self, &self));
     *data = tensor->data;
     return OkStatus();

@@ -3,11 +3,13 @@
 #ifndef OPFORGE_FRAMEWORK_HOST_CALL_H_
 #define OPFORGE_FRAMEWORK_HOST_CALL_H_
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "framework/host/kernel.h"
 #include "framework/host/read_only.h"
@@ -47,21 +49,37 @@ class OutputProvider {
   ~OutputProvider() = default;
 };
 
+class Call;
+
+// Runs the ops that kernels call. framework/binding implements it.
+class OpCaller {
+ public:
+  // Gives the outputs other than the new values of mutable inputs, which change in place.
+  virtual Status CallOp(Call* caller, std::string_view op, Span<OF_Tensors> arguments,
+                        AttrList attrs, std::vector<Tensor>* outputs) const = 0;
+
+ protected:
+  ~OpCaller() = default;
+};
+
 // What a caller lends to the kernels that it runs.
 struct CallEnvironment {
   Threads threads;
   Resources* resources = nullptr;
   std::string_view device;
+  const OpCaller* op_caller = nullptr;
   void* stream = nullptr;  // For a kernel on an accelerator, in place of the host's own.
   OutputProvider* provider = nullptr;
+  int32_t depth = 0;  // The number of kernels that are waiting for this call.
 };
 
 // An object makes one call at a time, and may be used again: it then allocates nothing.
 //
 // The inputs must have the node's types, be in the memory that the kernel wants them in, and be
-// marked read-only unless the kernel may reuse them. The outputs must be clear. After a success
-// each is set, fits the op's spec, and is marked read-only; after a failure, which names the node,
-// they are clear again.
+// marked read-only unless the kernel may reuse them. Only a `strided` input may be strided. A
+// mutable input that is not marked changes in place, and is then its own new value. The outputs
+// must be clear. After a success each is set, fits the op's spec, and is marked read-only; after a
+// failure, which names the node, they are clear again.
 class Call : public OF_Frame {
  public:
   using Done = void (*)(void* user, Status status);
@@ -164,6 +182,12 @@ class Call : public OF_Frame {
   Status OutputVariable(int32_t output, std::string_view name);
   Status ForwardVariable(int32_t input, int32_t output);
   Status AssignVariable(int32_t input, const Tensor& value);
+  Status CheckMutable(int32_t input) const;
+  uint64_t Seed() const;
+  // A seed for a random op that the kernel calls. Each is different.
+  uint64_t NextCalleeSeed() { return SplitSeed(Seed(), num_callee_seeds_++); }
+  const Kernel& kernel() const { return *kernel_; }
+  const CallEnvironment& environment() const { return environment_; }
   Resources& resources() const { return *environment_.resources; }
   const std::shared_ptr<const Library>& library() const { return kernel_->registered().library; }
 
@@ -187,7 +211,7 @@ class Call : public OF_Frame {
                                               OF_Tensor* const* arguments) noexcept {
     has_spec_shapes_ = kernel.has_dims_;
     return kernel.is_plain_ &&
-           (!kernel.has_dims_ || kernel.memo_.Recall(*kernel.node_, arguments, &spec_shapes_));
+           (!kernel.has_dims_ || kernel.memo_.Recall(*kernel.declared_, arguments, &spec_shapes_));
   }
 
   bool BreaksSpecShape(int32_t index) const noexcept {
@@ -197,7 +221,7 @@ class Call : public OF_Frame {
   void Point(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
              bool is_plain) noexcept {
     kernel_ = &kernel;
-    node = kernel.node_.get();
+    node = kernel.declared_;
     inputs = arguments;
     outputs = results;
     is_plain_ = is_plain;
@@ -213,6 +237,9 @@ class Call : public OF_Frame {
   OF_Status* ComputeAnywhere() noexcept;
   OF_Status* Begin(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
   Status End(OF_Status* failure) noexcept;
+  Status ReadSeed(OF_Tensor* const* arguments);
+  Status PrepareMutableInputs();
+  Status SettleNewValue(int32_t index);
   Status CheckInputShapes();
   Status CheckOutputShape(int32_t index, const TensorShape& shape) const;
   Status SpecShapeOf(int32_t index, PartialTensorShape* shape) const;
@@ -232,6 +259,8 @@ class Call : public OF_Frame {
   bool is_plain_ = false;
   bool is_substituting_ = false;
   bool has_spec_shapes_ = false;
+  uint64_t seed_ = 0;  // Of a random op.
+  std::atomic<uint64_t> num_callee_seeds_ = 0;
   Done done_ = nullptr;
   void* done_user_ = nullptr;
   std::mutex mutex_;  // For `substitutes_`, when threads of one kernel ask for mutable views.

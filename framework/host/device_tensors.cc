@@ -7,6 +7,7 @@
 
 #include "framework/host/accelerator.h"
 #include "framework/host/parallel_for.h"
+#include "framework/host/strides.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/errors.h"
 #include "opforge/base/text_tensor.h"
@@ -74,6 +75,8 @@ Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const O
 }
 
 Status CopyElements(const Tensor& from, const OF_Tensor& to, Queue queue) {
+  if (OPFORGE_UNLIKELY(!from.is_dense() || !Tensor::FromAbi(to).is_dense()))
+    return CopyStrided(from, Tensor::FromAbi(to), queue);
   const size_t bytes = from.TotalBytes();
   Queue source = {DeviceOf(from.abi())}, destination = {DeviceOf(to)};
   if (bytes == 0 || (from.data() == to.data && source == destination)) return OkStatus();

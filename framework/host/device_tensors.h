@@ -21,10 +21,11 @@ Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const O
 // Sets each element to zero, and leaves text as it is. The threads share a large tensor on the CPU.
 Status FillWithZeros(const OF_Tensor& tensor, Queue queue, const Threads& threads);
 
-// Between tensors of one size that are not text. The CPU's side of a copy is done on return.
+// Between tensors of one size that are not text, and may be strided. The CPU's side of a copy is
+// done on return.
 Status CopyElements(const Tensor& from, const OF_Tensor& to, Queue queue);
 
-// Makes a copy in the host's memory on `device`. `to` may be `from`.
+// Makes a dense copy in the host's memory on `device`. `to` may be `from`.
 Status CopyTensorTo(Accelerator* device, Queue queue, const Tensor& from, Tensor* to);
 
 // Copies `tensor` to `device` unless it is there.

@@ -3,6 +3,7 @@
 #include "framework/host/bound_op.h"
 #include "framework/host/call.h"
 #include "framework/host/gradient_frame.h"
+#include "framework/host/plugin_status.h"
 #include "framework/host/shape_frame.h"
 #include "framework/host/tensors.h"
 #include "opforge/base/exception.h"
@@ -138,6 +139,29 @@ constexpr OF_Host MakeTable() {
 
   table.allocate_on_device = [](int32_t dtype, const OF_Shape* shape, OF_Tensor* tensor) {
     return Guard([&] { return Call::AllocateOnDevice(dtype, *shape, tensor); });
+  };
+  table.check_mutable = [](OF_Frame* frame, int32_t input) {
+    return Guard([&] { return Call::FromAbi(frame).CheckMutable(input); });
+  };
+
+  table.random_seed = [](OF_Frame* frame, uint64_t* seed) {
+    return Guard([&] { return *seed = Call::FromAbi(frame).Seed(), OkStatus(); });
+  };
+  table.call_op = [](OF_Frame* frame, OF_String op, const OF_Tensors* arguments,
+                     int32_t num_arguments, const OF_Attr* attrs, int32_t num_attrs,
+                     OF_Status* (*receive)(void* user, const OF_Tensor* output), void* user) {
+    return Guard([&] {
+      Call& call = Call::FromAbi(frame);
+      AttrList list;
+      OPFORGE_RETURN_IF_ERROR(ImportAttrs(attrs, num_attrs, &list));
+      std::vector<Tensor> outputs;
+      OPFORGE_RETURN_IF_ERROR(call.environment().op_caller->CallOp(
+          &call, View(op), {arguments, static_cast<size_t>(num_arguments)}, std::move(list),
+          &outputs));
+      for (const Tensor& output : outputs)
+        OPFORGE_RETURN_IF_ERROR(FromPlugin(receive(user, &output.abi())));
+      return OkStatus();
+    });
   };
   return table;
 }

@@ -30,10 +30,19 @@ bool Fits(const KernelDef& kernel, const BoundOp& node) {
   return kernel.label == LabelOf(node);
 }
 
+// The lowest ABI level whose SDK knows the sizes of all the node's element types.
+uint32_t LevelOfTypes(const BoundOp& node) {
+  uint32_t level = 1;
+  for (const int32_t dtype : Span<int32_t>(node.input_types, node.num_inputs + node.num_outputs))
+    level = std::max(level, detail::LevelOf(dtype));
+  return level;
+}
+
 const Registered<KernelDef>* FindExactly(const BoundOp& node, std::string_view device_type) {
   const Registered<KernelDef>* best = nullptr;
   for (const Registered<KernelDef>& kernel : node.registered()->kernels) {
     if (kernel->device != device_type || !Fits(*kernel.def, node)) continue;
+    if (std::max(kernel.library->abi_level, 1u) < LevelOfTypes(node)) continue;
     if (best == nullptr || kernel->priority > (*best)->priority) best = &kernel;
   }
   return best;
@@ -58,6 +67,7 @@ Status NoKernel(const BoundOp& node, std::string_view devices) {
       StrAppend(&message, ", ", node.def().attrs[i].name, " = ", AttrToString(value));
   }
   if (!LabelOf(node).empty()) StrAppend(&message, ", label '", LabelOf(node), "'");
+  if (LevelOfTypes(node) > 1) message += " (a plugin gets float8 only if it names such a type)";
   const auto& kernels = node.registered()->kernels;
   StrAppend(
       &message,
@@ -76,20 +86,30 @@ bool IsInHostMemory(const KernelDef& kernel, const ArgDef& argument, DataType dt
 Kernel::Kernel(std::shared_ptr<const BoundOp> node, const Registered<KernelDef>* registered)
     : compute_((*registered)->decl.compute),
       object_((*registered)->decl.user),
+      declared_(&node->declared()),
       has_dims_(node->def().has_dims),
       is_async_(((*registered)->decl.flags & OF_KERNEL_ASYNC) != 0),
+      substitutes_(declared_ != node.get() || node->num_results() != node->num_outputs),
       is_plain_(
-          !is_async_ && !HasRef(node->def().outputs) &&
+          !is_async_ && !substitutes_ && !node->def().is_random && !HasRef(node->def().outputs) &&
           std::none_of(node->output_types, node->output_types + node->num_outputs, detail::IsText)),
       needs_zeros_(((*registered)->decl.promises & OF_KERNEL_WRITES_ALL_OUTPUTS) == 0),
       may_keep_tensors_(node->def().is_stateful),
-      memo_(*node),
+      memo_(*declared_),
       node_(std::move(node)),
       registered_(registered) {}
 
 Kernel::~Kernel() {
   const OF_KernelDecl& decl = registered()->decl;
   if (is_created_ && decl.destroy != nullptr) decl.destroy(object_);
+  delete extras_.load();
+}
+
+Kernel::Extras& Kernel::extras() const {
+  Extras* known = extras_.load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto made = std::make_unique<Extras>();
+  return extras_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 
 Status Kernel::Create(std::shared_ptr<const BoundOp> node, std::unique_ptr<Kernel>* kernel) {
@@ -114,7 +134,8 @@ Status Kernel::Create(std::shared_ptr<const BoundOp> node, Accelerator* device,
   };
   Site site = {device, std::string(device_name), {}, {}};
   for (int i = 0; i < node->num_inputs; ++i) {
-    site.inputs.push_back(memory(node->input_argument(i), node->input_type(i)));
+    site.inputs.push_back(node->IsSeed(i) ? nullptr
+                                          : memory(node->input_argument(i), node->input_type(i)));
   }
   for (int i = 0; i < node->num_outputs; ++i) {
     site.outputs.push_back(memory(node->output_argument(i), node->output_type(i)));
@@ -149,7 +170,7 @@ Status Kernel::Construct(std::shared_ptr<const BoundOp> node, std::string_view d
                               "locked during the call"));
   }
   if (const OF_KernelDecl& decl = (*registered)->decl; decl.create != nullptr) {
-    const Status status = FromPlugin(decl.create(decl.user, &made->node(), &made->object_));
+    const Status status = FromPlugin(decl.create(decl.user, made->declared_, &made->object_));
     if (!status.ok()) return made->node().Blame(status);
     made->is_created_ = true;
   }

@@ -12,6 +12,7 @@
 #include "framework/host/bound_op.h"
 #include "framework/host/queue.h"
 #include "framework/host/registry/op.h"
+#include "framework/host/seeds.h"
 #include "framework/host/shape_memo.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
@@ -44,6 +45,13 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
+  // What few kernels need, and so is made on first use.
+  struct Extras {
+    SeedSequence seeds;
+    std::shared_ptr<void> callees;  // The kernels that this one calls. An OpCaller owns the field.
+  };
+  Extras& extras() const;
+
   const BoundOp& node() const { return *node_; }
   const Registered<KernelDef>& registered() const { return *registered_; }
   bool is_async() const { return is_async_; }
@@ -53,8 +61,8 @@ class Kernel {
   // Starts to fetch into the cache what a call reads through this object's pointers.
   void Prefetch() const {
     __builtin_prefetch(object_);
-    __builtin_prefetch(node_.get());
-    __builtin_prefetch(reinterpret_cast<const char*>(node_.get()) + sizeof(OF_Node) - 1);
+    __builtin_prefetch(declared_);
+    __builtin_prefetch(reinterpret_cast<const char*>(declared_) + sizeof(OF_Node) - 1);
     memo_.Prefetch();
   }
 
@@ -64,6 +72,11 @@ class Kernel {
   // Where the kernel runs, and where each of its tensors is.
   Accelerator* device() const { return site_ ? site_->device : nullptr; }
   Accelerator* input_memory(int index) const { return site_ ? site_->inputs[index] : nullptr; }
+  // The same by the index that the plugin has for the input.
+  Accelerator* declared_input_memory(int index) const {
+    const int given = site_ ? node_->GivenInput(index) : -1;
+    return given < 0 ? nullptr : input_memory(given);
+  }
   Accelerator* output_memory(int index) const { return site_ ? site_->outputs[index] : nullptr; }
 
  private:
@@ -85,9 +98,12 @@ class Kernel {
   // What each call reads comes first.
   OF_Status* (*compute_)(void* kernel, OF_Frame* frame);
   void* object_;
+  const BoundOp* declared_;
   bool has_dims_;
   bool is_async_;
-  bool is_plain_;     // It is synchronous, all is on the CPU, and no output is text or a Ref.
+  bool substitutes_;  // The plugin sees other inputs than the caller gives, or changes some.
+  // It is synchronous, all is on the CPU, nothing is substituted, and no output is text or a Ref.
+  bool is_plain_;
   bool needs_zeros_;  // In the tensors that it allocates.
   bool may_keep_tensors_;
   bool is_created_ = false;
@@ -97,6 +113,7 @@ class Kernel {
   std::unique_ptr<const Site> site_;  // Null if all is on the CPU.
   // The variable that the kernel last named, which spares a steady run the look-up.
   mutable std::atomic<Variable*> variable_ = nullptr;
+  mutable std::atomic<Extras*> extras_ = nullptr;
 };
 
 }  // namespace opforge::host

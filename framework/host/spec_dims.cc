@@ -13,6 +13,7 @@ struct Sizes {
 
   Size At(SpecDims::Place place) const { return dims->SizeAt(place); }
   static Size Constant(int64_t size) { return size; }
+  static Size Attr(int /*index*/, int64_t size) { return size; }
   static Status Combine(int32_t operation, Size a, Size b, Size* result) {
     return CombineSizes(operation, a, b, result);
   }

@@ -39,8 +39,8 @@ class SpecDims {
   Status CheckOutput(int output, const TensorShape& shape) const;
 
   // The same in any arithmetic. `Algebra` has a type Size, and the functions At(Place),
-  // Constant(int64_t), Combine(operation, Size, Size, Size*) and Append(Size). Appends nothing and
-  // clears `rank_known` if the rank is unknown.
+  // Constant(int64_t), Attr(index, int64_t), Combine(operation, Size, Size, Size*) and
+  // Append(Size). Appends nothing and clears `rank_known` if the rank is unknown.
   template <typename Algebra>
   Status Evaluate(const ArgDef& output, Algebra* algebra, bool* rank_known) const {
     *rank_known = output.dims.has_value() && (ellipsis_rank_ >= 0 || EllipsisAxis(output) < 0);
@@ -77,8 +77,9 @@ class SpecDims {
     if (dim.kind == DimExpr::kLiteral || dim.kind == DimExpr::kAttr) {
       OPFORGE_RETURN_IF_ERROR(ConstantSize(dim, &constant));
     }
-    *size =
-        dim.kind == DimExpr::kName ? algebra->At(places_[dim.value]) : algebra->Constant(constant);
+    *size = dim.kind == DimExpr::kName   ? algebra->At(places_[dim.value])
+            : dim.kind == DimExpr::kAttr ? algebra->Attr(static_cast<int>(dim.value), constant)
+                                         : algebra->Constant(constant);
     return OkStatus();
   }
 

@@ -16,6 +16,7 @@ Variable* AsVariable(const OF_Tensor* tensor) {
 
 // Where `part` starts within `whole`, or -1 if it does not lie there.
 int64_t OffsetWithin(const Tensor& whole, const Tensor& part) {
+  if (!whole.is_dense() || !part.is_dense()) return -1;
   const uintptr_t offset =
       reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
   const bool within = DeviceOf(whole.abi()) == DeviceOf(part.abi()) &&
@@ -26,10 +27,19 @@ int64_t OffsetWithin(const Tensor& whole, const Tensor& part) {
 
 }  // namespace
 
-void Call::Substitutes::Begin(OF_Frame* frame) {
-  given_ = frame->inputs;
-  inputs_.assign(given_, given_ + frame->node->num_inputs);
+void Call::Substitutes::Begin(const BoundOp& node, OF_Frame* frame) {
+  given_.resize(node.declared().num_inputs);
+  for (int i = 0; i < static_cast<int>(given_.size()); ++i) {
+    const int given = node.GivenInput(i);
+    given_[i] = given < 0 ? &left_out_.abi() : frame->inputs[given];
+  }
+  inputs_ = given_;
+  values_.reserve(2 * inputs_.size());
   frame->inputs = inputs_.data();
+}
+
+void Call::Substitutes::Replace(int input, Tensor value) {
+  inputs_[input] = &values_.emplace_back(std::move(value)).abi();
 }
 
 void Call::Substitutes::End() noexcept {
@@ -40,14 +50,13 @@ void Call::Substitutes::End() noexcept {
 }
 
 Status Call::Substitutes::ResolveVariables(const Kernel& kernel, Queue queue) {
-  const BoundOp& node = kernel.node();
-  values_.reserve(inputs_.size());
+  const BoundOp& node = kernel.node().declared();
   locked_.reserve(inputs_.size());
   for (int i = 0; i < node.num_inputs; ++i) {
     Variable* variable = AsVariable(given_[i]);
     if (variable == nullptr || node.input_argument(i).is_ref) continue;
     OPFORGE_RETURN_IF_ERROR(variable->Read(&values_.emplace_back()));
-    OPFORGE_RETURN_IF_ERROR(BringTo(kernel.input_memory(i), queue, &values_.back()));
+    OPFORGE_RETURN_IF_ERROR(BringTo(kernel.declared_input_memory(i), queue, &values_.back()));
     inputs_[i] = &values_.back().abi();
     MarkReadOnly(inputs_[i]);
   }
@@ -69,7 +78,8 @@ Status Call::Substitutes::ResolveVariables(const Kernel& kernel, Queue queue) {
           AsVariable(given_[i])->name, "' holds ", Tensor::FromAbi(*inputs_[i]));
     }
     if (Variable* variable = VariableOf(i); variable && variable->value.IsInitialized()) {
-      OPFORGE_RETURN_IF_ERROR(MakeExclusiveOn(kernel.input_memory(i), queue, &variable->value));
+      OPFORGE_RETURN_IF_ERROR(
+          MakeExclusiveOn(kernel.declared_input_memory(i), queue, &variable->value));
     }
   }
   return OkStatus();
@@ -115,7 +125,7 @@ bool Call::Substitutes::FindCopy(const Tensor& tensor, Tensor* part) const {
 }
 
 bool Call::Substitutes::IsInput(const OF_Tensor* tensor) const {
-  return std::count(given_, given_ + inputs_.size(), tensor) != 0 ||
+  return std::count(given_.begin(), given_.end(), tensor) != 0 ||
          std::any_of(values_.begin(), values_.end(),
                      [&](const Tensor& value) { return &value.abi() == tensor; });
 }

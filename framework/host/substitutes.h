@@ -17,8 +17,9 @@ namespace opforge::host {
 // Keeps its memory from one call to the next.
 class Call::Substitutes {
  public:
-  // Points the frame at a list of inputs that can be changed, until End().
-  void Begin(OF_Frame* frame);
+  // Points the frame at a list of inputs that can be changed, until End(). The list has the inputs
+  // that the plugin declared: each that is left out has its place, and the seed has none.
+  void Begin(const BoundOp& node, OF_Frame* frame);
   void End() noexcept;
 
   // Replaces each input that stands for a variable: a Ref input by the variable's own value, locked
@@ -27,6 +28,11 @@ class Call::Substitutes {
   Status ResolveVariables(const Kernel& kernel, Queue queue);
   // Null unless the input is a Ref.
   Variable* VariableOf(int input) const;
+
+  // Puts `value` in the place of a mutable input that the kernel may not write to.
+  void Replace(int input, Tensor value);
+  // Whether the kernel sees the very tensor that the caller gave.
+  bool IsOriginal(int input) const { return inputs_[input] == given_[input]; }
 
   // One of the locked variables that has no value; null if there is none.
   const Variable* FindUnassigned() const;
@@ -44,9 +50,10 @@ class Call::Substitutes {
     Tensor copy;
   };
 
-  OF_Tensor* const* given_ = nullptr;
+  std::vector<OF_Tensor*> given_;
   std::vector<OF_Tensor*> inputs_;
-  std::vector<Tensor> values_;
+  std::vector<Tensor> values_;  // Each input has room for two, so they never move.
+  Tensor left_out_;
   std::vector<Variable*> locked_;
   std::forward_list<Copy> copies_;
 };

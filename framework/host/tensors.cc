@@ -97,6 +97,19 @@ Status ValidateTensor(const OF_Tensor& tensor) {
   return OkStatus();
 }
 
+Status ValidateView(const OF_Tensor& tensor) {
+  if (tensor.maker_bits != OF_TENSOR_STRIDED) return ValidateTensor(tensor);
+  if (detail::IsText(tensor.dtype) || tensor.buffer == nullptr ||
+      tensor.buffer->struct_size < sizeof(OF_StridedBuffer) ||
+      detail::StridesOf(tensor) == nullptr) {
+    return errors::InvalidArgument(
+        "a strided tensor must hold numbers, and have an OF_StridedBuffer");
+  }
+  OF_Tensor dense = tensor;
+  dense.maker_bits = 0;
+  return ValidateTensor(dense);
+}
+
 Status ImportAttr(const OF_AttrValue& from, AttrValue* to) {
   if (from.count < 0 || (from.is_list == 0 && from.count != 1) ||
       (from.count != 0 && from.values == nullptr)) {
@@ -107,6 +120,8 @@ Status ImportAttr(const OF_AttrValue& from, AttrValue* to) {
       return ImportNumbers<int64_t>(from, to);
     case OF_ATTR_FLOAT:
       return ImportNumbers<float>(from, to);
+    case OF_ATTR_DOUBLE:
+      return ImportNumbers<double>(from, to);
     case OF_ATTR_BOOL:
       return ImportNumbers<uint8_t, bool>(from, to);
     case OF_ATTR_TYPE:

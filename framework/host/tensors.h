@@ -62,6 +62,8 @@ Status CopyTensor(const Tensor& from, Tensor* to);
 // Checks all that can be checked of what a program or a plugin has filled in.
 Status ValidateShape(const OF_Shape& shape, bool may_be_partial);
 Status ValidateTensor(const OF_Tensor& tensor);
+// As ValidateTensor, but the tensor may be strided.
+Status ValidateView(const OF_Tensor& tensor);
 
 // Checks and copies a value that a program or a plugin has filled in.
 Status ImportAttr(const OF_AttrValue& from, AttrValue* to);

@@ -3,11 +3,13 @@
 #ifndef OPFORGE_SDK_DECLARATION_H_
 #define OPFORGE_SDK_DECLARATION_H_
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
 #include <type_traits>
 
+#include "opforge/base/data_type.h"
 #include "opforge/base/macros.h"
 #include "opforge/base/status.h"
 #include "opforge/plugin_abi.h"
@@ -25,8 +27,28 @@ OPFORGE_HIDDEN OPFORGE_RARE inline void* Keep(void* memory, size_t bytes) noexce
 
 OPFORGE_HIDDEN OPFORGE_RARE inline OF_String KeepText(OF_String text) noexcept {
   auto* kept = static_cast<char*>(Keep(nullptr, text.size + 1));
-  if (kept == nullptr || text.size == 0) return {kept, 0};
-  return {static_cast<char*>(std::memcpy(kept, text.data, text.size)), text.size};
+  if (kept == nullptr) return {kept, 0};
+  if (text.size != 0) std::memcpy(kept, text.data, text.size);
+  kept[text.size] = '\0';
+  return {kept, text.size};
+}
+
+// The lowest ABI level that has the clause. This only looks for words, so that an older host can
+// name the level that it lacks. The host parses the spec.
+OPFORGE_HIDDEN OPFORGE_RARE inline uint32_t LevelOf(const OF_Clause& clause) noexcept {
+  if (clause.kind == OF_CLAUSE_TYPE) return LevelOf(static_cast<int32_t>(clause.number));
+  if (clause.kind == OF_CLAUSE_RANDOM) return 2;
+  const char* type = clause.text.data == nullptr ? nullptr : std::strchr(clause.text.data, ':');
+  if (clause.kind > OF_CLAUSE_ATTR || type == nullptr) return 1;
+  if (std::strstr(type, "float8_e") != nullptr || std::strstr(type, "FLOAT8_E") != nullptr)
+    return 2;
+  char word[12] = "", next[2] = "";
+  if (clause.kind == OF_CLAUSE_ATTR) {
+    if (std::sscanf(type, ": list ( %11[a-z]", word) != 1) std::sscanf(type, ": %11[a-z]", word);
+    return std::strcmp(word, "double") == 0 ? 2 : 1;
+  }
+  const bool has_two_words = std::sscanf(type, ": %11[a-z]%*[ \t\r\n]%1[A-Za-z]", word, next) == 2;
+  return has_two_words ? 2 : 1;
 }
 
 OPFORGE_HIDDEN OPFORGE_RARE inline void AddClause(OF_Statement* statement, int32_t kind, int line,
@@ -36,6 +58,7 @@ OPFORGE_HIDDEN OPFORGE_RARE inline void AddClause(OF_Statement* statement, int32
   if (clauses == nullptr) return;
   clauses[statement->num_clauses++] = {kind, line, KeepText(text), number};
   statement->clauses = clauses;
+  NeedLevel(LevelOf(clauses[statement->num_clauses - 1]));
 }
 
 // Puts a copy of `decl` on one of the manifest's lists.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "opforge/base/exception.h"
+#include "opforge/sdk/emitted_attr.h"
 #include "opforge/sdk/gradient_value.h"
 #include "opforge/sdk/node_info.h"
 
@@ -99,7 +100,7 @@ class GradientContext : public NodeInfo {
   Values Emit(std::string_view op, Arguments arguments, const detail::EmittedAttr (&attrs)[kCount],
               bool inherit) const {
     OF_Attr abi[kCount];
-    for (size_t i = 0; i < kCount; ++i) abi[i] = attrs[i].abi();
+    for (size_t i = 0; i < kCount; ++i) abi[i] = attrs[i].abi(host());
     return Emit(op, arguments.begin(), arguments.size(), abi, kCount, inherit);
   }
   __attribute__((noinline)) Values Emit(std::string_view op, const OF_Values* arguments,

@@ -1,13 +1,11 @@
 // Value: a tensor as a gradient function sees it. Also the forms in which it gives an op its
-// arguments and attrs.
+// arguments.
 
 #ifndef OPFORGE_SDK_GRADIENT_VALUE_H_
 #define OPFORGE_SDK_GRADIENT_VALUE_H_
 
-#include <string_view>
-#include <type_traits>
+#include <utility>
 
-#include "opforge/base/attr_reader.h"
 #include "opforge/base/exception.h"
 #include "opforge/base/span.h"
 #include "opforge/base/tensor.h"
@@ -80,47 +78,6 @@ struct EmittedArgument : OF_Values {
  private:
   EmittedArgument(const Value* first, int64_t size)
       : OF_Values{reinterpret_cast<const OF_Value* const*>(first), size} {}
-};
-
-// One attr of an emitted op, borrowed.
-class EmittedAttr {
- public:
-  template <typename T>
-  EmittedAttr(std::string_view name, const T& value)
-      : attr_{ToAbi(name), {AttrTypeOf<T>::kind, AttrTypeOf<T>::is_list, 1, nullptr}} {
-    if constexpr (AttrTypeOf<T>::is_list) {
-      using Element = typename T::value_type;
-      static_assert(std::is_same_v<Element, int64_t> || std::is_same_v<Element, float> ||
-                        std::is_same_v<Element, DataType> ||
-                        std::is_base_of_v<TensorShape, Element>,
-                    "The elements of a list attr must be int64, float, DataType or shapes.");
-      attr_.value.count = static_cast<int64_t>(value.size());
-      attr_.value.values = value.data();
-    } else if constexpr (AttrKindOf<T>() == OF_ATTR_INT) {
-      own_.integer = static_cast<int64_t>(value);
-    } else if constexpr (AttrKindOf<T>() == OF_ATTR_FLOAT) {
-      own_.real = static_cast<float>(value);
-    } else if constexpr (AttrKindOf<T>() == OF_ATTR_STRING) {
-      own_.text = ToAbi(value);
-    } else {
-      attr_.value.values = &value;
-    }
-  }
-
-  OF_Attr abi() const {
-    OF_Attr attr = attr_;
-    if (attr.value.values == nullptr) attr.value.values = &own_;
-    return attr;
-  }
-
- private:
-  OF_Attr attr_;
-  // For a value that the ABI wants in another form.
-  union {
-    int64_t integer;
-    float real;
-    OF_String text;
-  } own_ = {};
 };
 
 }  // namespace detail

@@ -3,6 +3,8 @@
 #ifndef OPFORGE_SDK_KERNEL_CONTEXT_H_
 #define OPFORGE_SDK_KERNEL_CONTEXT_H_
 
+#include <cstddef>
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
@@ -10,6 +12,9 @@
 #include "opforge/base/tensor.h"
 #include "opforge/base/text_tensor.h"
 #include "opforge/plugin_abi.h"
+#include "opforge/sdk/call_argument.h"
+#include "opforge/sdk/emitted_attr.h"
+#include "opforge/sdk/manifest.h"
 #include "opforge/sdk/node_info.h"
 #include "opforge/sdk/op_requires.h"
 #include "opforge/sdk/text_arguments.h"
@@ -162,9 +167,14 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // Variables, which Ref arguments stand for. The host locks them for the whole call.
 
-  // Shares the variable's memory, so writing to it changes the variable; for strings, use
-  // replace_ref_input. It is not IsInitialized() until something is assigned.
-  Tensor mutable_input(int index, bool /*lock_held*/ = true) { return input(index); }
+  // Shares the memory of a `mutable` input or of a variable, so that writing to the result changes
+  // it. Any other input throws an Error. A variable is not IsInitialized() until something is
+  // assigned, and one of strings is changed with replace_ref_input.
+  Tensor mutable_input(int index, bool /*lock_held*/ = true) {
+    if (host().struct_size > offsetof(OF_Host, check_mutable))
+      detail::ThrowIfFailed(host().check_mutable(frame_, index));
+    return input(index);
+  }
   // Gives the variable behind a Ref input a new value.
   void replace_ref_input(int index, const Tensor& value, bool /*lock_held*/ = true) {
     detail::ThrowIfFailed(host().assign_variable(frame_, index, &detail::ToAbiForm(value).abi()));
@@ -177,6 +187,34 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   // Makes a Ref output stand for the session's variable with this name.
   void set_output_variable(int output, std::string_view name) {
     detail::ThrowIfFailed(host().output_variable(frame_, output, detail::ToAbi(name)));
+  }
+
+  // Other ops, and random numbers.
+
+  // Runs any loaded op on this kernel's device, threads and stream, and replaces `outputs`:
+  //
+  //   std::vector<Tensor> product;
+  //   OP_REQUIRES_OK(context, context->Call("MatMul", {a, b}, {{"transpose_b", true}}, &product));
+  //
+  // Give a list argument as a vector of tensors, and `{}` for an optional input that is left out.
+  // The op's mutable inputs change in place. Only a stateful op may call a stateful one, and only a
+  // random op a random one. Calls may nest 32 deep.
+  template <typename Tensors>
+  Status Call(std::string_view op, std::initializer_list<detail::CallArgument> arguments,
+              std::initializer_list<detail::EmittedAttr> attrs, Tensors* outputs) {
+    static_cast<void>(&detail::kNeedsLevel<2, Tensors>);
+    return detail::CallFromKernel<Tensors, detail::EmittedAttr>(frame_, op, arguments, attrs,
+                                                                outputs);
+  }
+
+  // Returns the seed of this call, for a generator such as the one in opforge/random.h. It throws
+  // an Error unless the op is declared with SetIsRandom().
+  template <typename Seed = uint64_t>
+  Seed random_seed() const {
+    static_cast<void>(&detail::kNeedsLevel<2, Seed>);
+    uint64_t seed = 0;
+    detail::ThrowIfFailed(host().random_seed(frame_, &seed));
+    return seed;
   }
 
   // Threads.

@@ -15,6 +15,15 @@ namespace opforge::detail {
 OPFORGE_HIDDEN inline OF_Manifest manifest = {
     sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
 
+OPFORGE_HIDDEN inline bool NeedLevel(uint32_t level) {
+  if (manifest.abi_level < level) manifest.abi_level = level;
+  return true;
+}
+
+// A template names this to raise the level of any binary that instantiates the template.
+template <uint32_t kLevel, typename User>
+OPFORGE_HIDDEN inline const bool kNeedsLevel = NeedLevel(kLevel);
+
 }  // namespace opforge::detail
 
 #endif  // OPFORGE_SDK_MANIFEST_H_

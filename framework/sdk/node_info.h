@@ -37,6 +37,10 @@ class NodeInfo {
     return static_cast<DataType>(node_->output_types[index]);
   }
 
+  // Returns whether an input is given. An `optional` input that is left out keeps its index, and
+  // has the type DT_INVALID.
+  bool has_input(int index) const { return input_type(index) != DT_INVALID; }
+
   // InputRange and OutputRange give the indices [begin, end) of the argument with this name.
   Status InputRange(std::string_view name, int* begin, int* end) const {
     return Status::Adopt(host().find_argument(node_, 0, detail::ToAbi(name), begin, end));
@@ -51,8 +55,12 @@ class NodeInfo {
   Status GetAttr(std::string_view name, T* value) const {
     using Type = detail::AttrTypeOf<T>;
     const OF_AttrValue* found = nullptr;
-    OF_Status* failure =
-        host().find_attr(node_, detail::ToAbi(name), Type::kind, Type::is_list, &found);
+    int32_t kind = Type::kind;
+    if constexpr (detail::IsRealKind(Type::kind)) {
+      Status::Adopt(host().find_attr(node_, detail::ToAbi(name), 0, 0, &found));
+      kind = found != nullptr && found->kind == OF_ATTR_DOUBLE ? OF_ATTR_DOUBLE : OF_ATTR_FLOAT;
+    }
+    OF_Status* failure = host().find_attr(node_, detail::ToAbi(name), kind, Type::is_list, &found);
     return failure != nullptr ? Status::Adopt(failure) : detail::ReadAttr(name, *found, value);
   }
   // Returns whether the node has an attr with this name, whether it was given or is a default.

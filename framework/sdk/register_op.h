@@ -50,6 +50,11 @@ class OpDefBuilder {
   // Says that the outputs depend on more than the inputs, or that the op has an effect.
   OPFORGE_HIDDEN OpDefBuilder& SetIsStateful() { return Add(OF_CLAUSE_STATEFUL, 0, {}); }
 
+  // Says that the kernel draws random numbers from context->random_seed(), and from nothing else.
+  // The framework that calls the op then supplies the seed, and the op's gradient gets the same
+  // one.
+  OPFORGE_HIDDEN OpDefBuilder& SetIsRandom() { return Add(OF_CLAUSE_RANDOM, 0, {}); }
+
   // The op still works; its wrappers and docs carry the explanation.
   OPFORGE_HIDDEN OpDefBuilder& Deprecated(int version, std::string_view explanation) {
     return Add(OF_CLAUSE_DEPRECATED, 0, explanation, version);

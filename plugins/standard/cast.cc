@@ -12,14 +12,14 @@
 namespace opforge::standard {
 namespace {
 
-using Castable = Numbers::With<bool>;
+using Castable = Numbers::With<bool, float8_e4m3fn, float8_e5m2>;
 
 template <typename T>
 constexpr bool kIsComplex = DataTypeIsComplex(DataTypeToEnum<T>::value);
 
 template <typename To, typename From>
 To ConvertElement(From x) {
-  if constexpr (kIsNarrowFloat<From>) {
+  if constexpr (!std::is_arithmetic_v<From> && !kIsComplex<From>) {
     return ConvertElement<To>(static_cast<float>(x));
   } else if constexpr (std::is_same_v<To, bool>) {
     return x != From();
@@ -62,6 +62,10 @@ TileLoop ConvertLoop(DataType from_type, DataType to_type) {
 // The bits in the significand, or in that of each part; 0 for a type that has none.
 int Precision(DataType dtype) {
   switch (dtype) {
+    case DT_FLOAT8_E5M2:
+      return 3;
+    case DT_FLOAT8_E4M3FN:
+      return 4;
     case DT_BFLOAT16:
       return 8;
     case DT_HALF:
@@ -92,8 +96,8 @@ void KeepLeadingBits(const Tensor& from, int bits, Tensor* to) {
 REGISTER_OP("Cast")
     .Input("x: SrcT")
     .Output("y: DstT")
-    .Attr("SrcT: {numbertype, bool}")
-    .Attr("DstT: {numbertype, bool}")
+    .Attr("SrcT: {numbertype, bool, float8_e4m3fn, float8_e5m2}")
+    .Attr("DstT: {numbertype, bool, float8_e4m3fn, float8_e5m2}")
     .Attr("Truncate: bool = false")
     .SetShapeFn(shape_inference::UnchangedShape)
     .Doc(R"doc(
@@ -101,7 +105,8 @@ Converts each element to another type.
 
 A floating-point number becomes an integer by rounding towards zero; one that is out of range gives
 the nearest integer of the type, and NaN gives 0. An integer that is out of range wraps round. A
-complex number loses its imaginary part. All but zero is true.
+complex number loses its imaginary part. All but zero is true. A number that is too large for
+float8_e4m3fn, which has no infinity, becomes NaN.
 
 Truncate: Whether 32-bit and 64-bit floating-point numbers round towards zero, not to the nearest,
   when they lose precision.

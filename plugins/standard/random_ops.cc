@@ -7,11 +7,12 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <cstring>
 
 #include "opforge/op.h"
+#include "opforge/random.h"
 #include "plugins/standard/arguments.h"
 #include "plugins/standard/element_types.h"
-#include "plugins/standard/philox.h"
 #include "plugins/standard/walk.h"
 
 namespace opforge::standard {
@@ -136,6 +137,28 @@ OPFORGE_REGISTER_RANDOM("RandomStandardNormal", Normal<false>,
                         "Draws values from the normal distribution with mean 0 and deviation 1.");
 OPFORGE_REGISTER_RANDOM("TruncatedNormal", Normal<true>,
                         "Draws standard normal values, leaving out those beyond -2 and 2.");
+
+// Its namespace keeps it from taking a name that a plugin has.
+REGISTER_OP("OpForge>DrawSeed")
+    .Output("seed: int32[2]")
+    .SetIsRandom()
+    .SetIsStateful()
+    .Doc("Draws a seed. A graph adds one such node for each node of a random op.");
+
+class DrawSeedOp : public OpKernel {
+ public:
+  using OpKernel::OpKernel;
+
+  void Compute(OpKernelContext* context) override {
+    Tensor* output = nullptr;
+    OP_REQUIRES_OK(context, context->allocate_output(0, &output));
+    const uint64_t seed = context->random_seed();
+    std::memcpy(output->data(), &seed, sizeof(seed));
+  }
+};
+
+REGISTER_KERNEL_BUILDER(Name("OpForge>DrawSeed").Device(DEVICE_CPU).WritesAllOutputs(), DrawSeedOp);
+REGISTER_OP_NO_GRADIENT("OpForge>DrawSeed");
 
 }  // namespace
 }  // namespace opforge::standard

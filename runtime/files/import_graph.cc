@@ -109,13 +109,19 @@ Status ReadAttrs(const GraphFile::Node& node, NodeSpec* spec) {
 
 // A file lists inputs flat, and attrs say how many each argument takes. If one does not say, it
 // takes what the others leave.
-Status SplitInputs(NodeSpec* spec) {
+Status SplitInputs(const GraphFile::Node& node, NodeSpec* spec) {
   const host::OpDef& def = spec->op->def();
   auto left = static_cast<int64_t>(spec->inputs.size());
+  const bool has_seed = def.is_random && left > 0;
+  if (has_seed) --left;
+  const AttrValue note = FindAttr(node.attrs, kGivenNote);
   std::vector<size_t> open;
   for (const host::ArgDef& arg : def.inputs) {
     int64_t size = 1;
-    if (arg.is_list()) {
+    if (arg.is_optional) {
+      const auto is_it = [&](OF_String name) { return detail::View(name) == arg.name; };
+      size = std::count_if(note.strings().begin(), note.strings().end(), is_it);
+    } else if (arg.is_list()) {
       const AttrValue given =
           FindAttr(spec->attrs, def.attrs[std::max(arg.length_attr, arg.type_list_attr)].name);
       if (given.kind() == 0) open.push_back(spec->argument_sizes.size());
@@ -123,6 +129,11 @@ Status SplitInputs(NodeSpec* spec) {
     }
     left -= spec->argument_sizes.emplace_back(std::clamp<int64_t>(size, 0, INT32_MAX));
   }
+  // The graph may be from before these inputs became optional.
+  for (size_t i = 0; note.kind() == 0 && open.empty() && left > 0 && i < def.inputs.size(); ++i) {
+    if (def.inputs[i].is_optional) left -= spec->argument_sizes[i] = 1;
+  }
+  if (has_seed) spec->argument_sizes.push_back(1);
   if (left == 0) return OkStatus();
   if (left > 0 && open.size() == 1) {
     spec->argument_sizes[open[0]] = static_cast<int32_t>(left);
@@ -144,7 +155,7 @@ Status ReadNode(const GraphFile::Node& node, const Graph& graph, NodeSpec* spec)
             : graph.FindOutput(input, &spec->inputs.emplace_back()));
   }
   OPFORGE_RETURN_IF_ERROR(ReadAttrs(node, spec));
-  return SplitInputs(spec);
+  return SplitInputs(node, spec);
 }
 
 void UpgradePlaceholder(GraphFile::Node* node) {

@@ -17,7 +17,11 @@ namespace opforge::runtime {
 
 // On the first node: the oldest version of the format whose readers understand this file.
 inline constexpr char kFormatNote[] = "_opforge_format";
-inline constexpr int64_t kGraphFormat = 1;
+// Format 2 adds double attrs, as tensors; the float8 types; and the ops of ABI level 2. A graph
+// that has none of those is written in format 1.
+inline constexpr int64_t kGraphFormat = 2;
+// The optional inputs that the node is given, if its op has any.
+inline constexpr char kGivenNote[] = "_opforge_given";
 // The node's attrs that had their default values, and so may be dropped for an op that lacks them.
 inline constexpr char kDefaultsNote[] = "_opforge_defaults";
 // The file name of the plugin that defined the node's op, for messages only.

@@ -12,6 +12,8 @@
 namespace opforge::runtime {
 namespace {
 
+constexpr std::string_view kDrawSeed = "OpForge>DrawSeed";
+
 Status JoinName(std::string_view scope, std::string_view name, std::string* joined) {
   *joined = scope.empty() ? std::string(name) : StrCat(scope, "/", name);
   const auto is_allowed = [](char c) {
@@ -62,6 +64,24 @@ binding::KnownInput WhatIsKnown(Output output) {
 }
 
 Status Graph::AddNode(NodeSpec spec, const Node** node) {
+  const host::OpDef& def = spec.op->def();
+  if (def.is_random && spec.argument_sizes.size() > def.inputs.size() &&
+      spec.argument_sizes.back() == 0)
+    spec.argument_sizes.pop_back();
+  if (def.is_random && def.name != kDrawSeed && spec.argument_sizes.size() <= def.inputs.size()) {
+    OPFORGE_RETURN_IF_ERROR(AddOne(spec, /*is_trial=*/true, node));
+    const std::string name = StrCat(spec.name.empty() ? def.name : spec.name, "/seed");
+    NodeSpec draw = {nullptr, spec.scope, name, false, "", {}, {}, {}, {}};
+    OPFORGE_RETURN_IF_ERROR(registry_->snapshot()->Find(kDrawSeed, &draw.op));
+    OPFORGE_RETURN_IF_ERROR(
+        AddOne(std::move(draw), /*is_trial=*/false, &spec.inputs.emplace_back().node));
+    spec.argument_sizes.resize(def.inputs.size());
+    spec.argument_sizes.push_back(1);
+  }
+  return AddOne(std::move(spec), /*is_trial=*/false, node);
+}
+
+Status Graph::AddOne(NodeSpec spec, bool is_trial, const Node** node) {
   const std::string& op_name = spec.op->def().name;
   std::string name;
   OPFORGE_RETURN_IF_ERROR(JoinName(spec.scope, spec.name.empty() ? op_name : spec.name, &name));
@@ -82,6 +102,7 @@ Status Graph::AddNode(NodeSpec spec, const Node** node) {
                                               UniqueName(name, by_name_, &node_suffixes_),
                                               std::move(signature), &made.op));
   OPFORGE_RETURN_IF_ERROR(InferShapes(&made));
+  if (is_trial) return OkStatus();
 
   bool takes_turn = false;
   made.device = device_setter_.Choose(made, std::move(device), &takes_turn).DebugString();

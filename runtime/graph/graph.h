@@ -47,7 +47,8 @@ class Graph {
 
   const host::Registry& registry() const { return *registry_; }
 
-  // Checks attrs, types and shapes. A failure leaves the graph as it was.
+  // Checks attrs, types and shapes. A failure leaves the graph as it was. A random op that is given
+  // no seed gets a node of its own that draws one, so that its gradient can read the same seed.
   Status AddNode(NodeSpec spec, const Node** node);
 
   // For the nodes that are added from now on.
@@ -75,6 +76,7 @@ class Graph {
   // The last suffix that each name has been given.
   using Suffixes = std::unordered_map<std::string, int64_t>;
 
+  Status AddOne(NodeSpec spec, bool is_trial, const Node** node);
   Status CheckEdges(const NodeSpec& spec) const;
 
   const host::Registry* registry_;

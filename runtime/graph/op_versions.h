@@ -19,6 +19,7 @@ class OpVersions {
   explicit OpVersions(std::shared_ptr<const host::Snapshot> loaded) : loaded_(std::move(loaded)) {}
 
   const host::Snapshot& loaded() const { return *loaded_; }
+  const std::shared_ptr<const host::Snapshot>& snapshot() const { return loaded_; }
 
   // The node's op as it was when the node was added or as it is in the snapshot, whichever is
   // later. After a failure, `op` is the former.

@@ -13,6 +13,7 @@ cc_library(
         "//runtime:__subpackages__",
     ],
     deps = [
+        "//framework/binding",
         "//framework/host",
         "//runtime:factory_registry",
         "//runtime/device",

@@ -26,6 +26,7 @@ class KernelSet final : public Places {
   KernelSet(const Graph* graph, const SessionOptions& options);
 
   const Devices& devices() const { return devices_; }
+  const std::shared_ptr<const host::Snapshot>& loaded() const { return versions_.snapshot(); }
   const Placer& placer() const { return placer_; }
 
   // Places those nodes that have no kernel yet, and runs their constructors.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/binding/nested_calls.h"
 #include "framework/host/device_tensors.h"
 #include "framework/host/resources.h"
 #include "runtime/session/executor.h"
@@ -45,7 +46,7 @@ class LocalSession final : public Session {
     OPFORGE_RETURN_IF_ERROR(host::ThreadPool::Get(options.num_threads, &environment.pool));
     environment.call = {environment.pool->threads(),
                         options.resources != nullptr ? options.resources : &made->resources_,
-                        made->kernels_.devices().all.front().full_name()};
+                        made->kernels_.devices().all.front().full_name(), &made->nested_calls_};
     environment.trace = &made->trace_;
     *session = std::move(made);
     return OkStatus();
@@ -118,6 +119,7 @@ class LocalSession final : public Session {
 
   std::mutex compile_mutex_;
   KernelSet kernels_;
+  const binding::NestedCalls nested_calls_{[this] { return kernels_.loaded(); }};
   PlanCache plans_;
 };
 

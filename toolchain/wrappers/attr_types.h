@@ -24,7 +24,8 @@ inline const AttrTypes& TypesOf(const host::AttrDef& attr) {
       {"::std::string", "string", "String"},
       {"::opforge::DataType", "opforge.DataType", "DataType"},
       {"::opforge::PartialTensorShape", "opforge.Shape", "Shape"},
-      {"::opforge::Tensor", "*opforge.Tensor", "Tensor"}};
+      {"::opforge::Tensor", "*opforge.Tensor", "Tensor"},
+      {"double", "float64", "double"}};
   static_assert(std::size(kByKind) == std::size(detail::kAttrKindNames), "Each kind needs a row.");
   return kByKind[detail::ToAttrKind(attr.kind)];
 }

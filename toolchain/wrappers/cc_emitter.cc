@@ -67,8 +67,12 @@ class OpEmitter {
     for (const binding::Parameter& parameter : binding::ParametersOf(op_)) {
       const std::string& name = wrapper.NameOf(parameter);
       if (!parameter.is_attr) {
-        const char* kind = op_.inputs[parameter.index].is_list() ? "InputList" : "Input";
+        const host::ArgDef& input = op_.inputs[parameter.index];
+        const char* kind = input.is_list()     ? "InputList"
+                           : input.is_optional ? "OptionalInput"
+                                               : "Input";
         parameters_.push_back(StrCat("const ::opforge::", kind, "& ", name));
+        if (parameter.has_default) ++num_defaults_;
         calls_.push_back(StrCat(".", kind, "(", name, ")"));
       } else if (parameter.is_required) {
         const host::AttrDef& attr = op_.attrs[parameter.index];
@@ -141,6 +145,8 @@ class OpEmitter {
 
   std::string ScopeFunction() const {
     Lines parameters = parameters_;
+    for (auto last = parameters.end() - num_defaults_; last != parameters.end(); ++last)
+      *last += " = {}";
     parameters.insert(parameters.begin(), "const ::opforge::Scope& scope");
     const char* attrs = attrs_class_.empty() ? nullptr : "{attrs.attrs.begin(), attrs.attrs.end()}";
     if (attrs != nullptr) parameters.push_back("const " + attrs_class_ + "& attrs = {}");
@@ -171,6 +177,7 @@ class OpEmitter {
   std::string outputs_struct_;  // Empty unless there are several outputs.
   Lines parameters_;            // For the inputs and the required attrs,
   Lines calls_;                 // and the NodeBuilder calls that pass them on.
+  int num_defaults_ = 0;  // The last of those parameters are optional inputs that may be left out.
 };
 
 }  // namespace

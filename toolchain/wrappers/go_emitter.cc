@@ -95,7 +95,9 @@ std::string Function(const Wrapper& wrapper, const Language& go, const char* sco
   for (const binding::Parameter& parameter : binding::ParametersOf(op)) {
     const std::string& name = wrapper.NameOf(parameter);
     if (!parameter.is_attr) {
-      parameters.push_back(StrCat(name, " ", TypeOf(op.inputs[parameter.index])));
+      // An Input may be nil.
+      const host::ArgDef& input = op.inputs[parameter.index];
+      parameters.push_back(StrCat(name, " ", input.is_optional ? "opforge.Input" : TypeOf(input)));
     } else if (parameter.is_required) {
       parameters.push_back(StrCat(name, " ", TypeOf(op.attrs[parameter.index])));
       attrs.push_back(StrCat("\"", op.attrs[parameter.index].name, "\": ", name));

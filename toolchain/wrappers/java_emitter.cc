@@ -65,7 +65,10 @@ const char* TypeOf(const host::ArgDef& argument) {
 }
 
 std::string Getter(const host::ArgDef& output) {
-  return StrCat(output.is_list() ? ".outputs(\"" : ".output(\"", output.name, "\")");
+  return StrCat(output.is_list()     ? ".outputs(\""
+                : output.is_optional ? ".optionalOutput(\""
+                                     : ".output(\"",
+                output.name, "\")");
 }
 
 class ClassEmitter {
@@ -152,7 +155,11 @@ class ClassEmitter {
       if (!parameter.is_attr) {
         const host::ArgDef& input = op.inputs[parameter.index];
         add(TypeOf(input), name, Describe(input));
-        StrAppend(&node, input.is_list() ? ".inputs(" : ".input(", name, ")");
+        StrAppend(&node,
+                  input.is_list()     ? ".inputs("
+                  : input.is_optional ? ".optionalInput("
+                                      : ".input(",
+                  name, ")");
       } else if (parameter.is_required) {
         const host::AttrDef& attr = op.attrs[parameter.index];
         add(TypeOf(attr, "[]"), name, Describe(attr));

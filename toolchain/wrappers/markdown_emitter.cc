@@ -56,6 +56,7 @@ std::string Section(const host::Library& library, const Wrapper& cc, const Wrapp
   StrAppend(&text, Paragraphs(op.description), ArgumentTable("Input", op.inputs),
             ArgumentTable("Output", op.outputs), AttrTable(op.attrs), "\n");
   if (op.is_stateful) text += "- Stateful.\n";
+  if (op.is_random) text += "- Random.\n";
   StrAppend(&text, "- C++: ", Code(cc.name), ". Python: ", Code(python.name), ".\n");
 
   // Kernels register in the order of linking, which must not show.

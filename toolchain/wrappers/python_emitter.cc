@@ -77,8 +77,11 @@ class Definitions {
   std::string Of(const Wrapper& wrapper) const {
     const host::OpDef& op = *wrapper.op;
     std::string text, result = "_opforge.Operation | None";
-    if (op.outputs.size() == 1) result = OutputType(op.outputs[0]);
-    if (op.outputs.size() > 1) {
+    if (!op.outputs.empty() && op.outputs.back().is_mutable) {
+      result = "_typing.Any";  // Only a node of a graph gives the new values.
+    } else if (op.outputs.size() == 1) {
+      result = OutputType(op.outputs[0]);
+    } else if (op.outputs.size() > 1) {
       result = StrCat("_", wrapper.name, "_outputs");
       StrAppend(&text, "\n    class ", result, "(_typing.NamedTuple):\n");
       for (size_t i = 0; i < op.outputs.size(); ++i) {
@@ -93,7 +96,8 @@ class Definitions {
                                : op.inputs[parameter.index].is_list() ? "_Sequence[_Input]"
                                                                       : "_Input";
       StrAppend(&text, "        ", wrapper.NameOf(parameter), ": ", type,
-                parameter.is_required ? ",\n" : " | None = ...,\n");
+                parameter.is_required ? "" : " | None",
+                parameter.has_default ? " = ...,\n" : ",\n");
     }
     StrAppend(&text, "        name: ", BuiltIn("str"), " | None = None,\n");
     return StrCat(text, "    ) -> ", result, ":\n", Docstring(wrapper));
@@ -113,6 +117,7 @@ class Definitions {
       case OF_ATTR_INT:
         return BuiltIn("int");
       case OF_ATTR_FLOAT:
+      case OF_ATTR_DOUBLE:
         return BuiltIn("float");
       case OF_ATTR_BOOL:
         return BuiltIn("bool");

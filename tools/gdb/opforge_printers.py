@@ -29,7 +29,10 @@ DTYPES = {
     20: ("resource", ""),
     22: ("uint32", "I"),
     23: ("uint64", "Q"),
+    24: ("float8_e5m2", "B"),
+    25: ("float8_e4m3fn", "B"),
 }
+STRIDED = 4  # OF_TENSOR_STRIDED
 INLINE_RANK, MAX_RANK = 5, 254
 # Of a tensor with more elements than this, only the ends of each dimension are shown.
 MOST_SHOWN_WHOLE, SHOWN_AT_EACH_END = 100, 3
@@ -41,6 +44,13 @@ def decode(name: str, layout: str, data: bytes) -> str:
     parts = struct.unpack(layout, data)
     if name == "bfloat16":
         parts = struct.unpack("f", b"\0\0" + data)
+    elif name == "float8_e5m2":
+        parts = struct.unpack("e", b"\0" + data)
+    elif name == "float8_e4m3fn":
+        # Its bits are those of a half that is 256 times smaller.
+        bits = (data[0] & 0x80) << 8 | (data[0] & 0x7F) << 7
+        number = 256 * struct.unpack("e", struct.pack("H", bits))[0]
+        parts = (float("nan") if data[0] & 0x7F == 0x7F else number,)
     texts = [f"{part:g}" if isinstance(part, float) else str(part) for part in parts]
     return texts[0] if len(texts) == 1 else f"({','.join(texts)})"
 
@@ -77,6 +87,17 @@ def sizes_of(shape: gdb.Value) -> list[int]:
     ]
 
 
+def offset_of(position: int, sizes: list[int], strides: gdb.Value | None) -> int:
+    """From an element's place in row-major order to its place in memory."""
+    if strides is None:
+        return position
+    offset = 0
+    for d in reversed(range(len(sizes))):
+        position, index = divmod(position, sizes[d])
+        offset += index * int(strides[d])
+    return offset
+
+
 def tensor_text(value: gdb.Value) -> str:
     tensor = value["abi_"]
     if int(tensor["dtype"]) not in DTYPES:
@@ -86,8 +107,13 @@ def tensor_text(value: gdb.Value) -> str:
         return f"{name}{shape_text(sizes)} (on a device)"
     data, size = int(tensor["data"]), struct.calcsize(layout)
 
+    strides = None
+    if tensor["maker_bits"] == STRIDED:
+        # The pointer follows the OF_Buffer in an OF_StridedBuffer.
+        strides = (tensor["buffer"] + 1).cast(gdb.lookup_type("long").pointer().pointer())[0]
+
     def number(i: int) -> str:
-        return decode(name, layout, read(data + i * size, size))
+        return decode(name, layout, read(data + offset_of(i, sizes, strides) * size, size))
 
     def text(i: int) -> str:
         element = gdb.lookup_type("std::string" if tensor["maker_bits"] else "OF_String")
@@ -96,16 +122,22 @@ def tensor_text(value: gdb.Value) -> str:
     return array_text(name, sizes, number if layout else text)
 
 
-def pointer_text(data: gdb.Value, sizes: list[int]) -> str:
+def pointer_text(data: gdb.Value, sizes: list[int], strides: gdb.Value | None = None) -> str:
     element = data.type.strip_typedefs().target().strip_typedefs().unqualified()
     is_float = element.code == gdb.TYPE_CODE_FLT
     name = str(element).removeprefix("opforge::").removeprefix("Eigen::")
-    return array_text(name, sizes, lambda i: f"{float(data[i]):g}" if is_float else str(data[i]))
+
+    def number(i: int) -> str:
+        value = data[offset_of(i, sizes, strides)]
+        return f"{float(value):g}" if is_float else str(value)
+
+    return array_text(name, sizes, number)
 
 
 def view_text(value: gdb.Value) -> str:
     rank = int(value.type.strip_typedefs().template_argument(1))
-    return pointer_text(value["data_"], [int(value["sizes_"][d]) for d in range(rank)])
+    strides = value["strides_"] if "StridedView<" in str(value.type.strip_typedefs()) else None
+    return pointer_text(value["data_"], [int(value["sizes_"][d]) for d in range(rank)], strides)
 
 
 def eigen_map_text(value: gdb.Value) -> str:
@@ -124,6 +156,11 @@ def narrow_float_text(value: gdb.Value) -> str:
     return decode(name, "e" if name == "half" else "H", struct.pack("H", int(bits)))
 
 
+def float8_text(value: gdb.Value) -> str:
+    name = "float8_e5m2" if value.type.strip_typedefs().template_argument(1) else "float8_e4m3fn"
+    return decode(name, "B", bytes([int(value["bits_"])]))
+
+
 def tensor_shape_text(value: gdb.Value) -> str:
     return "<unknown>" if value["abi_"]["rank"] < 0 else shape_text(sizes_of(value["abi_"]))
 
@@ -132,9 +169,10 @@ def tensor_shape_text(value: gdb.Value) -> str:
 PRINTERS = {
     r"(opforge|tensorflow)::Tensor": tensor_text,
     r"(opforge|tensorflow)::(Partial)?TensorShape": tensor_shape_text,
-    r"opforge::TensorView<.*>": view_text,
+    r"opforge::(Tensor|Strided)View<.*>": view_text,
     r"(opforge::detail::MapOf|Eigen::TensorMap)<Eigen::Tensor<.*, \d+, 1, \w+>.*>": eigen_map_text,
     r"(opforge|Eigen)::(half|bfloat16)": narrow_float_text,
+    r"opforge::detail::Float8<.*>": float8_text,
 }
 
 

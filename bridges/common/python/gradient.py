@@ -32,6 +32,7 @@ class Gradient(NamedTuple):
     constants: dict[int, np.ndarray[Any, Any]]
     steps: list[Step]
     results: list[int | None]  # For each input.
+    attrs_read: Sequence[str] = ()  # The steps hold only for these attrs' present values.
 
     def run(
         self,
@@ -72,10 +73,10 @@ def late_gradient(op_name: str) -> errors.Error:
     )
 
 
-def repeated_call(op_name: str, checkpoint: str) -> errors.Error:
+def repeated_call(op_name: str, checkpoint: str, kind: str = "stateful") -> errors.Error:
     """The error for a stateful op that a framework's checkpoint runs again for a backward pass."""
     return errors.FailedPreconditionError(
-        f"{op_name} is stateful, so {checkpoint} cannot run it again: the gradient would belong to "
+        f"{op_name} is {kind}, so {checkpoint} cannot run it again: the gradient would belong to "
         "a second result. Call the op outside the checkpointed function, and pass its result in."
     )
 
@@ -88,9 +89,12 @@ def trace_gradient(
     values: Sequence[Any] | None = None,
 ) -> Gradient:
     """`needs` says which inputs want a gradient. `values` has an array for each that is known."""
+    values = list(values or [None] * len(needs))
+    if use.op.is_random and use.argument_sizes[-1]:
+        values[-1] = None  # One trace serves every seed.
     known = tuple(
         None if value is None or need else np.asarray(value).tobytes()
-        for value, need in zip(values or [None] * len(needs), needs, strict=True)
+        for value, need in zip(values, needs, strict=True)
     )
     shapes = tuple(map(without_symbols, (*input_shapes, *output_shapes)))
     wanted = tuple(
@@ -115,11 +119,11 @@ def _trace(
         for dtype, shape, data in zip(use.input_types, shapes, known, strict=False)
     ]
     trace = trace_override if override else Use.trace_gradient
-    steps, results = trace(use, shapes, values, needs)
+    steps, results, attrs_read = trace(use, shapes, values, needs)
     simplifier = _Simplifier([*shapes, *shapes[len(needs) :]], values)
     for (name, *signature), inputs, output_shapes in steps:
         simplifier.add(Op.find(name).use(*signature), inputs, output_shapes)
-    return simplifier.finish(results)
+    return simplifier.finish(results)._replace(attrs_read=attrs_read)
 
 
 # A gradient may name ops of any library.
@@ -151,7 +155,9 @@ class _Simplifier:
             return [use.attrs["value"]]
         if op.name == "Shape" and is_known(shape := self._shapes[step.inputs[0]]):
             return [np.array(shape, use.output_types[0])]
-        if op.is_stateful or not all(number in self._constants for number in step.inputs):
+        if op.is_stateful or op.is_random or op.has_mutable_inputs:
+            return None
+        if not all(number in self._constants for number in step.inputs):
             return None
         if any(is_known(s) and math.prod(s or ()) > _MOST_ELEMENTS_TO_FOLD for s in step.shapes):
             return None

@@ -174,7 +174,7 @@ class Bridge(abc.ABC):
         """A function with the op's parameters and docs, which follows reloads.
 
         It calls `call(op, arguments, attrs, **options)` with the current version of the op, a list
-        for each input argument, attrs by the op's names, and the keywords among `extra`.
+        for each declared input, attrs by the op's names, and the keywords among `extra`.
         On the tensors of an OpForge graph, as in a gradient function, it adds a node instead.
         """
         # An op's own parameter keeps its name, and the option gets an underscore.
@@ -185,8 +185,9 @@ class Bridge(abc.ABC):
             if not op.is_current:
                 return self.function(Op.named(op.library, op.function).name)(*args, **kwargs)
             options = {name: kwargs.pop(key) for key, name in keywords.items() if key in kwargs}
-            inputs, attrs = op.signature.match(args, kwargs)
-            arguments = [_listed(op, *pair) for pair in zip(op.inputs, inputs, strict=True)]
+            inputs, attrs = op.declared_signature.match(args, kwargs)
+            pairs = zip(op.declared_inputs, inputs, strict=True)
+            arguments = [_listed(op, *pair) for pair in pairs]
             if any(isinstance(value, Tensor) for values in arguments for value in values):
                 return op.call_in_opforge(arguments, attrs)
             return call(op, arguments, attrs, **options)
@@ -232,10 +233,8 @@ def _described(function: Function, op: Op) -> Function:
 
 
 def _listed(op: Op, argument: Argument, value: Any) -> list[Any]:
-    if not argument.is_list:
-        return [value]
-    if isinstance(value, list | tuple):
-        return list(value)
+    if not argument.is_list or isinstance(value, list | tuple):
+        return argument.group(value)
     raise errors.ArgumentTypeError(
         f"{op.function}(): input '{argument.python_name}' takes a list of tensors, "
         f"but got a {type(value).__name__}"

@@ -25,6 +25,24 @@ class Argument(NamedTuple):
     type_list_attr: str | None
     length_attr: str | None
     types: tuple[str, ...]  # All that it may have.
+    is_optional: bool = False
+    is_mutable: bool = False  # An input that the op changes, or the output that is its new value.
+    dims: str = ""  # As in "[B, N]"; empty if the spec has none.
+
+    def group(self, value: Any) -> list[Any]:
+        """From what a function takes or returns for the argument to a list of its tensors."""
+        return (
+            list(value) if self.is_list else [] if self.is_optional and value is None else [value]
+        )
+
+    def ungroup(self, tensors: Sequence[Any]) -> Any:
+        return list(tensors) if self.is_list else tensors[0] if tensors else None
+
+
+# To a bridge, the seed of a random op is one more input.
+_SEED = Argument(
+    _wrapper.SEED, _wrapper.SEED, "", False, False, "int32", None, None, None, ("int32",), True
+)
 
 
 class Attr(NamedTuple):
@@ -57,6 +75,8 @@ class Op:
         view = self._identity[0]
         self.name = view.name
         self.is_stateful = view.is_stateful
+        self.is_random = view.is_random
+        self.num_without_default = view.num_without_default
 
         inputs, outputs, attrs = _core.describe_types(self.name)
         attr_names = [fields[1] for fields in view.attrs()]
@@ -66,12 +86,15 @@ class Op:
             types = (dtype,) if dtype else attrs[max(indices[:2])][1] or tuple(_core.type_numbers)
             names = named.name, named.python_name, named.spec
             by_type, by_types, by_length = (attr_names[i] if i >= 0 else None for i in indices)
-            return Argument(
-                *names, named.is_list, is_ref, dtype, by_type, by_types, by_length, types
-            )
+            typing = is_ref, dtype, by_type, by_types, by_length, types
+            words = named.is_optional, named.is_mutable, named.dims
+            return Argument(*names, named.is_list, *typing, *words)
 
-        self.inputs = list(map(argument, _parameters.inputs_of(view), inputs))
+        self.declared_inputs = list(map(argument, _parameters.inputs_of(view), inputs))
+        self.inputs = self.declared_inputs + [_SEED] * self.is_random
         self.outputs = list(map(argument, _parameters.outputs_of(view), outputs))
+        # The outputs that are not the new values of mutable inputs.
+        self.results = [output for output in self.outputs if not output.is_mutable]
         # Those that a caller can set. The required ones come first.
         self.attrs = [
             Attr(
@@ -118,7 +141,16 @@ class Op:
     @functools.cached_property
     def signature(self) -> _core.FunctionSignature:
         """Made on first use, as that is when a deprecated op should warn."""
-        return _core.FunctionSignature(self.wrapper.layout())
+        return _core.FunctionSignature(self.wrapper.layout(with_seed=True))
+
+    @functools.cached_property
+    def declared_signature(self) -> _core.FunctionSignature:
+        """What users call, which has no parameter for a seed."""
+        return _core.FunctionSignature(self.wrapper.layout()) if self.is_random else self.signature
+
+    @property
+    def has_mutable_inputs(self) -> bool:
+        return len(self.results) != len(self.outputs)
 
     def use(
         self, argument_sizes: Iterable[int], input_types: Iterable[str], attrs: Mapping[str, Any]
@@ -128,19 +160,22 @@ class Op:
 
     def ungroup(self, arguments: Sequence[Sequence[Any]]) -> list[Any]:
         """From a list of tensors for each input argument to what the op's function takes."""
-        pairs = zip(self.inputs, arguments, strict=True)
-        return [list(tensors) if argument.is_list else tensors[0] for argument, tensors in pairs]
+        return [
+            argument.ungroup(group) for argument, group in zip(self.inputs, arguments, strict=False)
+        ]
 
-    def flatten(self, result: Any) -> list[Any]:
+    def flatten(self, result: Any, *, in_place: bool = False) -> list[Any]:
         """From what the op's function returns to a list of its tensors."""
-        parts = [result] if len(self.outputs) == 1 else result or ()
-        pairs = zip(self.outputs, parts, strict=True)
-        return [tensor for output, part in pairs for tensor in (part if output.is_list else [part])]
+        outputs = self.results if in_place else self.outputs
+        parts = [result] if len(outputs) == 1 else result or ()
+        pairs = zip(outputs, parts, strict=True)
+        return [tensor for output, part in pairs for tensor in output.group(part)]
 
     def call_in_opforge(self, arguments: Sequence[Sequence[Any]], attrs: Mapping[str, Any]) -> Any:
         """Calls the op's own function, on arrays or on the tensors of a graph."""
         keywords = {attr.python_name: attrs[attr.name] for attr in self.attrs if attr.name in attrs}
-        return getattr(self.library, self.function)(*self.ungroup(arguments), **keywords)
+        inputs = self.ungroup(arguments[: len(self.declared_inputs)])
+        return getattr(self.library, self.function)(*inputs, **keywords)
 
     def convert(
         self,
@@ -167,6 +202,16 @@ class Op:
             value if name else from_array(array)
             for value, name, array in zip(values, names, arrays, strict=True)
         ]
+
+    def types_for_numbers(self, arguments: Sequence[Sequence[Any]]) -> list[str]:
+        """Takes the name of each tensor's type, or a number in its place. Gives a name for each."""
+        values = tuple(value for tensors in arguments for value in tensors)
+        return self.signature.types_for_numbers(tuple(map(len, arguments)), values)
+
+    def is_marked_not_differentiable(self) -> bool:
+        with _library.lock:
+            libraries = list(_library.loaded.values())
+        return any(self.name in library._handle.not_differentiable() for library in libraries)
 
     def _is_outdated(self) -> bool:
         library, function = self.library, self.function

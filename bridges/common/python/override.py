@@ -46,7 +46,7 @@ def trace_override(
         for step in added
     ]
     by_input = {x: numbers[g] for x, g in zip(xs, found, strict=True) if g is not None}
-    return steps, list(map(by_input.get, inputs))
+    return steps, list(map(by_input.get, inputs)), list(use.attrs)
 
 
 def _has_gradient(tensor: Tensor) -> bool:

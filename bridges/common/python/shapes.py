@@ -1,12 +1,12 @@
 """Working out what a shape rule inferred, with a framework's own symbolic sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 # A size is an int, None if it is unknown, or a framework's symbol.
 Shape = tuple[Any, ...] | None
 
-_CONSTANT, _INPUT, _OPERATION = 1, 2, 3  # OF_SIZE_* in the C API.
+_CONSTANT, _INPUT, _OPERATION, _ATTR = 1, 2, 3, 5  # OF_SIZE_* in the C API.
 _MERGE = 1  # OF_DIM_MERGE.
 
 
@@ -20,6 +20,12 @@ def without_symbols(shape: Shape) -> Shape:
 
 class SizeAlgebra:
     """What Python's arithmetic cannot do with a framework's symbols."""
+
+    def __init__(self, attrs: Mapping[str, Any] | None = None) -> None:
+        self.attrs = attrs or {}  # The symbols for the attrs whose values are only examples.
+
+    def depend_on(self, attrs: Sequence[str]) -> None:
+        """Hears that the result holds only for the values that these attrs were given."""
 
     def merge(self, a: Any, b: Any) -> Any:
         """Takes two sizes that must be equal."""
@@ -37,17 +43,19 @@ class SizeAlgebra:
 
     def evaluate(
         self,
-        table: Sequence[tuple[int, ...]],
+        table: Sequence[tuple[Any, ...]],
         outputs: Sequence[Sequence[int] | None],
         inputs: Sequence[Any],
     ) -> list[Shape]:
-        """Takes what _core.Use.infer gives, and the inputs' shapes."""
+        """Takes what _core.BoundSignature.infer gives, and the inputs' shapes."""
         sizes: list[Any] = []
         for origin, value, tensor, axis, operation, left, right in table:
             if origin == _CONSTANT:
                 sizes.append(value)
             elif origin == _INPUT:
                 sizes.append(None if inputs[tensor] is None else inputs[tensor][axis])
+            elif origin == _ATTR:
+                sizes.append(self.attrs[tensor])
             elif origin == _OPERATION:
                 sizes.append(self._combine(operation, sizes[left], sizes[right]))
             else:

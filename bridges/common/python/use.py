@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 # A gradient's steps, and for each input the number of its gradient, or None. Values go by number:
 # the op's inputs, its outputs, the outputs' gradients, and then the outputs of each step in turn. A
 # step is ((op name, argument sizes, input types, attrs), its inputs' numbers, its outputs' shapes).
-Trace = tuple[list[Any], list[int | None]]
+# Last come the names of the attrs that the gradient function has read.
+Trace = tuple[list[Any], list[int | None], list[str]]
 
 
 def grouped(tensors: Iterable[Any], sizes: Iterable[int]) -> list[list[Any]]:
@@ -67,10 +68,11 @@ class Use:
         algebra: SizeAlgebra | None = None,
     ) -> list[Shape]:
         """The outputs' shapes. `values` has an array for each input that is known, else None."""
-        table, outputs = self._handle.infer(
-            tuple(map(without_symbols, shapes)), tuple(values or [None] * len(shapes))
-        )
-        return (algebra or SizeAlgebra()).evaluate(table, outputs, shapes)
+        algebra = algebra or SizeAlgebra()
+        known = tuple(map(without_symbols, shapes)), tuple(values or [None] * len(shapes))
+        table, outputs, attrs_read = self._handle.infer(*known, tuple(algebra.attrs))
+        algebra.depend_on(attrs_read)
+        return algebra.evaluate(table, outputs, shapes)
 
     def trace_gradient(
         self, shapes: Sequence[Shape], values: Sequence[Any], needs: Sequence[bool]
@@ -84,9 +86,15 @@ class Use:
     def group_inputs(self, tensors: Iterable[Any]) -> list[list[Any]]:
         return grouped(tensors, self.argument_sizes)
 
-    def pack(self, outputs: Iterable[Any]) -> Any:
+    def pack(self, outputs: Iterable[Any], *, in_place: bool = False) -> Any:
         """As the op's function returns them: None, a tensor, a list, or a named tuple of those."""
-        return self._handle.pack(list(outputs))
+        return self._handle.pack(list(outputs), in_place)
+
+    def mutated_inputs(self) -> dict[int, int]:
+        """From the index of each mutable input tensor to that of its new value."""
+        groups = zip(self.op.inputs, self.group_inputs(itertools.count()), strict=True)
+        inputs = [index for argument, group in groups if argument.is_mutable for index in group]
+        return {index: i for i, index in enumerate(inputs, len(self.output_types) - len(inputs))}
 
     def output_names(self) -> list[str]:
         """For each tensor, as in "parts[1]"."""

@@ -37,6 +37,7 @@ class _Call:
     def __init__(self, use: Use, shapes: tuple[Any, ...], is_pinned: bool) -> None:
         self.results = list(map(jax.ShapeDtypeStruct, shapes, use.output_types))
         self.has_effect = use.op.is_stateful or not self.results
+        self.aliases = use.mutated_inputs()
         self._name = use.op.name
         self._description = _handler.describe(use)
         self._generation = use.op.signature.generation if is_pinned else 0
@@ -72,13 +73,15 @@ def _batch(inputs: Sequence[Any], axes: Sequence[Any], *, op: _Call) -> tuple[An
 def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
     target, attributes = op.target(context.module_context.lowering_parameters.for_export)
     if not op.has_effect:
-        return jax.ffi.ffi_lowering(target)(context, *inputs, **attributes)
+        return jax.ffi.ffi_lowering(target, operand_output_aliases=op.aliases)(
+            context, *inputs, **attributes
+        )
     if getattr(context.module_context.axis_context, "num_devices", 1) > 1:
         raise errors.UnimplementedError(
             f"{op} has state or side effects, and XLA cannot run such a call in a program for "
             "several devices. Call it within shard_map, or on arrays that are on one device."
         )
-    rule = jax.ffi.ffi_lowering(target, has_side_effect=True)
+    rule = jax.ffi.ffi_lowering(target, has_side_effect=True, operand_output_aliases=op.aliases)
     # Each call takes the token that the one before gave, as its last operand.
     token = [core.abstract_token]
     with_token = context.replace(

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 from opforge import errors
-from opforge._bridge import NUMERIC_TYPES, Bridge, Op
+from opforge._bridge import NUMERIC_TYPES, Bridge, Op, Use, grouped
 from opforge.jax import _call, _custom_call, _handler, _results
 
 
@@ -34,14 +34,47 @@ def _check_attrs(op: Op, attrs: dict[str, Any]) -> None:
             )
 
 
+def _seed_from(op: Op, key: Any) -> Any:
+    if key is None:
+        raise errors.ArgumentTypeError(
+            f"{op.function}() draws random numbers, so it needs a key, as in key=jax.random.key(0)."
+        )
+    return jax.lax.bitcast_convert_type(jax.random.bits(key, (2,), np.uint32), np.int32)
+
+
+def _is_weak(value: Any) -> bool:
+    """Whether it was a Python number, which under `jit` becomes a weakly typed value."""
+    return isinstance(value, jax.Array | jax.core.Tracer) and bool(jax.typeof(value).weak_type)
+
+
+def _use_of(op: Op, sizes: list[int], inputs: list[Any], attrs: dict[str, Any]) -> Use:
+    """A weakly typed input is replaced by one of the op's type, if its own will not do."""
+    types = ["string" if value.dtype.kind in "OSU" else value.dtype.name for value in inputs]
+    try:
+        return op.use(sizes, types, attrs)
+    except errors.ArgumentTypeError:
+        if not any(map(_is_weak, inputs)):
+            raise
+    pairs = zip(inputs, types, strict=True)
+    described = (np.zeros((), name).item() if _is_weak(value) else name for value, name in pairs)
+    types = op.types_for_numbers(grouped(described, sizes))
+    inputs[:] = [x.astype(t) if _is_weak(x) else x for x, t in zip(inputs, types, strict=True)]
+    return op.use(sizes, types, attrs)
+
+
 def _run(
-    op: Op, arguments: list[list[Any]], attrs: dict[str, Any], result_shapes: Any = None
+    op: Op,
+    arguments: list[list[Any]],
+    attrs: dict[str, Any],
+    result_shapes: Any = None,
+    key: Any = None,
 ) -> Any:
     _check_attrs(op, attrs)
     arguments = [list(map(_as_jax_would, values)) for values in arguments]
+    if op.is_random:
+        arguments.append([_seed_from(op, key)])
     inputs = op.convert(arguments, _type_of, np.asarray)
-    types = ["string" if value.dtype.kind in "OSU" else value.dtype.name for value in inputs]
-    use = op.use(map(len, arguments), types, attrs)
+    use = _use_of(op, list(map(len, arguments)), inputs, attrs)
     return use.pack(_call.apply(use, inputs, _results.read_given(use, result_shapes)))
 
 
@@ -50,7 +83,7 @@ class Jax(Bridge):
     types = NUMERIC_TYPES
 
     def make_function(self, op: Op) -> Callable[..., Any]:
-        return self.python_function(op, _run, extra=["result_shapes"])
+        return self.python_function(op, _run, extra=["result_shapes"] + ["key"] * op.is_random)
 
     def prepare(self) -> None:
         _handler.register()

@@ -88,6 +88,7 @@ def _tensor(value: Any) -> bytes:
 _WRITERS: dict[str, Callable[[Any], bytes]] = {
     "int": _integer,
     "float": lambda number: struct.pack("<d", number),
+    "double": lambda number: struct.pack("<d", number),
     "bool": _integer,
     "string": _text,
     "type": _type,

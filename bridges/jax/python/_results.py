@@ -40,9 +40,10 @@ def check_type(use: Use, name: str, dtype: str) -> None:
 
 def read_given(use: Use, given: Any) -> list[Shape]:
     """Takes `result_shapes`: one shape, or a list with a shape or None for each result."""
-    count = len(use.output_types)
     if given is None:
-        return [None] * count
+        return [None] * len(use.output_types)
+    num_new_values = len(use.mutated_inputs())
+    count = len(use.output_types) - num_new_values
     given = jax.tree.map(_without_type, given)
     is_sequence = isinstance(given, list | tuple)
     is_one = is_sequence and not any(isinstance(item, list | tuple | None) for item in given)
@@ -50,11 +51,11 @@ def read_given(use: Use, given: Any) -> list[Shape]:
     if not is_sequence or len(shapes) != count or not all(map(_is_shape_or_none, shapes)):
         raise errors.ArgumentTypeError(
             f"{use.op.function}(): result_shapes needs a shape, or None, for each of "
-            f"{', '.join(use.output_names())}, but got {given!r}."
+            f"{', '.join(use.output_names()[:count])}, but got {given!r}."
         )
     return [
         None if shape is None else tuple(int(n) if isinstance(n, np.integer) else n for n in shape)
-        for shape in shapes
+        for shape in [*shapes, *[None] * num_new_values]
     ]
 
 

@@ -26,10 +26,16 @@ def translation_table() -> dict[Any, Callable[..., Any]]:
 def _translation(op: Op) -> Callable[..., Any]:
     def translate(*args: Any, **kwargs: Any) -> Any:
         given, settings = op.signature.match(args, kwargs)
-        arguments = [list(value) if isinstance(value, Sequence) else [value] for value in given]
+        arguments = [
+            argument.group(value) for argument, value in zip(op.inputs, given, strict=True)
+        ]
+        if op.is_random:
+            arguments[-1] = []  # ONNX Runtime's node draws its own seed.
         attrs = {name: _from_exporter(op, name, value) for name, value in settings.items()}
-        inputs = [value for values in arguments for value in values]
-        use = op.use(map(len, arguments), (value.dtype.numpy().name for value in inputs), attrs)
+        types = (value.dtype.numpy().name for values in arguments for value in values)
+        use = op.use(map(len, arguments), types, attrs)
+        pairs = zip(op.declared_inputs, arguments, strict=False)
+        inputs = [v for a, values in pairs for v in (values or [None] * a.is_optional)]
         return _results(use, _add_node(use, inputs))
 
     return translate
@@ -72,23 +78,25 @@ def _from_exporter(op: Op, attr: str, value: Any) -> Any:
 def _add_node(use: Use, inputs: Sequence[Any]) -> list[Any]:
     """ONNX Script adds a node by calling an op with a schema, so this use is given its own."""
     attributes = _node.attributes(use.op, {**implied_attrs(use), **use.attrs})
-    if use.op.is_stateful:
+    if use.op.is_stateful or use.op.is_random:
         # The exporter's optimiser merges nodes that have equal inputs and attributes.
         attributes.append(onnx.helper.make_attribute("opforge.call", next(_call_numbers)))
 
-    def parameters(stem: str, types: Sequence[str]) -> list[OpSchema.FormalParameter]:
-        names = (onnx.TensorProto.DataType.Name(_node.element_type(dtype)) for dtype in types)
-        return [
-            OpSchema.FormalParameter(f"{stem}.{index}", f"tensor({name.lower()})")
-            for index, name in enumerate(names)
-        ]
+    def parameter(name: str, dtype: str | None) -> OpSchema.FormalParameter:
+        """`dtype` is None for an input that is left out."""
+        element = onnx.TensorProto.DataType.Name(_node.element_type(dtype or "float32"))
+        option = OpSchema.FormalParameterOption
+        kind = option.Single if dtype else option.Optional
+        return OpSchema.FormalParameter(name, f"tensor({element.lower()})", param_option=kind)
 
+    given = iter(use.input_types)
+    types = [None if value is None else next(given) for value in inputs]
     schema = OpSchema(
         use.op.name,
         _OPSET.domain,
         _OPSET.version,
-        inputs=parameters("input", use.input_types),
-        outputs=parameters("output", use.output_types),
+        inputs=[parameter(f"input.{i}", dtype) for i, dtype in enumerate(types)],
+        outputs=[parameter(f"output.{i}", dtype) for i, dtype in enumerate(use.output_types)],
         attributes=[OpSchema.Attribute(a.name, OpSchema.AttrType(a.type)) for a in attributes],
     )
     values = {a.name: ir.serde.deserialize_attribute(a) for a in attributes}

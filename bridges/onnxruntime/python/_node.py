@@ -42,6 +42,8 @@ def _encode(kind: str, is_list: bool, value: Any) -> tuple[Any, Any]:
         raise ValueError("ONNX Runtime cannot give a list of tensors to a custom op")
     if kind == "tensor" or (kind == "string" and is_list):
         return _tensor(np.array(value, object) if is_list else value), AttributeProto.TENSOR
+    if kind == "double":
+        return _tensor(np.array(value, np.float64)), AttributeProto.TENSOR
     if kind == "string":
         return value, AttributeProto.STRING
     convert: Any = {"float": float, "type": element_type}.get(kind, lambda number: number)

@@ -48,6 +48,8 @@ def _call(
     op: Op, arguments: list[list[Any]], attrs: dict[str, Any], name: str | None = None
 ) -> Any:
     arguments = [list(map(_packed, values)) for values in arguments]
+    if op.is_random:
+        arguments.append([_node.draw_seed(op.name)])
     _check_tensors(op, arguments)
     converted = op.convert(arguments, _type_of, tf.constant)
     inputs = [tf.convert_to_tensor(value) for value in converted]  # Variables are read here.

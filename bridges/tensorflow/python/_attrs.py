@@ -7,7 +7,7 @@ from opforge._bridge import Use
 from opforge._bridge.nodes import implied_attrs
 
 # The field of an AttrValue, and of its list, for each kind.
-_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s"}
+_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s", "double": "s"}
 
 
 def from_user(value: Any) -> Any:
@@ -26,6 +26,8 @@ def from_node(kind: str, value: Any) -> Any:
     """Takes what an operation's `get_attr` gives for an attr with elements of this kind."""
     if isinstance(value, list):
         return [from_node(kind, item) for item in value]
+    if kind == "double":
+        return float(value)
     if kind == "tensor":
         return tf.make_ndarray(value)
     return from_user(tf.TensorShape(value) if kind == "shape" else value)
@@ -37,6 +39,9 @@ def of(use: Use) -> dict[str, tuple[str, bool, Any]]:
         name: ("int" if isinstance(value, int) else "type", isinstance(value, list), value)
         for name, value in implied_attrs(use).items()
     }
+    for argument, size in zip(use.op.inputs, use.argument_sizes, strict=True):
+        if argument.is_optional:
+            attrs[argument.name] = "int", False, size
     for attr in use.op.attrs:
         attrs[attr.name] = attr.element_kind, attr.is_list, use.attrs[attr.name]
     return attrs
@@ -45,6 +50,8 @@ def of(use: Use) -> dict[str, tuple[str, bool, Any]]:
 def _element(kind: str, value: Any) -> Any:
     if kind == "type":
         return tf.as_dtype(value).as_datatype_enum
+    if kind == "double":
+        return repr(value).encode()
     if kind == "shape":
         return tf.TensorShape(value)
     return tf.make_tensor_proto(value) if kind == "tensor" else value

@@ -73,6 +73,8 @@ def _use_of(op: Op, operation: Any) -> Use:
         return operation.get_attr(attr_names[name])
 
     def size(argument: Argument) -> int:
+        if argument.is_optional:
+            return int(get(argument.name))
         if argument.length_attr:
             return int(get(argument.length_attr))
         return len(get(argument.type_list_attr)) if argument.type_list_attr else 1

@@ -105,16 +105,22 @@ atexit.register(_stateless_node.cache_clear)
 atexit.register(_stateful_nodes.clear)
 
 
-def _refuse_recomputation(op_name: str) -> None:
+def _refuse_recomputation(op_name: str, kind: str) -> None:
     callers = (frame.f_code.co_name for frame, _ in traceback.walk_stack(sys._getframe()))
     if "inner_recompute_grad" in callers:
-        raise repeated_call(op_name, "tf.recompute_grad")
+        raise repeated_call(op_name, "tf.recompute_grad", kind)
+
+
+def draw_seed(op_name: str) -> Any:
+    """`tf.recompute_grad` would draw another, and differentiate another result."""
+    _refuse_recomputation(op_name, "random")
+    return tf.random.uniform([2], tf.int32.min, tf.int32.max, tf.int32)
 
 
 def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
     """Takes and gives flat lists, and tells any tape that is recording."""
     if use.op.is_stateful and use.output_types:
-        _refuse_recomputation(use.op.name)
+        _refuse_recomputation(use.op.name, "stateful")
     node = _node_for(use)
     if tf.executing_eagerly():
         outputs = node.run(inputs, name)

@@ -16,7 +16,8 @@ _Receive = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_char_p)
 
 class Registered(NamedTuple):
     names: list[str]  # Of the op in TensorFlow. New nodes get the first.
-    attr_names: dict[str, str]  # From the op's own to TensorFlow's.
+    # From an attr's own name to TensorFlow's, and from an optional input's to that of its length.
+    attr_names: dict[str, str]
 
 
 _registered: weakref.WeakKeyDictionary[Op, Registered] = weakref.WeakKeyDictionary()

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from opforge import _gradients, _library
 from opforge._bridge import Bridge, grouped
-from opforge.torch import _fake
+from opforge.torch import _fake, _mutation
 from opforge.torch._backward import Backward
 from opforge.torch._dynamo import untraced
 from opforge.torch._operator import Operator
@@ -80,8 +80,8 @@ def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
             _gradients.registered.get(operator.op.name),
             needs,
             repr(args[count:]) if has_lists else args[count:],
-            operator.has_list_inputs
-            and tuple(isinstance(a, list) and len(a) for a in args[:count]),
+            operator.has_plain_inputs
+            or tuple(len(a) if isinstance(a, list) else a is None for a in args[:count]),
             call.keys is None or tuple(tensor.device for tensor in tensors),
             *[(tensor.dtype, tensor.shape) for tensor in tensors],
         )
@@ -146,9 +146,13 @@ def autograd_kernel(bridge: Bridge, operator: Operator, whole_gradient: Any) -> 
         if not needs_recording(args):
             return run(*args) if is_plain else redispatch(operator.overload, keys, args)
 
+        if operator.op.has_mutable_inputs:
+            _mutation.refuse_recording(operator.op, args)
+            return redispatch(operator.overload, keys, args)
         inputs: Sequence[Any] = args[:count]
-        if operator.has_list_inputs:
-            inputs = [t for arg in inputs for t in (arg if isinstance(arg, list) else [arg])]
+        if not operator.has_plain_inputs:
+            pairs = zip(operator.op.inputs, inputs, strict=False)
+            inputs = [tensor for argument, arg in pairs for tensor in argument.group(arg)]
         call = _Call(args, None if is_plain else keys)
         if is_plain:
             outputs = apply(call, *inputs)

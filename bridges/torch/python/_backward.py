@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from opforge import _library, errors
-from opforge._bridge import Bridge, Gradient, Op, Shape, Use, trace_gradient
+from opforge._bridge import Bridge, Gradient, Shape, Use, trace_gradient
 from opforge._bridge.gradient import late_gradient, stale_gradient
 from opforge._bridge.shapes import without_symbols
-from opforge.torch import _fake, _schema
+from opforge.torch import _fake, _schema, _symbols
 from opforge.torch._errors import translated
-from opforge.torch._operator import Operator
+from opforge.torch._operator import Operator, operators
 
 
 class Query(NamedTuple):
@@ -62,6 +62,7 @@ class Backward:
             self._shapes = [_fake.specialized(tensor.shape) for tensor in tensors]
             failure = self._try_to_trace()
         self._has_failed = failure is not None
+        _symbols.specialize(_symbols.symbolic_attrs(operator.op, args), self._gradient.attrs_read)
         self.saves = [number for number in self._gradient.reads if number < len(tensors)]
         self.is_differentiable = self._has_failed or any(
             result is not None for result in self._gradient.results
@@ -125,9 +126,11 @@ class Backward:
 
 
 @functools.lru_cache(maxsize=1024)
-def _step(bridge: Bridge, use: Use) -> tuple[Callable[..., Any], Op, tuple[Any, ...]]:
-    attrs = tuple(map(_schema.to_torch, use.op.attrs, use.attrs.values()))
-    return bridge.function(use.op.name), use.op, attrs
+def _step(bridge: Bridge, use: Use) -> tuple[Operator, tuple[Any, ...]]:
+    function = bridge.function(use.op.name)
+    if function not in operators:
+        function()  # The op cannot run in PyTorch, and this raises the reason.
+    return operators[function], tuple(map(_schema.to_torch, use.op.attrs, use.attrs.values()))
 
 
 _library.listeners.append(_step.cache_clear)
@@ -137,8 +140,8 @@ def run_steps(bridge: Bridge, gradient: Gradient, given: Any, devices: Sequence[
     """Gives a gradient, or None, for each input, on that input's device."""
 
     def apply(use: Use, inputs: list[Any], shapes: list[Shape]) -> list[Any]:
-        function, op, attrs = _step(bridge, use)
-        return op.flatten(function(*op.ungroup(use.group_inputs(inputs)), *attrs))
+        operator, attrs = _step(bridge, use)
+        return operator.apply(use.group_inputs(inputs), attrs)
 
     # Constants are on the CPU, and so is a step that reads nothing else.
     results = gradient.run(given, apply, _schema.to_tensor)

@@ -7,13 +7,16 @@ import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
-from opforge.torch import _cuda, _dynamo, _schema
+from opforge.torch import _cuda, _dynamo, _schema, _symbols
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
 from torch._subclasses.fake_tensor import is_fake
 
 
 class _SymInts(SizeAlgebra):
+    def depend_on(self, attrs: Sequence[str]) -> None:
+        _symbols.specialize(self.attrs, attrs)
+
     def merge(self, a: Any, b: Any) -> Any:
         torch._check(a == b)
         return a
@@ -49,7 +52,7 @@ def specialized(shape: Sequence[Any]) -> tuple[int, ...]:
     return tuple(map(int, shape))
 
 
-def _output_shapes(use: Use, tensors: Sequence[torch.Tensor]) -> list[Any]:
+def _output_shapes(use: Use, tensors: Sequence[torch.Tensor], symbols: dict[str, Any]) -> list[Any]:
     shapes: list[Shape] = [tuple(tensor.shape) for tensor in tensors]
     if None in use.infer(shapes):
         shapes = [specialized(tensor.shape) for tensor in tensors]
@@ -60,7 +63,7 @@ def _output_shapes(use: Use, tensors: Sequence[torch.Tensor]) -> list[Any]:
                 f"rank of output '{name}'. Give the output dimensions in its spec, with ? for a "
                 "size that depends on the data, or set its shape in a shape function"
             )
-    return use.infer(shapes, algebra=_SymInts())
+    return use.infer(shapes, algebra=_SymInts(symbols))
 
 
 def _check_attr_values_do_not_matter(operator: Operator, args: Sequence[Any]) -> None:
@@ -77,19 +80,24 @@ def _check_attr_values_do_not_matter(operator: Operator, args: Sequence[Any]) ->
 
 def fake_kernel(operator: Operator) -> Callable[..., Any]:
     def run(*args: Any) -> Any:
-        if any(attr.element_kind == "float" for attr in operator.op.attrs):
+        if any(attr.element_kind in ("float", "double") for attr in operator.op.attrs):
             _dynamo.fix_guarded_floats()
         try:
+            if operator.op.is_stateful and operator.op.has_mutable_inputs:
+                raise errors.UnimplementedError(
+                    f"{operator.op.name}: PyTorch cannot trace the op, as it keeps only the calls "
+                    "of operators that change no input in order, and this one is stateful"
+                )
             _check_attr_values_do_not_matter(operator, args)
             use, tensors = operator.use(args, reading_as(1))
-            shapes = _output_shapes(use, tensors)
+            shapes = _output_shapes(use, tensors, _symbols.symbolic_attrs(use.op, args))
         except errors.Error as error:
             raise translated(error) from None
         device = _cuda.device_of(tensors)
-        result = use.pack(
-            torch.empty(shape, dtype=_schema.DTYPES[dtype], device=device)
-            for shape, dtype in zip(shapes, use.output_types, strict=True)
-        )
+        outputs = list(zip(shapes, use.output_types, strict=True))
+        del outputs[len(outputs) - len(use.mutated_inputs()) :]
+        results = (torch.empty(s, dtype=_schema.DTYPES[t], device=device) for s, t in outputs)
+        result = use.pack(results, in_place=True)
         return tuple(result) if isinstance(result, tuple) else result
 
     return run

@@ -10,7 +10,7 @@ import torch
 from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor
-from opforge.torch import _cuda, _schema, _stateful
+from opforge.torch import _cuda, _mutation, _schema, _stateful
 from opforge.torch._dynamo import untraced
 from opforge.torch._errors import OpError, translated
 
@@ -30,14 +30,16 @@ class Operator:
     def __init__(self, overload: Any, op: Op) -> None:
         self.overload = overload
         self.num_inputs = len(op.inputs)
-        self.has_list_inputs = any(argument.is_list for argument in op.inputs)
-        self.returns_one_tensor = [argument.is_list for argument in op.outputs] == [False]
+        # Whether each input is one tensor that is always given.
+        self.has_plain_inputs = not any(a.is_list or a.is_optional for a in op.inputs)
+        self.returns_one_tensor = [argument.is_list for argument in op.results] == [False]
+        self.public = overload  # What users call. For a random op, it draws the seed.
         self.adopt(op)
         operators[overload] = self
 
     def adopt(self, op: Op) -> None:
         self.op = op
-        self.overload.__doc__ = op.wrapper.doc()
+        self.public.__doc__ = op.wrapper.doc()
         self.forget_kernels()
 
     def forget_kernels(self) -> None:
@@ -76,7 +78,7 @@ class Operator:
             if attr.name in given
         }
         pairs = zip(op.inputs, inputs, strict=True)
-        return [list(value) if argument.is_list else [value] for argument, value in pairs], attrs
+        return [argument.group(value) for argument, value in pairs], attrs
 
     def use(
         self, args: Sequence[Any], read_tensor: Callable[[torch.Tensor], Any] = _schema.to_array
@@ -86,6 +88,15 @@ class Operator:
         tensors = [tensor for argument in arguments for tensor in argument]
         types = [_schema.type_name(tensor.dtype) for tensor in tensors]
         return self.op.use(map(len, arguments), types, attrs), tensors
+
+    def apply(self, arguments: list[list[Any]], attrs: Sequence[Any]) -> list[Any]:
+        """Calls the operator as a step of a gradient: no input changes, and the result is flat."""
+        op = self.op
+        if not op.has_mutable_inputs:
+            return op.flatten(self.overload(*op.ungroup(arguments), *attrs))
+        pairs = zip(op.inputs, arguments, strict=True)
+        args = op.ungroup([[t.clone() if a.is_mutable else t for t in group] for a, group in pairs])
+        return op.flatten(self.overload(*args, *attrs), in_place=True) + _mutation.mutated(op, args)
 
     def _current(self) -> Op:
         if not self.op.is_current:
@@ -98,8 +109,10 @@ class Operator:
     def _add_runner(self, device: Any) -> Runner:
         op, count = self._current(), self.num_inputs
         gpu = None if device is None else _cuda.Gpu(device)
-        kernel = _core.TorchKernel(op.wrapper.layout(), gpu)
+        kernel = _core.TorchKernel(op.wrapper.layout(with_seed=True), gpu)
         run: Runner = kernel.run if gpu is None else functools.partial(gpu.run, kernel)
+        if op.has_mutable_inputs:
+            run = _mutation.bumping_versions(op, run)
 
         def prepare_and_run(args: tuple[Any, ...]) -> Any:
             if cannot_repeat:
@@ -117,6 +130,8 @@ def _add_node(overload: Any, types: Any, args: Sequence[Any] = (), kwargs: Any =
     if overload not in operators:
         return NotImplemented
     operator = operators[overload]
+    if overload is not operator.overload:
+        return getattr(operator.op.library, operator.op.function)(*args, **(kwargs or {}))
     return operator.op.call_in_opforge(*operator.read(args, kwargs))
 
 

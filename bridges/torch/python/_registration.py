@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge.torch import _schema, _stateful, _whole_gradient
+from opforge.torch import _numbers, _random, _schema, _stateful, _whole_gradient
 from opforge.torch._autograd import autograd_kernel
 from opforge.torch._dynamo import untraced
 from opforge.torch._fake import fake_kernel
@@ -35,14 +35,15 @@ class PyTorch(Bridge):
         stem = "_".join(filter(None, [op.library._options.prefix, op.function]))
         # torch.ops.opforge.name is the namespace's own name.
         stem += "_op" * (stem == "name")
-        signature = _schema.schema(op), op.is_stateful, tuple(attr.kind for attr in op.attrs)
+        kinds = tuple(attr.kind for attr in op.attrs)
+        signature = _schema.schema(op, op.inputs), op.is_stateful, kinds
         name, is_new = self._names.claim(op.name, signature, stem)
         if is_new:
             self._operators[name] = self._define(name, op)
         else:
             self._operators[name].adopt(op)
         _distinguish_in_compile_caches(op)
-        function: Callable[..., Any] = self._operators[name].overload
+        function: Callable[..., Any] = self._operators[name].public
         return function
 
     def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
@@ -60,13 +61,30 @@ class PyTorch(Bridge):
             torch.compiler.reset()
 
     def _define(self, name: str, op: Op) -> Operator:
+        if op.is_random:
+            operator = self._define_kernels(f"_seeded_{name}", op)
+            tags = [torch.Tag.pt2_compliant_tag, torch.Tag.nondeterministic_seeded]
+            self._ops.define(name + _schema.schema(op, op.declared_inputs), tags=tags)
+            kernel = _random.seeding(operator.overload, len(op.declared_inputs))
+            self._ops.impl(name, untraced(kernel), "CompositeImplicitAutograd")
+            operator.public = getattr(torch.ops.opforge, name).default
+            operator.adopt(op)
+            operators[operator.public] = operator
+        else:
+            operator = self._define_kernels(name, op)
+        if _numbers.may_take_numbers(op):
+            call = _numbers.accepting_numbers(lambda: operator.op, operator.public._op)
+            operator.public._op = untraced(call)
+        return operator
+
+    def _define_kernels(self, name: str, op: Op) -> Operator:
         tags = [torch.Tag.pt2_compliant_tag] + [torch.Tag.nondeterministic_seeded] * op.is_stateful
-        self._ops.define(name + _schema.schema(op), tags=tags)
+        self._ops.define(name + _schema.schema(op, op.inputs), tags=tags)
         operator = Operator(getattr(torch.ops.opforge, name).default, op)
         self._ops.impl(name, operator.run, _EVERY_BACKEND)
         self._ops.impl(name, operator.run_on_gpu, "CUDA")
         torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
-        if op.outputs:
+        if op.results:
             rule = untraced(batching_rule(operator.overload))
             torch.library.register_vmap(operator.overload, rule, lib=self._ops)
         kernel = autograd_kernel(self, operator, self._define_gradient(name, operator))

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._bridge import NUMERIC_TYPES, Argument, Attr, Op
+from opforge.torch import _symbols
 
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in NUMERIC_TYPES}
 # The dispatcher gives the elements of a ScalarType[] as numbers.
@@ -19,8 +20,9 @@ _NAMES: dict[torch.dtype | int, str] = {
 }
 
 _KINDS = {
-    "int": "int",
+    "int": "SymInt",
     "float": "float",
+    "double": "float",
     "bool": "bool",
     "string": "str",
     "type": "ScalarType",
@@ -35,14 +37,15 @@ def type_name(dtype: torch.dtype | int) -> str:
     return _NAMES[dtype]
 
 
-def _literal(value: Any) -> str | None:
+def _literal(value: Any, kind: str) -> str | None:
     """None if a schema cannot hold the value."""
     if isinstance(value, list):
         return str(value) if all(type(item) is int for item in value) else None
     if isinstance(value, bytes):
         return f'"{value.decode()}"' if re.fullmatch(rb"[\w .,:/+-]*", value) else None
     if isinstance(value, float):
-        return repr(float(str(np.float32(value)))) if math.isfinite(value) else None
+        number = float(str(np.float32(value))) if kind == "float" else value
+        return repr(number) if math.isfinite(value) else None
     return str(value) if isinstance(value, int) else None
 
 
@@ -50,24 +53,29 @@ def _attr_parameter(attr: Attr) -> str:
     kind = _KINDS[attr.element_kind] + "[]" * attr.is_list
     if not attr.has_default:
         return f"{kind}{'?' * (attr.kind == 'shape')} {attr.python_name}"
-    is_plain = attr.kind in ("int", "float", "bool", "string", "list(int)")
-    literal = _literal(attr.default) if is_plain else None
+    is_plain = attr.kind in ("int", "float", "double", "bool", "string", "list(int)")
+    literal = _literal(attr.default, attr.kind) if is_plain else None
     return f"{kind} {attr.python_name}={literal}" if literal else f"{kind}? {attr.python_name}=None"
 
 
-def _tensors(argument: Argument) -> str:
-    return "Tensor" + "[]" * argument.is_list
+def _tensors(argument: Argument, alias: str = "") -> str:
+    kind = f"Tensor{alias}{'[]' * argument.is_list}{'?' * argument.is_optional}"
+    return f"{kind} {argument.python_name}"
 
 
 def attr_parameters(op: Op) -> list[str]:
     return [_attr_parameter(attr) for attr in op.attrs]
 
 
-def schema(op: Op) -> str:
-    """Without the name: the inputs, then the attrs, then the outputs."""
-    inputs = [f"{_tensors(argument)} {argument.python_name}" for argument in op.inputs]
-    outputs = ", ".join(f"{_tensors(argument)} {argument.python_name}" for argument in op.outputs)
-    return f"({', '.join(inputs + attr_parameters(op))}) -> ({outputs})"
+def schema(op: Op, inputs: Sequence[Argument]) -> str:
+    """Without the name: these inputs, then the attrs, then the outputs."""
+    parameters = [
+        _tensors(argument, f"(a{index}!)" * argument.is_mutable)
+        + "=None" * (index >= op.num_without_default and all(a.has_default for a in op.attrs))
+        for index, argument in enumerate(inputs)
+    ]
+    outputs = ", ".join(map(_tensors, op.results))
+    return f"({', '.join(parameters + attr_parameters(op))}) -> ({outputs})"
 
 
 def to_array(tensor: torch.Tensor) -> Any:
@@ -97,7 +105,11 @@ def needs_conversion(attr: Attr) -> bool:
 
 def from_torch(attr: Attr, value: Any, read: Callable[[torch.Tensor], Any] = to_array) -> Any:
     """An attr's value as OpForge takes it."""
-    converters: dict[str, Callable[[Any], Any]] = {"type": type_name, "tensor": read}
+    converters: dict[str, Callable[[Any], Any]] = {
+        "type": type_name,
+        "tensor": read,
+        "int": _symbols.example,
+    }
     return _each(attr, converters.get(attr.element_kind), value)
 
 

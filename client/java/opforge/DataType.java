@@ -2,7 +2,8 @@ package opforge;
 
 /**
  * The type of a tensor's elements. Where Java has no such type, an array holds the bits: unsigned
- * integers as signed ones, HALF and BFLOAT16 as shorts, and a complex number as two parts.
+ * integers as signed ones, HALF and BFLOAT16 as shorts, 8-bit floats as bytes, and a complex number
+ * as two parts.
  */
 public enum DataType {
   FLOAT(1, float.class, 4),
@@ -19,6 +20,8 @@ public enum DataType {
   UINT64(23, long.class, 8),
   HALF(19, short.class, 2),
   BFLOAT16(14, short.class, 2),
+  FLOAT8_E4M3FN(25, byte.class, 1),
+  FLOAT8_E5M2(24, byte.class, 1),
   COMPLEX64(8, float.class, 4),
   COMPLEX128(18, double.class, 8),
   /** An element is a string: the name of a session's resource. */

@@ -23,7 +23,7 @@ public final class NodeBuilder {
 
   // OF_ATTR_INT is 1, and so on. A byte[] is a string too.
   private static final List<Class<?>> KINDS = List.of(long.class, float.class, boolean.class,
-      String.class, DataType.class, Shape.class, Tensor.class);
+      String.class, DataType.class, Shape.class, Tensor.class, double.class);
 
   private final Scope scope;
   private final String op;
@@ -41,6 +41,11 @@ public final class NodeBuilder {
     return inputs(Collections.singletonList(input));
   }
 
+  /** Gives the next argument, which is optional, its tensor; or with null leaves it out. */
+  public NodeBuilder optionalInput(Output input) {
+    return input == null ? inputs(List.of()) : input(input);
+  }
+
   /** Gives the next argument its list of tensors. */
   public NodeBuilder inputs(List<Output> list) {
     inputs.addAll(required(list, op + ": input " + sizes.size()));
@@ -49,8 +54,8 @@ public final class NodeBuilder {
   }
 
   /**
-   * Sets an attr to a long, float, boolean, String, DataType, Shape or Tensor, or to an array of
-   * one of those. A string may be a byte[].
+   * Sets an attr to a long, float, double, boolean, String, DataType, Shape or Tensor, or to an
+   * array of one of those. A string may be a byte[].
    */
   public NodeBuilder attr(String name, Object value) {
     required(value, op + ": attr '" + name + "'");
@@ -95,7 +100,7 @@ public final class NodeBuilder {
     int kind = 1 + KINDS.indexOf(nested.item == byte[].class ? String.class : nested.item);
     if (kind == 0 || nested.shape.length > 1) {
       throw invalid(op + ": attr '" + name
-          + "' must be a long, float, boolean, String, DataType, Shape or Tensor, "
+          + "' must be a long, float, double, boolean, String, DataType, Shape or Tensor, "
           + "or an array of one of those, but is " + value.getClass().getTypeName());
     }
     List<Long> words = new ArrayList<>(List.of((long) kind, (long) nested.shape.length));

@@ -49,6 +49,11 @@ public final class Operation {
     return all.get(0);
   }
 
+  /** The new value of an optional mutable input, or null if that was left out. */
+  public Output optionalOutput(String argument) {
+    return outputs(argument).isEmpty() ? null : output(argument);
+  }
+
   /** The tensors of the output that has this name in the op's spec. */
   public List<Output> outputs(String argument) {
     long[] range = graph.handle.apply(open -> Native.outputRange(address, Native.bytes(argument)));

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstring>
+#include <vector>
 
 #include "client/python/native/device_array.h"
 #include "client/python/native/numpy.h"
+#include "opforge/base/strides.h"
 #include "opforge/base/text_tensor.h"
 
 namespace opforge::python {
@@ -104,6 +106,26 @@ Tensor Borrow(nb::handle array) {
     constexpr int kPlain = NPY_ARRAY_CARRAY_RO | NPY_ARRAY_ENSUREARRAY;
     TryBorrow(Own(PyArray_FromArray(AsArray(array), NewDescr(dtype), kPlain)), &tensor.abi());
   }
+  return tensor;
+}
+
+Tensor BorrowView(nb::handle value) {
+  PyArrayObject* array = AsArray(value);
+  if (!PyArray_ISALIGNED(array) || !PyArray_ISNOTSWAPPED(array)) return {};
+  const int rank = PyArray_NDIM(array);
+  std::vector<int64_t> strides(rank);
+  for (int d = 0; d < rank; ++d) {
+    if (PyArray_DIM(array, d) > 1 && PyArray_STRIDE(array, d) % PyArray_ITEMSIZE(array) != 0)
+      return {};
+    strides[d] = PyArray_STRIDE(array, d) / PyArray_ITEMSIZE(array);
+  }
+  Tensor tensor;
+  OF_Tensor& abi = tensor.abi();
+  new (&abi.shape) TensorShape(Span<int64_t>(PyArray_DIMS(array), rank));
+  abi.dtype = NumericTypeOf(PyArray_DESCR(array));
+  abi.data = PyArray_DATA(array);
+  abi.buffer = NewArrayBuffer(value);
+  detail::SetStrides(strides.data(), &tensor);
   return tensor;
 }
 

@@ -19,6 +19,10 @@ bool TryBorrow(nb::handle value, OF_Tensor* tensor);
 // The same for any array of numbers, which is copied if it has to be.
 Tensor Borrow(nb::handle array);
 
+// Lays a tensor, which may be strided, over an array of numbers. Gives a tensor that holds nothing
+// if the elements are not aligned, or are in the other byte order.
+Tensor BorrowView(nb::handle array);
+
 // An array with the elements of a tensor that nobody else holds, which it may take over. Strings
 // become bytes objects, and a scalar string is just that, with no array around it. A tensor on an
 // accelerator becomes a DeviceArray.

@@ -27,16 +27,18 @@ int64_t ReadInt(nb::handle value) {
   return number;
 }
 
-float ReadFloat(nb::handle value) {
+template <typename Real>
+Real ReadReal(nb::handle value) {
   const bool is_real = !IsBool(value) && !PyArray_IsScalar(value.ptr(), ComplexFloating);
   const double number = is_real ? PyFloat_AsDouble(value.ptr()) : 0;
   const bool is_too_large = PyErr_ExceptionMatches(PyExc_OverflowError) != 0 ||
-                            (std::isfinite(number) && std::isinf(static_cast<float>(number)));
+                            (std::isfinite(number) && std::isinf(static_cast<Real>(number)));
   const bool failed = !is_real || PyErr_Occurred() != nullptr;
   PyErr_Clear();
-  if (is_too_large) Refuse(kOverflow, Describe(value), " does not fit in float32");
+  if (is_too_large)
+    Refuse(kOverflow, Describe(value), " does not fit in ", NumpyName(DataTypeToEnum<Real>::value));
   if (failed) Refuse(kWrongType, "expected a float, but got ", Describe(value));
-  return static_cast<float>(number);
+  return static_cast<Real>(number);
 }
 
 bool ReadBool(nb::handle value) {
@@ -69,6 +71,8 @@ nb::object FromElement(const OF_AttrValue& value, int64_t i) {
       return nb::int_(static_cast<const int64_t*>(value.values)[i]);
     case OF_ATTR_FLOAT:
       return nb::float_(static_cast<const float*>(value.values)[i]);
+    case OF_ATTR_DOUBLE:
+      return nb::float_(static_cast<const double*>(value.values)[i]);
     case OF_ATTR_BOOL:
       return nb::bool_(static_cast<const uint8_t*>(value.values)[i] != 0);
     case OF_ATTR_STRING: {
@@ -105,7 +109,9 @@ AttrValue ReadAttr(int32_t kind, bool is_list, nb::handle value) {
     case OF_ATTR_INT:
       return ReadElements(value, is_list, ReadInt);
     case OF_ATTR_FLOAT:
-      return ReadElements(value, is_list, ReadFloat);
+      return ReadElements(value, is_list, ReadReal<float>);
+    case OF_ATTR_DOUBLE:
+      return ReadElements(value, is_list, ReadReal<double>);
     case OF_ATTR_BOOL:
       return ReadElements(value, is_list, ReadBool);
     case OF_ATTR_STRING:

@@ -2,6 +2,7 @@
 // running it. Element types cross by NumPy's names for them, as a framework may have a type that
 // NumPy lacks.
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -83,7 +84,13 @@ nb::dict AttrsOf(const OF_OpInfo& op, const OF_Node& node) {
 
 // The op's name, the number of tensors in each input argument, their types, and the attrs.
 nb::tuple DescribeNode(const OF_OpInfo& op, const OF_Node& node) {
-  return nb::make_tuple(ToStr(op.name), SizesOf(node, InputsOf(op), false),
+  nb::list sizes(SizesOf(node, InputsOf(op), false));
+  if (op.is_random != 0) {
+    const int32_t declared =
+        op.num_inputs == 0 ? 0 : ArgumentRange(node, false, InputsOf(op).back()->name).end;
+    sizes.append(node.num_inputs - declared);
+  }
+  return nb::make_tuple(ToStr(op.name), nb::tuple(sizes),
                         NameTypes(node.input_types, node.num_inputs), AttrsOf(op, node));
 }
 
@@ -116,7 +123,8 @@ nb::tuple Match(const FunctionSignature& signature, const nb::tuple& positional,
                   values.data());
   PyObject* const* value = values.data();
   nb::list inputs;
-  while (inputs.size() < signature.num_inputs()) inputs.append(nb::handle(*value++));
+  for (; inputs.size() < signature.num_inputs(); ++value)
+    inputs.append(nb::handle(*value != nullptr ? *value : Py_None));
   nb::dict attrs;
   for (const OF_AttrInfo* attr : signature.attrs()) {
     if (const nb::handle given = *value++) attrs[ToStr(attr->name)] = given;
@@ -127,12 +135,47 @@ nb::tuple Match(const FunctionSignature& signature, const nb::tuple& positional,
 // Takes a value for each input argument, and gives an array for each tensor.
 nb::list ToArrays(const FunctionSignature& signature, const nb::tuple& values) {
   if (values.size() != signature.num_inputs()) Refuse(kWrongValue, "wrong number of inputs");
-  const Inputs inputs = signature.ReadInputs(PySequence_Fast_ITEMS(values.ptr()));
+  std::vector<PyObject*> given;
+  for (const nb::handle value : values)
+    given.push_back(
+        value.is_none() && signature.input(given.size()).is_optional != 0 ? nullptr : value.ptr());
+  const Inputs inputs = signature.ReadInputs(given.data());
   nb::list arrays;
   signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t /*argument*/) {
     arrays.append(inputs.operands[i].ToObject(inputs.use.input_types[i]));
   });
   return arrays;
+}
+
+// Takes, for each input tensor, the name of its type or else a Python number. Gives the name of the
+// type that each has or must get.
+nb::list TypesForNumbers(const FunctionSignature& signature, const nb::tuple& argument_sizes,
+                         const nb::tuple& values) {
+  detail::Signature use;
+  for (const nb::handle size : argument_sizes)
+    use.argument_sizes.push_back(nb::cast<int32_t>(size));
+  std::vector<OF_Operand> operands;
+  for (const nb::handle value : values)
+    operands.push_back(PyUnicode_Check(value.ptr()) ? detail::ToOperand(ReadDataType(value))
+                                                    : Operand(value).abi());
+  const std::vector<OF_TypeChoice> choices = signature.ChooseTypes(use, operands);
+  nb::list names;
+  signature.ForEachInput(use.argument_sizes, [&](size_t i, size_t /*argument*/) {
+    if (operands[i].dtype != DT_INVALID) return names.append(values[i]);
+    const auto dtype = static_cast<DataType>(choices[i].dtype);
+    Operand(values[i]).ToTensor(dtype);  // Refuses a number that the type cannot hold.
+    names.append(NumpyName(dtype).c_str());
+  });
+  return names;
+}
+
+// From a set of attrs as the C API has it to their names.
+nb::list NameAttrs(const OF_OpInfo& op, uint64_t bits) {
+  nb::list names;
+  for (int32_t i = 0; i < op.num_attrs; ++i) {
+    if ((bits >> std::min(i, 63) & 1) != 0) names.append(ToStr(op.attrs[i]->name));
+  }
+  return names;
 }
 
 // An op with its attrs and the types of its inputs.
@@ -172,13 +215,20 @@ class BoundSignature {
   }
 
   // Gives a table of sizes, each as the fields of an OF_InferredSize from `origin` on, and for each
-  // output None or its sizes' places in the table.
-  nb::tuple Infer(const nb::tuple& shapes, const nb::tuple& values) const {
-    return FromInference(*Run(KnownInputs(use_.input_types, shapes, values).abi.data()));
+  // output None or its sizes' places in the table. It also gives the names of the attrs that the
+  // shape function has read. `symbolic` names the attrs whose values are only examples.
+  nb::tuple Infer(const nb::tuple& shapes, const nb::tuple& values, nb::handle symbolic) const {
+    const OF_OpInfo& op = signature_.info();
+    uint64_t bits = 0;
+    for (int32_t i = 0; i < op.num_attrs && nb::len(symbolic) != 0; ++i) {
+      if (PySequence_Contains(symbolic.ptr(), ToStr(op.attrs[i]->name).ptr()) == 1)
+        bits |= uint64_t{1} << std::min(i, 63);
+    }
+    return FromInference(*Run(KnownInputs(use_.input_types, shapes, values).abi.data(), bits));
   }
 
   // Gives the steps, each as (what DescribeNode gives, its inputs' numbers, its outputs' shapes),
-  // and for each input the number of its gradient, or None.
+  // and for each input the number of its gradient, or None, and the attrs that the function read.
   nb::tuple TraceGradient(const nb::tuple& input_shapes, const nb::tuple& values,
                           const nb::tuple& output_shapes, const nb::tuple& needs) const {
     const KnownInputs inputs(use_.input_types, input_shapes, values);
@@ -206,23 +256,28 @@ class BoundSignature {
     }
     for (const int32_t number : Span(trace->gradients, wanted.size()))
       gradients.append(number < 0 ? nb::none() : nb::object(nb::int_(number)));
-    return nb::make_tuple(steps, gradients);
+    return nb::make_tuple(steps, gradients, NameAttrs(signature_.info(), trace->attrs_read));
   }
 
  private:
   using Inference = Owned<OF_Inference, OF_DeleteInference>;
 
-  Inference Run(const OF_KnownInput* inputs) const {
+  Inference Run(const OF_KnownInput* inputs, uint64_t symbolic_attrs = 0) const {
     OF_Inference* inference = nullptr;
-    Check(OF_InferShapes(signature_.op(), detail::AbiSignature(use_), inputs, &inference));
+    Check(OF_InferShapes(signature_.op(), detail::AbiSignature(use_, nullptr, symbolic_attrs),
+                         inputs, &inference));
     return Inference(inference);
   }
 
-  static nb::tuple FromInference(const OF_Inference& inference) {
+  nb::tuple FromInference(const OF_Inference& inference) const {
     nb::list sizes, shapes;
     for (int32_t i = 0; i < inference.num_sizes; ++i) {
       const OF_InferredSize& size = *inference.sizes[i];
-      sizes.append(nb::make_tuple(size.origin, size.value, size.input, size.axis, size.operation,
+      // An attr goes by its name.
+      const nb::object input = size.origin == OF_SIZE_ATTR
+                                   ? nb::object(ToStr(signature_.info().attrs[size.input]->name))
+                                   : nb::int_(size.input);
+      sizes.append(nb::make_tuple(size.origin, size.value, input, size.axis, size.operation,
                                   size.left, size.right));
     }
     for (int32_t i = 0; i < inference.node->num_outputs; ++i) {
@@ -231,7 +286,7 @@ class BoundSignature {
       for (int32_t axis = 0; axis < shape.rank; ++axis) places.append(shape.dims[axis]);
       shapes.append(shape.rank < 0 ? nb::none() : nb::object(places));
     }
-    return nb::make_tuple(sizes, shapes);
+    return nb::make_tuple(sizes, shapes, NameAttrs(signature_.info(), inference.attrs_read));
   }
 
   const FunctionSignature& signature_;
@@ -260,6 +315,7 @@ OPFORGE_BINDING(BoundSignature, m) {
       .def_prop_ro("generation",
                    [](const FunctionSignature& self) { return OF_OpGeneration(self.op()); })
       .def("match", Match)
+      .def("types_for_numbers", TypesForNumbers)
       .def("to_arrays", ToArrays);
 
   nb::class_<BoundSignature>(m, "BoundSignature")
@@ -279,8 +335,8 @@ OPFORGE_BINDING(BoundSignature, m) {
            [](const BoundSignature& self) {
              return NameTypes(self.node().output_types, self.node().num_outputs);
            })
-      .def("pack", [](const BoundSignature& self, const nb::list& tensors) {
-        return self.signature().Pack(self.node(), tensors);
+      .def("pack", [](const BoundSignature& self, const nb::list& tensors, bool in_place) {
+        return self.signature().Pack(self.node(), tensors, in_place);
       });
 }
 

@@ -21,13 +21,6 @@ nb::dlpack::dtype DlpackType(DataType dtype) {
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * DataTypeSize(dtype)), 1};
 }
 
-DataType TypeOf(nb::dlpack::dtype given) {
-  for (const DataType dtype : detail::kAllDataTypes) {
-    if (!detail::IsText(dtype) && DlpackType(dtype) == given) return dtype;
-  }
-  Refuse(kWrongType, "OpForge has no type for the elements of this array on a GPU");
-}
-
 // The owner's allocator knows nothing of our stream, so that must be done before the owner is told.
 struct ImportedBuffer : OF_Buffer {
   static void Release(OF_Buffer* buffer) {
@@ -70,6 +63,13 @@ nb::object Export(nb::handle self, nb::handle stream, const nb::kwargs& options)
 
 }  // namespace
 
+DataType FromDlpackType(nb::dlpack::dtype given) {
+  for (const DataType dtype : detail::kAllDataTypes) {
+    if (!detail::IsText(dtype) && DlpackType(dtype) == given) return dtype;
+  }
+  return DT_INVALID;
+}
+
 OF_Device* FindDevice(nb::handle name) {
   const OF_String text = TextOf(name);
   OF_Device* device = nullptr;
@@ -100,7 +100,9 @@ nb::object ImportFromGpu(nb::handle value) {
   }
   DeviceArray imported;
   OF_Tensor& abi = imported.tensor.abi();
-  abi.dtype = TypeOf(buffer->array.dtype());
+  abi.dtype = FromDlpackType(buffer->array.dtype());
+  if (abi.dtype == DT_INVALID)
+    Refuse(kWrongType, "OpForge has no type for the elements of this array on a GPU");
   new (&abi.shape) TensorShape(Span<int64_t>(buffer->array.shape_ptr(), buffer->array.ndim()));
   abi.data = const_cast<void*>(buffer->array.data());
   abi.buffer = buffer.release();

@@ -3,6 +3,8 @@
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_DEVICE_ARRAY_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_DEVICE_ARRAY_H_
 
+#include <nanobind/ndarray.h>
+
 #include "client/python/native/binding.h"
 #include "opforge/base/tensor.h"
 
@@ -25,6 +27,9 @@ Tensor CopyTo(OF_Device* device, const Tensor& tensor);
 
 // A DeviceArray that shares the memory of an object with DLPack. Null unless that is on a GPU.
 nb::object ImportFromGpu(nb::handle value);
+
+// DT_INVALID for a type that OpForge lacks.
+DataType FromDlpackType(nb::dlpack::dtype given);
 
 }  // namespace opforge::python
 

@@ -62,8 +62,9 @@ nb::object RunNow(const FunctionSignature& signature, KernelFinder* kernels,
   kernel->Call(inputs, &outputs, options);
   if (signature.returns_one_tensor()) return ToArray(outputs.data());
   nb::list arrays;
-  for (size_t i = 0; i < outputs.size(); ++i) arrays.append(ToArray(outputs.data() + i));
-  return signature.Pack(kernel->node(), arrays);
+  for (size_t i = 0; i < outputs.size() && outputs.data()[i].dtype != DT_INVALID; ++i)
+    arrays.append(ToArray(outputs.data() + i));
+  return signature.Pack(kernel->node(), arrays, /*in_place=*/true);
 }
 
 nb::object AddNode(nb::handle wrapper, const FunctionSignature& signature, PyObject* const* values,
@@ -87,7 +88,7 @@ nb::object AddNode(nb::handle wrapper, const FunctionSignature& signature, PyObj
   if (signature.info().num_outputs == 0) return operation;
   const auto node = nb::cast<NodeHandle>(operation.attr("_handle"));
   const nb::object outputs = operation.attr("outputs");
-  return signature.Pack(*OF_OperationNode(node.operation), nb::list(outputs));
+  return signature.Pack(*OF_OperationNode(node.operation), nb::list(outputs), /*in_place=*/false);
 }
 
 // What the enclosing `with` blocks have set; null if they ask for neither a graph nor a device.
@@ -116,16 +117,18 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
   }
   OF_Device* device = nullptr;
   TensorArray tensors(inputs.operands.size());
-  signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t /*argument*/) {
-    tensors.Add(inputs.operands[i].ToTensor(inputs.use.input_types[i]));
+  signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t argument) {
+    tensors.Add(inputs.operands[i].ToInput(inputs.use.input_types[i], signature.input(argument)));
     if (device == nullptr) device = inputs.operands[i].device();
   });
   OF_CallOptions options = {};
   options.struct_size = sizeof(options);
   options.keep_on_device = device != nullptr;
+  options.flags = OF_CALL_IN_PLACE;
   if (surroundings) device = FindDevice(surroundings.attr("device"));
   if (device == nullptr) {
-    return RunNow(signature, &version->kernels, values, inputs.use.argument_sizes, &tensors);
+    return RunNow(signature, &version->kernels, values, inputs.use.argument_sizes, &tensors,
+                  signature.has_plain_inputs() ? nullptr : &options);
   }
   if (uint64_t generation = 0; IsOutOfDate(self, &generation)) return {};
   KernelFinder& kernels = version->device_kernels.try_emplace(device, true, device).first->second;
@@ -142,7 +145,7 @@ nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObje
   signature.Match(arguments, count, keywords, values.data());
 
   const nb::object surroundings = Surroundings();
-  if (!surroundings && !signature.has_list_inputs()) {
+  if (!surroundings && signature.has_plain_inputs()) {
     TensorArray tensors(signature.num_inputs());
     while (tensors.size() < signature.num_inputs() && tensors.TryBorrow(values[tensors.size()])) {
     }

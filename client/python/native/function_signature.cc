@@ -11,6 +11,14 @@ Span<DataType> TypesIn(const OF_AttrValue& value) {
   return {static_cast<const DataType*>(value.values), static_cast<size_t>(value.count)};
 }
 
+constexpr OF_ArgInfo kSeed = [] {
+  OF_ArgInfo seed = {};
+  seed.dtype = OF_INT32;
+  seed.type_attr = seed.type_list_attr = seed.length_attr = -1;
+  seed.is_optional = 1;
+  return seed;
+}();
+
 const char* Text(nb::handle text) { return PyUnicode_AsUTF8(text.ptr()); }
 
 }  // namespace
@@ -24,7 +32,9 @@ FunctionSignature::FunctionSignature(nb::handle layout)
     : op_(FindOp(View(TextOf(layout.attr("op"))))),
       info_(OF_DescribeOp(op_.get())),
       function_(Text(layout.attr("function"))),
-      tuple_type_(layout.attr("tuple_type")) {
+      inputs_(info_->inputs, info_->inputs + info_->num_inputs),
+      tuple_type_(layout.attr("tuple_type")),
+      in_place_tuple_type_(layout.attr("in_place_tuple_type")) {
   for (const nb::handle parameter : layout.attr("parameters")) {
     PyObject* name = parameter.inc_ref().ptr();
     PyUnicode_InternInPlace(&name);
@@ -32,16 +42,24 @@ FunctionSignature::FunctionSignature(nb::handle layout)
   }
   for (const OF_Parameter& parameter : Span(info_->parameters, info_->num_parameters)) {
     if (parameter.is_attr != 0) attrs_.push_back(info_->attrs[parameter.index]);
-    if (parameter.is_required != 0) ++num_required_;
+    is_required_.push_back(parameter.is_required != 0);
+  }
+  is_required_.push_back(false);  // For `name`.
+  if (nb::cast<bool>(layout.attr("has_seed"))) {
+    inputs_.push_back(&kSeed);
+    is_required_.insert(is_required_.begin() + info_->num_inputs, false);
   }
   if (num_parameters() != num_inputs() + attrs_.size() + 1) {
     Refuse("FailedPreconditionError", function_,
            "(): other code than opforge.Library has replaced ", "the op '", View(info_->name),
            "'. Load its library again");
   }
-  has_list_inputs_ = std::any_of(info_->inputs, info_->inputs + num_inputs(),
-                                 [](const OF_ArgInfo* input) { return IsList(*input); });
-  returns_one_tensor_ = info_->num_outputs == 1 && !IsList(*info_->outputs[0]);
+  has_plain_inputs_ = std::none_of(inputs_.begin(), inputs_.end(), [](const OF_ArgInfo* input) {
+    return IsList(*input) || input->is_optional != 0 || input->is_mutable != 0;
+  });
+  num_results_ = std::count_if(info_->outputs, info_->outputs + info_->num_outputs,
+                               [](const OF_ArgInfo* output) { return output->is_mutable == 0; });
+  returns_one_tensor_ = num_results_ == 1 && !IsList(*info_->outputs[0]);
 }
 
 void FunctionSignature::Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
@@ -60,7 +78,7 @@ void FunctionSignature::Match(PyObject* const* arguments, size_t num_positional,
     values[i] = arguments[num_positional + k];
   }
   for (size_t i = 0; i < count; ++i) {
-    if (i >= num_required_) {
+    if (is_required_[i] == 0) {
       if (values[i] == Py_None) values[i] = nullptr;
     } else if (values[i] == nullptr) {
       Refuse(kWrongType, function_, "() is missing the ", i < num_inputs() ? "input '" : "attr '",
@@ -87,7 +105,7 @@ size_t FunctionSignature::FindParameter(PyObject* keyword) const {
 
 std::string FunctionSignature::NameInput(size_t argument, int32_t index) const {
   return StrCat(function_, "(): input '", Text(parameters_[argument]),
-                IsList(*info_->inputs[argument]) ? StrCat("[", index, "]'") : "'");
+                IsList(input(argument)) ? StrCat("[", index, "]'") : "'");
 }
 
 Inputs FunctionSignature::ReadInputs(PyObject* const* values) const {
@@ -97,8 +115,8 @@ Inputs FunctionSignature::ReadInputs(PyObject* const* values) const {
   inputs.use.argument_sizes.reserve(num_inputs());
   for (size_t i = 0; i < num_inputs(); ++i) {
     const size_t before = items.size();
-    if (!IsList(*info_->inputs[i])) {
-      items.push_back(nb::borrow(values[i]));
+    if (!IsList(input(i))) {
+      if (values[i] != nullptr) items.push_back(nb::borrow(values[i]));
     } else if (PyList_Check(values[i]) || PyTuple_Check(values[i])) {
       for (const nb::handle item : nb::handle(values[i])) items.push_back(nb::borrow(item));
     } else {
@@ -149,7 +167,7 @@ void FunctionSignature::CheckTypes(const detail::Signature& use) const {
     argument_of.push_back(argument);
     const DataType actual = use.input_types[i], wanted = static_cast<DataType>(choices[i].dtype);
     if (actual == wanted) return;
-    const OF_ArgInfo& info = *info_->inputs[argument];
+    const OF_ArgInfo& info = input(argument);
     if (info.dtype != OF_INVALID) RefuseToCast(actual, wanted);
     const OF_AttrInfo& attr = *info_->attrs[std::max(info.type_attr, info.type_list_attr)];
     if (wanted == DT_INVALID) {
@@ -162,15 +180,19 @@ void FunctionSignature::CheckTypes(const detail::Signature& use) const {
   });
 }
 
-nb::object FunctionSignature::Pack(const OF_Node& node, const nb::list& tensors) const {
+nb::object FunctionSignature::Pack(const OF_Node& node, const nb::list& tensors,
+                                   bool in_place) const {
   nb::list results;
-  for (const OF_ArgInfo* output : Span<const OF_ArgInfo*>(info_->outputs, info_->num_outputs)) {
+  for (const OF_ArgInfo* output :
+       Span(info_->outputs, in_place ? num_results_ : info_->num_outputs)) {
     const ArgumentRange range(node, /*is_output=*/true, output->name);
     results.append(IsList(*output) ? Own(PyList_GetSlice(tensors.ptr(), range.begin, range.end))
-                                   : nb::object(tensors[range.begin]));
+                   : range.begin == range.end ? nb::object(nb::none())
+                                              : nb::object(tensors[range.begin]));
   }
   if (results.size() <= 1) return results.empty() ? nb::object(nb::none()) : results[0];
-  return Own(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(tuple_type_.ptr()),
+  PyObject* type = (in_place ? in_place_tuple_type_ : tuple_type_).ptr();
+  return Own(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type),
                                  nb::make_tuple(results).ptr(), nullptr));
 }
 

@@ -21,7 +21,8 @@ struct Inputs {
 };
 
 // The parameters are the op's inputs, its required attrs, its optional attrs, and `name`. A call's
-// `values` has one object for each, or null where an optional one is left out or None.
+// `values` has one object for each, or null where an optional one is left out or None. For the
+// bridges, a random op has its seed as one more optional input.
 class FunctionSignature {
  public:
   // `layout` is an opforge._wrapper.Layout.
@@ -29,9 +30,11 @@ class FunctionSignature {
 
   const OF_Op* op() const { return op_.get(); }
   const OF_OpInfo& info() const { return *info_; }
-  size_t num_inputs() const { return info_->num_inputs; }
+  size_t num_inputs() const { return inputs_.size(); }
+  const OF_ArgInfo& input(size_t argument) const { return *inputs_[argument]; }
   size_t num_parameters() const { return parameters_.size(); }
-  bool has_list_inputs() const { return has_list_inputs_; }
+  // Whether each input is one tensor that is always given, and that the op does not change.
+  bool has_plain_inputs() const { return has_plain_inputs_; }
   // For each parameter that follows the inputs, but for `name`.
   const std::vector<const OF_AttrInfo*>& attrs() const { return attrs_; }
 
@@ -57,24 +60,29 @@ class FunctionSignature {
   // Refuses types that the op does not take, in Python's terms. The host would refuse them too.
   void CheckTypes(const detail::Signature& use) const;
 
-  // Whether a call returns its one output tensor as it is.
+  // The type that each of the input tensors must have.
+  std::vector<OF_TypeChoice> ChooseTypes(const detail::Signature& use,
+                                         const std::vector<OF_Operand>& operands) const;
+
+  // Whether a call in place returns its first output tensor as it is.
   bool returns_one_tensor() const { return returns_one_tensor_; }
-  // None, a tensor, a list of them, or a named tuple of those.
-  nb::object Pack(const OF_Node& node, const nb::list& tensors) const;
+  // None, a tensor, a list of them, or a named tuple of those. A call that has changed its mutable
+  // inputs `in_place` does not return their new values.
+  nb::object Pack(const OF_Node& node, const nb::list& tensors, bool in_place) const;
 
  private:
   size_t FindParameter(PyObject* keyword) const;
-  std::vector<OF_TypeChoice> ChooseTypes(const detail::Signature& use,
-                                         const std::vector<OF_Operand>& operands) const;
 
   OpHandle op_;
   const OF_OpInfo* info_;
   std::string function_;
   std::vector<nb::object> parameters_;  // Their names, interned.
   std::vector<const OF_AttrInfo*> attrs_;
-  size_t num_required_ = 0;
-  nb::object tuple_type_;
-  bool has_list_inputs_ = false;
+  std::vector<const OF_ArgInfo*> inputs_;
+  std::vector<uint8_t> is_required_;  // For each parameter.
+  size_t num_results_ = 0;            // The outputs that are not new values.
+  nb::object tuple_type_, in_place_tuple_type_;
+  bool has_plain_inputs_ = false;
   bool returns_one_tensor_ = false;
 };
 

@@ -94,7 +94,7 @@ std::shared_ptr<EagerKernel> KernelFinder::FindByValue(const FunctionSignature& 
                                                        TensorArray* inputs) {
   detail::Signature use = {
       {argument_sizes.begin(), argument_sizes.end()}, {}, signature.ReadAttrs(values)};
-  use.argument_sizes.resize(signature.num_inputs(), 1);
+  if (argument_sizes.empty()) use.argument_sizes.assign(signature.num_inputs(), 1);
   for (size_t i = 0; i < inputs->size(); ++i)
     use.input_types.push_back(static_cast<DataType>(inputs->data()[i].dtype));
 

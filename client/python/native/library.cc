@@ -1,5 +1,6 @@
 // _core.Library: loading plugins, and reading what they define.
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -59,11 +60,12 @@ std::vector<OpView> ViewOps(const LibraryHandle& handle) {
   return ops;
 }
 
-// Each is (name in Python, name, spec, doc, is_list).
+// Each is (name in Python, name, spec, doc, is_list, is_optional, is_mutable, is_strided, dims).
 nb::list ListArguments(const OF_ArgInfo* const* arguments, const std::vector<std::string>& names) {
   return ListOf(arguments, static_cast<int32_t>(names.size()), [&](const OF_ArgInfo& arg, int i) {
     return nb::make_tuple(names[i].c_str(), ToStr(arg.name), ToStr(arg.spec), ToStr(arg.doc),
-                          IsList(arg));
+                          IsList(arg), arg.is_optional != 0, arg.is_mutable != 0,
+                          arg.is_strided != 0, ToStr(arg.dims));
   });
 }
 
@@ -85,6 +87,12 @@ nb::list ListAttrParameters(const OpView& op) {
   return indices;
 }
 
+// The number of parameters that come before the first that has a default.
+int64_t CountWithoutDefault(const OpView& op) {
+  return std::count_if(op.info->parameters, op.info->parameters + op.info->num_parameters,
+                       [](const OF_Parameter& parameter) { return parameter.has_default == 0; });
+}
+
 void BindOp(nb::module_& m) {
   const auto text = [](OF_String OF_OpInfo::*field) {
     return [field](const OpView& op) { return ToStr(op.info->*field); };
@@ -96,6 +104,8 @@ void BindOp(nb::module_& m) {
       .def_prop_ro("deprecation", text(&OF_OpInfo::deprecation))
       .def_prop_ro("is_deprecated", [](const OpView& op) { return op.info->is_deprecated != 0; })
       .def_prop_ro("is_stateful", [](const OpView& op) { return op.info->is_stateful != 0; })
+      .def_prop_ro("is_random", [](const OpView& op) { return op.info->is_random != 0; })
+      .def_prop_ro("num_without_default", CountWithoutDefault)
       .def("inputs",
            [](const OpView& op) { return ListArguments(op.info->inputs, op.names.inputs); })
       .def("outputs",
@@ -148,12 +158,23 @@ OPFORGE_BINDING(Library, m) {
              }
              return ops;
            })
+      .def("not_differentiable",
+           [](const LibraryHandle& self) {
+             nb::list ops;
+             for (const OF_GradientInfo* mark :
+                  Span(InfoOf(self).gradients, InfoOf(self).num_gradients)) {
+               if (mark->is_differentiable == 0) ops.append(ToStr(mark->op));
+             }
+             return ops;
+           })
       .def("kernels", [](const LibraryHandle& self) {
         return ListOf(InfoOf(self).kernels, InfoOf(self).num_kernels,
                       [](const OF_KernelInfo& kernel, int /*index*/) {
                         return nb::make_tuple(ToStr(kernel.op), kernel.is_async != 0);
                       });
       });
+  m.def("set_seed", [](uint64_t seed) { OF_SetSeed(&seed); });
+  m.def("forget_seed", [] { OF_SetSeed(nullptr); });
   m.attr("version") = OF_Version();
 }
 

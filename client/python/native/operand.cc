@@ -8,14 +8,13 @@
 #include "client/python/native/device_array.h"
 #include "client/python/native/handles.h"
 #include "client/python/native/numpy.h"
+#include "opforge/base/foreign_types.h"
 
 namespace opforge::python {
 namespace {
 
-// NumPy's own from_dlpack refuses this type. Null if `value` has another.
-nb::object FromBfloat16Dlpack(nb::handle value) {
-  constexpr nb::dlpack::dtype kBfloat16 = {static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat), 16,
-                                           1};
+// NumPy's own from_dlpack refuses the types that NumPy lacks. Null if `value` has none of those.
+nb::object FromDlpackOfOtherType(nb::handle value) {
   using Imported = nb::ndarray<nb::ro, nb::device::cpu>;
   // Given the object itself, nanobind would find a way round its refusal to export.
   const nb::object exported = nb::steal(PyObject_CallMethod(value.ptr(), "__dlpack__", nullptr));
@@ -24,12 +23,15 @@ nb::object FromBfloat16Dlpack(nb::handle value) {
     return {};
   }
   auto imported = std::make_unique<Imported>();
-  if (!nb::try_cast(exported, *imported, false) || imported->dtype() != kBfloat16) return {};
+  if (!nb::try_cast(exported, *imported, false)) return {};
+  const DataType dtype = FromDlpackType(imported->dtype());
+  if (dtype == DT_INVALID || !detail::ForeignNamesOf(dtype).npy.empty()) return {};
   std::vector<npy_intp> strides;
-  for (size_t d = 0; d < imported->ndim(); ++d) strides.push_back(imported->stride(d) * 2);
+  for (size_t d = 0; d < imported->ndim(); ++d)
+    strides.push_back(imported->stride(d) * DataTypeSize(dtype));
   nb::object array = Own(PyArray_NewFromDescr(
-      &PyArray_Type, NewDescr(DT_BFLOAT16), static_cast<int>(imported->ndim()),
-      imported->shape_ptr(), strides.data(), const_cast<void*>(imported->data()), 0, nullptr));
+      &PyArray_Type, NewDescr(dtype), static_cast<int>(imported->ndim()), imported->shape_ptr(),
+      strides.data(), const_cast<void*>(imported->data()), 0, nullptr));
   nb::capsule owner(imported.release(), [](void* p) noexcept { delete static_cast<Imported*>(p); });
   if (PyArray_SetBaseObject(AsArray(array), owner.release().ptr()) < 0) throw nb::python_error();
   return array;
@@ -42,7 +44,7 @@ nb::object FromDlpack(nb::handle value) {
     return nb::module_::import_("numpy").attr("from_dlpack")(value);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
-    if (nb::object array = FromBfloat16Dlpack(value); array.is_valid()) return array;
+    if (nb::object array = FromDlpackOfOtherType(value); array.is_valid()) return array;
     Refuse(kWrongType, "this ", nb::type_name(value.type()).c_str(),
            " cannot be read as an array in the CPU's memory or a GPU's: ",
            nb::str(error.value()).c_str());
@@ -73,7 +75,7 @@ nb::object Normalize(nb::handle value) {
 
 }  // namespace
 
-Operand::Operand(nb::handle value) {
+Operand::Operand(nb::handle value) : given_(nb::borrow(value)) {
   if (!PyArray_Check(value.ptr()) && nb::isinstance<OutputHandle>(value)) {
     object_ = nb::borrow(value);
     dtype_ = nb::cast<const OutputHandle&>(value).dtype();
@@ -102,6 +104,25 @@ Tensor Operand::ToTensor(DataType dtype) const {
            "expected a value, but got a tensor of a graph, which has one only in a run");
   }
   return literal_ ? literal_->ToTensor(dtype_ != DT_INVALID ? dtype_ : dtype) : Borrow(object_);
+}
+
+Tensor Operand::ToInput(DataType dtype, const OF_ArgInfo& input) const {
+  const bool is_array = !literal_ && PyArray_Check(object_.ptr());
+  Tensor view =
+      is_array && (input.is_strided != 0 || input.is_mutable != 0) ? BorrowView(object_) : Tensor();
+  if (input.is_mutable == 0) return view.dtype() != DT_INVALID ? view : ToTensor(dtype);
+  if (!object_.is(given_) || literal_) {
+    Refuse(kWrongType, "it is changed in place, so it must be a NumPy array of numbers, but got ",
+           Describe(given_), ". The op would change only a copy of that");
+  }
+  if (on_device_ != nullptr) return *on_device_;
+  if (!PyArray_ISWRITEABLE(AsArray(object_)))
+    Refuse(kWrongValue, "it is changed in place, but the array is read-only");
+  if (view.dtype() == DT_INVALID)
+    Refuse(
+        kWrongValue,
+        "it is changed in place, so its elements must be aligned and in this machine's byte order");
+  return view;
 }
 
 nb::object Operand::ToObject(DataType dtype) const {

@@ -28,10 +28,14 @@ class Operand {
 
   // A literal becomes `dtype`. Anything else keeps its own type, and its memory if it can.
   Tensor ToTensor(DataType dtype) const;
+  // The same for one input of an op. A `strided` or `mutable` input keeps its strides, and a
+  // mutable one is refused unless a write to the tensor changes the caller's array.
+  Tensor ToInput(DataType dtype, const OF_ArgInfo& input) const;
   // The same as an array, but that a tensor of a graph stays as it is.
   nb::object ToObject(DataType dtype) const;
 
  private:
+  nb::object given_;
   nb::object object_;
   std::optional<Literal> literal_;
   DataType dtype_ = DT_INVALID;

@@ -41,6 +41,7 @@ _LAZY_NAMES: dict[str, str] = {
     "save_graph": "_files",
     "save_variables": "_files",
     "set_device_setter": "_cluster",
+    "set_seed": "_random",
     "trace": "_files",
 }
 
@@ -70,6 +71,7 @@ __all__ = [
     "save_graph",
     "save_variables",
     "set_device_setter",
+    "set_seed",
     "to_device",
     "trace",
 ]
@@ -92,6 +94,7 @@ if TYPE_CHECKING:
     from opforge._files import save_graph as save_graph
     from opforge._files import save_variables as save_variables
     from opforge._files import trace as trace
+    from opforge._random import set_seed as set_seed
 else:
 
     def __getattr__(name: str) -> Any:

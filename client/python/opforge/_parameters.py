@@ -11,6 +11,10 @@ class Argument(NamedTuple):
     spec: str
     doc: str
     is_list: bool
+    is_optional: bool
+    is_mutable: bool
+    is_strided: bool
+    dims: str
 
 
 class Attr(NamedTuple):

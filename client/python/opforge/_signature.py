@@ -9,11 +9,11 @@ from opforge import _core, errors
 from opforge._parameters import Attr, inputs_of, settable_attrs_of
 
 
-def _readable(default: Any) -> Any:
+def _readable(default: Any, kind: str) -> Any:
     """The same value to the op, as a person would write it."""
     if isinstance(default, list):
-        return [_readable(item) for item in default]
-    if isinstance(default, float):
+        return [_readable(item, kind) for item in default]
+    if kind == "float":
         return float(str(np.float32(default)))
     if isinstance(default, bytes) and default.decode(errors="ignore").encode() == default:
         return default.decode()
@@ -21,14 +21,19 @@ def _readable(default: Any) -> Any:
 
 
 def _default(op: _core.Op, index: int, attr: Attr) -> Any:
+    if not attr.has_default:
+        return inspect.Parameter.empty
     try:
-        return _readable(op.default(index)) if attr.has_default else inspect.Parameter.empty
+        return _readable(op.default(index), _core.attr_kinds[attr.kind])
     except errors.UnimplementedError:
         return None  # It is a bfloat16, with no ml_dtypes installed. None means the default too.
 
 
 def signature(op: _core.Op) -> inspect.Signature:
-    defaults = {argument.python_name: inspect.Parameter.empty for argument in inputs_of(op)}
+    defaults: dict[str, Any] = {
+        argument.python_name: inspect.Parameter.empty if index < op.num_without_default else None
+        for index, argument in enumerate(inputs_of(op))
+    }
     for index, attr in settable_attrs_of(op).items():
         defaults[attr.python_name] = _default(op, index, attr)
     return inspect.Signature(

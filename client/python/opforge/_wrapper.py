@@ -8,13 +8,16 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opforge import _context, _core
-from opforge._parameters import Argument, Attr, inputs_of, outputs_of, settable_attrs_of
+from opforge._parameters import Argument, inputs_of, outputs_of, settable_attrs_of
 
 if TYPE_CHECKING:
     import inspect
 
     from opforge._graph import Operation
     from opforge._library import Library
+
+# The name of the parameter through which a bridge gives a random op its seed.
+SEED = "opforge_seed"
 
 
 class Layout(NamedTuple):
@@ -23,7 +26,9 @@ class Layout(NamedTuple):
     op: str
     function: str
     parameters: list[str]
+    has_seed: bool  # Whether a parameter for the seed follows the inputs.
     tuple_type: type | None
+    in_place_tuple_type: type | None  # It lacks the new values of mutable inputs.
     may_wait: bool
     identity: object  # Changes when the op's kernels may have.
 
@@ -54,19 +59,26 @@ class Wrapper:
     def op(self) -> _core.Op:
         return self.library._find_op(self._name)
 
-    def layout(self) -> Layout:
+    def layout(self, *, with_seed: bool = False) -> Layout:
         op, providers = self.library._find_op_and_providers(self._name)
         if op.is_deprecated:
             warnings.warn(f"{op.name} is deprecated: {op.deprecation}", DeprecationWarning, 2)
-        attrs = settable_attrs_of(op)
-        parameters: list[Argument | Attr] = [*inputs_of(op), *attrs.values()]
-        outputs = tuple(output.python_name for output in outputs_of(op))
-        tuple_name = op.name.rpartition(">")[2] + "Outputs"
+        has_seed = with_seed and op.is_random
+        inputs = [argument.python_name for argument in inputs_of(op)] + [SEED] * has_seed
+        attrs = [attr.python_name for attr in settable_attrs_of(op).values()]
+
+        def tuple_type(outputs: list[Argument]) -> Any:
+            fields = tuple(output.python_name for output in outputs)
+            name = op.name.rpartition(">")[2] + "Outputs"
+            return _tuple_type(name, fields) if len(fields) > 1 else None
+
         return Layout(
             op=op.name,
             function=self._name,
-            parameters=[*(parameter.python_name for parameter in parameters), "name"],
-            tuple_type=_tuple_type(tuple_name, outputs) if len(outputs) > 1 else None,
+            parameters=[*inputs, *attrs, "name"],
+            has_seed=has_seed,
+            tuple_type=tuple_type(outputs_of(op)),
+            in_place_tuple_type=tuple_type([o for o in outputs_of(op) if not o.is_mutable]),
             may_wait=op.is_stateful or any(providers.values()),
             identity=(op, providers),
         )

@@ -1,6 +1,9 @@
 #include "framework/host/spec/arg_spec.h"
 
+#include <algorithm>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "framework/host/spec/attrs.h"
@@ -71,10 +74,44 @@ void ResolveType(const Scanner& scanner, Word word, OpDef* op, ArgDef* arg) {
   (attr.is_list ? arg->type_list_attr : arg->type_attr) = index;
 }
 
+// Reads `optional`, `mutable` and `strided`, and returns the word after them. One of those that no
+// other word follows is the name of an attr.
+Word ReadQualifiers(Scanner& scanner, bool is_output, ArgDef* arg) {
+  const std::pair<std::string_view, bool*> qualifiers[] = {{"optional", &arg->is_optional},
+                                                           {"mutable", &arg->is_mutable},
+                                                           {"strided", &arg->is_strided}};
+  const auto is_followed = [&] { return IsName(std::string(1, scanner.Peek())); };
+  Word word = ReadWord(scanner);
+  for (const auto& [name, flag] : qualifiers) {
+    if (word.text != name || !is_followed()) continue;
+    if (is_output) scanner.Fail(word.position, "only an input can be ", name, ".");
+    *flag = true;
+    word = ReadWord(scanner);
+  }
+  if (!is_followed()) return word;
+  const std::vector<std::string_view> names = {"optional", "mutable", "strided"};
+  if (std::count(names.begin(), names.end(), word.text) != 0)
+    scanner.Fail(word.position,
+                 "write these words once each, in the order: optional mutable strided.");
+  if (const std::string hint = Suggest(word.text, names); !hint.empty())
+    scanner.Fail(word.position, "'", word.text, "' cannot stand before a type.", hint);
+  return word;
+}
+
+void CheckQualifiers(const Scanner& scanner, size_t position, const ArgDef& arg) {
+  if (arg.is_ref && (arg.is_optional || arg.is_mutable || arg.is_strided))
+    scanner.Fail(position, "a Ref cannot be optional, mutable or strided.");
+  if (arg.is_optional && arg.is_list())
+    scanner.Fail(position, "a list cannot be optional. Give its attr the minimum '>= 0' instead.");
+  if (detail::IsText(arg.type) && (arg.is_mutable || arg.is_strided))
+    scanner.Fail(position, "only a tensor of numbers can be mutable or strided.");
+}
+
 }  // namespace
 
 void ReadArgSpec(Scanner& scanner, bool is_output, OpDef* op, ArgDef* arg) {
-  Word word = ReadWord(scanner);
+  const size_t start = scanner.Position();
+  Word word = ReadQualifiers(scanner, is_output, arg);
   arg->is_ref = word.text == "Ref" && scanner.Accept("(");
   if (arg->is_ref) word = ReadWord(scanner);
   if (scanner.Accept("*")) {
@@ -84,6 +121,7 @@ void ReadArgSpec(Scanner& scanner, bool is_output, OpDef* op, ArgDef* arg) {
   ResolveType(scanner, word, op, arg);
   if (scanner.Accept("[")) ReadDims(scanner, is_output, op, arg);
   if (arg->is_ref) scanner.Expect(")");
+  CheckQualifiers(scanner, start, *arg);
 
   // What a handle refers to can change between two calls with the same inputs.
   if (arg->type == DT_RESOURCE) op->is_stateful = true;

@@ -58,7 +58,7 @@ void ReadKind(Scanner& scanner, AttrDef* attr) {
     return scanner.Expect(")");
   }
   std::vector<std::string> kinds;
-  for (attr->kind = OF_ATTR_INT; attr->kind <= OF_ATTR_TENSOR; ++attr->kind) {
+  for (attr->kind = OF_ATTR_INT; detail::IsAttrKind(attr->kind); ++attr->kind) {
     kinds.push_back(AttrKindName(attr->kind, false));
     if (word == kinds.back()) return;
   }
@@ -71,6 +71,7 @@ void ReadKind(Scanner& scanner, AttrDef* attr) {
   kinds.insert(kinds.end(), {"list", "numbertype", "realnumbertype"});
   const DataType type = TypeNamed(word);
   const std::string_view meant = DataTypeIsInteger(type)    ? "int64"
+                                 : type == DT_DOUBLE        ? "doubles"
                                  : DataTypeIsFloating(type) ? "float64"
                                                             : word;
   scanner.Fail(position, "'", word, "' is not a kind of attr (", StrJoin(kinds, ", "), ").",
@@ -92,6 +93,8 @@ AttrValue ReadValue(Scanner& scanner, int32_t kind, bool is_list) {
       return ReadOneOrList(scanner, is_list, [](Scanner& s) { return s.Integer(); });
     case OF_ATTR_FLOAT:
       return ReadOneOrList(scanner, is_list, [](Scanner& s) { return s.Float(); });
+    case OF_ATTR_DOUBLE:
+      return ReadOneOrList(scanner, is_list, [](Scanner& s) { return s.Double(); });
     case OF_ATTR_BOOL:
       return ReadOneOrList(scanner, is_list, [](Scanner& s) { return s.Bool(); });
     case OF_ATTR_STRING:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "framework/host/spec/suggest.h"
@@ -24,7 +25,8 @@ std::string Quote(std::string_view text) {
 }
 
 // The shortest text that reads back as `value`, in any locale.
-std::string FloatToString(float value) {
+template <typename Real>
+std::string FloatToString(Real value) {
   char text[32];
   return std::string(text, std::to_chars(text, text + sizeof(text), value).ptr);
 }
@@ -35,6 +37,8 @@ std::string ElementToString(const AttrValue& value, int64_t i) {
       return StrCat(value.ints()[i]);
     case OF_ATTR_FLOAT:
       return FloatToString(value.floats()[i]);
+    case OF_ATTR_DOUBLE:
+      return FloatToString(value.doubles()[i]);
     case OF_ATTR_BOOL:
       return value.bools()[i] != 0 ? "true" : "false";
     case OF_ATTR_STRING:
@@ -70,6 +74,8 @@ AttrValue EmptyList(int32_t kind) {
       return Span<int64_t>();
     case OF_ATTR_FLOAT:
       return Span<float>();
+    case OF_ATTR_DOUBLE:
+      return Span<double>();
     case OF_ATTR_BOOL:
       return Span<bool>();
     case OF_ATTR_STRING:
@@ -84,23 +90,41 @@ AttrValue EmptyList(int32_t kind) {
   __builtin_unreachable();
 }
 
-// `value` as the attr's kind, or as it is if that would lose something.
+// Gives `value` itself if an int is not exact as a Real, or if a finite number would overflow.
+template <typename Real>
+AttrValue ToReals(const AttrValue& value) {
+  std::vector<Real> reals(value.floats().begin(), value.floats().end());
+  for (const int64_t integer : value.ints()) {
+    const Real rounded = reals.emplace_back(static_cast<Real>(integer));
+    if (rounded >= 0x1p63f || static_cast<int64_t>(rounded) != integer) return value;
+  }
+  for (const double wide : value.doubles()) {
+    if (std::isinf(reals.emplace_back(static_cast<Real>(wide))) && !std::isinf(wide)) return value;
+  }
+  if (static_cast<int64_t>(reals.size()) != value.size() || value.kind() == 0) return value;
+  return value.is_list() ? AttrValue(reals) : AttrValue(reals[0]);
+}
+
+// Graph files and ONNX have no double attrs, so they hold a scalar or a vector of doubles.
+AttrValue FromDoubleTensor(const AttrDef& attr, const AttrValue& value) {
+  const Tensor& tensor = value.tensors()[0];
+  if (tensor.dtype() != DT_DOUBLE || tensor.dims() != (attr.is_list ? 1 : 0)) return value;
+  const Span<double> doubles(static_cast<const double*>(tensor.data()), tensor.NumElements());
+  return attr.is_list ? AttrValue(doubles) : AttrValue(doubles[0]);
+}
+
+// `value` as the attr's kind, or as it is if it cannot be converted.
 AttrValue Convert(const AttrDef& attr, const AttrValue& value) {
   const bool is_empty_list = value.is_list() && value.size() == 0;
   if (attr.is_list && is_empty_list) return EmptyList(attr.kind);
-  if (value.kind() != OF_ATTR_INT && !is_empty_list) return value;
   if (attr.kind == OF_ATTR_SHAPE && !attr.is_list && value.is_list() &&
-      value.size() <= OF_MAX_RANK) {
+      (value.kind() == OF_ATTR_INT || is_empty_list) && value.size() <= OF_MAX_RANK) {
     return PartialTensorShape(value.ints());
   }
-  if (attr.kind != OF_ATTR_FLOAT || attr.is_list != value.is_list()) return value;
-  std::vector<float> floats;
-  for (int64_t integer : value.ints()) {
-    const auto rounded = static_cast<float>(integer);
-    if (rounded >= 0x1p63f || static_cast<int64_t>(rounded) != integer) return value;
-    floats.push_back(rounded);
-  }
-  return attr.is_list ? AttrValue(floats) : AttrValue(floats[0]);
+  if (attr.kind == OF_ATTR_DOUBLE && value.kind() == OF_ATTR_TENSOR && !value.is_list())
+    return FromDoubleTensor(attr, value);
+  if (!detail::IsRealKind(attr.kind) || attr.is_list != value.is_list()) return value;
+  return attr.kind == OF_ATTR_FLOAT ? ToReals<float>(value) : ToReals<double>(value);
 }
 
 // Refuses what no attr of the value's kind can hold.

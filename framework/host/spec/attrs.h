@@ -23,9 +23,9 @@ inline bool SameAttr(const AttrValue& a, const AttrValue& b) {
   return detail::SameAttr(a.abi(), b.abi());
 }
 
-// Checks `value` against the attr's kind, minimum and allowed values. It is first converted where
-// that loses nothing: an empty list to any kind of list, an int to a float that holds it exactly,
-// a list of ints to a shape.
+// Checks `value` against the attr's kind, minimum and allowed values. It is first converted: an
+// empty list to any kind of list, a list of ints to a shape, an int to a float or a double that
+// holds it exactly, floats and doubles to each other, and a tensor of doubles to doubles.
 Status ConformAttr(const AttrDef& attr, AttrValue* value);
 
 }  // namespace opforge::host

@@ -60,6 +60,11 @@ struct ArgDef {
   int type_list_attr = -1;
   int length_attr = -1;  // The N of "N * T".
   bool is_ref = false;
+  bool is_optional = false;  // It has one tensor or none.
+  bool is_mutable =
+      false;  // An input that the kernel changes, or the output that is its new value.
+  bool is_strided = false;
+  int mutated_input = -1;  // Of an output that is a new value: an index into OpDef::inputs.
   // Holds for each tensor of a list. An input has no operation; a "?" in it is any size.
   std::optional<std::vector<DimExpr>> dims;
   std::string dims_text;  // As in "[B, N, 3]".
@@ -73,11 +78,13 @@ struct OpDef {
   std::string name;  // With the prefix that its library was loaded under, as in "v2>ZeroOut".
   SourceLocation source;
   std::vector<ArgDef> inputs;
-  std::vector<ArgDef> outputs;
+  std::vector<ArgDef> outputs;  // Those that are declared, and then one for each mutable input.
   std::vector<AttrDef> attrs;
   std::vector<std::string> dim_names;  // Each is set by an input.
   bool has_dims = false;               // Whether any argument has dimensions in its spec.
   bool is_stateful = false;
+  bool is_random = false;
+  uint32_t abi_level = 1;  // The lowest that has all of the declaration.
   std::string summary;
   std::string description;
   std::optional<std::string> deprecation;  // The explanation.

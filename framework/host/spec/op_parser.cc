@@ -1,5 +1,6 @@
 #include "framework/host/spec/op_parser.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -22,6 +23,21 @@ bool IsOpName(std::string_view name) {
     if (end == name.npos) return true;
     name.remove_prefix(end + 1);
   }
+}
+
+uint32_t LevelOf(const OpDef& op) {
+  uint32_t level = op.is_random ? 2 : 1;
+  const auto need = [&](uint32_t other) { level = std::max(level, other); };
+  for (const std::vector<ArgDef>* arguments : {&op.inputs, &op.outputs}) {
+    for (const ArgDef& arg : *arguments)
+      need(arg.is_optional || arg.is_mutable || arg.is_strided ? 2 : detail::LevelOf(arg.type));
+  }
+  for (const AttrDef& attr : op.attrs) {
+    if (attr.kind == OF_ATTR_DOUBLE) need(2);
+    for (const DataType type : attr.allowed.types()) need(detail::LevelOf(type));
+    for (const DataType type : attr.default_value.types()) need(detail::LevelOf(type));
+  }
+  return level;
 }
 
 class OpParser {
@@ -48,6 +64,9 @@ class OpParser {
         case OF_CLAUSE_STATEFUL:
           op_->is_stateful = true;
           break;
+        case OF_CLAUSE_RANDOM:
+          op_->is_random = true;
+          break;
         case OF_CLAUSE_DEPRECATED:
           op_->deprecation = View(clause.text);
           op_->deprecated_since = clause.number;
@@ -56,10 +75,47 @@ class OpParser {
           return UnknownClause(statement_, clause, "op");
       }
     }
+    OPFORGE_RETURN_IF_ERROR(GiveDefaultsToOptionalTypes());
+    AddNewValues();
+    op_->abi_level = LevelOf(*op_);
     return OkStatus();
   }
 
  private:
+  // A type attr that only optional inputs decide needs a value when all of those are left out. If
+  // no output has that type, any value will do.
+  Status GiveDefaultsToOptionalTypes() {
+    for (const ArgDef& input : op_->inputs) {
+      if (!input.is_optional || input.type_attr < 0) continue;
+      AttrDef& attr = op_->attrs[input.type_attr];
+      const auto needs_it = [&](const ArgDef& other) {
+        return other.type_attr == input.type_attr && !other.is_optional;
+      };
+      if (attr.default_value.kind() != 0 ||
+          std::any_of(op_->inputs.begin(), op_->inputs.end(), needs_it))
+        continue;
+      if (std::any_of(op_->outputs.begin(), op_->outputs.end(), needs_it)) {
+        return errors::InvalidArgument(op_->source, ": an output of op ", op_->name,
+                                       " has the type ", attr.name, ", which is unknown when '",
+                                       input.name, "' is left out. Give the attr a default.");
+      }
+      attr.default_value = attr.allowed.types().empty() ? DT_FLOAT : attr.allowed.types()[0];
+    }
+    return OkStatus();
+  }
+
+  void AddNewValues() {
+    for (size_t i = 0; i < op_->inputs.size(); ++i) {
+      if (!op_->inputs[i].is_mutable) continue;
+      ArgDef& output = op_->outputs.emplace_back(op_->inputs[i]);
+      output.mutated_input = static_cast<int>(i);
+      output.is_strided = false;
+      output.dims.reset();  // It has the input's shape, whatever the spec leaves open.
+      output.doc =
+          "The input's new value. In NumPy and PyTorch, the input changes in place instead.";
+    }
+  }
+
   template <typename Def, typename ReadRest>
   void ReadSpecs(int32_t kind, std::string_view role, std::vector<Def>* defs, ReadRest read_rest) {
     for (const OF_Clause& clause : clauses_) {

@@ -27,6 +27,8 @@ std::vector<DataType> TypeFamilyNamed(std::string_view word) {
   if (!with_complex && word != "realnumbertype" && word != "realnumerictype") return {};
   std::vector<DataType> family;
   for (DataType type : detail::kAllDataTypes) {
+    // An op that was written before a type existed has no kernel for it.
+    if (detail::LevelOf(type) > 1) continue;
     if (DataTypeIsFloating(type) || DataTypeIsInteger(type) ||
         (with_complex && DataTypeIsComplex(type))) {
       family.push_back(type);
@@ -42,7 +44,8 @@ void FailIfUnsupported(const Scanner& scanner, size_t position, std::string_view
   }
   if (unsupported) {
     scanner.Fail(position, "'", word, "' is not supported: OpForge has no variants, function ",
-                 "attrs, quantized types, or floats and integers narrower than half and int8.");
+                 "attrs, quantized types, integers narrower than int8, or other 8-bit floats than "
+                 "float8_e4m3fn and float8_e5m2.");
   }
 }
 

@@ -180,6 +180,8 @@ Tensor ValueReader::ReadTensor(const graph_def::Tensor& tensor) {
       return read(tensor.uint64_val());
     } else if constexpr (std::is_integral_v<Part>) {
       return read(tensor.int_val());
+    } else if constexpr (sizeof(Part) == 1) {
+      return ReadElements<uint8_t>(tensor.float8_val(), dtype, shape);
     } else {
       static_assert(sizeof(Part) == 2, "Say which field holds this type's bits.");
       return ReadElements<uint16_t>(tensor.half_val(), dtype, shape);
@@ -190,7 +192,7 @@ Tensor ValueReader::ReadTensor(const graph_def::Tensor& tensor) {
 // An element is one Part, or two if it is complex.
 template <typename Part, typename Values>
 Tensor ValueReader::ReadElements(const Values& values, DataType dtype, const TensorShape& shape) {
-  const int parts = DataTypeIsComplex(dtype) ? 2 : 1, given = values.size();
+  const int parts = DataTypeIsComplex(dtype) ? 2 : 1, given = static_cast<int>(values.size());
   if (given % parts != 0) Fail("its last complex number has no imaginary part");
   AllowRepeats(given / parts, shape, DataTypeSize(dtype));
   Tensor result(dtype, shape);
@@ -228,6 +230,11 @@ void ValueReader::AllowRepeats(int64_t given, const TensorShape& shape, int64_t 
 }
 
 void WriteValue(const AttrValue& value, graph_def::Value* message) {
+  if (value.kind() == OF_ATTR_DOUBLE) {
+    Tensor doubles(DT_DOUBLE, value.is_list() ? TensorShape({value.size()}) : TensorShape());
+    std::copy(value.doubles().begin(), value.doubles().end(), doubles.flat<double>().data());
+    return WriteTensor(doubles, message->mutable_tensor());
+  }
   if (value.is_list()) return WriteList(value, message->mutable_list());
   for (const OF_String text : value.strings()) message->set_s(text.data, text.size);
   for (const int64_t number : value.ints()) message->set_i(number);

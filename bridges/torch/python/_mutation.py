@@ -1,0 +1,37 @@
+"""What PyTorch must be told about an op that changes its inputs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from opforge import _gradients
+from opforge._bridge import Op
+from opforge.torch._errors import OpError
+
+
+def mutated(op: Op, args: Sequence[Any]) -> list[Any]:
+    """The tensors among an operator's arguments that it changes."""
+    pairs = zip(op.inputs, args, strict=False)
+    return [t for argument, value in pairs if argument.is_mutable for t in argument.group(value)]
+
+
+def bumping_versions(op: Op, run: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Makes a backward pass that has saved one of the tensors notice the change."""
+
+    def bump_and_run(args: Sequence[Any]) -> Any:
+        torch.autograd.graph.increment_version(mutated(op, args))
+        return run(args)
+
+    return bump_and_run
+
+
+def refuse_recording(op: Op, args: Sequence[Any]) -> None:
+    """Autograd cannot record a change in place that an operator makes below it."""
+    has_no_gradient = op.name not in _gradients.registered and op.is_marked_not_differentiable()
+    if has_no_gradient and not any(tensor.requires_grad for tensor in mutated(op, args)):
+        return
+    names = " and ".join(f"'{a.python_name}'" for a in op.inputs if a.is_mutable)
+    raise OpError(
+        f"{op.name} changes {names} in place, so PyTorch cannot differentiate it, but an input "
+        "requires a gradient. Call it under torch.no_grad(), or detach its inputs."
+    )

@@ -1,0 +1,67 @@
+"""Python numbers in the place of scalar tensors, as in `torch.add(x, 2)`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from opforge import errors
+from opforge._bridge import Op
+from opforge.torch import _schema
+from opforge.torch._errors import translated
+
+_EXAMPLES = {torch.SymInt: 0, torch.SymFloat: 0.0, torch.SymBool: False}
+_NUMBERS = (int, float, complex, *_EXAMPLES)
+
+
+def may_take_numbers(op: Op) -> bool:
+    """As with PyTorch's own functions, the only input of an elementwise op must be a tensor."""
+    dims = [argument.dims.replace(" ", "") for argument in op.declared_inputs]
+    return "[]" in dims or (len(dims) > 1 and not {"", "[...]"}.isdisjoint(dims))
+
+
+def accepting_numbers(current: Callable[[], Op], call: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps what an operator calls, as the dispatcher refuses a number before any kernel runs."""
+    names = [argument.python_name for argument in current().declared_inputs]
+    count = len(names)
+
+    def convert_and_call(*args: Any, **kwargs: Any) -> Any:
+        inputs = [*args[:count], *map(kwargs.get, names[len(args) :])]
+        for value in inputs:
+            if isinstance(value, _NUMBERS):
+                break
+        else:
+            return call(*args, **kwargs)
+        inputs = _converted(current(), inputs)
+        named = {name: value for name, value in zip(names, inputs, strict=True) if name in kwargs}
+        return call(*inputs[: len(args)], *args[count:], **{**kwargs, **named})
+
+    return convert_and_call
+
+
+def _converted(op: Op, inputs: list[Any]) -> list[Any]:
+    """Leaves a mistake of any other kind for the dispatcher to report."""
+    pairs = list(zip(op.declared_inputs, inputs, strict=True))
+    if any(a.is_list != isinstance(value, list | tuple) for a, value in pairs):
+        return inputs
+    arguments = [argument.group(value) for argument, value in pairs]
+    if not all(isinstance(v, (torch.Tensor, *_NUMBERS)) for values in arguments for v in values):
+        return inputs
+    if any(a.is_mutable and isinstance(value, _NUMBERS) for a, value in pairs):
+        return inputs
+
+    def describe(value: Any) -> Any:
+        is_tensor = isinstance(value, torch.Tensor)
+        return _schema.type_name(value.dtype) if is_tensor else _EXAMPLES.get(type(value), value)
+
+    try:
+        described = [list(map(describe, values)) for values in arguments] + [[]] * op.is_random
+        types = iter(op.types_for_numbers(described))
+    except errors.Error as error:
+        raise translated(error) from None
+
+    def to_tensor(value: Any) -> Any:
+        dtype = _schema.DTYPES[next(types)]
+        is_tensor = isinstance(value, torch.Tensor)
+        return value if is_tensor else torch.full((), value, dtype=dtype, device="cpu")
+
+    return op.ungroup([list(map(to_tensor, values)) for values in arguments])

@@ -1,0 +1,41 @@
+"""Int attrs that are symbolic sizes while PyTorch traces.
+
+A shape rule or a gradient is worked out for an example of each. The traced code is then tied to
+that value only if the op's own code has read it, or if it is the length of a list of outputs.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import torch
+from opforge._bridge import Op
+
+
+def _is_symbolic(value: Any) -> bool:
+    items = value if isinstance(value, list | tuple) else [value]
+    return any(isinstance(item, torch.SymInt) for item in items)
+
+
+def symbolic_attrs(op: Op, args: Sequence[Any]) -> dict[str, Any]:
+    """Takes an operator's arguments, and gives the attrs that have symbols by name."""
+    pairs = zip(op.attrs, args[len(op.inputs) :], strict=False)
+    symbols = {attr.name: value for attr, value in pairs if _is_symbolic(value)}
+    specialize(symbols, (output.length_attr for output in op.outputs))
+    return symbols
+
+
+def example(value: Any) -> Any:
+    """The value with an int in the place of each symbol. It adds no guard."""
+    if isinstance(value, list | tuple):
+        return list(map(example, value))
+    if not isinstance(value, torch.SymInt):
+        return value
+    hint = value.node.hint  # A size that depends on data has none.
+    return 1 if hint is None else int(hint)
+
+
+def specialize(symbols: Mapping[str, Any], names: Iterable[str | None]) -> None:
+    """Makes what PyTorch compiles serve only the present values of these attrs."""
+    for value in (symbols[name] for name in names if name in symbols):
+        for item in value if isinstance(value, list | tuple) else [value]:
+            int(item)
