@@ -64,7 +64,7 @@ void TellFailure(const Case& call, const Status& status) {
     tell::Found(Kind::kUnwrittenOutput, "", message.substr(message.find("the kernel did")));
   } else if (errors::IsInternal(status) && (says("the kernel gave") || says("kernel allocated"))) {
     tell::Found(Kind::kWrongShape, "", message.substr(message.find(": ") + 2));
-  } else if (says("is not initialised")) {
+  } else if (says("an optional input that is left out")) {
     for (size_t i = 0; i < call.argument_sizes.size(); ++i) {
       const OF_ArgInfo& input = *call.subject->inputs()[i];
       if (!input.is_optional || call.argument_sizes[i] != 0) continue;
@@ -208,6 +208,14 @@ void CompareStrided(const Case& call, const Execution& first) {
   }
 }
 
+// Execute tells of what it finds.
+void LookForLostWrites(const Case& call) {
+  BeginStep("the kernel");
+  Conditions conditions;
+  conditions.shows_lost_writes = true;
+  Execute(call, conditions);
+}
+
 // The same call with other numbers. Integers beside floats may be indices or sizes, so they stay.
 Case RivalOf(Case call) {
   const auto is_floating = [](const Tensor& input) {
@@ -267,6 +275,7 @@ void Examine(const Case& call, Depth depth) {
   BeginStep("the kernel, run again,");
   const Execution second = ExecuteOnOtherPoison(call);
   if (LeavesPoison(first, second)) return;
+  if (IsEager(call)) LookForLostWrites(call);
   if (is_stateful) return CompareDevices(call, first);
   if (const auto difference = Compare(first, second)) {
     if (const auto again = Compare(first, Execute(call)))

@@ -20,6 +20,9 @@ void TellOverrun(const std::string& name, const std::string& message) {
   tell::Found(Kind::kOutOfBounds, name, message);
 }
 
+// Only in place does a kernel see the strides of a mutable input.
+bool IsInPlace(const Conditions& conditions) { return conditions.layout != Layout::kDense; }
+
 // Copies of a case's inputs in the ABI's form. Text has no guards, as a kernel's strings are copies
 // of its own.
 class GuardedInputs {
@@ -50,22 +53,33 @@ class GuardedInputs {
 
   const std::vector<Tensor>& tensors() const { return tensors_; }
 
-  // Tells of each input that has changed, except that it adds those that were changed in place on
-  // purpose to `new_values`, unless that is null.
-  void Check(std::vector<Tensor>* new_values) const {
+  // Tells of each input that has changed and should not have. Those that were changed in place on
+  // purpose are the last of the results.
+  void Check(const Conditions& conditions, std::vector<Result>* results) const {
+    std::vector<Tensor> new_values;
     for (size_t i = 0; i < blocks_.size(); ++i) {
       const Tensor now =
           placements_[i] ? placements_[i]->Gather(blocks_[i]) : detail::ToCppForm(blocks_[i]);
       if (!detail::IsText(now.dtype())) CheckPadding(blocks_[i], TellOverrun);
-      if (new_values != nullptr && call_.ArgumentOf(i).is_mutable) {
-        new_values->push_back(now);
-      } else {
+      if (IsInPlace(conditions) && call_.ArgumentOf(i).is_mutable) {
+        new_values.push_back(now);
+      } else if (!conditions.shows_lost_writes || !IsAmong(now, *results)) {
         CheckUnchanged(call_.InputLabel(i), call_.inputs[i], now);
       }
     }
+    for (size_t i = 0; !results->empty() && i < new_values.size(); ++i)
+      (*results)[results->size() - new_values.size() + i].value = new_values[i];
   }
 
  private:
+  // A kernel may change a copy of an input to make an output of it, and then nothing is lost.
+  static bool IsAmong(const Tensor& value, const std::vector<Result>& results) {
+    return std::any_of(results.begin(), results.end(), [&](const Result& result) {
+      return !detail::IsText(value.dtype()) && result.value.dtype() == value.dtype() &&
+             result.value.tensor_data() == value.tensor_data();
+    });
+  }
+
   static void CheckUnchanged(const std::string& label, const Tensor& given, const Tensor& now) {
     if (!detail::IsText(given.dtype()) && now.tensor_data() == given.tensor_data()) return;
     for (int64_t at = 0; at < given.NumElements(); ++at) {
@@ -146,9 +160,6 @@ Status CallWith(const OF_Kernel& kernel, const Case& call, const OF_CallOptions&
   return OkStatus();
 }
 
-// Only in place does a kernel see the strides of a mutable input.
-bool IsInPlace(const Conditions& conditions) { return conditions.layout != Layout::kDense; }
-
 Status CallKernel(const OF_Kernel& kernel, const Case& call, const Conditions& conditions,
                   const std::vector<Tensor>& inputs, std::vector<Result>* results) {
   GuardedOutputs memory = {conditions, DescribeOutputs(*call.subject, *OF_KernelNode(&kernel)), {}};
@@ -157,7 +168,8 @@ Status CallKernel(const OF_Kernel& kernel, const Case& call, const Conditions& c
   options.user = &memory;
   options.allocate_output = GuardedOutputs::Allocate;
   options.num_threads = conditions.threads;
-  options.flags = OF_CALL_UNPROTECTED | (IsInPlace(conditions) ? OF_CALL_IN_PLACE : 0);
+  options.flags = (conditions.shows_lost_writes ? OF_CALL_UNPROTECTED : 0) |
+                  (IsInPlace(conditions) ? OF_CALL_IN_PLACE : 0);
   Status status = CallWith(kernel, call, options, inputs, results);
   for (const Tensor& output : memory.given) CheckPadding(output, TellOverrun);
   return status;
@@ -194,10 +206,7 @@ Execution Execute(const Case& call, Conditions conditions) {
     execution.has_device = true;
     const GuardedInputs inputs(call, conditions);
     const Status status = Run(call, conditions, inputs.tensors(), &execution.results);
-    std::vector<Tensor> new_values;
-    inputs.Check(IsInPlace(conditions) ? &new_values : nullptr);
-    for (size_t i = 0; status.ok() && i < new_values.size(); ++i)
-      execution.results[execution.results.size() - new_values.size() + i].value = new_values[i];
+    inputs.Check(conditions, &execution.results);
     return status;
   }));
   return execution;
@@ -218,7 +227,8 @@ Execution ExecuteBeside(const Case& call, const Case& rival,
     options.struct_size = sizeof(options);
     options.num_threads = 1;
     std::vector<Tensor> inputs;
-    for (const Tensor& input : which.inputs) inputs.push_back(detail::ToAbiForm(input));
+    for (const Tensor& input : which.inputs)
+      inputs.push_back(detail::ToAbiForm(Repeated(input, SizesOf(input))));
     Execution result;
     result.status = CallWith(*kernel, which, options, std::move(inputs), &result.results);
     return result;

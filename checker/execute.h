@@ -23,7 +23,10 @@ struct Conditions {
   std::string device;  // A type. Empty for the first that has a kernel.
   // Whether the kernel is the last to read its inputs, and so may put its outputs in their memory.
   bool frees_inputs = false;
-  Layout layout = Layout::kDense;  // Of the `strided` inputs, in a case that IsEager.
+
+  // These are for a case that IsEager.
+  Layout layout = Layout::kDense;  // Of the `strided` inputs.
+  bool shows_lost_writes = false;  // Whether a write through a copy of an input reaches the input.
 };
 
 struct Result {

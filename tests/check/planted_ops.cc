@@ -1,8 +1,11 @@
 // One op for each kind of bug that `opforge check` reports. Each is right for the input that its
 // author would have tried.
 
+#include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdio>
 
@@ -206,5 +209,43 @@ REGISTER_OP("Share").Input("x: float[N]").Output("y: float").SetShapeFn([](Infer
   return OkStatus();
 });
 PLANT(Share) { c->set_output(0, c->input(0)); }
+
+// Writes to its input through a copy of the Tensor, where the write would be lost.
+REGISTER_OP("Stamp").Input("cache: float[N]");
+PLANT(Stamp) {
+  Tensor cache = c->input(0);
+  for (float& number : cache.flat<float>()) number = 7;
+}
+
+// Takes its optional input for granted.
+REGISTER_OP("Shift").Input("x: float[N]").Input("by: optional float[]").Output("y: float[N]");
+PLANT(Shift) {
+  float* y = Out(c);
+  for (int64 i = 0; i < Count(c); ++i) y[i] = In(c)[i] + *In(c, 1);
+}
+
+// Takes the rows of a strided input to lie end to end.
+REGISTER_OP("Compact").Input("x: strided float[N, C]").Output("y: float[N, C]");
+PLANT(Compact) {
+  const auto x = c->input(0).strided<float, 2>();
+  OP_REQUIRES(c, x.stride(1) == 1, errors::InvalidArgument("each row must be dense"));
+  std::copy_n(x.data(), Count(c), Out(c));
+}
+
+// Keeps its scratch memory in the kernel object.
+REGISTER_UNARY("Staged");
+struct StagedOp : OpKernel {
+  using OpKernel::OpKernel;
+  void Compute(OpKernelContext* c) override {
+    float* y = Out(c);
+    for (int64 i = 0; i < Count(c); ++i) {
+      scratch = In(c)[i];
+      if (i % 256 == 0) sched_yield();
+      y[i] = scratch;
+    }
+  }
+  std::atomic<float> scratch = 0;
+};
+REGISTER_KERNEL_BUILDER(Name("Staged").Device(DEVICE_CPU), StagedOp);
 
 }  // namespace

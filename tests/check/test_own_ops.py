@@ -42,3 +42,19 @@ def test_a_tie_in_windows_that_overlap_is_no_finding(check):
     report = check("--standard", "--op", "MaxPool", "--case", json.dumps(case))["MaxPool"]
     assert report["findings"] == []
     assert "gradient" in report["compared"]
+
+
+def test_sound_ops_that_use_the_words_of_level_2_pass(check, build_plugin, root):
+    reports = check(
+        build_plugin(root / "tests/interop/conformance/argument_ops.cc"),
+        "--effort",
+        0.5,
+        "--ignore",
+        "Layout:varies",
+        "--ignore",
+        "Layout:unwritten-output",
+        "--ignore",
+        "Layout:ignored-strides",
+    )
+    assert {report["result"] for report in reports.values()} == {"passed"}
+    assert all("gradient" in reports[op]["compared"] for op in ("Affine", "AddInto", "DropHalf"))

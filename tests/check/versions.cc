@@ -28,6 +28,16 @@ REGISTER_OP("BreaksByNewAttr") CHANGED(, .Attr("k: int"));
 REGISTER_OP("GainsAttr") CHANGED(, .Attr("k: int = 1"));
 REGISTER_OP("GainsChoice").Attr(CHANGED("mode: {'a'}", "mode: {'a', 'b'}"));
 
+REGISTER_OP("WidensAttr").Attr(CHANGED("eps: float = 0.5", "eps: double = 0.5"));
+REGISTER_OP("BreaksByNarrowAttr").Attr(CHANGED("eps: double", "eps: float"));
+
+REGISTER_OP("GainsOptional").Input("x: float") CHANGED(, .Input("y: optional float"));
+REGISTER_OP("AsksLess").Input(CHANGED("x: float", "x: optional strided float"));
+REGISTER_OP("BreaksByRequiring").Input(CHANGED("x: optional float", "x: float"));
+REGISTER_OP("BreaksByMutating").Input(CHANGED("x: float", "x: mutable float"));
+REGISTER_OP("BreaksByMovedValue").Input("x: mutable float") CHANGED(, .Output("y: float"));
+REGISTER_OP("BreaksByRandom") CHANGED(, .SetIsRandom());
+
 REGISTER_OP("BreaksByNewInput").Input("x: float") CHANGED(, .Input("y: float"));
 REGISTER_OP("BreaksByLostOutput").Output("x: float") CHANGED(.Output("y: float"), );
 REGISTER_OP("BreaksByOrder")
