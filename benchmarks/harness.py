@@ -56,6 +56,14 @@ class Bench:
         """The interpreter that has PyTorch, TensorFlow, JAX, ONNX Runtime and TVM FFI."""
         return os.environ["PEERS_PYTHON"]
 
+    def inductor_environment(self) -> dict[str, str]:
+        return {
+            "TORCHINDUCTOR_CACHE_DIR": str(self.scratch / "inductor"),
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+            # With conda's PyTorch the probe for vector instructions fails, and leaves scalar code.
+            "TORCHINDUCTOR_VEC_ISA_OK": "1",
+        }
+
     def run(self, *command: Word, env: Environment = None) -> str:
         """Runs a command that must succeed, and gives what it printed."""
         words = [str(word) for word in command]

@@ -67,10 +67,7 @@ def measure(bench: Bench) -> None:
     extension = build_extension(bench)
     for threads in 1, 2:
         env = dict.fromkeys(("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS"), str(threads))
-        env["TORCHINDUCTOR_CACHE_DIR"] = str(bench.scratch / "inductor")
-        env["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        # With conda's PyTorch the probe for vector instructions fails, and leaves scalar code.
-        env["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
+        env |= bench.inductor_environment()
         command = (bench.peers_python, FOLDER / "kernels_worker.py", threads, plugin, extension)
         with bench.worker(*command, env=env) as ask:
             if threads == 1:  # These two ops have no parallel loop.
