@@ -70,10 +70,11 @@ void InferOutputs(const Op& op, const OrtShapeInferContext* node) {
   std::vector<DataType> types(count);
   for (size_t i = 0; i < count; ++i) {
     OrtTensorTypeAndShapeInfo* info = nullptr;  // The node's own.
-    // An optional input that is left out has none.
-    if (!Succeeded(api->ShapeInferContext_GetInputTypeShape(node, i, &info)) || info == nullptr)
-      continue;
-    types[i] = ElementType(info);
+    Check(api->ShapeInferContext_GetInputTypeShape(node, i, &info));
+    ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+    if (info != nullptr) Check(api->GetTensorElementType(info, &type));
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED) continue;  // It is left out.
+    types[i] = FromOnnx(type);
     inputs.push_back(ReadInput(info));
   }
   std::vector<OF_KnownInput> known;

@@ -108,7 +108,8 @@ TEST(TensorTest, StringsKeepEveryByteThroughTheAbisForm) {
 
 TEST(AttrValueTest, TakesItsKindFromTheCppType) {
   EXPECT_EQ(AttrValue(3u).ints()[0], 3);
-  EXPECT_EQ(AttrValue(0.5).floats()[0], 0.5f);
+  EXPECT_EQ(AttrValue(0.1f).floats()[0], 0.1f);
+  EXPECT_EQ(AttrValue(0.1).doubles()[0], 0.1);
   EXPECT_EQ(AttrValue(DT_BOOL).types()[0], DT_BOOL);
   EXPECT_EQ(detail::View(AttrValue("text").strings()[0]), "text");
   EXPECT_TRUE(AttrValue(PartialTensorShape()).shapes()[0].unknown_rank());

@@ -312,7 +312,8 @@ class OPFORGE_OVERLAY Tensor {
   }
 
   OPFORGE_RARE void CheckElements(DataType wanted) const {
-    const char* problem = !IsInitialized()     ? "is not initialised"
+    const char* problem = !IsInitialized()
+                              ? "is not initialised, or is an optional input that is left out"
                           : dtype() != wanted  ? "has another type"
                           : !is_dense()        ? "is not dense: read it with strided()"
                           : NumElements() != 0 ? "holds its strings as OF_String"

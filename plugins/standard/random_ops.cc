@@ -158,7 +158,6 @@ class DrawSeedOp : public OpKernel {
 };
 
 REGISTER_KERNEL_BUILDER(Name("OpForge>DrawSeed").Device(DEVICE_CPU).WritesAllOutputs(), DrawSeedOp);
-REGISTER_OP_NO_GRADIENT("OpForge>DrawSeed");
 
 }  // namespace
 }  // namespace opforge::standard

@@ -181,8 +181,8 @@ def test_a_long_chain_loads_backwards(load_text):
         (constant("DT_STRING", [2**40], 'tensor_content: "abcd"'), "do not fit"),
         (constant("DT_FLOAT", [1], "float_val: [1, 2]"), "too many for the shape"),
         (
-            'node { name: "a" op: "NoOp" attr { key: "_opforge_format" value { i: 2 } } }',
-            "format 2, but this OpForge reads formats up to 1",
+            'node { name: "a" op: "NoOp" attr { key: "_opforge_format" value { i: 3 } } }',
+            "format 3, but this OpForge reads formats up to 2",
         ),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",

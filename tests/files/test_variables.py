@@ -147,7 +147,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(saved):
         (safetensors({"x": entry([2**62, 4], 0, 0)}), "not the size of"),
         (safetensors({"x": entry([1], 0, 4), "y": entry([1], 0, 4)}, bytes(4)), "overlap"),
         (safetensors({"x": entry([1], 0, 4)}, bytes(5)), "unused"),
-        (safetensors({"x": entry([1], 0, 1, "F8_E4M3")}, bytes(1)), "a type that OpForge lacks"),
+        (safetensors({"x": entry([1], 0, 1, "F8_E8M0")}, bytes(1)), "a type that OpForge lacks"),
         (safetensors({"__metadata__": {"opforge_format": "2"}}), "format '2'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "file",

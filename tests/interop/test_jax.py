@@ -178,3 +178,29 @@ def test_functions_and_compiled_code_follow_reloads(versions):
     lib.unload()
     with pytest.raises(AttributeError, match="has no ops"):
         taken(X)
+
+
+def test_a_number_serves_for_a_scalar_input_eager_or_traced(lib):
+    x = jnp.ones((2, 3))
+    for wrap in (lambda function: function, jax.jit):
+        assert wrap(lambda s: lib.scaled_sum(s, [x, x]))(2).tolist() == (4 * x).tolist()
+        assert wrap(lambda at: lib.write_row(0 * x, x[0], at))(1).sum(1).tolist() == [0, 3]
+
+
+def test_a_donated_buffer_is_written_in_place_and_any_other_is_kept(lib):
+    cache, row = jnp.zeros((64, 8)) + 0, jnp.ones(8)
+    assert jax.jit(lib.write_row)(cache, row, 1).sum() == 8
+    assert cache.sum() == 0
+    address = cache.unsafe_buffer_pointer()
+    written = jax.jit(lib.write_row, donate_argnums=0)(cache, row, 1)
+    assert (written.unsafe_buffer_pointer(), written.sum()) == (address, 8)
+
+
+def test_a_random_op_needs_a_key_and_maps_over_keys(lib):
+    x = jnp.ones(100)
+    with pytest.raises(TypeError, match="needs a key"):
+        lib.drop_half(x)
+    keys = jax.random.split(jax.random.key(0))
+    mapped = jax.jit(jax.vmap(lambda key: lib.drop_half(x, key=key)))(keys)
+    assert mapped.tolist() == [lib.drop_half(x, key=key).tolist() for key in keys]
+    assert mapped[0].tolist() != mapped[1].tolist()

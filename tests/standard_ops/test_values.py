@@ -11,8 +11,8 @@ import pytest
 from .calls import assert_same_bits, call, function_of, run_on_constants, run_on_unknowns
 from .cases import TABLE, cases_for
 
-# They compute nothing, and test_state.py has them.
-STRUCTURAL = {"NoOp", "Placeholder", "VariableV2"}
+# They compute nothing from inputs. test_state.py has them, but tests/arguments has the first.
+STRUCTURAL = {"OpForge>DrawSeed", "NoOp", "Placeholder", "VariableV2"}
 # Their output's size is only known when they run.
 SIZED_BY_VALUES = {"BroadcastGradientArgs"}
 
@@ -30,7 +30,7 @@ def test_every_registered_op_has_cases(registered):
 def test_the_manual_lists_every_registered_op(registered, root):
     page = (root / "docs/standard-ops.md").read_text()
     listed = re.findall(
-        r"`([A-Z][a-z]\w*)`", page[page.index("| Family") : page.index("## Limits")]
+        r"`([A-Z][a-z][\w>]*)`", page[page.index("| Family") : page.index("## Limits")]
     )
     assert set(listed) == registered
 

@@ -209,7 +209,7 @@ def test_float_gives_the_gradients_that_double_does(case):
 
 def test_each_standard_op_has_a_case_or_is_marked_as_having_no_gradient(root):
     source = (root / "plugins/standard/gradients/none.cc").read_text()
-    marked = {op.lower() for op in re.findall(r'REGISTER_OP_NO_GRADIENT\("(\w+)"\)', source)}
+    marked = {op.lower() for op in re.findall(r'NO_GRADIENT\("(\w+)"', source.replace(">", ""))}
     differentiable = {op for op in dir(ops) if op.replace("_", "") not in marked}
     assert differentiable == {case.op for case in CASES}
 

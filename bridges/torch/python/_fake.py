@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
-from opforge.torch import _cuda, _dynamo, _schema, _symbols
+from opforge.torch import _cuda, _dynamo, _mutation, _schema, _symbols
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
 from torch._subclasses.fake_tensor import is_fake
@@ -83,11 +83,8 @@ def fake_kernel(operator: Operator) -> Callable[..., Any]:
         if any(attr.element_kind in ("float", "double") for attr in operator.op.attrs):
             _dynamo.fix_guarded_floats()
         try:
-            if operator.op.is_stateful and operator.op.has_mutable_inputs:
-                raise errors.UnimplementedError(
-                    f"{operator.op.name}: PyTorch cannot trace the op, as it keeps only the calls "
-                    "of operators that change no input in order, and this one is stateful"
-                )
+            if operator.op.has_mutable_inputs:
+                _mutation.check_traceable(operator.op)
             _check_attr_values_do_not_matter(operator, args)
             use, tensors = operator.use(args, reading_as(1))
             shapes = _output_shapes(use, tensors, _symbols.symbolic_attrs(use.op, args))

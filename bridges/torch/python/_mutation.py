@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from opforge import _gradients
+from opforge import _gradients, errors
 from opforge._bridge import Op
 from opforge.torch._errors import OpError
 
@@ -35,3 +35,16 @@ def refuse_recording(op: Op, args: Sequence[Any]) -> None:
         f"{op.name} changes {names} in place, so PyTorch cannot differentiate it, but an input "
         "requires a gradient. Call it under torch.no_grad(), or detach its inputs."
     )
+
+
+def check_traceable(op: Op) -> None:
+    if op.is_stateful:
+        raise errors.UnimplementedError(
+            f"{op.name}: PyTorch cannot trace the op, as it keeps only the calls of operators that "
+            "change no input in order, and this one is stateful"
+        )
+    if torch.onnx.is_in_onnx_export():
+        raise errors.UnimplementedError(
+            f"{op.name}: PyTorch's ONNX exporter cannot translate an operator that changes an "
+            "input. Write its node with opforge.onnxruntime.make_node"
+        )

@@ -19,9 +19,14 @@ def may_take_numbers(op: Op) -> bool:
     return "[]" in dims or (len(dims) > 1 and not {"", "[...]"}.isdisjoint(dims))
 
 
-def accepting_numbers(current: Callable[[], Op], call: Callable[..., Any]) -> Callable[..., Any]:
-    """Wraps what an operator calls, as the dispatcher refuses a number before any kernel runs."""
-    names = [argument.python_name for argument in current().declared_inputs]
+def accepting_numbers(
+    op: Op, current: Callable[[], Op], call: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Wraps what an operator calls, as the dispatcher refuses a number before any kernel runs.
+
+    `current` gives the version of `op` that the operator runs by then.
+    """
+    names = [argument.python_name for argument in op.declared_inputs]
     count = len(names)
 
     def convert_and_call(*args: Any, **kwargs: Any) -> Any:

@@ -61,25 +61,29 @@ class PyTorch(Bridge):
             torch.compiler.reset()
 
     def _define(self, name: str, op: Op) -> Operator:
-        if op.is_random:
-            operator = self._define_kernels(f"_seeded_{name}", op)
-            tags = [torch.Tag.pt2_compliant_tag, torch.Tag.nondeterministic_seeded]
-            self._ops.define(name + _schema.schema(op, op.declared_inputs), tags=tags)
-            kernel = _random.seeding(operator.overload, len(op.declared_inputs))
-            self._ops.impl(name, untraced(kernel), "CompositeImplicitAutograd")
-            operator.public = getattr(torch.ops.opforge, name).default
-            operator.adopt(op)
-            operators[operator.public] = operator
-        else:
-            operator = self._define_kernels(name, op)
+        tags = [torch.Tag.pt2_compliant_tag]
+        tags += [torch.Tag.nondeterministic_seeded] * (op.is_stateful or op.is_random)
+        self._ops.define(name + _schema.schema(op, op.declared_inputs), tags=tags)
+        packet = getattr(torch.ops.opforge, name)
         if _numbers.may_take_numbers(op):
-            call = _numbers.accepting_numbers(lambda: operator.op, operator.public._op)
-            operator.public._op = untraced(call)
+            # This changes their hashes, so it comes before either is the key of anything.
+            for callee in (packet.default, packet):
+                call = _numbers.accepting_numbers(op, lambda: self._operators[name].op, callee._op)
+                callee._op = untraced(call)
+        if not op.is_random:
+            return self._implement(name, op)
+
+        seeded = f"_seeded_{name}"
+        self._ops.define(seeded + _schema.schema(op, op.inputs), tags=tags[: 1 + op.is_stateful])
+        operator = self._implement(seeded, op)
+        kernel = _random.seeding(operator.overload, len(op.declared_inputs))
+        self._ops.impl(name, untraced(kernel), "CompositeImplicitAutograd")
+        operator.public = packet.default
+        operator.adopt(op)
+        operators[operator.public] = operator
         return operator
 
-    def _define_kernels(self, name: str, op: Op) -> Operator:
-        tags = [torch.Tag.pt2_compliant_tag] + [torch.Tag.nondeterministic_seeded] * op.is_stateful
-        self._ops.define(name + _schema.schema(op, op.inputs), tags=tags)
+    def _implement(self, name: str, op: Op) -> Operator:
         operator = Operator(getattr(torch.ops.opforge, name).default, op)
         self._ops.impl(name, operator.run, _EVERY_BACKEND)
         self._ops.impl(name, operator.run_on_gpu, "CUDA")

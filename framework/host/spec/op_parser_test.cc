@@ -80,7 +80,7 @@ TEST(AttrSpec, EachFaultIsNamed) {
       {"first: int", "'first' is taken"},
       {"v: integer", "Did you mean 'int'?"},
       {"v: int32", "Did you mean 'int'?"},
-      {"v: double", "Did you mean 'float'?"},
+      {"v: float32", "Did you mean 'float'?"},
       {"v: int 3", "expected the end of the spec"},
       {"v: int = 1.5", "expected an integer"},
       {"v: int = 99999999999999999999", "does not fit"},

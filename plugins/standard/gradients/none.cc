@@ -20,6 +20,7 @@ REGISTER_OP_NO_GRADIENT("OnesLike");
 REGISTER_OP_NO_GRADIENT("BroadcastGradientArgs");
 REGISTER_OP_NO_GRADIENT("ConcatOffset");
 REGISTER_OP_NO_GRADIENT("InvertPermutation");
+REGISTER_OP_NO_GRADIENT("OpForge>DrawSeed");
 REGISTER_OP_NO_GRADIENT("RandomUniform");
 REGISTER_OP_NO_GRADIENT("RandomStandardNormal");
 REGISTER_OP_NO_GRADIENT("TruncatedNormal");

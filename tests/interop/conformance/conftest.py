@@ -6,7 +6,10 @@ error       What a kernel's failure becomes.
 lacks       Element types, attr kinds, "gradients", and "output_shapes" if the caller must give the
             shapes that a shape rule cannot.
 call(op, inputs, attrs, result_shapes=None)
-            `inputs` has an array, or a list of them, for each argument. Gives a flat list.
+            `inputs` has an array, or a list of them, for each argument, or None to leave
+            it out. Gives a flat list, which ends with the new values of mutable inputs.
+seed(number)
+            Seeds the generator that the framework's random ops follow.
 gradients(op, inputs, attrs, output_gradients)
             Gives an array or None for each input tensor.
 """

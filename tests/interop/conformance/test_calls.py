@@ -45,7 +45,7 @@ def test_an_attr_that_the_op_does_not_take_is_refused(framework):
     ("op", "reason"), [("TakesRef", "is a Ref"), ("GivesResource", "is a resource")]
 )
 def test_an_op_that_cannot_be_expressed_gives_the_reason(framework, op, reason):
-    if framework.name == "opforge":
+    if framework.name in ("opforge", "graph"):
         pytest.skip("OpForge itself skips no op")
     with pytest.raises(Exception, match=f"{op} cannot run in .*{reason}"):
         framework.call(op, [X], {})

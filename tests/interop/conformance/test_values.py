@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 TYPES = [
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+    *("float8_e4m3fn", "float8_e5m2"),
 ]
 X = np.arange(24, dtype=np.float32).reshape(4, 6) - 10
 

@@ -13,9 +13,16 @@ class Adapter:
 
     def __init__(self, plugin):
         self.library = opforge.jax.load(plugin)
+        self.seed(0)
+
+    def seed(self, number):
+        self._key = jax.random.key(number)
 
     def _apply(self, op, inputs, attrs):
         found = Op.find(op)
+        if found.is_random:
+            self._key, key = jax.random.split(self._key)
+            attrs = {**attrs, "key": key}
         return found.flatten(getattr(self.library, found.function)(*inputs, **attrs))
 
     def call(self, op, inputs, attrs, result_shapes=None):

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 
+import ml_dtypes
 import numpy as np
 import onnxruntime
 import opforge.onnxruntime
@@ -17,21 +18,23 @@ def type_name(array):
 
 
 def run(session, feeds, output_types):
-    """ONNX Runtime's Python has strings only as text, and bfloat16 only in an OrtValue."""
-    if "bfloat16" not in output_types:
+    """ONNX Runtime's Python has strings only as text, and narrow floats only in an OrtValue."""
+    if not any(hasattr(ml_dtypes, name) for name in output_types):
         decode, encode = np.frompyfunc(bytes.decode, 1, 1), np.frompyfunc(str.encode, 1, 1)
         feeds = {name: decode(x) if x.dtype == object else x for name, x in feeds.items()}
         return [encode(y) if y.dtype == object else y for y in session.run(None, feeds)]
     ((name, x),) = feeds.items()
     wrap = onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type
-    (y,) = session.run_with_ort_values(None, {name: wrap(x.view("uint16"), element_type(x.dtype))})
+    bits = x.view(f"uint{8 * x.itemsize}")
+    (y,) = session.run_with_ort_values(None, {name: wrap(bits, element_type(x.dtype))})
     content = ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes())
-    return [np.frombuffer(content, x.dtype).reshape(y.shape())]
+    return [np.frombuffer(content, output_types[0]).reshape(y.shape())]
 
 
 class Adapter:
     error = (native.Fail, native.InvalidArgument)
     lacks = frozenset({"complex64", "complex128", "list(tensor)", "gradients"})
+    seed = staticmethod(opforge.set_seed)
 
     def __init__(self, plugin):
         self._options = onnxruntime.SessionOptions()
@@ -41,9 +44,15 @@ class Adapter:
         self._lock = threading.Lock()
 
     def call(self, op, inputs, attrs, result_shapes=None):
-        arguments = [value if isinstance(value, list) else [value] for value in inputs]
+        arguments = [x if isinstance(x, list) else [] if x is None else [x] for x in inputs]
         arrays = [array for argument in arguments for array in argument]
         feeds = {f"x{index}": array for index, array in enumerate(arrays)}
+        given = iter(feeds)
+        names = [
+            name
+            for value, argument in zip(inputs, arguments, strict=True)
+            for name in ([""] if value is None else [next(given) for _ in argument])
+        ]
         try:
             output_types = (
                 Op.find(op).use(map(len, arguments), map(type_name, arrays), attrs).output_types
@@ -54,7 +63,7 @@ class Adapter:
 
         declare = helper.make_tensor_value_info
         graph = helper.make_graph(
-            [opforge.onnxruntime.make_node(op, list(feeds), list(outputs), **attrs)],
+            [opforge.onnxruntime.make_node(op, names, list(outputs), **attrs)],
             "conformance",
             [
                 declare(name, element_type(type_name(x)), [None] * x.ndim)

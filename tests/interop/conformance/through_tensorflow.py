@@ -11,9 +11,14 @@ import tensorflow as tf
 from opforge._bridge import Op
 
 
+def to_tensors(inputs):
+    return tf.nest.map_structure(lambda x: None if x is None else tf.constant(x), inputs)
+
+
 class Adapter:
     error = tf.errors.OpError
     lacks: frozenset[str] = frozenset()
+    seed = staticmethod(tf.random.set_seed)
 
     def __init__(self, plugin: Path) -> None:
         self._library = opforge.tensorflow.load(plugin)
@@ -24,12 +29,12 @@ class Adapter:
         return op.flatten(getattr(self._library, op.function)(*tensors, **keywords))
 
     def call(self, op, inputs, attrs, result_shapes=None):
-        outputs = self._apply(op, tf.nest.map_structure(tf.constant, inputs), attrs)
+        outputs = self._apply(op, to_tensors(inputs), attrs)
         return [np.asarray(y.numpy(), y.dtype.as_numpy_dtype) for y in outputs]
 
     def gradients(self, op, inputs, attrs, output_gradients):
-        tensors = tf.nest.map_structure(tf.constant, inputs)
-        xs = tf.nest.flatten(tensors)
+        tensors = to_tensors(inputs)
+        xs = [x for x in tf.nest.flatten(tensors) if x is not None]
         with tf.GradientTape() as tape:
             tape.watch([x for x in xs if x.dtype.is_floating or x.dtype.is_complex])
             outputs = self._apply(op, tensors, attrs)

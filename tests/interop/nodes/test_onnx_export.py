@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import opforge.onnxruntime
 import opforge.torch
+import pytest
 import torch
 
 
@@ -52,3 +53,36 @@ def test_lists_several_outputs_and_type_attrs_are_exported(plugin, conformance_p
     served = session.run(None, {"points": points.numpy()})
     for actual, expected in zip(served, Model()(points), strict=True):
         np.testing.assert_array_equal(actual, expected.numpy(), strict=True)
+
+
+def test_optional_inputs_doubles_and_random_ops_are_exported(conformance_plugin):
+    lib = opforge.torch.load(conformance_plugin)
+
+    class Model(torch.nn.Module):
+        def forward(self, x, bias):
+            y = lib.affine(None, x, bias)
+            return y, lib.show_doubles(x, 1 / 3), lib.drop_half(torch.ones(100) * bias[0])
+
+    x, bias = torch.rand(2, 3), torch.ones(3)
+    table = opforge.onnxruntime.translation_table()
+    program = torch.onnx.export(
+        Model().eval(), (x, bias), custom_translation_table=table, verbose=False
+    )
+    options = onnxruntime.SessionOptions()
+    opforge.onnxruntime.register(options, conformance_plugin)
+    session = onnxruntime.InferenceSession(program.model_proto.SerializeToString(), options)
+    *served, dropped = session.run(None, {"x": x.numpy(), "bias": bias.numpy()})
+    for actual, expected in zip(served, Model()(x, bias), strict=False):
+        np.testing.assert_array_equal(actual, expected.numpy(), strict=True)
+    assert set(dropped) == {0, 2}
+
+
+def test_an_op_that_changes_an_input_says_that_it_cannot_be_exported(conformance_plugin):
+    lib = opforge.torch.load(conformance_plugin)
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return lib.add_into(x + 1, x)
+
+    with pytest.raises(Exception, match="cannot translate an operator that changes an input"):
+        torch.onnx.export(Model().eval(), (torch.ones(2, 3),), verbose=False)

@@ -281,3 +281,22 @@ def test_the_example_on_its_page_prints_what_it_shows(root, conformance_plugin, 
     )
     exec(code.replace("swish.so", str(conformance_plugin)), {})
     assert f"# {capsys.readouterr().out}" in code
+
+
+@each_mode
+def test_the_words_of_level_2_work_with_numbers_and_gradients(conformance_plugin, mode):
+    lib = load(conformance_plugin)
+
+    @mode
+    def step(x, bias):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = lib.drop_half(lib.affine(None, x))
+        return y, tape.gradient(y, x), lib.write_row(x, bias, 1), lib.show_doubles(x, 1 / 3)
+
+    x = tf.ones([2, 50])
+    y, gradient, written, doubles = step(x, tf.zeros([50]))
+    np.testing.assert_array_equal(gradient, y)
+    assert not np.array_equal(step(x, x[0])[0], y)
+    assert (np.sum(written, 1).tolist(), np.sum(x)) == ([50, 0], 100)
+    assert doubles.numpy()[0] == 1 / 3

@@ -1,0 +1,90 @@
+"""Level 2 in graphs and their files, in the command, and in the plugin's own level."""
+
+import json
+import re
+
+import ml_dtypes
+import numpy as np
+import opforge
+import pytest
+from numpy.testing import assert_array_equal
+
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+
+def test_a_graph_changes_no_feed_constant_or_value_that_is_read_again(lib):
+    with opforge.Graph() as graph:
+        fed = opforge.placeholder("float32", [2, 3])
+        caches = [fed, opforge.constant(X), fed + 0]
+        written = [lib.write_row(cache, [9, 9, 9], 0) for cache in caches]
+    feed = X.copy()
+    with opforge.Session(graph) as session:
+        for _ in range(2):
+            assert_array_equal(session.run(written, {fed: feed}), [[[9, 9, 9], X[1]]] * 3)
+            assert_array_equal(session.run([*written, *caches], {fed: feed})[3:], [X] * 3)
+    assert_array_equal(feed, X)
+
+
+def test_a_gradient_function_that_forgets_a_new_value_is_an_error(lib):
+    with opforge.Graph():
+        total, x = opforge.constant(1.0), opforge.constant(2.0)
+        with pytest.raises(opforge.Error, match="the gradient of the new value of 'total'"):
+            opforge.gradients(lib.forgetful(total, x).total, [x])
+
+
+def test_each_run_draws_anew_and_its_gradient_agrees(lib):
+    with opforge.Graph() as graph:
+        x = opforge.constant(np.ones(200, np.float32))
+        y = lib.drop_half(x)
+        (gradient,) = opforge.gradients(y, [x])
+    with opforge.Session(graph) as session:
+        first, second = session.run([y, gradient]), session.run([y, gradient])
+    assert_array_equal(*first)
+    assert_array_equal(*second)
+    assert first[0].tolist() != second[0].tolist()
+
+
+def format_of(graph, path):
+    opforge.save_graph(graph, path)
+    return int(re.search(r'"_opforge_format"\s+value \{\s+i: (\d+)', path.read_text())[1])
+
+
+@pytest.mark.parametrize("suffix", [".pb", ".pbtxt"])
+def test_every_word_survives_a_file(lib, tmp_path, suffix):
+    with opforge.Graph() as graph:
+        x = opforge.constant(X)
+        narrow = opforge.constant(X.astype(ml_dtypes.float8_e4m3fn))
+        outputs = [
+            lib.affine(None, x, X[1]),
+            lib.affine(X[1], x),
+            *lib.add_into(x, x),
+            lib.show_doubles(x, 1 / 3, [1e-310, -np.inf]),
+            lib.requantize(narrow),
+            lib.drop_half(x),
+        ]
+    opforge.save_graph(graph, tmp_path / f"graph{suffix}")
+    results = []
+    for each in graph, opforge.load_graph(tmp_path / f"graph{suffix}"):
+        opforge.set_seed(1)
+        with opforge.Session(each) as session:
+            results.append([y.tobytes() for y in session.run([y.name for y in outputs])])
+    assert results[0] == results[1]
+    assert format_of(graph, tmp_path / "new.pbtxt") == 2
+
+
+def test_a_graph_that_uses_nothing_new_stays_in_format_1(tmp_path):
+    with opforge.Graph() as graph:
+        opforge.ops.cast(opforge.constant(X), "float64")
+    assert format_of(graph, tmp_path / "old.pbtxt") == 1
+
+
+def test_the_command_calls_and_describes_the_ops(request, plugin, call):
+    assert call(plugin, "Affine", x=[[1, 2]], bias=[1, 1])["y"] == [[2, 3]]
+    assert call(plugin, "WriteRow", cache=[[0], [0]], row=[5], at=1)["cache"] == [[0], [5]]
+    assert call(plugin, "ShowDoubles", x=0, one=1 / 3)["y"][0] == 1 / 3
+    command = request.getfixturevalue("opforge")
+    ops = {op["name"]: op for op in json.loads(command("inspect", plugin, "--json").stdout)["ops"]}
+    total = ops["AddInto"]["inputs"][0]
+    assert (total["optional"], total["mutable"], total["strided"]) == (False, True, True)
+    assert (ops["DropHalf"]["random"], ops["Affine"]["random"]) == (True, False)
+    assert "the new value of total" in command("inspect", plugin).stdout
