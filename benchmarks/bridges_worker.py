@@ -33,7 +33,11 @@ def in_torch(path: str, is_native: bool, case: str, nodes: int, elements: int) -
     import torch
 
     x = torch.full([elements], 1.5, requires_grad=case == "recording")
-    run = functools.partial(torch_op(path, is_native), x)
+    twice = torch_op(path, is_native)
+    if case == "compiled":
+        chain = torch.compile(lambda y: functools.reduce(lambda z, _: twice(z), range(nodes), y))
+        return functools.partial(chain, x)
+    run = functools.partial(twice, x)
     if x.requires_grad:
         assert torch.autograd.grad(run().sum(), x)[0].tolist() == [2] * elements
     return run

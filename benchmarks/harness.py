@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DIST = ROOT / "dist" / "opforge"
-TWICE = ROOT / "user_ops" / "twice.cc"  # The README's op.
+TWICE = ROOT / "user_ops" / "twice.cc"  # The smallest op with a kernel class.
 
 Word = str | Path | int
 Environment = Mapping[str, str] | None

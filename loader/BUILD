@@ -18,6 +18,7 @@ cc_library(
         "//framework/base",
         "//framework/host/cpu",
         "//framework/host/file",
+        "//framework/host/function",
         "//framework/host/registry",
         "//framework/host/spec",
         "//framework/host/text",

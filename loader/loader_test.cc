@@ -271,7 +271,7 @@ TEST_F(LoaderTest, ThreadsLoadReloadAndUnloadAtOnce) {
 
 TEST_F(LoaderTest, LinkedOpsAreKnownByTheirManifest) {
   const OF_Manifest manifest = {
-      sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
+      sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
   std::shared_ptr<const Library> again;
   ASSERT_TRUE(Succeeds(loader_.LoadManifest(&manifest, "program", &library_)));
   ASSERT_TRUE(Succeeds(loader_.LoadManifest(&manifest, "another name", &again)));

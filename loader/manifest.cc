@@ -9,8 +9,10 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "framework/host/function/derive.h"
 #include "framework/host/registry/kernel_def.h"
 #include "framework/host/spec/op_parser.h"
 #include "framework/host/spec/scanner.h"
@@ -121,8 +123,10 @@ void ApplyPrefix(Library* library) {
   for (KernelDef& kernel : library->kernels) {
     if (own.count(kernel.op) != 0) kernel.op.insert(0, prefix);
   }
-  for (GradientDef& gradient : library->gradients) {
-    if (own.count(gradient.op) != 0) gradient.op.insert(0, prefix);
+  for (std::vector<GradientDef>* rules : {&library->gradients, &library->tangents}) {
+    for (GradientDef& rule : *rules) {
+      if (own.count(rule.op) != 0) rule.op.insert(0, prefix);
+    }
   }
 }
 
@@ -159,6 +163,11 @@ Status ReadManifest(const OF_Manifest* manifest, Library* library) {
   OPFORGE_RETURN_IF_ERROR(
       ReadList(whole.gradients, "gradients", ParseGradient, &library->gradients));
   OPFORGE_RETURN_IF_ERROR(ReadList(whole.devices, "devices", ParseDevice, &library->devices));
+  OPFORGE_RETURN_IF_ERROR(
+      ReadList(whole.tangents, "forward rules", ParseGradient, &library->tangents));
+  std::vector<FunctionDef> functions;
+  OPFORGE_RETURN_IF_ERROR(ReadList(whole.functions, "functions", ParseFunction, &functions));
+  OPFORGE_RETURN_IF_ERROR(DeriveFromFunctions(std::move(functions), library));
   if (!library->prefix.empty()) ApplyPrefix(library);
   return OkStatus();
 }

@@ -24,7 +24,8 @@ class ManifestTest : public testing::Test {
   OF_OpDecl op_ = Declaration<OF_OpDecl>("B", {});
   OF_KernelDecl kernel_ = Declaration<OF_KernelDecl>("B", clauses_);
   OF_GradientDecl gradient_ = Declaration<OF_GradientDecl>("Foreign", {});
-  OF_Manifest manifest_ = {sizeof(OF_Manifest), 1, &op_, &kernel_, &gradient_, nullptr, nullptr};
+  OF_Manifest manifest_ = {
+      sizeof(OF_Manifest), 1, &op_, &kernel_, &gradient_, nullptr, nullptr, nullptr, nullptr};
   Library library_;
 };
 
@@ -35,6 +36,31 @@ TEST_F(ManifestTest, APrefixRenamesOnlyTheLibrarysOwnOps) {
   EXPECT_EQ(StrJoin(library_.ops, " ", [](const OpDef& op) { return op.name; }), "v2>A v2>B");
   EXPECT_EQ(library_.kernels.at(0).op, "v2>B");
   EXPECT_EQ(library_.gradients.at(0).op, "Foreign");
+}
+
+TEST_F(ManifestTest, AFunctionGivesKernelsOnlyForTheBodiesThatItHas) {
+  const std::vector<OF_Clause> specs = {Clause(OF_CLAUSE_INPUT, "x: float[...]"),
+                                        Clause(OF_CLAUSE_OUTPUT, "y: float[...]")};
+  const OF_FunctionParameter parameters[] = {{OF_INVALID, 0, 0},
+                                             {OF_INVALID, 0, OF_PARAMETER_OUTPUT}};
+  const auto run = [](const OF_FunctionFrame*) -> OF_Status* { return nullptr; };
+  const OF_FunctionBody bodies[] = {
+      {OF_FLOAT, 0, 0, run}, {OF_FLOAT, 1, 0, run}, {OF_FLOAT, 0, 1, nullptr}};
+  auto function = Declaration<OF_FunctionDecl>("B", clauses_);
+  function.num_parameters = 2, function.parameters = parameters;
+  function.num_bodies = 3, function.bodies = bodies;
+  op_ = Declaration<OF_OpDecl>("B", specs);
+  manifest_.kernels = nullptr;
+  manifest_.functions = &function;
+  ASSERT_TRUE(Succeeds(Read("v2")));
+  EXPECT_EQ(StrJoin(library_.kernels, " ", [](const KernelDef& kernel) { return kernel.op; }),
+            "v2>B v2>BTangent");
+  EXPECT_EQ(library_.tangents.at(0).op, "v2>B");
+
+  function.bodies = nullptr;
+  EXPECT_TRUE(FailsWith(Read(), {"the bodies of a function must each be an array"}));
+  function.num_bodies = 0, function.num_parameters = -1;
+  EXPECT_TRUE(FailsWith(Read(), {"the bodies of a function must each be an array"}));
 }
 
 TEST_F(ManifestTest, ANewerLevelIsRefusedWithBothLevels) {

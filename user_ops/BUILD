@@ -13,6 +13,7 @@ exports_files([
         name = source[:-len(".cc")],
         srcs = [source],
         visibility = ["//visibility:public"],
+        deps = ["//framework/sdk:function"],
     )
     for source in glob(
         ["*.cc"],

@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 export OPFORGE_GPU_PLUGIN=$PWD/libopforge_cuda.so
+export OPFORGE_FUNCTIONS_PLUGIN=$PWD/gpu_ops.so
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64
 
 ./gpu_speed --describe # Fails with the reason if there is no GPU, where the checks would only skip.

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import TWICE, Bench
+from harness import ROOT, TWICE, Bench
 
 from suites.core import graph_costs
 from suites.node_bridges import ALIGN, FOLDER, LARGE, NODES, build_native
@@ -34,13 +34,16 @@ def measure_large(bench: Bench, ask: Callable[[str], float], framework: str) -> 
 def measure_torch(bench: Bench, plugin: Path) -> None:
     flags = shlex.split(bench.run(bench.peers_python, "-c", TORCH_FLAGS))
     native = build_native(bench, "torch_twice", *flags)
-    with bench.worker(bench.peers_python, WORKER, "PyTorch", plugin, native) as ask:
-        for title, case, limit in [
-            ("An eager call in PyTorch", "plain", 10),
-            ("The same, recording a gradient", "recording", 25),
+    env = bench.inductor_environment()
+    with bench.worker(bench.peers_python, WORKER, "PyTorch", plugin, native, env=env) as ask:
+        for title, request, limit in [
+            ("An eager call in PyTorch", "plain 1 2", 1.3),
+            ("The same, recording a gradient", "recording 1 2", 2.5),
+            ("A compiled chain of 100", "compiled 100 2", 1.3),
         ]:
-            us = {who: 1e6 * s for who, s in seconds(bench, ask, f"{case} 1 2").items()}
-            bench.record(title, "µs", us, f"at most {limit}", us["OpForge"] <= limit)
+            us = {who: 1e6 * s for who, s in seconds(bench, ask, request).items()}
+            met = us["OpForge"] <= limit * us["native"]
+            bench.record(title, "µs", us, f"{limit} times native", met)
         measure_large(bench, ask, "PyTorch")
 
 
@@ -59,7 +62,28 @@ def measure_jax(bench: Bench, plugin: Path) -> None:
         measure_large(bench, ask, "JAX")
 
 
+def measure_together(bench: Bench) -> None:
+    plugin = bench.build_plugin(ROOT / "examples" / "transformer" / "rms_norm.cc")
+    with bench.worker(bench.peers_python, FOLDER / "together_worker.py", plugin) as ask:
+
+        def microseconds(*requests: str) -> dict[str, float]:
+            turns = {request: functools.partial(ask, request) for request in requests}
+            return {request: 1e6 * seconds for request, seconds in bench.best(turns).items()}
+
+        for framework in "PyTorch", "JAX":
+            us = microseconds(f"{framework} vmap", f"{framework} direct")
+            mapped, direct = us.values()
+            bench.record(
+                f"1,000 rows in {framework}", "µs", us, "1.5 times", mapped <= 1.5 * direct
+            )
+        us = microseconds("alternating", "op alone", "mm alone")
+        both, *alone = us.values()
+        goal = "1.15 times the sum"
+        bench.record("An op and torch.mm on two threads", "µs", us, goal, both <= 1.15 * sum(alone))
+
+
 def measure(bench: Bench) -> None:
     plugin = bench.build_plugin(TWICE, ALIGN)
     measure_torch(bench, plugin)
     measure_jax(bench, plugin)
+    measure_together(bench)

@@ -70,7 +70,7 @@ def measure(bench: Bench) -> None:
         env |= bench.inductor_environment()
         command = (bench.peers_python, FOLDER / "kernels_worker.py", threads, plugin, extension)
         with bench.worker(*command, env=env) as ask:
-            if threads == 1:  # These two ops have no parallel loop.
+            if threads == 1:  # Twice has no parallel loop.
                 measure_plain_loops(bench, ask)
             measure_kernels(bench, ask, threads)
         measure_generation(bench, threads, env)

@@ -32,7 +32,7 @@ class Tensors {
 
 // Each node of a stateful op has its own state, and so its own kernel.
 detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
-  if (op.info().is_stateful != 0) return detail::NewKernel(op.handle(), use);
+  if (op.info().is_stateful != 0) return detail::NewKernel(op.handle(), use, use.device);
   // It is never deleted, since a framework may make or drop its nodes at any point of its exit.
   static OF_KernelCache* const cache = [] {
     OF_KernelCache* made = nullptr;
@@ -41,7 +41,7 @@ detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
   }();
   OF_Kernel* kernel = nullptr;
   ThrowIfFailed(
-      OF_FindKernel(cache, op.handle(), detail::AbiSignature(use), /*create=*/1, &kernel));
+      OF_FindKernel(cache, op.handle(), detail::AbiSignature(use, use.device), /*create=*/1, &kernel));
   return detail::KernelHandle(kernel);
 }
 

@@ -20,6 +20,7 @@ namespace opforge::bridges {
 // One use of an op: a node of a framework's graph, or one set of attr values in eager calls.
 struct KernelRequest : detail::Signature {
   std::vector<DataType> output_types;  // As the framework expects them.
+  OF_Device* device = nullptr;         // Null for the CPU.
 };
 
 // Gives a tensor that has no shape yet this rank. Returns where its sizes are to be written.
@@ -86,6 +87,15 @@ class FrameKernel {
       return options;
     }();
     ThrowIfFailed(OF_CallKernel(kernel_.get(), inputs, outputs, &kOptions));
+  }
+
+  // The same for tensors in a GPU's memory, which are ready on `stream` and will be.
+  void RunInto(const OF_Tensor* inputs, OF_Tensor* outputs, void* stream) const {
+    OF_CallOptions options = {};
+    options.struct_size = sizeof(options);
+    options.has_outputs = 1;
+    options.stream = stream;
+    ThrowIfFailed(OF_CallKernel(kernel_.get(), inputs, outputs, &options));
   }
 
  private:

@@ -8,12 +8,14 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <map>
 
 #include "bridges/common/kernel.h"
 #include "bridges/jax/description.h"
 #include "opforge/base/foreign_types.h"
 #include "opforge/base/short_array.h"
 #include "xla/ffi/api/c_api.h"
+#include "bridges/jax/gpu_call.h"
 
 namespace opforge::bridges::jax {
 namespace {
@@ -63,7 +65,7 @@ struct Target {
   uint64_t generation;  // The version of the op whose gradient the program contains, or 0.
 };
 
-void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs) {
+void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs, const GpuCall* gpu) {
   const FrameKernel& kernel = target.kernel->Current();
   const OF_Node& node = kernel.node();
   if (target.generation != 0 && target.generation != kernel.generation()) {
@@ -78,6 +80,7 @@ void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& o
   detail::ShortArray<OF_Tensor> tensors(node.num_inputs + node.num_outputs);
   Borrow(inputs.args, node.num_inputs, tensors.data());
   Borrow(outputs.rets, node.num_outputs, tensors.data() + node.num_inputs);
+  if (gpu != nullptr) return gpu->Run(kernel, tensors.data());
   kernel.RunInto(tensors.data(), tensors.data() + node.num_inputs);
 }
 
@@ -85,6 +88,8 @@ void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& o
 // its kernel. Finding one takes no lock.
 class Descriptions {
  public:
+  explicit Descriptions(OF_Device* device = nullptr) : device_(device) {}
+
   LiveKernel& Find(Span<int64_t> words) {
     std::atomic<Entry*>& bucket = buckets_[static_cast<uint64_t>(words[0]) % kNumBuckets];
     Entry* entry = Search(bucket, words);
@@ -112,26 +117,35 @@ class Descriptions {
   [[gnu::noinline]] Entry* Add(std::atomic<Entry*>* bucket, Span<int64_t> words) {
     const std::lock_guard lock(mutex_);
     if (Entry* entry = Search(*bucket, words)) return entry;
-    const Description read = ReadDescription(words);
+    Description read = ReadDescription(words);
+    read.use.device = device_;
     auto* entry = new Entry{{words.begin(), words.end()}, bucket->load(), {read.op, read.use}};
     bucket->store(entry, std::memory_order_release);
     return entry;
   }
 
+  OF_Device* const device_;
   std::mutex mutex_;
   std::atomic<Entry*> buckets_[kNumBuckets] = {};
 };
 
 Descriptions descriptions;
 
+Descriptions& DescriptionsOn(OF_Device* device) {
+  static std::mutex mutex;
+  static auto* const all = new std::map<OF_Device*, Descriptions>;
+  const std::lock_guard lock(mutex);
+  return all->try_emplace(device, device).first->second;
+}
+
 // The attributes are the description, `use`, and optionally the op's generation, `version`.
-Target TargetOf(const XLA_FFI_Attrs& attrs) {
+Target TargetOf(const XLA_FFI_Attrs& attrs, Descriptions& known = descriptions) {
   const bool is_array = attrs.size >= 1 && attrs.types[0] == XLA_FFI_AttrType_ARRAY;
   const auto* array = is_array ? static_cast<const XLA_FFI_Array*>(attrs.attrs[0]) : nullptr;
   if (array == nullptr || array->dtype != XLA_FFI_DataType_S64 || array->size == 0) {
     Refuse("the custom call needs an attribute that is an array of int64, as opforge.jax gives it");
   }
-  Target target = {&descriptions.Find({static_cast<const int64_t*>(array->data), array->size}), 0};
+  Target target = {&known.Find({static_cast<const int64_t*>(array->data), array->size}), 0};
   if (attrs.size == 2 && attrs.types[1] == XLA_FFI_AttrType_SCALAR) {
     const auto& scalar = *static_cast<const XLA_FFI_Scalar*>(attrs.attrs[1]);
     if (scalar.dtype == XLA_FFI_DataType_U64)
@@ -159,12 +173,11 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
   return api.XLA_FFI_Error_Create(&arguments);
 }
 
-// `find` gives the call's Target.
-template <typename Find>
-XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Find find) {
+template <typename Body>
+XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Body body) {
   if (AnswersQuestion(call->extension_start)) return nullptr;
   OF_Status* failure = Guard([&] {
-    Run(find(), call->args, call->rets);
+    body();
     return OkStatus();
   });
   return failure == nullptr ? nullptr : ToXlaError(*call->api, Status::Adopt(failure));
@@ -184,10 +197,10 @@ Slot* const slots = new Slot[kNumSlots]();
 std::atomic<size_t> num_slots_taken = 0;
 
 [[gnu::noinline]] XLA_FFI_Error* HandleSlot(XLA_FFI_CallFrame* call, size_t index) {
-  return Handle(call, [&slot = slots[index]] {
+  return Handle(call, [call, &slot = slots[index]] {
     if (slot.kernel.load(std::memory_order_acquire) == nullptr)
       slot.kernel = &descriptions.Find(slot.words);
-    return Target{slot.kernel.load(std::memory_order_acquire), slot.generation};
+    Run({slot.kernel.load(std::memory_order_acquire), slot.generation}, call->args, call->rets, nullptr);
   });
 }
 
@@ -206,7 +219,15 @@ XLA_FFI_Handler* HandlerOfSlot(size_t index, std::index_sequence<kIndices...> /*
 
 // Runs the op that the call's attribute describes.
 extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
-  return Handle(call, [&] { return TargetOf(call->attrs); });
+  return Handle(call, [&] { Run(TargetOf(call->attrs), call->args, call->rets, nullptr); });
+}
+
+// The same on the GPU and the stream of the call.
+extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaGpuHandler(XLA_FFI_CallFrame* call) {
+  return Handle(call, [&] {
+    const GpuCall gpu(*call);
+    Run(TargetOf(call->attrs, DescriptionsOn(gpu.device())), call->args, call->rets, &gpu);
+  });
 }
 
 // Gives a handler for this description and generation alone, or null if none is left.

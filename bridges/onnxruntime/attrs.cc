@@ -177,13 +177,17 @@ int64_t StatedSize(const Op& op, const OF_ArgInfo& input, const AttrList& attrs)
   return -1;
 }
 
-// A node need not list the optional inputs at the end, unless a list makes its count ambiguous.
-void AddMissingOptionals(const Op& op, std::vector<DataType>* types) {
-  const Span<const OF_ArgInfo*> inputs = op.inputs();
-  if (std::any_of(inputs.begin(), inputs.end(), [](auto* input) { return ListAttr(*input) >= 0; }))
-    return;
-  while (types->size() < inputs.size() && inputs[types->size()]->is_optional != 0)
-    types->push_back(DT_INVALID);
+// A node need not list the optional inputs at the end, unless a list of a length that it does not
+// state makes its count ambiguous.
+void AddMissingOptionals(const Op& op, KernelRequest* use) {
+  int64_t position = 0;
+  for (const OF_ArgInfo* input : op.inputs()) {
+    const int64_t size = StatedSize(op, *input, use->attrs);
+    if (size < 0 || size > INT32_MAX) return;
+    if (input->is_optional != 0 && position == static_cast<int64_t>(use->input_types.size()))
+      use->input_types.push_back(DT_INVALID);
+    position += size;
+  }
 }
 
 void DropLeftOut(const Op& op, KernelRequest* use) {
@@ -200,7 +204,7 @@ void DropLeftOut(const Op& op, KernelRequest* use) {
 
 // A node's inputs are one flat list. The lists whose length is not stated share what is left.
 void SplitInputs(const Op& op, KernelRequest* use) {
-  AddMissingOptionals(op, &use->input_types);
+  AddMissingOptionals(op, use);
   const auto total = static_cast<int64_t>(use->input_types.size());
   int64_t left = total, num_open = 0;
   int32_t open_attr = -1;

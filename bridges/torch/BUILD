@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-# PyTorch's tensors are reached through Python, so this is a part of the module opforge._core.
+# The part of the module opforge._core that runs kernels on PyTorch's tensors.
 cc_library(
     name = "torch",
     srcs = glob([
@@ -13,6 +13,9 @@ cc_library(
     ],
     linkstatic = True,
     visibility = ["//client/python/native:__pkg__"],
-    deps = ["//client/python/native:bindings"],
+    deps = [
+        "//bridges/torch/shim",
+        "//client/python/native:bindings",
+    ],
     alwayslink = True,
 )

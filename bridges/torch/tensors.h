@@ -1,5 +1,5 @@
-// The one place where PyTorch's tensors become OF_Tensors, and where PyTorch allocates outputs. It
-// uses only PyTorch's public Python methods, so nothing is compiled against libtorch.
+// Where PyTorch's Python tensors become OF_Tensors. Those on a GPU are reached through their Python
+// methods, and those on the CPU through PyTorch's C functions.
 
 #ifndef OPFORGE_BRIDGES_TORCH_TENSORS_H_
 #define OPFORGE_BRIDGES_TORCH_TENSORS_H_
@@ -16,27 +16,20 @@ class TorchTensors {
   explicit TorchTensors(nb::handle gpu);
 
   OF_Device* device() const { return device_; }
-  int32_t NumThreads() const { return nb::cast<int32_t>(get_num_threads_()); }
 
   // Lays a tensor over `value`, which the tensor keeps alive. It may be released on any thread. For
   // an input that is neither `strided` nor `mutable`, it is laid over a dense copy if it has to be.
   Tensor Borrow(nb::handle value, const OF_ArgInfo& input) const;
 
-  // Makes a PyTorch tensor with the numeric type and the shape of `tensor`, and lays that over it.
-  // `memory` is device(), or null for the CPU.
-  nb::object Allocate(OF_Device* memory, OF_Tensor* tensor) const;
+  // Makes a PyTorch tensor on the GPU with the numeric type and the shape of `tensor`, and lays
+  // that over it.
+  nb::object AllocateOnGpu(OF_Tensor* tensor) const;
 
  private:
-  DataType TypeOf(nb::handle value) const;
-  OF_Device* MemoryOf(nb::handle value) const;
-  void* DataOf(nb::handle value) const;
+  Tensor BorrowFromGpu(nb::handle value, const OF_ArgInfo& input) const;
 
   const nb::object gpu_;
   OF_Device* const device_;
-  nb::object dtypes_[detail::kNumDataTypes];  // Null where PyTorch has none.
-  nb::object empty_, empty_keywords_, cpu_, strided_, get_num_threads_;
-  nb::object data_ptr_, dtype_, is_contiguous_, is_cpu_, layout_, shape_,
-      stride_;  // Names, interned.
 };
 
 }  // namespace opforge::python

@@ -7,6 +7,7 @@ PRIVATE = [
     "cuda_plugin.h",
     "descriptions.h",
     "handles.h",
+    "traces.h",
 ]
 
 GRAPH_LIBRARIES = {

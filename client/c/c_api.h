@@ -23,6 +23,7 @@
 #include "opforge/c/library.h"
 #include "opforge/c/nn.h"
 #include "opforge/c/session.h"
+#include "opforge/c/tangent_trace.h"
 #include "opforge/c/toolchain.h"
 #include "opforge/c/type_rules.h"
 #include "opforge/c/values.h"

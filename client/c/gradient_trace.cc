@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "client/c/handles.h"
+#include "client/c/traces.h"
 #include "framework/host/tensors.h"
 
 using namespace opforge;
@@ -36,32 +36,42 @@ class TraceView : public OF_GradientTrace {
 
 }  // namespace
 
+Status TracedUse::Read(const OF_Op* op, const OF_Signature* signature,
+                       const OF_KnownInput* known_inputs, const OF_Shape* known_outputs) {
+  OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
+  ops = Process::Get().registry.snapshot();
+  node = binding::NewestVersion(*ops, node);
+  OPFORGE_RETURN_IF_ERROR(ReadKnownInputs(*node, known_inputs, &inputs));
+  output_shapes.resize(node->num_outputs);
+  for (int i = 0; known_outputs != nullptr && i < node->num_outputs; ++i) {
+    OPFORGE_RETURN_IF_ERROR(host::ValidateShape(known_outputs[i], /*may_be_partial=*/true));
+    output_shapes[i] = PartialTensorShape::FromAbi(known_outputs[i]);
+  }
+  return OkStatus();
+}
+
+OF_GradientTrace* TracedUse::Publish(binding::GradientTrace trace) const {
+  OF_GradientTrace* view = new TraceView(std::move(trace));
+  view->attrs_read = node->declared().attrs_read();
+  return view;
+}
+
 OF_Status* OF_TraceGradient(const OF_Op* op, const OF_Signature* signature,
                             const OF_GradientQuery* query, OF_GradientTrace** trace) {
   return Guard([&] {
     Required(trace, "trace") = nullptr;
     const OF_GradientQuery given = Whole(&Required(query, "query"));
-    std::shared_ptr<const host::BoundOp> node;
-    OPFORGE_RETURN_IF_ERROR(Bind(op, signature, &node));
-    const std::shared_ptr<const host::Snapshot> ops = Process::Get().registry.snapshot();
-    node = binding::NewestVersion(*ops, node);
-
-    std::vector<binding::KnownInput> inputs;
-    OPFORGE_RETURN_IF_ERROR(ReadKnownInputs(*node, given.inputs, &inputs));
-    std::vector<PartialTensorShape> output_shapes(node->num_outputs);
-    std::vector<uint8_t> arrives;
-    for (int i = 0; i < node->num_outputs; ++i) {
-      arrives.push_back(DataTypeIsDifferentiable(node->output_type(i)));
-      if (given.output_shapes == nullptr) continue;
-      OPFORGE_RETURN_IF_ERROR(host::ValidateShape(given.output_shapes[i], /*may_be_partial=*/true));
-      output_shapes[i] = PartialTensorShape::FromAbi(given.output_shapes[i]);
-    }
-    const Span<uint8_t> needs = Array(given.needs_gradient, node->num_inputs, "needs_gradient");
+    TracedUse use;
+    OPFORGE_RETURN_IF_ERROR(use.Read(op, signature, given.inputs, given.output_shapes));
+    const host::BoundOp& node = *use.node;
+    std::vector<uint8_t> arrives(node.num_outputs);
+    for (int i = 0; i < node.num_outputs; ++i)
+      arrives[i] = DataTypeIsDifferentiable(node.output_type(i));
+    const Span<uint8_t> needs = Array(given.needs_gradient, node.num_inputs, "needs_gradient");
     binding::GradientTrace traced;
-    OPFORGE_RETURN_IF_ERROR(
-        binding::TraceGradient(*ops, *node, {inputs, output_shapes, arrives, needs}, &traced));
-    *trace = new TraceView(std::move(traced));
-    (*trace)->attrs_read = node->declared().attrs_read();
+    OPFORGE_RETURN_IF_ERROR(binding::TraceGradient(
+        *use.ops, node, {use.inputs, use.output_shapes, arrives, needs}, &traced));
+    *trace = use.Publish(std::move(traced));
     return OkStatus();
   });
 }

@@ -98,6 +98,7 @@ class CallersOutputs final : public host::OutputProvider {
                                          OF_Tensor* outputs, const OF_CallOptions& options) {
   host::CallEnvironment environment = kernel.environment;
   environment.stream = options.stream;
+  environment.temporaries = {options.allocate_temp, options.user};
   if (options.run_tasks != nullptr) {
     environment.threads = {std::max(options.num_threads, 1), options.run_tasks, options.user};
   } else if (options.num_threads > 0) {
@@ -120,7 +121,7 @@ class CallersOutputs final : public host::OutputProvider {
 
 bool AsksOnlyForOutputs(const OF_CallOptions& options) {
   return options.struct_size == sizeof(options) && options.has_outputs != 0 &&
-         options.run_tasks == nullptr && options.num_threads == 0 && options.flags == 0;
+         options.run_tasks == nullptr && options.num_threads == 0 && options.flags == 0 && options.stream == nullptr && options.allocate_temp == nullptr;
 }
 
 // Gives a handle on what `get(node, device, &kernel)` gives, unless that is null.

@@ -90,6 +90,9 @@ typedef struct OF_CallOptions {
   void* stream;
   int32_t keep_on_device;  // Whether outputs that OpForge makes stay there, or come to the CPU.
   uint64_t flags;          // Any of OF_CALL_*.
+  // As allocate_output, for a temporary in an accelerator's memory. It must set `buffer`, whose
+  // release may come while the stream still has work that uses the memory.
+  OF_Status* (*allocate_temp)(void* user, OF_Tensor* tensor);
 } OF_CallOptions;
 
 // Runs the kernel. An input may be strided, and is copied unless its spec says `strided`. `inputs`

@@ -14,7 +14,7 @@ cc_library(
     ),
     include_prefix = "opforge/cc",
     visibility = [
-        "//bridges/common:__pkg__",
+        "//bridges:__subpackages__",
         "//client/python/native:__pkg__",
     ],
     deps = [

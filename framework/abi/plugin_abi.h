@@ -267,6 +267,9 @@ typedef struct OF_GradientFrame {
   const OF_Value* const* outputs;
   const OF_Value* const* output_gradients;  // NULL for an output that the result does not use.
   const uint8_t* needs_gradient;            // For each input.
+  // Level 2, and only for a forward rule, to which no gradient arrives and of which none is needed.
+  // It has NULL for an input that does not move.
+  const OF_Value* const* input_tangents;
 } OF_GradientFrame;
 
 // Holds the `count` `values` of one argument of an op: one, unless the argument is a list.
@@ -371,7 +374,8 @@ struct OF_Host {
   // Copies the tensor.
   OF_Status* (*emit_constant)(OF_GradientFrame* frame, const OF_Tensor* tensor,
                               const OF_Value** value);
-  // Gives the function's result: a value, or NULL for none, for each of the node's inputs.
+  // Gives the function's result: a value, or NULL for none, for each of the node's inputs. A
+  // forward rule gives one for each output.
   OF_Status* (*return_gradients)(OF_GradientFrame* frame, OF_Values gradients);
 
   // Optional functions, which an earlier host lacks.
@@ -534,6 +538,79 @@ typedef struct OF_DeviceDecl {
   OF_Status* (*clear)(void* device, void* stream, void* memory, uint64_t bytes);
 } OF_DeviceDecl;
 
+// Level 2. A function computes one element of an op's `...`. From it the host makes the op's
+// kernels, and the ops for its derivatives. The host allocates the outputs, and on the CPU it also
+// converts types, runs the threads, and sums the gradients of what all elements share.
+
+// OF_FunctionParameter.flags.
+enum {
+  OF_PARAMETER_OUTPUT = 1,
+  OF_PARAMETER_OPTIONAL = 2,
+  OF_PARAMETER_RETURNED = 4  // An output that the source returns. It matters only for messages.
+};
+
+// A function has one for each input, each attr that the inputs do not decide, and each output.
+typedef struct OF_FunctionParameter {
+  int32_t dtype;   // OF_INVALID stands for T, a number with derivatives, in the body's type.
+  int32_t rank;    // This does not count `...`.
+  uint32_t flags;  // Any of OF_PARAMETER_*.
+} OF_FunctionParameter;
+
+// The arrays of one parameter, for a run of elements. All have the same type and layout.
+//
+// On the CPU their type is the parameter's or the body's, and zeros stand in for what a caller has
+// left out. If no parameter has dimensions, then a shared T, integer or bool is repeated for each
+// element, and the gradient of such a T has a place for each.
+//
+// On another device they are the caller's tensors, or NULL for what is left out. Only an attr is
+// converted, and it stays in the CPU's memory.
+typedef struct OF_FunctionArgument {
+  const char* name;     // This is the name in the spec, and ends in a zero byte.
+  const int64_t* dims;  // The sizes after `...`, which are zeros for an input that is left out.
+  int64_t size;         // This is the product of `dims`.
+  int64_t stride;       // From one element to the next: `size`, or 0 if all share the argument.
+  int32_t dtype;        // This is the type of each array.
+  uint8_t is_given;     // It is 0 only for an optional input that is left out.
+  uint8_t is_attr;      // A list attr has one dimension.
+  void* values;         // An input's values, or where a forward body puts an output's result.
+  void* tangents[2];    // An input that is a T has one for each direction.
+  // For a reverse body: the gradient of an output that is a T, or where the result goes for such an
+  // input, which is NULL if it is not wanted. On the CPU, unless it has a place for each element, a
+  // shared input's result is added to what is there, in the order of the elements.
+  void* gradient;
+} OF_FunctionArgument;
+
+// One call of a body. On the CPU several may run at once, for parts of one kernel call.
+typedef struct OF_FunctionFrame {
+  uint32_t struct_size;
+  int32_t is_reverse;                    // This is as in the body.
+  int64_t count;                         // The body runs on this many elements.
+  const OF_FunctionArgument* arguments;  // There is one for each parameter.
+  OF_Frame* frame;                       // The kernel call has the device's stream.
+} OF_FunctionFrame;
+
+// A forward body gives the outputs' derivatives in `order` directions, which with no direction are
+// their values. One that `is_reverse` gives the gradient of those, given the outputs' gradients.
+typedef struct OF_FunctionBody {
+  int32_t dtype;  // OF_DOUBLE serves the nodes that have a double, and OF_FLOAT all others.
+  int32_t order;
+  int32_t is_reverse;
+  OF_Status* (*run)(const OF_FunctionFrame* frame);  // NULL counts as no body.
+} OF_FunctionBody;
+
+// A function, with its `parameters` and `bodies`, for an op of the same plugin. The `statement` has
+// a kernel's clauses. The host uses bodies of the orders 0, 1 and 2.
+typedef struct OF_FunctionDecl {
+  uint32_t struct_size;
+  const struct OF_FunctionDecl* next;  // The list of functions goes on here, or ends with NULL.
+  OF_Statement statement;
+  OF_String name;  // Messages call the function by this name.
+  int32_t num_parameters;
+  int32_t num_bodies;
+  const OF_FunctionParameter* parameters;
+  const OF_FunctionBody* bodies;
+} OF_FunctionDecl;
+
 // All that a plugin offers. Neither it nor anything that it points to changes once it is returned.
 typedef struct OF_Manifest {
   uint32_t struct_size;
@@ -544,7 +621,11 @@ typedef struct OF_Manifest {
   const OF_GradientDecl* gradients;
   // Why the plugin could not put its declarations together; NULL if it could. Never released.
   const OF_Status* failure;
-  const OF_DeviceDecl* devices;  // This starts the list of device types, or is NULL.
+  const OF_DeviceDecl* devices;      // This starts the list of device types, or is NULL.
+  const OF_FunctionDecl* functions;  // Level 2. This starts the list of functions, or is NULL.
+  // Level 2. This starts the list of forward rules, or is NULL. Each is called as a gradient
+  // function is, but reads `input_tangents`, and returns a tangent or NULL for each output.
+  const OF_GradientDecl* tangents;
 } OF_Manifest;
 
 // The one function that a plugin exports.

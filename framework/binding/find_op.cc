@@ -26,6 +26,9 @@ std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
   for (const host::GradientDef& gradient : library->gradients) {
     if (gradient.op == full) op.gradient = {&gradient, library};
   }
+  for (const host::GradientDef& tangent : library->tangents) {
+    if (tangent.op == full) op.tangent = {&tangent, library};
+  }
   return std::make_shared<const host::Op>(std::move(op));
 }
 

@@ -56,7 +56,8 @@ Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node,
 // What every source of gradients must pass. `tensor` names the one that the gradient is for.
 Status CheckGradientCount(size_t num_gradients, size_t num_inputs);
 Status CheckGradient(std::string_view tensor, DataType dtype, const PartialTensorShape& shape,
-                     DataType gradient_dtype, const PartialTensorShape& gradient_shape);
+                     DataType gradient_dtype, const PartialTensorShape& gradient_shape,
+                     std::string_view kind = "gradient");
 
 }  // namespace opforge::binding
 

@@ -30,12 +30,30 @@ Status CheckMayCall(const host::OpDef& caller, const host::OpDef& callee) {
   return OkStatus();
 }
 
+// A callee's outputs on an accelerator are temporaries of the outermost call.
+class TemporaryOutputs final : public host::OutputProvider {
+ public:
+  TemporaryOutputs(const host::Kernel& kernel, host::Temporaries temporaries)
+      : kernel_(kernel), temporaries_(temporaries) {}
+
+  Status Provide(int index, OF_Tensor* tensor) override {
+    if (kernel_.output_memory(index) == nullptr) return OkStatus();
+    return Status::Adopt(temporaries_.allocate(temporaries_.user, tensor));
+  }
+  bool Holds(int /*index*/, const OF_Tensor& tensor) const override {
+    return tensor.make_writable == nullptr && host::DeviceOf(tensor) != nullptr;
+  }
+
+ private:
+  const host::Kernel& kernel_;
+  const host::Temporaries temporaries_;
+};
+
 }  // namespace
 
 Status NestedCalls::CallOp(host::Call* caller, std::string_view name, Span<OF_Tensors> arguments,
                            AttrList attrs, std::vector<Tensor>* outputs) const {
   host::CallEnvironment environment = caller->environment();
-  environment.provider = nullptr;
   if (++environment.depth > kMaxDepth) {
     return errors::ResourceExhausted("ops have called ops ", kMaxDepth, " deep. Does ", name,
                                      " call itself without end?");
@@ -57,7 +75,13 @@ Status NestedCalls::CallOp(host::Call* caller, std::string_view name, Span<OF_Te
   }
   uint64_t seed = 0;
   if (op->def().is_random && arguments.size() <= declared.size()) {
-    seed = caller->NextCalleeSeed();
+    // The caller's gradient function gives a random op the same seed.
+    seed = caller->Seed();
+    if (!caller->LendSeed()) {
+      return errors::InvalidArgument(
+          "a second call of a random op would draw the same numbers. Give ", name,
+          " a seed of its own as one more input: a tensor of two int32 numbers");
+    }
     signature.argument_sizes.resize(declared.size());
     signature.AddArgument();
     signature.AddTensor(DT_INT32);
@@ -69,6 +93,8 @@ Status NestedCalls::CallOp(host::Call* caller, std::string_view name, Span<OF_Te
   KernelCache::SharedKernel kernel;
   OPFORGE_RETURN_IF_ERROR(
       CalleesOf(caller->kernel()).FindOrCreate(node, caller->kernel().device(), &kernel));
+  TemporaryOutputs memory(*kernel, environment.temporaries);
+  environment.provider = environment.temporaries.allocate != nullptr ? &memory : nullptr;
   std::vector<OF_Tensor> results(node->num_outputs);
   outputs->reserve(results.size());
   OPFORGE_RETURN_IF_ERROR(CallEagerly(*kernel, environment, inputs.data(), results.data(),

@@ -12,6 +12,7 @@ cc_library(
         "//client/c:__pkg__",
         "//distributed:__pkg__",
         "//framework/binding:__pkg__",
+        "//framework/host/function:__pkg__",
         "//runtime:__subpackages__",
         "//tests/fuzz:__pkg__",
     ],

@@ -375,6 +375,8 @@ std::string BoundOp::TensorName(bool is_output, int index) const {
 }
 
 Status BoundOp::Blame(const Status& status) const {
+  // An op that calls itself is named once.
+  if (node_name_.empty() && status.message().rfind(def().name + ": ", 0) == 0) return status;
   return node_name_.empty() ? errors::InContext(status, def().name)
                             : errors::InContext(status, def().name, " (node \"", node_name_, "\")");
 }

@@ -215,8 +215,18 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
 // A temporary is treated as an output is, since set_output may make it one.
 Status Call::AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu,
                           OF_Tensor* tensor) const {
-  OPFORGE_RETURN_IF_ERROR(
-      AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor));
+  const Temporaries& offered = environment_.temporaries;
+  if (OPFORGE_UNLIKELY(offered.allocate != nullptr && !on_cpu && queue_.device != nullptr &&
+                       detail::IsValidType(dtype) && !detail::IsText(dtype))) {
+    OPFORGE_RETURN_IF_ERROR(ValidateShape(shape, /*may_be_partial=*/false));
+    Tensor made;
+    made.abi().dtype = dtype;
+    detail::CopyShape(shape, &made.abi().shape);
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(offered.allocate(offered.user, &made.abi())));
+    new (tensor) Tensor(std::move(made));
+  } else {
+    OPFORGE_RETURN_IF_ERROR(AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor));
+  }
   return ZeroIfNeeded(tensor);
 }
 
@@ -345,7 +355,7 @@ Status Call::ParallelFor(int64_t total, int64_t unit_cost, OF_RangeFn body, void
 
 Status Call::ReadSeed(OF_Tensor* const* arguments) {
   const BoundOp& given = kernel_->node();
-  num_callee_seeds_ = 0;
+  has_lent_seed_ = false;
   if (!given.has_seed()) {
     seed_ = kernel_->extras().seeds.Draw(given.node_name());
     return OkStatus();

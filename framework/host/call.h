@@ -49,6 +49,12 @@ class OutputProvider {
   ~OutputProvider() = default;
 };
 
+// Memory on an accelerator that the caller offers for temporaries, as OF_CallOptions.allocate_temp.
+struct Temporaries {
+  OF_Status* (*allocate)(void* user, OF_Tensor* tensor) = nullptr;
+  void* user = nullptr;
+};
+
 class Call;
 
 // Runs the ops that kernels call. framework/binding implements it.
@@ -70,6 +76,7 @@ struct CallEnvironment {
   const OpCaller* op_caller = nullptr;
   void* stream = nullptr;  // For a kernel on an accelerator, in place of the host's own.
   OutputProvider* provider = nullptr;
+  Temporaries temporaries = {};
   int32_t depth = 0;  // The number of kernels that are waiting for this call.
 };
 
@@ -184,8 +191,8 @@ class Call : public OF_Frame {
   Status AssignVariable(int32_t input, const Tensor& value);
   Status CheckMutable(int32_t input) const;
   uint64_t Seed() const;
-  // A seed for a random op that the kernel calls. Each is different.
-  uint64_t NextCalleeSeed() { return SplitSeed(Seed(), num_callee_seeds_++); }
+  // Whether no random op that the kernel has called has had its seed so far.
+  bool LendSeed() { return !has_lent_seed_.exchange(true); }
   const Kernel& kernel() const { return *kernel_; }
   const CallEnvironment& environment() const { return environment_; }
   Resources& resources() const { return *environment_.resources; }
@@ -260,7 +267,7 @@ class Call : public OF_Frame {
   bool is_substituting_ = false;
   bool has_spec_shapes_ = false;
   uint64_t seed_ = 0;  // Of a random op.
-  std::atomic<uint64_t> num_callee_seeds_ = 0;
+  std::atomic<bool> has_lent_seed_ = false;
   Done done_ = nullptr;
   void* done_user_ = nullptr;
   std::mutex mutex_;  // For `substitutes_`, when threads of one kernel ask for mutable views.

@@ -8,6 +8,8 @@ cc_library(
             "cuda.h",
             "device.h",
             "eigen.h",
+            "function.h",
+            "function/*.h",
             "logging.h",
             "math.h",
             "op.h",
@@ -30,6 +32,21 @@ cc_library(
     include_prefix = "opforge",
     visibility = ["//visibility:public"],
     deps = [":parts"],
+)
+
+cc_library(
+    name = "function_parts",
+    hdrs = glob(["function/*.h"]),
+    include_prefix = "opforge/sdk",
+    deps = [":sdk"],
+)
+
+cc_library(
+    name = "function",
+    hdrs = ["function.h"],
+    include_prefix = "opforge",
+    visibility = ["//visibility:public"],
+    deps = [":function_parts"],
 )
 
 exports_files(["libm/cmath"])

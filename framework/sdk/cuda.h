@@ -33,21 +33,55 @@
 #define OPFORGE_CUBLAS(function)                                                               \
   ([] {                                                                                        \
     static void* const found = ::opforge::cuda::detail::FindInCublas(OPFORGE_SPELL(function)); \
-    return reinterpret_cast<decltype(&function)>(found);                                       \
+    return reinterpret_cast<decltype(::opforge::cuda::detail::Exported(&function))>(found);                                       \
   }())
 #define OPFORGE_SPELL(expanded) #expanded
+
+namespace opforge::cuda::detail {
+
+// Has the type of the function that the library exports. The header overloads three functions with
+// inline ones that take an older type for the computation.
+template <typename Function>
+Function* Exported(Function* function);
+
+template <typename Input, typename Output, typename... Count>
+using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                              const void*, Input, cudaDataType, int, Input, cudaDataType, int,
+                              const void*, Output, cudaDataType, int, Count..., cublasComputeType_t,
+                              cublasGemmAlgo_t);
+using Single = GemmEx<const void*, void*>;
+using Batched = GemmEx<const void* const*, void* const*, int>;
+using Stride = long long;  // NOLINT(google-runtime-int): cuBLAS has this very type.
+using StridedBatched = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
+                                      int, const void*, const void*, cudaDataType, int, Stride,
+                                      const void*, cudaDataType, int, Stride, const void*, void*,
+                                      cudaDataType, int, Stride, int, cublasComputeType_t,
+                                      cublasGemmAlgo_t);
+Single* Exported(Single* function);
+Batched* Exported(Batched* function);
+StridedBatched* Exported(StridedBatched* function);
+
+}  // namespace opforge::cuda::detail
 #endif
 
 namespace opforge::cuda {
 namespace detail {
 
+// cuBLAS 12 and 13 have the same interface. One that the process has loaded already comes first, as
+// a framework from pip keeps its own where nothing else would find it.
 inline void* FindInCublas(const char* function) {
-  const std::string file = StrCat("libcublas.so.", CUBLAS_VER_MAJOR);
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* found = library == nullptr ? nullptr : dlsym(library, function);
-  if (found != nullptr) return found;
-  throw Error(errors::FailedPrecondition("cannot use cuBLAS: ", dlerror(), ". Install ", file,
-                                         ", or add its folder to LD_LIBRARY_PATH"));
+  static void* const library = [] {
+    const std::string own = StrCat("libcublas.so.", CUBLAS_VER_MAJOR);
+    for (const int mode : {RTLD_NOLOAD, 0}) {
+      for (const char* file : {own.c_str(), "libcublas.so.13", "libcublas.so.12"}) {
+        if (void* opened = dlopen(file, RTLD_NOW | RTLD_LOCAL | mode)) return opened;
+      }
+    }
+    throw Error(errors::FailedPrecondition("cannot use cuBLAS: ", dlerror(),
+                                           ". Install cuBLAS 12 or 13, or add its folder to LD_LIBRARY_PATH"));
+  }();
+  if (void* found = dlsym(library, function)) return found;
+  throw Error(errors::FailedPrecondition("cannot use cuBLAS: ", dlerror()));
 }
 
 }  // namespace detail

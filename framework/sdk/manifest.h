@@ -13,7 +13,7 @@ namespace opforge::detail {
 //
 // The level starts at 1 in every release. Only a use of something newer may raise it.
 OPFORGE_HIDDEN inline OF_Manifest manifest = {
-    sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
+    sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
 
 OPFORGE_HIDDEN inline bool NeedLevel(uint32_t level) {
   if (manifest.abi_level < level) manifest.abi_level = level;

@@ -1,6 +1,8 @@
 // All that a CPU op needs: REGISTER_OP, REGISTER_KERNEL_BUILDER, REGISTER_OP_GRADIENT, OpKernel,
 // Tensor and Status.
 //
+// opforge/function.h adds REGISTER_FUNCTION, which is the shorter way to write most ops.
+//
 // The SDK is header-only, and a plugin links against nothing:
 //
 //   opforge build my_op.cc -o my_op.so
@@ -27,6 +29,7 @@
 #include "opforge/sdk/register_gradient.h"
 #include "opforge/sdk/register_kernel.h"
 #include "opforge/sdk/register_op.h"
+#include "opforge/sdk/register_tangent.h"
 #include "opforge/sdk/resource.h"
 
 #endif

@@ -46,18 +46,50 @@ void WriteFirstRow(OpKernelContext* c) {
 KERNEL(FillFirstRow) { WriteFirstRow(c); }
 KERNEL(FillsConstant) { WriteFirstRow(c); }
 
+REGISTER_OP("DropByCall").Input("x: float[N]").Output("y: float[N]").SetIsRandom();
+KERNEL(DropByCall) {
+  std::vector<Tensor> dropped;
+  OP_REQUIRES_OK(c, c->Call("DropHalf", {c->input(0)}, {}, &dropped));
+  c->set_output(0, dropped[0]);
+}
+REGISTER_OP_GRADIENT("DropByCall",
+                     [](GradientContext* c) { return c->Op("DropHalf", {c->grad()}); });
+
 REGISTER_OP("DropTwice")
     .Input("x: float[N]")
+    .Input("splits: bool[]")
     .Output("a: float[N]")
     .Output("b: float[N]")
     .SetIsRandom();
 KERNEL(DropTwice) {
+  Tensor seed(DT_INT32, {2});
+  Philox random(c->random_seed(), /*stream=*/1);
+  std::vector<Tensor> dropped;
   for (const int output : {0, 1}) {
-    std::vector<Tensor> dropped;
-    OP_REQUIRES_OK(c, c->Call("DropHalf", {c->input(0)}, {}, &dropped));
+    for (int32& word : seed.flat<int32>()) word = static_cast<int32>(random.Next());
+    OP_REQUIRES_OK(c, c->input(1).scalar<bool>()()
+                          ? c->Call("DropHalf", {c->input(0), seed}, {}, &dropped)
+                          : c->Call("DropHalf", {c->input(0)}, {}, &dropped));
     c->set_output(output, dropped[0]);
   }
 }
+
+// Its companion has no output for the mask, which stands before an input that has one.
+REGISTER_OP("Masked")
+    .Input("mask: optional int32[]")
+    .Input("bias: optional float[]")
+    .Input("x: float[]")
+    .Output("y: float[]");
+KERNEL(Masked) { c->set_output(0, c->input(2)); }
+REGISTER_OP("MaskedGrad")
+    .Input("grad: float[]")
+    .Output("grad_bias: float[]")
+    .Output("grad_x: float[]");
+KERNEL(MaskedGrad) {
+  Allocate(c, 0);
+  c->set_output(1, c->input(0));
+}
+REGISTER_OP_GRADIENT("Masked", GradientOp("MaskedGrad", "grad(y)"));
 
 // Its gradient function forgets the new value.
 REGISTER_OP("Forgetful").Input("total: mutable float[]").Input("x: float[]").Output("y: float[]");

@@ -32,11 +32,37 @@ def test_a_gradient_function_that_forgets_a_new_value_is_an_error(lib):
             opforge.gradients(lib.forgetful(total, x).total, [x])
 
 
-def test_each_run_draws_anew_and_its_gradient_agrees(lib):
+def test_so_is_one_in_python(lib):
+    with opforge.Graph():
+        total, x = opforge.constant(1.0), opforge.constant(2.0)
+        y = opforge.ops.add(*lib.forgetful(total, x))
+        assert opforge.gradients(y, [x], overrides={"Forgetful": lambda op, a, b: (b, a + b)})
+        with pytest.raises(opforge.Error, match="the gradient of the new value of 'total'"):
+            opforge.gradients(y, [x], overrides={"Forgetful": lambda op, a, b: (None, a)})
+
+
+def test_gradient_functions_find_each_input_in_its_place(lib):
+    def in_python(op, grad):
+        assert op.inputs == (None, None, x)
+        return None, grad, 3 * grad
+
+    with opforge.Graph() as graph:
+        x = opforge.constant(2.0)
+        y = lib.masked(None, None, x)
+        found = opforge.gradients(y, [x]) + opforge.gradients(
+            y, [x], overrides={"Masked": in_python}
+        )
+    with opforge.Session(graph) as session:
+        assert session.run(found) == [1, 3]
+
+
+@pytest.mark.parametrize("form", ["plain", "by a call", "in Python"])
+def test_each_run_draws_anew_and_its_gradient_agrees(lib, form):
+    overrides = {"DropHalf": lambda op, grad: lib.drop_half(grad)} if form == "in Python" else {}
     with opforge.Graph() as graph:
         x = opforge.constant(np.ones(200, np.float32))
-        y = lib.drop_half(x)
-        (gradient,) = opforge.gradients(y, [x])
+        y = lib.drop_by_call(x) if form == "by a call" else lib.drop_half(x)
+        (gradient,) = opforge.gradients(y, [x], overrides=overrides)
     with opforge.Session(graph) as session:
         first, second = session.run([y, gradient]), session.run([y, gradient])
     assert_array_equal(*first)

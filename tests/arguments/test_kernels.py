@@ -50,12 +50,14 @@ def test_a_callee_changes_only_what_its_caller_may(lib):
     assert cache.sum(1).tolist() == [300, 0]
 
 
-def test_each_random_callee_has_its_own_seed_and_all_follow_the_callers(lib):
+def test_a_second_random_callee_needs_a_seed_of_its_own(lib):
+    with pytest.raises(opforge.Error, match="Give DropHalf a seed of its own"):
+        lib.drop_twice(ONES, False)
     opforge.set_seed(7)
-    a, b = lib.drop_twice(ONES)
+    a, b = lib.drop_twice(ONES, True)
     assert a.tolist() != b.tolist()
     opforge.set_seed(7)
-    assert_array_equal(lib.drop_twice(ONES), (a, b))
+    assert_array_equal(lib.drop_twice(ONES, True), (a, b))
 
 
 def test_with_no_seed_each_process_and_call_differs(python, plugin):

@@ -30,13 +30,13 @@ def test_tensorflows_cuda_helpers_compile_for_the_gpu_that_is_asked_for(build_pl
 
 
 @needs_nvcc
-def test_a_cuda_source_is_built_for_two_gpus_and_follows_its_header(opforge, tmp_path):
+def test_a_cuda_source_is_built_for_each_generation_and_follows_its_header(opforge, tmp_path):
     source = tmp_path / "a.cu"
     source.write_text('#include "a.h"\n__global__ void Set(int* x) { *x = kValue; }\n')
     build = ["build", source, "-o", tmp_path / "a.so"]
     (tmp_path / "a.h").write_text("constexpr int kValue = 1;\n")
     opforge(*build)
-    assert gpus_of(tmp_path / "a.so") == {"sm_80", "sm_90"}
+    assert gpus_of(tmp_path / "a.so") >= {"sm_75", "sm_80", "sm_90"}
     (tmp_path / "a.h").write_text("")
     assert "kValue" in opforge(*build, status=1).stderr
 
@@ -45,3 +45,35 @@ def test_a_cuda_source_with_no_toolkit_says_what_to_do(opforge, tmp_path):
     build = ["build", SOURCES / "total.cu.cc", "-o", tmp_path / "a.so"]
     message = opforge(*build, status=1, env={"OPFORGE_CUDA": 0}).stderr
     assert "total.cu.cc needs the CUDA Toolkit" in message
+
+
+def test_a_cuda_home_that_is_unusable_is_an_error(opforge, tmp_path):
+    build = ["build", SOURCES / "total.cu.cc", "-o", tmp_path / "a.so"]
+    assert f"CUDA_HOME is {tmp_path}, but" in opforge(*build, status=1, env={"CUDA_HOME": tmp_path}).stderr
+
+
+@pytest.mark.parametrize(
+    ("root", "headers", "libraries"),
+    [
+        ("", "include", "lib/x86_64-linux-gnu"),
+        ("", "targets/x86_64-linux/include", "targets/x86_64-linux/lib"),
+        ("lib/python3.12/site-packages/nvidia/cu13", "include", "lib"),
+    ],
+    ids=["Debian", "conda", "pip"],
+)
+def test_a_toolkit_is_found_in_each_layout(opforge, tmp_path, root, headers, libraries):
+    for file in ("bin/nvcc", f"{headers}/cuda_runtime.h", f"{libraries}/libcudart_static.a"):
+        (path := tmp_path / root / file).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("#!/bin/sh\necho the planted toolkit\n")
+        path.chmod(0o755)
+    env = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "VIRTUAL_ENV": tmp_path, "CUDA_HOME": ""}
+    build = ["build", SOURCES / "total.cu.cc", "-o", tmp_path / "a.so"]
+    assert "the planted toolkit" in opforge(*build, status=1, env=env).stderr
+
+
+@needs_nvcc
+def test_opforge_cublas_takes_the_overloaded_functions(build_plugin):
+    names = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx", "cublasSgemm")
+    uses = "".join(f"auto Get_{name}() {{ return OPFORGE_CUBLAS({name}); }}\n" for name in names)
+    include = Path(shutil.which("nvcc")).resolve().parents[1] / "include"
+    assert build_plugin(f'#include "opforge/cuda.h"\n{uses}', f"-I{include}", "-O0").exists()

@@ -7,6 +7,7 @@ cc_library(
     name = "on_any_gpu",
     testonly = True,
     srcs = [
+        "functions_test.cc",
         "kernels_test.cc",
         "sessions_test.cc",
     ],
@@ -26,8 +27,10 @@ cc_test(
     data = [
         "//plugins/cuda/simulator:my_op.so",
         "//plugins/cuda/simulator:simulator.so",
+        "//tests/functions:simulated_ops.so",
     ],
     env = {
+        "OPFORGE_FUNCTIONS_PLUGIN": "tests/functions/simulated_ops.so",
         "OPFORGE_GPU_PLUGIN": "plugins/cuda/simulator/simulator.so",
         "OPFORGE_MY_PLUGIN": "plugins/cuda/simulator/my_op.so",
         "OPFORGE_NUM_THREADS": "3",
@@ -40,8 +43,14 @@ cc_test(
 
 cc_test(
     name = "cuda_test",
-    data = ["//plugins/cuda:plugin"],
-    env = {"OPFORGE_GPU_PLUGIN": "plugins/cuda/libopforge_cuda.so" if HAS_CUDA else ""},
+    data = [
+        "//plugins/cuda:plugin",
+        "//tests/functions:gpu_ops.so",
+    ],
+    env = {
+        "OPFORGE_FUNCTIONS_PLUGIN": "tests/functions/gpu_ops.so",
+        "OPFORGE_GPU_PLUGIN": "plugins/cuda/libopforge_cuda.so" if HAS_CUDA else "",
+    },
     tags = [
         "local",  # The sandbox hides the driver's device files.
         "noasan",

@@ -163,7 +163,8 @@ TEST_F(SimulatorTest, ASecondPluginForOneTypeOfDeviceIsRefused) {
   decl.struct_size = sizeof(decl);
   decl.next = nullptr;
   decl.statement = {OF_LITERAL("GPU"), OF_LITERAL("other.cc"), 1, 0, nullptr};
-  const OF_Manifest manifest = {sizeof(manifest), 1, nullptr, nullptr, nullptr, nullptr, &decl};
+  const OF_Manifest manifest = {sizeof(manifest), 1,     nullptr, nullptr, nullptr,
+                                nullptr,          &decl, nullptr, nullptr};
   const auto load = [&] {
     OF_Library* library = nullptr;
     return std::string(

@@ -183,8 +183,8 @@ with opforge.Graph(), opforge.Session() as session, opforge.device("GPU:0"):
 
 
 @pytest.mark.skipif(shutil.which("nvcc") is None, reason="the CUDA Toolkit is not installed")
-def test_the_cuda_plugin_has_code_for_both_architectures_and_needs_no_cuda_library(run, dist):
+def test_the_cuda_plugin_has_code_for_each_generation_and_needs_no_cuda_library(run, dist):
     plugin = dist / "lib/libopforge_cuda.so"
-    assert set(re.findall(rb"arch (sm_\d+)", plugin.read_bytes())) == {b"sm_80", b"sm_90"}
+    assert set(re.findall(rb"arch (sm_\d+)", plugin.read_bytes())) >= {b"sm_75", b"sm_80", b"sm_90"}
     assert "libcu" not in run("readelf", "--dynamic", plugin).stdout
     assert "MatMul" in run(dist / "bin/opforge", "inspect", plugin).stdout

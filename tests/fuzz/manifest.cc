@@ -77,7 +77,8 @@ class Manifest {
   std::vector<std::vector<char>> lines_;
   std::deque<std::vector<OF_Clause>> clauses_;
   std::deque<std::vector<char>> blocks_;
-  OF_Manifest manifest_ = {sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr};
+  OF_Manifest manifest_ = {
+      sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
 };
 
 }  // namespace

@@ -204,3 +204,33 @@ def test_a_random_op_needs_a_key_and_maps_over_keys(lib):
     mapped = jax.jit(jax.vmap(lambda key: lib.drop_half(x, key=key)))(keys)
     assert mapped.tolist() == [lib.drop_half(x, key=key).tolist() for key in keys]
     assert mapped[0].tolist() != mapped[1].tolist()
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, jax.jit], ids=["eager", "jit"])
+@pytest.mark.parametrize(
+    "transform",
+    [
+        jax.jacfwd,
+        jax.hessian,
+        lambda f: jax.jacfwd(jax.jacfwd(f)),
+        lambda f: jax.jacrev(jax.jacfwd(f)),
+    ],
+    ids=["jacfwd", "hessian", "forward twice", "reverse over forward"],
+)
+def test_forward_mode_agrees_with_jaxs_own_formula(lib, transform, wrap):
+    ours = wrap(transform(lambda x: jax.vmap(lib.swish)(x * x.sum()).sum()))(X[0] / 3)
+    theirs = transform(lambda x: jax.nn.silu(x * x.sum()).sum())(X[0] / 3)
+    assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
+
+
+def test_forward_mode_of_an_op_with_no_rule_says_so(lib):
+    with pytest.raises(NotImplementedError, match=r"SinCos.*forward rule"):
+        jax.jvp(lambda x: lib.sin_cos(x).sine, (X,), (X,))
+
+
+def test_vmap_makes_one_call_where_elements_are_known_to_be_independent(lib):
+    for function, has_loop in [(lib.swish, False), (lib.mirror, True)]:
+        mapped = jax.vmap(function, 1)
+        assert ("scan" in str(jax.make_jaxpr(mapped)(X))) == has_loop
+        assert_array_equal(mapped(X), [function(column) for column in X.T])
+        assert mapped(X[:, :0]).shape == (0, 4)

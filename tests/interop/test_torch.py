@@ -123,7 +123,7 @@ def test_grad_modes_are_respected(lib):
     for mode in (torch.no_grad, torch.inference_mode):
         with mode():
             assert not lib.cube(x).requires_grad
-    with pytest.raises(NotImplementedError, match="jvp"):
+    with pytest.raises(NotImplementedError, match="forward rule"):
         torch.func.jvp(lib.cube, (x.detach(),), (x.detach(),))
 
 
@@ -142,8 +142,8 @@ def test_a_failure_is_a_runtime_error_with_its_code(lib):
         lib.scribble(variable(2))
     restored = pickle.loads(pickle.dumps(caught.value))
     assert (type(restored), restored.code) == (opforge.torch.OpError, 3)
-    with pytest.raises(RuntimeError, match=r"input 'x'.*no type like torch.float8_e5m2"):
-        lib.mirror(torch.zeros(2, dtype=torch.float8_e5m2))
+    with pytest.raises(RuntimeError, match=r"input 'x'.*no type like torch.float8_e5m2fnuz"):
+        lib.mirror(torch.zeros(2, dtype=torch.float8_e5m2fnuz))
 
 
 def test_meta_tensors_get_shapes(lib):

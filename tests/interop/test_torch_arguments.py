@@ -1,5 +1,6 @@
 """Optional, mutable and strided inputs, numbers, symbolic sizes and seeds in PyTorch."""
 
+import numpy as np
 import opforge.torch
 import pytest
 import torch
@@ -186,3 +187,29 @@ def test_random_numbers_do_not_depend_on_threads(lib):
         results.append(lib.drop_half(torch.ones(100_000)))
     torch.set_num_threads(before)
     assert torch.equal(*results)
+
+
+def test_vmap_follows_its_rule_for_randomness(lib):
+    ones = torch.ones(2, 100)
+    assert torch.equal(*torch.vmap(lib.drop_half, randomness="same")(ones))
+    assert not torch.equal(*torch.vmap(lib.drop_half, randomness="different")(ones))
+    with pytest.raises(RuntimeError, match="randomness"):
+        torch.vmap(lib.drop_half)(ones)
+
+
+def test_vmap_writes_to_each_element_of_a_batch(lib):
+    def write(cache):
+        lib.write_row(cache, torch.ones(3), 1)
+        return cache
+
+    assert torch.vmap(write)(torch.zeros(4, 2, 3)).sum((0, 2)).tolist() == [0, 12]
+    with pytest.raises(RuntimeError, match="each mapped element needs its own"):
+        torch.vmap(write)(torch.zeros(2, 3).expand(4, 2, 3))
+
+
+def test_a_pending_negation_is_read_but_not_written_through(lib):
+    negated, cache = torch.tensor([2j]).conj().imag, torch.zeros(1, 1)
+    lib.write_row(cache, negated, np.int32(0))
+    assert cache.item() == -2
+    with pytest.raises(RuntimeError, match="negation or conjugation is pending"):
+        lib.write_row(negated[None], torch.ones(1), 0)

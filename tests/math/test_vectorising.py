@@ -67,7 +67,7 @@ def test_a_loop_over_any_function_vectorises(opforge, tmp_path, compiler, cpu):
 
 @both_compilers
 def test_the_sample_ops_vectorise_as_they_are(opforge, root, compiler):
-    sources = [root / "user_ops/swish.cc", *(root / "examples/transformer").glob("*.cc")]
+    sources = [root / "user_ops/soft_cap.cc", *(root / "examples/transformer").glob("*.cc")]
     report = opforge(
         "build", *sources, "--explain", "--cpu=x86-64-v3", env={"CXX": compiler}
     ).stderr
@@ -90,13 +90,13 @@ def test_explain_lists_the_innermost_loops_that_did_not_vectorise(opforge, tmp_p
 
 def test_the_c_library_can_be_kept(opforge, run, root):
     def imports(*flags):
-        plugin = opforge("build", root / "user_ops/swish.cc", *flags).stdout.strip()
+        plugin = opforge("build", root / "user_ops/soft_cap.cc", *flags).stdout.strip()
         return {
             line.split()[-1].split("@")[0] for line in run("nm", "-Du", plugin).stdout.splitlines()
         }
 
-    assert {"exp", "expf"} <= imports("-DOPFORGE_SYSTEM_LIBM")
-    assert not {"exp", "expf"} & imports()
+    assert {"tanh", "tanhf"} <= imports("-DOPFORGE_SYSTEM_LIBM")
+    assert not {"tanh", "tanhf"} & imports()
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_the_import_loads_no_other_package_than_numpy(user):
 def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compiler(user, root):
     page = (root / "docs/python.md").read_text()
     steps = re.search(r"```sh\n(opforge new .*?)```", page, re.DOTALL)[1]
-    assert "3 passed" in user("bash", "-ec", steps).stdout
+    assert "4 passed" in user("bash", "-ec", steps).stdout
     (built,) = user.folder.glob("my-ops/dist/*.whl")
     assert re.fullmatch(r"my_ops-0\.1\.0-py3-none-manylinux_2_\d+_x86_64\.whl", built.name)
     user.install("--no-index", built)

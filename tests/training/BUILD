@@ -9,7 +9,7 @@ cc_test(
     deps = [
         "//client/cc:testing",
         "//client/cc/ops",
-        "//user_ops:swish",
+        "//user_ops:soft_cap",
         "@gtest//:main",
     ],
 )

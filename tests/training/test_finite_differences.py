@@ -219,6 +219,11 @@ def test_the_sample_plugins_gradient_matches_finite_differences(swish, beta):
     Problem(case("swish", real(2, 3), beta=beta), "ranks", function=swish.swish).check_next_order()
 
 
+def test_the_hand_written_samples_gradient_matches_finite_differences(soft_cap):
+    use = case("soft_cap", real(2, 3), cap=1.5)
+    Problem(use, "ranks", function=soft_cap.soft_cap).check_next_order()
+
+
 def test_the_check_fails_for_a_gradient_that_is_slightly_wrong():
     def leaky(x):
         return x + ops.stop_gradient(x) * 1e-4

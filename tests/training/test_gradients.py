@@ -123,9 +123,9 @@ def test_an_op_with_no_gradient_is_harmless_off_the_path(lib, x):
     assert_allclose(value(opforge.gradients(x * factor, x)), [[8, 27]])
 
 
-def test_a_second_derivative_names_the_companion_op_that_has_no_gradient(swish, x):
-    with pytest.raises(errors.NotFoundError, match=r"SwishGrad .* has no gradient"):
-        opforge.gradients(opforge.gradients(swish.swish(x), x), x)
+def test_a_second_derivative_names_the_companion_op_that_has_no_gradient(soft_cap, x):
+    with pytest.raises(errors.NotFoundError, match=r"SoftCapGrad .* has no gradient"):
+        opforge.gradients(opforge.gradients(soft_cap.soft_cap(x), x), x)
 
 
 def test_three_gradients_for_four_inputs_give_both_counts(lib, x):

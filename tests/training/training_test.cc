@@ -53,11 +53,11 @@ TEST_F(GradientsTest, OptionsWeightStopAndFillIn) {
 }
 
 TEST_F(GradientsTest, AMissingGradientIsTheScopesFailure) {
-  const Output y = NodeBuilder(s, "Swish").Input(x).Attr("beta", 0.f).Finish().output(0);
+  const Output y = NodeBuilder(s, "SoftCap").Input(x).Attr("cap", 1e30f).Finish().output(0);
   const OutputList first = AddGradients(s, {y}, {x});
-  EXPECT_TRUE(TensorIs(ValueOf(first[0]), {0.5, 0.5}));
+  EXPECT_TRUE(TensorIs(ValueOf(first[0]), {1.0, 1.0}));
   EXPECT_FALSE(AddGradients(s, first, {x})[0].valid());
-  EXPECT_TRUE(FailsWith(s.status(), "SwishGrad"));
+  EXPECT_TRUE(FailsWith(s.status(), "SoftCapGrad"));
 }
 
 class Scale : public nn::Layer {

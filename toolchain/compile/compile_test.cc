@@ -67,7 +67,6 @@ TEST(RequestTest, GivesNvccItsOwnFlagsAndWrapsTheHostCompilers) {
   EXPECT_THAT(request.cuda_flags,
               IsSupersetOf({"K", "-Xcompiler=-Werror", "-lineinfo", "-arch=sm_86",
                             "-Xcompiler=-fsanitize=address\\,undefined"}));
-  EXPECT_THAT(request.cuda_flags, Not(Contains(HasSubstr("sm_80"))));
   EXPECT_THAT(request.cc_flags, Not(Contains(HasSubstr("sm_86"))));
   EXPECT_THAT(request.link_flags, Not(Contains(HasSubstr("ineinfo"))));
   EXPECT_TRUE(IsCudaSource("a.cu.cc") && IsCudaSource("a.cu"));

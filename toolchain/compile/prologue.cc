@@ -126,6 +126,7 @@ class PrologueScanner {
     if (operand.size() < 3 || (operand[0] != '"' && operand[0] != '<')) return "";
     const std::string name = operand.substr(1, operand.size() - 2);
     if (name == kTensorFlowHeader || name == kNativeHeader) return name;
+    if (name == "opforge/function.h") return kNativeHeader;  // That is most of what it includes.
     if (StartsWith(name, "tensorflow/core/")) return kTensorFlowHeader;
     for (const char* harmless :
          {"sys/", "Eigen/", "unsupported/Eigen/", "opforge/math.h", "opforge/logging.h"}) {

@@ -70,17 +70,10 @@ bool TakeCudaFlag(const Arguments& arguments, size_t* position, BuildRequest* re
   return true;
 }
 
-// nvcc objects to a second choice, so these are only for when the user has made none.
+// nvcc objects to a second choice, so this is only for when the user has made none.
 void AddCudaDefaults(Arguments* flags) {
-  const auto has = [&](Words prefixes) {
-    return std::any_of(flags->begin(), flags->end(),
-                       [&](const std::string& flag) { return StartsWithOneOf(flag, prefixes); });
-  };
-  if (!has({"-std="})) flags->push_back("-std=c++17");
-  if (has({"-arch=", "-gencode="})) return;
-  // Machine code for Ampere and Hopper, and PTX that the driver compiles for later GPUs.
-  Append(flags, {"-gencode=arch=compute_80,code=sm_80",
-                 "-gencode=arch=compute_90,code=[sm_90,compute_90]"});
+  const auto is_standard = [](const std::string& flag) { return StartsWithOneOf(flag, {"-std="}); };
+  if (std::none_of(flags->begin(), flags->end(), is_standard)) flags->push_back("-std=c++17");
 }
 
 // nvcc splits what it passes on at commas.

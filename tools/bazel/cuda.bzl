@@ -1,14 +1,11 @@
 """The rule that compiles a CUDA source with nvcc."""
 
-load("@cuda//:defs.bzl", "NVCC")
+load("@cuda//:defs.bzl", "ARCHITECTURES", "NVCC")
 
-# Machine code for Ampere and Hopper, and PTX that the driver compiles for later GPUs.
-_FLAGS = [
+_FLAGS = ARCHITECTURES + [
     "-std=c++17",
     "-O2",
     "--expt-relaxed-constexpr",
-    "-gencode=arch=compute_80,code=sm_80",
-    "-gencode=arch=compute_90,code=[sm_90,compute_90]",
     "-Xcompiler=-fPIC,-fvisibility=hidden",
 ]
 

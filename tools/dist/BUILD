@@ -62,6 +62,7 @@ installer(
         "//framework/sdk:cuda",
         "//framework/sdk:device",
         "//framework/sdk:eigen",
+        "//framework/sdk:function",
     ],
     parts = ["//tools/dist/notices:core"],
 )
@@ -71,6 +72,7 @@ installer(
     name = "install_all",
     files = dict({
         "//bridges/tensorflow": "lib",
+        "//bridges/torch/library:torch": "lib",
         "//distributed": "lib",
         "//plugins/cuda:plugin": "lib",
         "@grpc//:shared": "lib/cluster",

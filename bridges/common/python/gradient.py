@@ -89,6 +89,36 @@ def trace_gradient(
     values: Sequence[Any] | None = None,
 ) -> Gradient:
     """`needs` says which inputs want a gradient. `values` has an array for each that is known."""
+    key = _key(use, input_shapes, output_shapes, needs, values)
+    return _trace(*key, _gradients.registered.get(use.op.name), is_forward=False)
+
+
+def trace_tangents(
+    use: Use,
+    input_shapes: Sequence[Shape],
+    output_shapes: Sequence[Shape],
+    moves: Sequence[bool],
+    values: Sequence[Any] | None = None,
+) -> Gradient:
+    """The op's forward rule. `moves` says which inputs have a tangent.
+
+    Its values are the inputs, the outputs, a tangent for each input, and then the rest. Its
+    results are the outputs' tangents. An op that has no rule raises a NotFoundError.
+    """
+    if use.op.name in _gradients.registered:
+        raise errors.NotFoundError(
+            f"{use.op.name} has its gradient from register_gradient, which gives no forward rule."
+        )
+    return _trace(*_key(use, input_shapes, output_shapes, moves, values), None, is_forward=True)
+
+
+def _key(
+    use: Use,
+    input_shapes: Sequence[Shape],
+    output_shapes: Sequence[Shape],
+    needs: Sequence[bool],
+    values: Sequence[Any] | None,
+) -> tuple[Use, tuple[Shape, ...], tuple[bool, ...], tuple[bytes | None, ...]]:
     values = list(values or [None] * len(needs))
     if use.op.is_random and use.argument_sizes[-1]:
         values[-1] = None  # One trace serves every seed.
@@ -96,12 +126,11 @@ def trace_gradient(
         None if value is None or need else np.asarray(value).tobytes()
         for value, need in zip(values, needs, strict=True)
     )
-    shapes = tuple(map(without_symbols, (*input_shapes, *output_shapes)))
     wanted = tuple(
         need and dtype in DIFFERENTIABLE_TYPES
         for need, dtype in zip(needs, use.input_types, strict=True)
     )
-    return _trace(use, shapes, wanted, known, _gradients.registered.get(use.op.name))
+    return use, tuple(map(without_symbols, (*input_shapes, *output_shapes))), wanted, known
 
 
 @functools.lru_cache(maxsize=1024)
@@ -111,19 +140,22 @@ def _trace(
     needs: tuple[bool, ...],
     known: tuple[bytes | None, ...],
     override: object,
+    is_forward: bool,
 ) -> Gradient:
+    inputs, outputs = shapes[: len(needs)], shapes[len(needs) :]
+    arriving, leaving = (inputs, outputs) if is_forward else (outputs, inputs)
     if not any(needs) or DIFFERENTIABLE_TYPES.isdisjoint(use.output_types):
-        return Gradient((), {}, [], [None] * len(needs))
+        return Gradient((), {}, [], [None] * len(leaving))
     values = [
         None if data is None else np.frombuffer(data, dtype).reshape(shape or ())
         for dtype, shape, data in zip(use.input_types, shapes, known, strict=False)
     ]
-    trace = trace_override if override else Use.trace_gradient
+    trace = Use.trace_tangents if is_forward else trace_override if override else Use.trace_gradient
     steps, results, attrs_read = trace(use, shapes, values, needs)
-    simplifier = _Simplifier([*shapes, *shapes[len(needs) :]], values)
-    for (name, *signature), inputs, output_shapes in steps:
-        simplifier.add(Op.find(name).use(*signature), inputs, output_shapes)
-    return simplifier.finish(results)._replace(attrs_read=attrs_read)
+    simplifier = _Simplifier([*shapes, *arriving], values)
+    for (name, *signature), numbers, output_shapes in steps:
+        simplifier.add(Op.find(name).use(*signature), numbers, output_shapes)
+    return simplifier.finish(results, leaving)._replace(attrs_read=attrs_read)
 
 
 # A gradient may name ops of any library.
@@ -168,10 +200,10 @@ class _Simplifier:
         except errors.UnimplementedError:
             return None  # NumPy lacks the type.
 
-    def finish(self, results: list[int | None]) -> Gradient:
-        """Takes the number of each input's gradient."""
+    def finish(self, results: list[int | None], known: Sequence[Shape]) -> Gradient:
+        """Takes the number and the shape of each result."""
         # A gradient has its input's shape, which a companion op's shape rule may not know.
-        shapes = {result: self._shapes[number] for number, result in enumerate(results)}
+        shapes = dict(zip(results, known, strict=True))
         needed = {number for number in results if number is not None}
         steps = []
         for step in reversed(self._steps):

@@ -116,6 +116,7 @@ class Bridge(abc.ABC):
     def __init__(self) -> None:
         type(self)._instance = self
         self._functions: dict[Op, Function] = {}
+        self._adapted: dict[Op, Function] = {}
         self._libraries: dict[Library, BridgedLibrary] = {}
         _library.listeners.append(self._refresh)
 
@@ -154,6 +155,19 @@ class Bridge(abc.ABC):
                 reduction = _restore_function, (type(self), op.library, op.function)
                 self._functions[op] = self.make_picklable(function, reduction)
             return self._functions[op]
+
+    def in_place_of(self, library: Library, function: str) -> Function:
+        """What a library's own function calls when it is given this framework's tensors."""
+        op = Op.named(library, function)
+        if op not in self._adapted:
+            self.prepare()
+            self._adapted[op] = self.adapted(op)
+        return self._adapted[op]
+
+    def adapted(self, op: Op) -> Function:
+        """The op's function in this framework, taking all that its own function takes."""
+        function = self.function(op.name)
+        return lambda *args, name=None, **kwargs: function(*args, **kwargs)
 
     def make_picklable(self, function: Function, reduction: tuple[Any, ...]) -> Function:
         """Gives a function like `function`, for which `__reduce__` returns `reduction`."""
@@ -220,6 +234,7 @@ class Bridge(abc.ABC):
         outdated = [op for op in self._functions if not op.is_current]
         for op in outdated:
             del self._functions[op]
+            self._adapted.pop(op, None)
         if outdated:
             self.retire(outdated)
         for library in self._libraries.values():

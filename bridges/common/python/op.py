@@ -76,6 +76,8 @@ class Op:
         self.name = view.name
         self.is_stateful = view.is_stateful
         self.is_random = view.is_random
+        self.is_batchable = view.is_batchable
+        self.is_from_function = view.is_from_function
         self.num_without_default = view.num_without_default
 
         inputs, outputs, attrs = _core.describe_types(self.name)
@@ -138,6 +140,11 @@ class Op:
         """False for a standard op."""
         return bool(self.library._handle.digest)
 
+    @property
+    def may_use_default_stream(self) -> bool:
+        """False if its GPU kernels are OpForge's own: a standard op's, or a function's."""
+        return self.can_reload and not self.is_from_function
+
     @functools.cached_property
     def signature(self) -> _core.FunctionSignature:
         """Made on first use, as that is when a deprecated op should warn."""
@@ -147,6 +154,11 @@ class Op:
     def declared_signature(self) -> _core.FunctionSignature:
         """What users call, which has no parameter for a seed."""
         return _core.FunctionSignature(self.wrapper.layout()) if self.is_random else self.signature
+
+    @functools.cached_property
+    def in_place_tuple_type(self) -> Any:
+        """The named tuple for several results."""
+        return self.wrapper.layout().in_place_tuple_type
 
     @property
     def has_mutable_inputs(self) -> bool:
@@ -207,6 +219,24 @@ class Op:
         """Takes the name of each tensor's type, or a number in its place. Gives a name for each."""
         values = tuple(value for tensors in arguments for value in tensors)
         return self.signature.types_for_numbers(tuple(map(len, arguments)), values)
+
+    def types_with_kernels(self, argument: Argument, device: str) -> set[str]:
+        """The types of an argument for which a type of device, such as "CPU", has a kernel."""
+        return {
+            name
+            for kind, constraints in self._kernels
+            if kind in (device, "DEFAULT")
+            for name in constraints.get(
+                argument.type_attr or argument.type_list_attr or "", argument.types
+            )
+            if name in argument.types
+        }
+
+    @functools.cached_property
+    def _kernels(self) -> list[tuple[str, dict[str, list[str]]]]:
+        with _library.lock:
+            kernels = [k for library in _library.loaded.values() for k in library._handle.kernels()]
+        return [(device, constraints) for op, _, device, constraints in kernels if op == self.name]
 
     def is_marked_not_differentiable(self) -> bool:
         with _library.lock:

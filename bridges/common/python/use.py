@@ -11,7 +11,7 @@ from opforge import _core
 from opforge._bridge.shapes import Shape, SizeAlgebra, without_symbols
 
 if TYPE_CHECKING:
-    from opforge._bridge.op import Op
+    from opforge._bridge.op import Argument, Op
 
 
 # A gradient's steps, and for each input the number of its gradient, or None. Values go by number:
@@ -82,6 +82,20 @@ class Use:
         return self._handle.trace_gradient(
             tuple(shapes[:count]), tuple(values), tuple(shapes[count:]), tuple(needs)
         )
+
+    def trace_tangents(
+        self, shapes: Sequence[Shape], values: Sequence[Any], moves: Sequence[bool]
+    ) -> Trace:
+        """The same for its forward rule, from the inputs' tangents to the outputs'."""
+        count = len(self.input_types)
+        return self._handle.trace_tangents(
+            tuple(shapes[:count]), tuple(values), tuple(shapes[count:]), tuple(moves)
+        )
+
+    def input_arguments(self) -> list[Argument]:
+        """For each input tensor, the argument that it belongs to."""
+        pairs = zip(self.op.inputs, self.argument_sizes, strict=True)
+        return [argument for argument, size in pairs for _ in range(size)]
 
     def group_inputs(self, tensors: Iterable[Any]) -> list[list[Any]]:
         return grouped(tensors, self.argument_sizes)

@@ -1,4 +1,4 @@
-"""A plugin's ops as XLA FFI calls on the CPU, which work under `jit`, `grad` and `vmap`.
+"""A plugin's ops as XLA FFI calls, which work under `jit`, `grad` and `vmap`.
 
 lib = opforge.jax.load("swish.so")
 jax.jit(jax.grad(lambda x: lib.swish(x, beta=2.0).sum()))(x)

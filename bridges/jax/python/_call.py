@@ -1,19 +1,23 @@
-"""One use of an op on JAX's values: an FFI call, with the op's gradient as its VJP."""
+"""One use of an op on JAX's values: an FFI call, with the op's derivatives."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Sequence
+import contextlib
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
+from jax.interpreters import ad
+from opforge import errors
 from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
-from opforge._bridge.gradient import late_gradient, stale_gradient
+from opforge._bridge.gradient import late_gradient, stale_gradient, trace_tangents
 from opforge.jax import _results
-from opforge.jax._custom_call import ffi_call
+from opforge.jax._custom_call import ffi_call, varying_alike
+from opforge.jax._linear import Linear
 
 
 def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
@@ -26,54 +30,104 @@ def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
     if not any(isinstance(value, jax.core.Tracer) for value in inputs):
         results = ffi_call(use, shapes)(*inputs)
     elif DIFFERENTIABLE_TYPES.isdisjoint(use.output_types):
-        results = ffi_call(use, shapes)(*jax.lax.stop_gradient(list(inputs)))
+        results = ffi_call(use, shapes)(*varying_alike(jax.lax.stop_gradient(list(inputs))))
     else:
         known = [_results.small_integers(value) for value in inputs]
-        results = _differentiable(use, shapes, known, False)(*inputs)
+        results = _differentiable(use, shapes, known, False)(*varying_alike(inputs))
     return list(results)
 
 
 def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinned: bool) -> Any:
     """A forward pass is pinned to the version of the op whose gradient is compiled with it."""
     call = ffi_call(use, shapes, is_pinned)
-    function: Any = jax.custom_vjp(lambda *inputs: call(*inputs))
+    function: Any = jax.custom_jvp(lambda *inputs: call(*inputs))
 
-    def forward(*primals: Any) -> tuple[list[Any], Any]:
-        inputs = [primal.value for primal in primals]
+    def jvp(inputs: Sequence[Any], tangents: Sequence[Any]) -> tuple[list[Any], list[Any]]:
         outputs = _differentiable(use, shapes, known, use.op.can_reload)(*inputs)
-        needs = [primal.perturbed for primal in primals]
-        input_shapes = list(map(jnp.shape, inputs))
-        trace = functools.partial(trace_gradient, use, input_shapes, shapes, needs, known)
-        try:
-            gradient = trace()
-        except Exception:
-            # It matters only if a backward pass reaches this call. The exception is not kept until
-            # then, as its traceback would keep the forward pass's arrays alive.
-            return outputs, jax.tree_util.Partial(functools.partial(_fail, use, trace))
+        moves = [not isinstance(tangent, SymbolicZero) for tangent in tangents]
+        derivative = _Derivative(use, inputs, outputs, moves, known)
+        types = [jax.typeof(output).to_tangent_aval() for output in outputs]
+        results = tuple(itertools.compress(types, derivative.has_tangent))
+        linear = Linear(derivative.forward, derivative.transpose, len(derivative.saves), results)
         values = [*inputs, *outputs]
-        saved = {n: jnp.asarray(values[n]) for n in gradient.reads if n < len(values)}
-        types = list(map(jax.typeof, inputs))
-        pull_back = functools.partial(_pull_back, gradient, types, len(values))
-        return outputs, jax.tree_util.Partial(pull_back, saved)
+        saved = [jnp.asarray(values[number]) for number in derivative.saves]
+        found = iter(linear(*saved, *itertools.compress(tangents, moves)))
+        pairs = zip(types, derivative.has_tangent, strict=True)
+        return outputs, [next(found) if has else SymbolicZero(kind) for kind, has in pairs]
 
-    def backward(pull_back: Any, arriving: Sequence[Any]) -> tuple[Any, ...]:
-        if all(isinstance(value, SymbolicZero) for value in arriving):
-            return (None,) * len(known)
-        if not use.op.is_current:
-            raise stale_gradient(use.op.name)
-        return tuple(pull_back(arriving))
-
-    function.defvjp(forward, backward, symbolic_zeros=True)
+    function.defjvp(jvp, symbolic_zeros=True)
     return function
 
 
-def _fail(use: Use, trace: Callable[[], Gradient], arriving: Sequence[Any]) -> None:
-    trace()
-    raise late_gradient(use.op.name)
+class _Derivative:
+    """One call's forward rule and gradient. That either is missing matters only if it is run."""
+
+    def __init__(
+        self,
+        use: Use,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        moves: list[bool],
+        known: list[Any],
+    ) -> None:
+        self._use, self._moves = use, moves
+        self._inputs, self._outputs = (list(map(jax.typeof, x)) for x in (inputs, outputs))
+        shapes = [[kind.shape for kind in kinds] for kinds in (self._inputs, self._outputs)]
+        self._query = (use, *shapes, moves, known)
+        self._rule, self._gradient = self._try(trace_tangents), self._try(trace_gradient)
+        self._count = len(inputs) + len(outputs)
+        reads = {n for steps in (self._rule, self._gradient) if steps for n in steps.reads}
+        self.saves = sorted(number for number in reads if number < self._count)
+        self.has_tangent = [name in DIFFERENTIABLE_TYPES for name in use.output_types]
+
+    def _try(self, trace: Any) -> Gradient | None:
+        """The exception is not kept, as its traceback would keep the call's arrays alive."""
+        with contextlib.suppress(Exception):
+            steps: Gradient = trace(*self._query)
+            return steps
+        return None
+
+    def _run(self, steps: Gradient, saved: Sequence[Any], rest: Sequence[Any]) -> list[Any]:
+        if not self._use.op.is_current:
+            raise stale_gradient(self._use.op.name)
+        given: Any = dict(zip(self.saves, saved, strict=True)) | dict(enumerate(rest, self._count))
+        return steps.run(given, apply, np.asarray)
+
+    def forward(self, saved: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
+        """From the tangents of the inputs that move to those of the outputs that can."""
+        try:
+            rule = self._rule or trace_tangents(*self._query)
+        except errors.NotFoundError as error:
+            raise errors.UnimplementedError(str(error)) from None
+        found = zip(
+            self._run(rule, saved, _spread(tangents, self._moves)), self._outputs, strict=True
+        )
+        return [
+            ad.zeros_like_aval(kind)
+            if tangent is None
+            else _sharded_like(jnp.asarray(tangent), kind)
+            for tangent, kind in itertools.compress(found, self.has_tangent)
+        ]
+
+    def transpose(self, saved: Sequence[Any], arriving: Sequence[Any]) -> list[Any]:
+        if self._gradient is None:
+            trace_gradient(*self._query)
+            raise late_gradient(self._use.op.name)
+        given = _spread(list(map(_conjugate, arriving)), self.has_tangent)
+        found = zip(self._run(self._gradient, saved, given), self._inputs, strict=True)
+        return [
+            None if gradient is None else _sharded_like(_conjugate(jnp.asarray(gradient)), kind)
+            for gradient, kind in itertools.compress(found, self._moves)
+        ]
+
+
+def _spread(values: Sequence[Any], places: Sequence[bool]) -> list[Any]:
+    rest = iter(values)
+    return [next(rest) if is_here else None for is_here in places]
 
 
 def _sharded_like(value: Any, input_type: Any) -> Any:
-    """On a mesh with explicit axes, a cotangent must be sharded as its input is."""
+    """On a mesh with explicit axes, a derivative must be sharded as its value is."""
     sharding = input_type.sharding
     if not sharding.mesh.explicit_axes:
         return value
@@ -84,22 +138,3 @@ def _sharded_like(value: Any, input_type: Any) -> Any:
 def _conjugate(value: Any) -> Any:
     """JAX's cotangents are the conjugates of the gradients that OpForge's functions work with."""
     return jnp.conj(value) if jnp.iscomplexobj(value) else value
-
-
-def _pull_back(
-    gradient: Gradient,
-    input_types: Sequence[Any],
-    first: int,
-    saved: dict[int, Any],
-    arriving: Sequence[Any],
-) -> list[Any]:
-    given: Any = dict(saved)
-    for number, value in enumerate(arriving, first):
-        if number in gradient.reads:
-            is_zero = isinstance(value, SymbolicZero)
-            given[number] = jnp.zeros(value.shape, value.dtype) if is_zero else _conjugate(value)
-    results = gradient.run(given, apply, np.asarray)
-    return [
-        None if result is None else _sharded_like(_conjugate(jnp.asarray(result)), input_type)
-        for result, input_type in zip(results, input_types, strict=True)
-    ]

@@ -52,12 +52,16 @@ def _use_of(op: Op, sizes: list[int], inputs: list[Any], attrs: dict[str, Any]) 
     types = ["string" if value.dtype.kind in "OSU" else value.dtype.name for value in inputs]
     try:
         return op.use(sizes, types, attrs)
-    except errors.ArgumentTypeError:
+    except errors.ArgumentTypeError as error:
         if not any(map(_is_weak, inputs)):
             raise
+        refusal = error
     pairs = zip(inputs, types, strict=True)
     described = (np.zeros((), name).item() if _is_weak(value) else name for value, name in pairs)
-    types = op.types_for_numbers(grouped(described, sizes))
+    try:
+        types = op.types_for_numbers(grouped(described, sizes))
+    except errors.ArgumentTypeError:
+        raise refusal from None  # The new one would speak of the zero.
     inputs[:] = [x.astype(t) if _is_weak(x) else x for x, t in zip(inputs, types, strict=True)]
     return op.use(sizes, types, attrs)
 

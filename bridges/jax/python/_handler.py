@@ -36,6 +36,7 @@ def register() -> ctypes.CDLL:
     library.OpForgeXlaHandlerFor.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
     library.OpForgeXlaHandlerFor.restype = ctypes.c_void_p
     jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(library.OpForgeXlaHandler), "cpu")
+    jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(library.OpForgeXlaGpuHandler), "CUDA")
     return library
 
 

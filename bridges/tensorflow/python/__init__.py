@@ -80,6 +80,9 @@ class _TensorFlow(Bridge):
             _gradient.register(name, op.name, self.function)
         return _hidden_from_autograph(self.python_function(op, _call, extra=["name"]))
 
+    def adapted(self, op: Op) -> Callable[..., Any]:
+        return self.function(op.name)
+
     def prepare(self) -> None:
         """Gradients use the standard ops, so a saved model that has a gradient in it needs them."""
         for op in Op.of(_library.standard_library()):

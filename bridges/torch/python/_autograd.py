@@ -1,7 +1,7 @@
-"""An operator's kernel for the Autograd key.
+"""Recording an operator's calls for autograd.
 
-`torch.library.register_autograd` would do much the same, but it makes each call dearer, and does
-not work under `torch.func.grad`.
+`torch.library.register_autograd` would do much the same, but it makes each call dearer, and works
+neither under `torch.func.grad` nor in forward mode.
 """
 
 from __future__ import annotations
@@ -10,18 +10,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from opforge import _gradients, _library
+from opforge import _core, _gradients, _library
 from opforge._bridge import Bridge, grouped
-from opforge.torch import _fake, _mutation
+from opforge.torch import _fake, _mutation, _private, _tangents
 from opforge.torch._backward import Backward
-from opforge.torch._dynamo import untraced
 from opforge.torch._operator import Operator
-from torch import _C
-from torch._functorch.utils import enable_single_level_autograd_function
-from torch.autograd import forward_ad
-
-# The keys of a CPU call in which only autograd takes an interest. It need not be dispatched again.
-_PLAIN = _C.DispatchKeySet(_C.DispatchKey.CPU).add(_C.DispatchKey.AutogradCPU).raw_repr()
+from opforge.torch._private import untraced
 
 _MOST_PLANS = 1024
 # By all that decides one, so that a call like an earlier one need not describe itself to OpForge.
@@ -29,97 +23,143 @@ _plans: dict[tuple[Any, ...], Backward] = {}
 _library.listeners.append(_plans.clear)
 
 
-def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
-    """Passes a call on to the kernels that come after autograd's."""
-    with _C._AutoDispatchBelowAutograd():
-        return overload.redispatch(keys & _C._after_autograd_keyset, *args)
-
-
-def redispatch_recorded(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
-    """The same from a Function's `forward`, in which PyTorch has turned both kinds of autograd off.
-
-    Each level of torch.func must see the call for itself, or its derivative would be zero.
-    """
-    has_levels = _C._are_functorch_transforms_active()
-    with torch.set_grad_enabled(has_levels), forward_ad._set_fwd_grad_enabled(has_levels):
-        return redispatch(overload, keys, args)
-
-
 def needs_recording(args: Sequence[Any]) -> bool:
-    """In forward mode, recording refuses the tangents that would otherwise be dropped."""
-    has_tangents: bool = forward_ad._current_level >= 0
-    return has_tangents or (_C.is_grad_enabled() and _C._any_requires_grad(*args))
+    return _private.has_forward_mode() or (
+        torch.is_grad_enabled() and _private.any_requires_grad(*args)
+    )
 
 
 class _Call:
-    """One call that autograd records. `keys` is None if it is plain."""
+    """One call from the dispatcher. `keys` is None if only autograd is to see it."""
 
-    __slots__ = ("args", "is_traced", "keys", "output_sizes")
+    __slots__ = ("args", "keys", "moves", "output_sizes")
 
-    def __init__(self, args: tuple[Any, ...], keys: Any) -> None:
+    def __init__(self, args: tuple[Any, ...], keys: Any, moves: list[bool]) -> None:
         self.args = args
         self.keys = keys
-        self.is_traced = False
+        self.moves = moves  # In forward mode, whether each input has a tangent.
         self.output_sizes: Any = None
 
 
-def _node_class(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Any:
-    """The autograd.Function. It takes a _Call, and then the input tensors."""
-    count = operator.num_inputs
-    # Lists cannot be hashed, and tensors are hashed by their identity.
-    attrs = operator.op.attrs
-    has_lists = any(attr.is_list or attr.element_kind == "shape" for attr in attrs)
-    has_tensors = any(attr.element_kind == "tensor" for attr in attrs)
+class Recorder:
+    """It has two Functions, each of which takes a call and then its input tensors.
 
-    def plan(call: _Call, tensors: Sequence[Any], outputs: Sequence[Any], needs: Any) -> Backward:
-        args = call.args
-        if call.is_traced or has_tensors:
-            return Backward(bridge, operator, args, outputs, needs[1:])
-        key = (
-            operator,
-            _gradients.registered.get(operator.op.name),
-            needs,
-            repr(args[count:]) if has_lists else args[count:],
-            operator.has_plain_inputs
-            or tuple(len(a) if isinstance(a, list) else a is None for a in args[:count]),
-            call.keys is None or tuple(tensor.device for tensor in tensors),
-            *[(tensor.dtype, tensor.shape) for tensor in tensors],
-        )
-        if (backward := _plans.get(key)) is None:
-            if len(_plans) >= _MOST_PLANS:
-                _plans.clear()
-            backward = _plans[key] = Backward(bridge, operator, args, outputs, needs[1:])
-        return backward
+    `record_plain` is for a call that takes the shortcut, which is the tuple of its arguments.
+    `kernel` is for the dispatcher's Autograd key, and takes the keys and then the arguments.
+    """
 
-    def forward(ctx: Any, call: _Call, *inputs: torch.Tensor) -> Any:
+    def __init__(self, bridge: Bridge, operator: Operator, whole_gradient: Any) -> None:
+        self._bridge, self._operator, self._whole_gradient = bridge, operator, whole_gradient
+        attrs = operator.op.attrs
+        # Lists cannot be hashed, and tensors are hashed by their identity.
+        self._has_lists = any(attr.is_list or attr.element_kind == "shape" for attr in attrs)
+        self._has_tensors = any(attr.element_kind == "tensor" for attr in attrs)
+        self.record_plain = self._function(forward=self._forward_plain)
+        self._record = self._function(forward=self._forward, jvp=self._jvp)
+        self.kernel = untraced(lambda keys, *args: self._dispatched(keys, args))
+
+    def _function(self, **methods: Callable[..., Any]) -> Callable[..., Any]:
+        members = {name: staticmethod(method) for name, method in methods.items()}
+        members["backward"] = staticmethod(self._backward)
+        name = self._operator.op.name.rpartition(">")[2]
+        function = type(name, (torch.autograd.Function,), members)
+        apply: Callable[..., Any] = _private.apply_below_dispatcher(function)
+        return apply
+
+    def _dispatched(self, keys: Any, args: tuple[Any, ...]) -> Any:
+        operator = self._operator
+        is_plain = keys.raw_repr() == _private.PLAIN_KEYS
+        if not needs_recording(args):
+            return (
+                operator.run(*args)
+                if is_plain
+                else _private.redispatch(operator.overload, keys, args)
+            )
+
+        inputs: Sequence[Any] = args[: operator.num_inputs]
+        if not operator.has_plain_inputs:
+            pairs = zip(operator.op.inputs, inputs, strict=False)
+            inputs = [tensor for argument, arg in pairs for tensor in argument.group(arg)]
+        moves = list(map(_tangents.has_tangent, inputs)) if _private.has_forward_mode() else []
+        if operator.op.has_mutable_inputs:
+            if any(moves) or (torch.is_grad_enabled() and _private.any_requires_grad(*inputs)):
+                _mutation.refuse_recording(operator.op, args)
+            return _private.redispatch(operator.overload, keys, args)
+        call = _Call(args, None if is_plain else keys, moves)
+        with _private.enable_single_level_autograd_function():
+            outputs = self._record(call, *inputs)
+        return outputs if operator.returns_one_tensor else _regrouped(outputs, call.output_sizes)
+
+    @untraced
+    def _forward_plain(self, ctx: Any, args: tuple[Any, ...], *inputs: torch.Tensor) -> Any:
+        operator = self._operator
+        result = operator.run(*args)
+        outputs = (result,) if operator.returns_one_tensor else result
+        self._prepare_backward(ctx, args, inputs + outputs, outputs, None)
+        return result
+
+    def _forward(self, ctx: Any, call: _Call, *inputs: torch.Tensor) -> Any:
+        operator, args = self._operator, call.args
         if call.keys is None:
-            result = operator.run(*call.args)
+            result = operator.run(*args)
         else:
-            result = redispatch_recorded(operator.overload, call.keys, call.args)
-        if operator.returns_one_tensor:
-            outputs = (result,)
-        else:
-            outputs = tuple(operator.op.flatten(result))
-            call.output_sizes = _sizes_of(result, len(operator.op.outputs))
+            with _private.seen_by_outer_transforms():
+                result = _private.redispatch(operator.overload, call.keys, args)
+        outputs = tuple(operator.op.flatten(result))
+        call.output_sizes = _sizes_of(result, len(operator.op.outputs))
         tensors = inputs + outputs
-        call.is_traced = call.keys is not None and any(map(_fake.has_no_values, tensors))
-        ctx.backward_pass = backward = plan(call, tensors, outputs, ctx.needs_input_grad)
-        ctx.save_for_backward(*[tensors[number] for number in backward.saves])
-        if not backward.is_differentiable:
-            ctx.mark_non_differentiable(*outputs)
-        if call.is_traced:
-            ctx.traced = call.args[count:], [tensor.shape for tensor in inputs]
+        if call.keys is not None and any(map(_fake.has_no_values, tensors)):
+            ctx.traced = args[operator.num_inputs :], [tensor.shape for tensor in inputs]
+        self._prepare_backward(ctx, args, tensors, outputs, call)
+        if any(call.moves):
+            ctx.use, ctx.moves = operator.use(args, _fake.reading_as(1))[0], call.moves
+            ctx.save_for_forward(*tensors)
         return result if operator.returns_one_tensor else outputs
 
-    def backward(ctx: Any, *arriving: torch.Tensor) -> tuple[Any, ...]:
-        if traced := getattr(ctx, "traced", None):
-            return None, *ctx.backward_pass.record(
-                whole_gradient, *traced, ctx.saved_tensors, arriving
+    def _prepare_backward(
+        self,
+        ctx: Any,
+        args: tuple[Any, ...],
+        tensors: tuple[Any, ...],
+        outputs: Any,
+        call: _Call | None,
+    ) -> None:
+        operator, needs = self._operator, ctx.needs_input_grad
+        key: Any = None
+        if call is None or not (self._has_tensors or hasattr(ctx, "traced")):
+            count = operator.num_inputs
+            key = (
+                operator,
+                _gradients.registered.get(operator.op.name),
+                needs,
+                repr(args[count:]) if self._has_lists else args[count:],
+                operator.has_plain_inputs
+                or tuple(len(a) if isinstance(a, list) else a is None for a in args[:count]),
+                _core.torch_layout_key(tensors)
+                if call is None
+                else tuple((tensor.dtype, tensor.shape, tensor.device) for tensor in tensors),
             )
-        return None, *ctx.backward_pass.run(ctx.saved_tensors, arriving)
+        if (backward := _plans.get(key)) is None:
+            backward = Backward(self._bridge, operator, args, outputs, needs[1:])
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            if key is not None:
+                _plans[key] = backward
+        ctx.backward_pass = backward
+        if backward.saves:
+            ctx.save_for_backward(*[tensors[number] for number in backward.saves])
+        if not backward.is_differentiable and not (call and any(call.moves)):
+            ctx.mark_non_differentiable(*outputs)
 
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(untraced(backward))}
-    return type(operator.op.name.rpartition(">")[2], (torch.autograd.Function,), methods)
+    @untraced
+    def _backward(self, ctx: Any, *arriving: torch.Tensor) -> tuple[Any, ...]:
+        plan, saved = ctx.backward_pass, ctx.saved_tensors
+        if traced := getattr(ctx, "traced", None):
+            return None, *plan.record(self._whole_gradient, *traced, saved, arriving)
+        return None, *plan.run(saved, arriving)
+
+    def _jvp(self, ctx: Any, _call: None, *tangents: Any) -> tuple[Any, ...]:
+        return _tangents.run(self._bridge, ctx.use, ctx.saved_tensors, ctx.moves, tangents)
 
 
 def _sizes_of(result: Any, num_outputs: int) -> list[int | None]:
@@ -132,33 +172,3 @@ def _regrouped(outputs: Sequence[Any], sizes: Sequence[int | None]) -> Any:
     lists = grouped(outputs, (1 if size is None else size for size in sizes))
     parts = [part[0] if size is None else part for part, size in zip(lists, sizes, strict=True)]
     return parts[0] if len(parts) == 1 else tuple(parts) or None
-
-
-def autograd_kernel(bridge: Bridge, operator: Operator, whole_gradient: Any) -> Callable[..., Any]:
-    """Takes the dispatch keys, and then the operator's arguments."""
-    node = _node_class(bridge, operator, whole_gradient)
-    # Function.apply is for calls from above the dispatcher, and would dispatch this one again.
-    apply = super(torch.autograd.Function, node).apply
-    count, run = operator.num_inputs, operator.run
-
-    def kernel(keys: Any, *args: Any) -> Any:
-        is_plain = keys.raw_repr() == _PLAIN
-        if not needs_recording(args):
-            return run(*args) if is_plain else redispatch(operator.overload, keys, args)
-
-        if operator.op.has_mutable_inputs:
-            _mutation.refuse_recording(operator.op, args)
-            return redispatch(operator.overload, keys, args)
-        inputs: Sequence[Any] = args[:count]
-        if not operator.has_plain_inputs:
-            pairs = zip(operator.op.inputs, inputs, strict=False)
-            inputs = [tensor for argument, arg in pairs for tensor in argument.group(arg)]
-        call = _Call(args, None if is_plain else keys)
-        if is_plain:
-            outputs = apply(call, *inputs)
-        else:
-            with enable_single_level_autograd_function():
-                outputs = apply(call, *inputs)
-        return outputs if operator.returns_one_tensor else _regrouped(outputs, call.output_sizes)
-
-    return kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves, tree_map
+from opforge.torch._private import tree_leaves, tree_map
 
 # CUDA's own handle for the default stream. PyTorch's is 0, which to OpForge means its own stream.
 _DEFAULT_STREAM = 1
@@ -31,7 +31,16 @@ class Gpu:
         current = torch.cuda.current_stream(self.device).cuda_stream
         return current or _DEFAULT_STREAM, _DEFAULT_STREAM
 
-    def run(self, kernel: Any, args: tuple[Any, ...]) -> Any:
-        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here."""
-        result = kernel.run_on_streams(args, *self.streams())
+    def is_capturing(self) -> bool:
+        return bool(torch.cuda.is_current_stream_capturing())
+
+    def run(self, kernel: Any, may_use_default_stream: bool, args: tuple[Any, ...]) -> Any:
+        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here.
+
+        Many ops that were written for TensorFlow launch on the default stream, so the two streams
+        wait for each other around such a call. During a capture CUDA itself refuses such a launch.
+        """
+        (current, default), is_captured = self.streams(), self.is_capturing()
+        fenced = default if may_use_default_stream and not is_captured else current
+        result = kernel.run_on_streams(args, current, fenced, is_captured)
         return tree_map(lambda tensor: tensor if tensor is None else tensor.to(self.device), result)

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._bridge import Shape, SizeAlgebra, Use
-from opforge.torch import _cuda, _dynamo, _mutation, _schema, _symbols
+from opforge.torch import _cuda, _mutation, _private, _schema, _symbols
 from opforge.torch._errors import translated
 from opforge.torch._operator import Operator
-from torch._subclasses.fake_tensor import is_fake
 
 
 class _SymInts(SizeAlgebra):
@@ -18,7 +17,7 @@ class _SymInts(SizeAlgebra):
         _symbols.specialize(self.attrs, attrs)
 
     def merge(self, a: Any, b: Any) -> Any:
-        torch._check(a == b)
+        _private.check(a == b)
         return a
 
     def minimum(self, a: Any, b: Any) -> Any:
@@ -32,7 +31,7 @@ class _SymInts(SizeAlgebra):
 
 
 def has_no_values(tensor: torch.Tensor) -> bool:
-    return bool(tensor.is_meta or is_fake(tensor))
+    return bool(tensor.is_meta or _private.is_fake(tensor))
 
 
 def reading_as(fill: int) -> Callable[[torch.Tensor], Any]:
@@ -81,7 +80,7 @@ def _check_attr_values_do_not_matter(operator: Operator, args: Sequence[Any]) ->
 def fake_kernel(operator: Operator) -> Callable[..., Any]:
     def run(*args: Any) -> Any:
         if any(attr.element_kind in ("float", "double") for attr in operator.op.attrs):
-            _dynamo.fix_guarded_floats()
+            _private.fix_guarded_floats()
         try:
             if operator.op.has_mutable_inputs:
                 _mutation.check_traceable(operator.op)

@@ -7,6 +7,7 @@ import torch
 from opforge import _gradients, errors
 from opforge._bridge import Op
 from opforge.torch._errors import OpError
+from opforge.torch._private import tree_map, untraced
 
 
 def mutated(op: Op, args: Sequence[Any]) -> list[Any]:
@@ -15,14 +16,24 @@ def mutated(op: Op, args: Sequence[Any]) -> list[Any]:
     return [t for argument, value in pairs if argument.is_mutable for t in argument.group(value)]
 
 
-def bumping_versions(op: Op, run: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Makes a backward pass that has saved one of the tensors notice the change."""
+def resolving(op: Op, overload: Any) -> Callable[..., Any]:
+    """The kernel for tensors whose negation or conjugation is pending.
 
-    def bump_and_run(args: Sequence[Any]) -> Any:
-        torch.autograd.graph.increment_version(mutated(op, args))
-        return run(args)
+    PyTorch's own can write back only to an input that the operator also returns.
+    """
 
-    return bump_and_run
+    def resolved(value: Any) -> Any:
+        return value.resolve_conj().resolve_neg() if isinstance(value, torch.Tensor) else value
+
+    @untraced
+    def run(*args: Any) -> Any:
+        if any(tensor.is_neg() or tensor.is_conj() for tensor in mutated(op, args)):
+            raise OpError(
+                f"{op.name} cannot change a view whose negation or conjugation is pending."
+            )
+        return overload(*tree_map(resolved, args))
+
+    return run
 
 
 def refuse_recording(op: Op, args: Sequence[Any]) -> None:

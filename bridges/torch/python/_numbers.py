@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from opforge import errors
 from opforge._bridge import Op
@@ -10,7 +11,7 @@ from opforge.torch import _schema
 from opforge.torch._errors import translated
 
 _EXAMPLES = {torch.SymInt: 0, torch.SymFloat: 0.0, torch.SymBool: False}
-_NUMBERS = (int, float, complex, *_EXAMPLES)
+_NUMBERS = (int, float, complex, np.number, np.bool_, *_EXAMPLES)
 
 
 def may_take_numbers(op: Op) -> bool:
@@ -55,8 +56,9 @@ def _converted(op: Op, inputs: list[Any]) -> list[Any]:
         return inputs
 
     def describe(value: Any) -> Any:
-        is_tensor = isinstance(value, torch.Tensor)
-        return _schema.type_name(value.dtype) if is_tensor else _EXAMPLES.get(type(value), value)
+        if isinstance(value, torch.Tensor):
+            return _schema.type_name(value.dtype)
+        return value.item() if isinstance(value, np.generic) else _EXAMPLES.get(type(value), value)
 
     try:
         described = [list(map(describe, values)) for values in arguments] + [[]] * op.is_random

@@ -11,8 +11,8 @@ from opforge import _core, errors
 from opforge._bridge import Op, Use
 from opforge._tensor import Tensor
 from opforge.torch import _cuda, _mutation, _schema, _stateful
-from opforge.torch._dynamo import untraced
 from opforge.torch._errors import OpError, translated
+from opforge.torch._private import untraced
 
 Runner = Callable[[tuple[Any, ...]], Any]
 
@@ -27,15 +27,21 @@ class Operator:
     have their defaults.
     """
 
-    def __init__(self, overload: Any, op: Op) -> None:
-        self.overload = overload
+    def __init__(self, op: Op) -> None:
         self.num_inputs = len(op.inputs)
         # Whether each input is one tensor that is always given.
         self.has_plain_inputs = not any(a.is_list or a.is_optional for a in op.inputs)
         self.returns_one_tensor = [argument.is_list for argument in op.results] == [False]
-        self.public = overload  # What users call. For a random op, it draws the seed.
-        self.adopt(op)
-        operators[overload] = self
+        self.op = op
+        self.overload: Any = None
+        self.public: Any = None  # What users call. For a random op, it draws the seed.
+        self.shortcuts: list[_core.TorchShortcut] = []
+        self.forget_kernels()
+
+    def serve(self, overload: Any, public: Any) -> None:
+        self.overload, self.public = overload, public
+        operators[overload] = operators[public] = self
+        self.adopt(self.op)
 
     def adopt(self, op: Op) -> None:
         self.op = op
@@ -44,6 +50,8 @@ class Operator:
 
     def forget_kernels(self) -> None:
         self._runners: dict[Any, Runner] = {}  # By CUDA device, or None.
+        for shortcut in self.shortcuts:
+            shortcut.use(None)
 
     @untraced
     def run(self, *args: Any) -> Any:
@@ -110,9 +118,11 @@ class Operator:
         op, count = self._current(), self.num_inputs
         gpu = None if device is None else _cuda.Gpu(device)
         kernel = _core.TorchKernel(op.wrapper.layout(with_seed=True), gpu)
-        run: Runner = kernel.run if gpu is None else functools.partial(gpu.run, kernel)
-        if op.has_mutable_inputs:
-            run = _mutation.bumping_versions(op, run)
+        run: Runner = kernel.run
+        if gpu is not None:
+            run = functools.partial(gpu.run, kernel, op.may_use_default_stream)
+        for shortcut in self.shortcuts if gpu is None else ():
+            shortcut.use(kernel)
 
         def prepare_and_run(args: tuple[Any, ...]) -> Any:
             if cannot_repeat:

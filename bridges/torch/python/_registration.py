@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from opforge import _core
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge.torch import _numbers, _random, _schema, _stateful, _whole_gradient
-from opforge.torch._autograd import autograd_kernel
-from opforge.torch._dynamo import untraced
+from opforge.torch import (
+    _autocast,
+    _mutation,
+    _numbers,
+    _plain_calls,
+    _private,
+    _random,
+    _schema,
+    _shortcut,
+    _stateful,
+    _vmap,
+    _whole_gradient,
+)
+from opforge.torch._autograd import Recorder
 from opforge.torch._fake import fake_kernel
 from opforge.torch._operator import Operator, operators
-from opforge.torch._vmap import batching_rule
+from opforge.torch._private import untraced
 
 # For all devices, and for ops with no input to take a device from.
 _EVERY_BACKEND = "CompositeExplicitAutograd"
@@ -32,11 +43,9 @@ class PyTorch(Bridge):
         self._operators: dict[str, Operator] = {}
 
     def make_function(self, op: Op) -> Callable[..., Any]:
-        stem = "_".join(filter(None, [op.library._options.prefix, op.function]))
-        # torch.ops.opforge.name is the namespace's own name.
-        stem += "_op" * (stem == "name")
+        stem = _core.torch_operator_name(op.library._options.prefix, op.function)
         kinds = tuple(attr.kind for attr in op.attrs)
-        signature = _schema.schema(op, op.inputs), op.is_stateful, kinds
+        signature = _schema.schema(op), op.is_stateful, op.is_random, kinds
         name, is_new = self._names.claim(op.name, signature, stem)
         if is_new:
             self._operators[name] = self._define(name, op)
@@ -45,6 +54,9 @@ class PyTorch(Bridge):
         _distinguish_in_compile_caches(op)
         function: Callable[..., Any] = self._operators[name].public
         return function
+
+    def adapted(self, op: Op) -> Callable[..., Any]:
+        return functools.partial(_plain_calls.call, self.function(op.name), op)
 
     def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
         if function not in operators:
@@ -57,46 +69,59 @@ class PyTorch(Bridge):
             if operator.op in ops:
                 operator.forget_kernels()
         # Compiled code has the old shape rules and gradients built in.
-        if "torch._dynamo" in sys.modules:
+        if _private.has_dynamo():
             torch.compiler.reset()
 
     def _define(self, name: str, op: Op) -> Operator:
-        tags = [torch.Tag.pt2_compliant_tag]
-        tags += [torch.Tag.nondeterministic_seeded] * (op.is_stateful or op.is_random)
-        self._ops.define(name + _schema.schema(op, op.declared_inputs), tags=tags)
-        packet = getattr(torch.ops.opforge, name)
-        if _numbers.may_take_numbers(op):
-            # This changes their hashes, so it comes before either is the key of anything.
-            for callee in (packet.default, packet):
-                call = _numbers.accepting_numbers(op, lambda: self._operators[name].op, callee._op)
-                callee._op = untraced(call)
-        if not op.is_random:
-            return self._implement(name, op)
+        operator = Operator(op)
+        recorder = Recorder(self, operator, self._define_gradient(name, operator))
 
-        seeded = f"_seeded_{name}"
-        self._ops.define(seeded + _schema.schema(op, op.inputs), tags=tags[: 1 + op.is_stateful])
-        operator = self._implement(seeded, op)
-        kernel = _random.seeding(operator.overload, len(op.declared_inputs))
-        self._ops.impl(name, untraced(kernel), "CompositeImplicitAutograd")
-        operator.public = packet.default
-        operator.adopt(op)
-        operators[operator.public] = operator
+        def wrap(call: Callable[..., Any]) -> Any:
+            if _numbers.may_take_numbers(op):
+                call = untraced(_numbers.accepting_numbers(op, lambda: operator.op, call))
+            if not _shortcut.suits(op):
+                return call
+            record = None if op.has_mutable_inputs or not op.outputs else recorder.record_plain
+            operator.shortcuts.append(_shortcut.make(call, record))
+            return operator.shortcuts[-1].function()
+
+        tags = [torch.Tag.pt2_compliant_tag, torch.Tag.nondeterministic_seeded]
+        self._ops.define(
+            name + _schema.schema(op), tags=tags[: 1 + (op.is_stateful or op.is_random)]
+        )
+        _private.wrap_calls(getattr(torch.ops.opforge, name), wrap)
+        overload = public = getattr(torch.ops.opforge, name).default
+        if op.is_random:
+            seeded = f"_seeded_{name}"
+            self._ops.define(
+                seeded + _schema.schema(op, with_seed=True), tags=tags[: 1 + op.is_stateful]
+            )
+            overload = getattr(torch.ops.opforge, seeded).default
+            kernel = _random.seeding(overload, len(op.declared_inputs))
+            for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+                self._ops.impl(public, untraced(kernel), key)
+        operator.serve(overload, public)
+        self._implement(operator, recorder.kernel)
         return operator
 
-    def _implement(self, name: str, op: Op) -> Operator:
-        operator = Operator(getattr(torch.ops.opforge, name).default, op)
-        self._ops.impl(name, operator.run, _EVERY_BACKEND)
-        self._ops.impl(name, operator.run_on_gpu, "CUDA")
-        torch.library.register_fake(operator.overload, fake_kernel(operator), lib=self._ops)
-        if op.results:
-            rule = untraced(batching_rule(operator.overload))
-            torch.library.register_vmap(operator.overload, rule, lib=self._ops)
-        kernel = autograd_kernel(self, operator, self._define_gradient(name, operator))
+    def _implement(self, operator: Operator, autograd_kernel: Callable[..., Any]) -> None:
+        op, overload = operator.op, operator.overload
+        self._ops.impl(overload, operator.run, _EVERY_BACKEND)
+        self._ops.impl(overload, operator.run_on_gpu, "CUDA")
+        for device in ("cpu", "cuda"):
+            self._ops.impl(
+                overload, untraced(_autocast.kernel(operator, device)), f"Autocast{device.upper()}"
+            )
+        torch.library.register_fake(overload, fake_kernel(operator), lib=self._ops)
+        if op.has_mutable_inputs:
+            for key in ("Negative", "Conjugate"):
+                self._ops.impl(overload, _mutation.resolving(op, overload), key)
+        if op.outputs:
+            torch.library.register_vmap(overload, untraced(_vmap.rule(operator)), lib=self._ops)
         if op.is_stateful or not op.outputs:
-            _stateful.keep_in_order(operator.overload)
-            kernel = _stateful.saving_results(kernel)
-        self._ops.impl(name, untraced(kernel), "Autograd", with_keyset=True)
-        return operator
+            _private.keep_in_order(overload)
+            autograd_kernel = _stateful.saving_results(autograd_kernel)
+        self._ops.impl(overload, untraced(autograd_kernel), "Autograd", with_keyset=True)
 
     def _define_gradient(self, name: str, operator: Operator) -> Any:
         library = self._gradients
@@ -107,7 +132,7 @@ class PyTorch(Bridge):
         kernel = untraced(_whole_gradient.autograd_kernel(overload))
         library.impl(name, kernel, "Autograd", with_keyset=True)
         torch.library.register_fake(overload, _whole_gradient.fake, lib=library)
-        torch.library.register_vmap(overload, batching_rule(overload), lib=library)
+        torch.library.register_vmap(overload, _vmap.looping_rule(overload), lib=library)
         return overload
 
 

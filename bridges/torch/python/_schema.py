@@ -1,14 +1,12 @@
 """An op's arguments and attrs as PyTorch spells them."""
 
-import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from opforge import _core, errors
-from opforge._bridge import NUMERIC_TYPES, Argument, Attr, Op
+from opforge._bridge import NUMERIC_TYPES, Attr, Op
 from opforge.torch import _symbols
 
 DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in NUMERIC_TYPES}
@@ -19,17 +17,6 @@ _NAMES: dict[torch.dtype | int, str] = {
     for spelling in (dtype, torch.ops.prim.dtype(torch.empty(0, dtype=dtype, device="cpu")))
 }
 
-_KINDS = {
-    "int": "SymInt",
-    "float": "float",
-    "double": "float",
-    "bool": "bool",
-    "string": "str",
-    "type": "ScalarType",
-    "shape": "int[]",
-    "tensor": "Tensor",
-}
-
 
 def type_name(dtype: torch.dtype | int) -> str:
     if dtype not in _NAMES:
@@ -37,45 +24,17 @@ def type_name(dtype: torch.dtype | int) -> str:
     return _NAMES[dtype]
 
 
-def _literal(value: Any, kind: str) -> str | None:
-    """None if a schema cannot hold the value."""
-    if isinstance(value, list):
-        return str(value) if all(type(item) is int for item in value) else None
-    if isinstance(value, bytes):
-        return f'"{value.decode()}"' if re.fullmatch(rb"[\w .,:/+-]*", value) else None
-    if isinstance(value, float):
-        number = float(str(np.float32(value))) if kind == "float" else value
-        return repr(number) if math.isfinite(value) else None
-    return str(value) if isinstance(value, int) else None
-
-
-def _attr_parameter(attr: Attr) -> str:
-    kind = _KINDS[attr.element_kind] + "[]" * attr.is_list
-    if not attr.has_default:
-        return f"{kind}{'?' * (attr.kind == 'shape')} {attr.python_name}"
-    is_plain = attr.kind in ("int", "float", "double", "bool", "string", "list(int)")
-    literal = _literal(attr.default, attr.kind) if is_plain else None
-    return f"{kind} {attr.python_name}={literal}" if literal else f"{kind}? {attr.python_name}=None"
-
-
-def _tensors(argument: Argument, alias: str = "") -> str:
-    kind = f"Tensor{alias}{'[]' * argument.is_list}{'?' * argument.is_optional}"
-    return f"{kind} {argument.python_name}"
+def _names(op: Op) -> tuple[list[str], ...]:
+    return tuple([x.python_name for x in part] for part in (op.inputs, op.outputs, op.attrs))
 
 
 def attr_parameters(op: Op) -> list[str]:
-    return [_attr_parameter(attr) for attr in op.attrs]
+    return _core.torch_attr_parameters(op.name, _names(op))
 
 
-def schema(op: Op, inputs: Sequence[Argument]) -> str:
-    """Without the name: these inputs, then the attrs, then the outputs."""
-    parameters = [
-        _tensors(argument, f"(a{index}!)" * argument.is_mutable)
-        + "=None" * (index >= op.num_without_default and all(a.has_default for a in op.attrs))
-        for index, argument in enumerate(inputs)
-    ]
-    outputs = ", ".join(map(_tensors, op.results))
-    return f"({', '.join(parameters + attr_parameters(op))}) -> ({outputs})"
+def schema(op: Op, *, with_seed: bool = False) -> str:
+    """Without the name: the inputs, perhaps a random op's seed, the attrs, and then the outputs."""
+    return _core.torch_schema(op.name, _names(op), with_seed)
 
 
 def to_array(tensor: torch.Tensor) -> Any:

@@ -1,11 +1,16 @@
-"""An operator under `torch.vmap`: one call for each element of the batch."""
+"""An operator under `torch.vmap`: one call on the whole batch, or else one for each element."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from opforge._bridge import batching
+from opforge.torch import _cuda, _schema
 from opforge.torch._errors import OpError
-from torch.utils._pytree import tree_leaves, tree_map
+from opforge.torch._operator import Operator
+from opforge.torch._private import tree_leaves, tree_map
+
+Rule = Callable[..., tuple[Any, Any]]
 
 
 def _element(arg: Any, axis: Any, index: int) -> Any:
@@ -14,15 +19,74 @@ def _element(arg: Any, axis: Any, index: int) -> Any:
     return arg if axis is None else arg.select(axis, index)
 
 
-def batching_rule(overload: Any) -> Callable[..., Any]:
+def _mapped_first(result: Any) -> tuple[Any, Any]:
+    if result is None:
+        return None, None
+    return result, 0 if isinstance(result, torch.Tensor) else tree_map(lambda _: 0, result)
+
+
+def looping_rule(overload: Any) -> Rule:
     def run(info: Any, axes: tuple[Any, ...], *args: Any) -> tuple[Any, Any]:
         if info.batch_size == 0:
             raise OpError(f"{overload} cannot be mapped over an empty batch.")
-        for parameter, arg, axis in zip(overload._schema.arguments, args, axes, strict=False):
-            if parameter.is_write and arg is not None and None in tree_leaves([axis]):
-                raise OpError(f"{overload} changes '{parameter.name}', so that must be mapped too.")
         results = [overload(*_element(args, axes, index)) for index in range(info.batch_size)]
-        stacked = tree_map(lambda *parts: torch.stack(parts), *results)
-        return stacked, tree_map(lambda _: 0, stacked)
+        if results[0] is None:
+            return None, None
+        return _mapped_first(tree_map(lambda *parts: torch.stack(parts), *results))
+
+    return run
+
+
+def _for_no_elements(operator: Operator, args: Sequence[Any], axes: Sequence[Any]) -> Any:
+    """A size that only a run could tell is 0."""
+    use, tensors = operator.use(args)
+    shapes = [
+        tuple(size for d, size in enumerate(tensor.shape) if d != axis)
+        for tensor, axis in zip(tensors, axes, strict=True)
+    ]
+    count, device = len(use.output_types) - len(use.mutated_inputs()), _cuda.device_of(tensors)
+    results = [
+        torch.empty(0, *(size or 0 for size in shape or ()), dtype=_schema.DTYPES[t], device=device)
+        for shape, t in zip(use.infer(shapes)[:count], use.output_types, strict=False)
+    ]
+    result = use.pack(results, in_place=True)
+    return tuple(result) if isinstance(result, tuple) else result
+
+
+def rule(operator: Operator) -> Rule:
+    loop, count = looping_rule(operator.overload), operator.num_inputs
+
+    def run(info: Any, given_axes: tuple[Any, ...], *args: Any) -> tuple[Any, Any]:
+        op, arguments, tensors, axes = operator.op, [], [], []
+        for argument, value, axis in zip(op.inputs, args, given_axes, strict=False):
+            group = argument.group(value)
+            arguments += [argument] * len(group)
+            tensors += group
+            axes += axis if isinstance(axis, list | tuple) else [axis] * len(group)
+        for argument, tensor, axis in zip(arguments, tensors, axes, strict=True):
+            if argument.is_mutable and (
+                axis is None or (tensor.stride(axis) == 0 and info.batch_size > 1)
+            ):
+                raise OpError(
+                    f"{op.name} changes '{argument.name}', so each mapped element needs its own."
+                )
+
+        has_mapped_attr = any(axis is not None for axis in tree_leaves(given_axes[count:]))
+        if not has_mapped_attr and batching.takes_whole_batch(op, arguments, axes):
+            whole = iter(
+                batching.with_batch_first(
+                    arguments,
+                    tensors,
+                    axes,
+                    torch.movedim,
+                    lambda x: x.expand(info.batch_size, *x.shape),
+                )
+            )
+            pairs = zip(op.inputs, args, strict=False)
+            inputs = op.ungroup([[next(whole) for _ in a.group(value)] for a, value in pairs])
+            return _mapped_first(operator.overload(*inputs, *args[count:]))
+        if info.batch_size == 0 and not has_mapped_attr:
+            return _mapped_first(_for_no_elements(operator, args, axes))
+        return loop(info, given_axes, *args)
 
     return run

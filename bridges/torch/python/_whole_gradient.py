@@ -15,12 +15,11 @@ import torch
 from opforge import _gradients, errors
 from opforge._bridge import Bridge, Op, grouped, trace_gradient
 from opforge._bridge.gradient import stale_gradient
-from opforge.torch import _schema
-from opforge.torch._autograd import needs_recording, redispatch, redispatch_recorded
+from opforge.torch import _private, _schema
+from opforge.torch._autograd import needs_recording
 from opforge.torch._backward import Query, run_steps
 from opforge.torch._errors import OpError, translated
 from opforge.torch._operator import Operator
-from torch._functorch.utils import enable_single_level_autograd_function
 
 
 def schema(op: Op) -> str:
@@ -121,7 +120,8 @@ class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, call: tuple[Any, ...], *values: Any) -> tuple[Any, ...]:
         ctx.overload, keys, ctx.rest = call
         ctx.save_for_backward(*values)
-        return tuple(redispatch_recorded(ctx.overload, keys, (list(values), *ctx.rest)))
+        with _private.seen_by_outer_transforms():
+            return tuple(_private.redispatch(ctx.overload, keys, (list(values), *ctx.rest)))
 
     @staticmethod
     def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:
@@ -134,12 +134,12 @@ class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
 
 def autograd_kernel(overload: Any) -> Callable[..., Any]:
     """Takes the dispatch keys, and then the operator's arguments."""
-    apply = super(torch.autograd.Function, _WholeGradient).apply
+    apply = _private.apply_below_dispatcher(_WholeGradient)
 
     def kernel(keys: Any, values: list[Any], *rest: Any) -> Any:
         if not needs_recording(values):
-            return redispatch(overload, keys, (values, *rest))
-        with enable_single_level_autograd_function():
+            return _private.redispatch(overload, keys, (values, *rest))
+        with _private.enable_single_level_autograd_function():
             return list(apply((overload, keys, rest), *values))
 
     return kernel

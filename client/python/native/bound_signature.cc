@@ -94,6 +94,24 @@ nb::tuple DescribeNode(const OF_OpInfo& op, const OF_Node& node) {
                         NameTypes(node.input_types, node.num_inputs), AttrsOf(op, node));
 }
 
+// For each input that the op declares, its index among the node's, or None if it is left out.
+// Then whether the node has a seed, and the name of each new value among its outputs.
+nb::tuple DescribeInputs(const NodeHandle& handle) {
+  const OF_Node& node = *OF_OperationNode(handle.operation);
+  const OpHandle found = FindOp(View(node.op));
+  const OF_OpInfo& op = *OF_DescribeOp(found.get());
+  nb::list places, new_values;
+  for (const OF_ArgInfo* input : InputsOf(op)) {
+    const ArgumentRange range(node, /*is_output=*/false, input->name);
+    if (input->is_optional != 0 && range.begin == range.end) places.append(nb::none());
+    for (int32_t i = range.begin; i < range.end; ++i) {
+      places.append(i);
+      if (input->is_mutable != 0) new_values.append(ToStr(input->name));
+    }
+  }
+  return nb::make_tuple(places, op.is_random != 0, new_values);
+}
+
 // What is known of a use's inputs, from a shape and an array or None for each.
 struct KnownInputs {
   KnownInputs(Span<DataType> types, const nb::tuple& shape_list, const nb::tuple& value_list)
@@ -305,6 +323,7 @@ OPFORGE_BINDING(BoundSignature, m) {
   for (const std::string_view name : detail::kAttrKindNames) kinds.append(ToStr(ToAbi(name)));
   m.attr("attr_kinds") = nb::tuple(kinds);
   m.def("describe_types", DescribeTypes);
+  m.def("describe_inputs", DescribeInputs);
   m.def("describe_node", [](const NodeHandle& handle) {
     const OF_Node& node = *OF_OperationNode(handle.operation);
     return DescribeNode(*OF_DescribeOp(FindOp(View(node.op)).get()), node);

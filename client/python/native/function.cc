@@ -135,6 +135,27 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
   return RunNow(signature, &kernels, values, inputs.use.argument_sizes, &tensors, &options);
 }
 
+// Calls the op through the bridge of a framework, if any of `inputs` is one of its tensors or a
+// list of them. Otherwise gives null.
+[[gnu::noinline]] nb::object CallInFramework(Function* self, Span<PyObject*> inputs,
+                                             PyObject* const* arguments, size_t count,
+                                             PyObject* keywords) {
+  nb::list objects;
+  for (PyObject* const& input : inputs) {
+    if (input == nullptr) continue;
+    const bool is_list = PyList_CheckExact(input) || PyTuple_CheckExact(input);
+    for (PyObject* item : is_list ? Span<PyObject*>(PySequence_Fast_ITEMS(input), Py_SIZE(input))
+                                  : Span<PyObject*>(&input, 1)) {
+      if (nb::isinstance<OutputHandle>(item)) return {};
+      if (PyType_HasFeature(Py_TYPE(item), Py_TPFLAGS_HEAPTYPE)) objects.append(nb::handle(item));
+    }
+  }
+  if (objects.empty()) return {};
+  const nb::object function = nb::handle(self->wrapper).attr("in_framework_of")(objects);
+  return function.is_none() ? nb::object()
+                            : Own(PyObject_Vectorcall(function.ptr(), arguments, count, keywords));
+}
+
 nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
   if (uint64_t generation = 0; OPFORGE_UNLIKELY(IsOutOfDate(self, &generation))) {
     Refresh(self, generation);
@@ -142,7 +163,14 @@ nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObje
   const std::shared_ptr<Version> version = self->version;
   const FunctionSignature& signature = version->signature;
   detail::ShortArray<PyObject*> values(signature.num_parameters());
-  signature.Match(arguments, count, keywords, values.data());
+  try {
+    signature.Match(arguments, count, keywords, values.data());
+  } catch (const BadValue&) {
+    // A bridge may have further keywords.
+    if (nb::object result = CallInFramework(self, {arguments, count}, arguments, count, keywords))
+      return result;
+    throw;
+  }
 
   const nb::object surroundings = Surroundings();
   if (!surroundings && signature.has_plain_inputs()) {
@@ -153,7 +181,11 @@ nb::object Call(Function* self, PyObject* const* arguments, size_t count, PyObje
       return RunNow(signature, &version->kernels, values.data(), {}, &tensors);
     }
   }
-  nb::object result = ConvertAndCall(self, version.get(), values.data(), surroundings);
+  nb::object result;
+  if (!surroundings)
+    result =
+        CallInFramework(self, {values.data(), signature.num_inputs()}, arguments, count, keywords);
+  if (!result) result = ConvertAndCall(self, version.get(), values.data(), surroundings);
   return result ? result : Call(self, arguments, count, keywords);
 }
 

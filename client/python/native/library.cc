@@ -6,6 +6,7 @@
 
 #include "client/python/native/attrs.h"
 #include "client/python/native/handles.h"
+#include "client/python/native/numpy.h"
 
 namespace opforge::python {
 namespace {
@@ -93,6 +94,18 @@ int64_t CountWithoutDefault(const OpView& op) {
                        [](const OF_Parameter& parameter) { return parameter.has_default == 0; });
 }
 
+// For each attr that the kernel constrains, NumPy's names for the types that it may have.
+nb::dict ListConstraints(const OF_KernelInfo& kernel) {
+  nb::dict constraints;
+  for (const auto& [name, value] : Span(kernel.constraints, kernel.num_constraints)) {
+    nb::list types;
+    for (const DataType type : Span(static_cast<const DataType*>(value.values), value.count))
+      types.append(NumpyName(type).c_str());
+    constraints[ToStr(name)] = types;
+  }
+  return constraints;
+}
+
 void BindOp(nb::module_& m) {
   const auto text = [](OF_String OF_OpInfo::*field) {
     return [field](const OpView& op) { return ToStr(op.info->*field); };
@@ -170,7 +183,8 @@ OPFORGE_BINDING(Library, m) {
       .def("kernels", [](const LibraryHandle& self) {
         return ListOf(InfoOf(self).kernels, InfoOf(self).num_kernels,
                       [](const OF_KernelInfo& kernel, int /*index*/) {
-                        return nb::make_tuple(ToStr(kernel.op), kernel.is_async != 0);
+                        return nb::make_tuple(ToStr(kernel.op), kernel.is_async != 0,
+                                              ToStr(kernel.device), ListConstraints(kernel));
                       });
       });
   m.def("set_seed", [](uint64_t seed) { OF_SetSeed(&seed); });

@@ -43,6 +43,7 @@ _LAZY_NAMES: dict[str, str] = {
     "set_device_setter": "_cluster",
     "set_seed": "_random",
     "trace": "_files",
+    "traceable": "_frameworks",
 }
 
 __all__ = [
@@ -74,6 +75,7 @@ __all__ = [
     "set_seed",
     "to_device",
     "trace",
+    "traceable",
 ]
 
 if TYPE_CHECKING:
@@ -94,6 +96,7 @@ if TYPE_CHECKING:
     from opforge._files import save_graph as save_graph
     from opforge._files import save_variables as save_variables
     from opforge._files import trace as trace
+    from opforge._frameworks import traceable as traceable
     from opforge._random import set_seed as set_seed
 else:
 

@@ -11,6 +11,7 @@ from opforge import _core, errors
 
 if TYPE_CHECKING:
     from opforge._graph import Graph, Operation
+    from opforge._tensor import Tensor
 
 
 class NameScope:
@@ -42,6 +43,7 @@ class Context(NamedTuple):
     control_inputs: tuple[Operation, ...] = ()
     # For the block of each Graph that is open, what ends it.
     exits: tuple[list[Token[Context]], ...] = ()
+    seed: Tensor | None = None  # In the gradient function of a random op, that op's seed.
 
 
 def current() -> Context:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from opforge import _context, _core, errors
-from opforge._graph import Graph
+from opforge._graph import Graph, Operation
 from opforge._tensor import Tensor
 
 # Takes an Operation and a gradient for each of its outputs, and gives one for each of its inputs.
@@ -64,6 +64,33 @@ def within(graph: Graph, scope: str, device: str) -> contextlib.AbstractContextM
     )
 
 
+class _AsDeclared(Operation):
+    """A node with the inputs that its op declares: None for one that is left out, and no seed."""
+
+    def __init__(self, operation: Operation, places: list[int | None]) -> None:
+        self._handle, self.graph, self.outputs = (
+            operation._handle,
+            operation.graph,
+            operation.outputs,
+        )
+        self._inputs = tuple(None if i is None else operation.inputs[i] for i in places)
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        return self._inputs
+
+
+def _sources(results: Iterable[Tensor | None], scope: str) -> set[Tensor]:
+    """The results, and all that the nodes of the scope have computed them from."""
+    found: set[Tensor] = set()
+    waiting = [result for result in results if result is not None]
+    while waiting:
+        if (tensor := waiting.pop()) not in found:
+            found.add(tensor)
+            waiting += tensor.op.inputs if tensor.op.name.startswith(scope) else ()
+    return found
+
+
 class _Override:
     def __init__(self, graph: Graph, function: GradientFunction) -> None:
         self._graph = graph
@@ -73,10 +100,31 @@ class _Override:
         self, scope: str, device: str, node: _core.Node, *tensors: list[Any]
     ) -> list[Any]:
         operation = self._graph._operation(node)
-        with within(self._graph, scope, device):
-            result = self._function(operation, *wrapped(self._graph, tensors[-1]))
+        places, is_random, changed = _core.describe_inputs(node)
+        declared = _AsDeclared(operation, places) if is_random or None in places else operation
+        arriving = wrapped(self._graph, tensors[-1])
+        seed = operation.inputs[-1] if is_random else None
+        with (
+            within(self._graph, scope, device),
+            _context.entered(_context.current()._replace(seed=seed)),
+        ):
+            result = self._function(declared, *arriving)
         what = f"What the gradient function of {operation.type} returns"
-        return checked_tensors(self._graph, result, what, or_none=True)
+        results = checked_tensors(self._graph, result, what, or_none=True)
+        for name, gradient in zip(changed, arriving[len(arriving) - len(changed) :], strict=True):
+            if gradient is not None and gradient not in _sources(results, scope):
+                raise errors.InvalidArgumentError(
+                    f"{what} does not use the gradient of the new value of '{name}'."
+                )
+        if declared is operation:
+            return results
+        if len(results) != len(places):
+            raise errors.InvalidArgumentError(
+                f"{what} must have a Tensor or None for each of its {len(places)} inputs."
+            )
+        return [r for r, place in zip(results, places, strict=True) if place is not None] + [
+            None
+        ] * is_random
 
 
 def overrides_for(graph: Graph, more: Mapping[str, GradientFunction]) -> dict[str, _Override]:

@@ -127,7 +127,7 @@ class Library:
         self._ops = {op.function: op for op in handle.ops()}
         # For each op that it has kernels for, whether any is asynchronous.
         self._kernels: dict[str, bool] = {}
-        for op, is_async in handle.kernels():
+        for op, is_async, *_ in handle.kernels():
             self._kernels[op] = self._kernels.get(op, False) or is_async
         loaded[self._key()] = self
         _announce()

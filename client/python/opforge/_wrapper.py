@@ -102,7 +102,16 @@ class Wrapper:
             ]
             for argument, values in zip(inputs_of(op), arguments, strict=True)
         ]
+        if op.is_random and context.seed is not None:
+            inputs.append([context.seed])
         return graph._add(op.name, inputs, attrs, name)
+
+    def in_framework_of(self, inputs: list[Any]) -> Any:
+        """The function to call instead if any of these is another framework's tensor, or None."""
+        from opforge import _frameworks
+
+        bridge = _frameworks.bridge_for(inputs)
+        return bridge and bridge.in_place_of(self.library, self._name)
 
     def name(self) -> str:
         return self._name

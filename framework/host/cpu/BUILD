@@ -7,13 +7,14 @@ cc_library(
         "usable_cpus.cc",
     ],
     hdrs = [
+        "active_isa.h",
         "cpu.h",
         "usable_cpus.h",
     ],
     linkopts = ["-ldl"],
     visibility = [
         "//cli:__pkg__",
-        "//framework/host:__pkg__",
+        "//framework/host:__subpackages__",
         "//loader:__pkg__",
         "//plugins/standard/dense:__pkg__",
         "//toolchain/compile:__pkg__",

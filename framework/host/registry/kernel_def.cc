@@ -53,12 +53,10 @@ std::string KernelDef::DebugString() const {
   return text;
 }
 
-Status ParseKernel(const OF_KernelDecl& decl, KernelDef* kernel) {
-  const OF_Statement& statement = decl.statement;
+Status ParseKernelStatement(const OF_Statement& statement, KernelDef* kernel) {
   *kernel = KernelDef();
   kernel->op = View(statement.op);
   kernel->source = SourceOf(statement);
-  kernel->decl = decl;
   for (const OF_Clause& clause : Span<OF_Clause>(statement.clauses, statement.num_clauses)) {
     const std::string_view text = View(clause.text);
     switch (clause.kind) {
@@ -86,6 +84,12 @@ Status ParseKernel(const OF_KernelDecl& decl, KernelDef* kernel) {
     }
   }
   if (kernel->device.empty()) return Refuse(*kernel, "names no device. Add .Device(DEVICE_CPU).");
+  return OkStatus();
+}
+
+Status ParseKernel(const OF_KernelDecl& decl, KernelDef* kernel) {
+  OPFORGE_RETURN_IF_ERROR(ParseKernelStatement(decl.statement, kernel));
+  kernel->decl = decl;
   if (decl.compute == nullptr) return Refuse(*kernel, "has no compute function.");
   if (const uint32_t unknown = decl.flags & ~uint32_t{OF_KERNEL_ASYNC}; unknown != 0) {
     return Refuse(*kernel, "has the flags ", unknown, ", unknown at ABI level ", OF_ABI_LEVEL, ".");

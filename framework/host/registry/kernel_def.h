@@ -12,6 +12,9 @@ namespace opforge::host {
 // The pointers in `decl` must be good.
 Status ParseKernel(const OF_KernelDecl& decl, KernelDef* kernel);
 
+// The same for the statement alone, which leaves the kernel with no callbacks.
+Status ParseKernelStatement(const OF_Statement& statement, KernelDef* kernel);
+
 // Checks that the attrs and arguments which `kernel` names are among those of `op`.
 Status CheckKernel(const KernelDef& kernel, const OpDef& op);
 

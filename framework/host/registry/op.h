@@ -34,6 +34,7 @@ struct KernelDef {
   std::string DebugString() const;
 };
 
+// A gradient function, or a forward rule.
 struct GradientDef {
   std::string op;
   SourceLocation source;
@@ -57,7 +58,10 @@ struct Library {
   std::vector<OpDef> ops;               // Sorted by name.
   std::vector<KernelDef> kernels;
   std::vector<GradientDef> gradients;
+  std::vector<GradientDef> tangents;
   std::vector<DeviceDef> devices;
+  // What the callbacks that the host has derived from the plugin's functions point to.
+  std::shared_ptr<const void> derived;
 };
 
 // A definition, and the library that it is a part of.
@@ -74,6 +78,7 @@ struct Op {
   Registered<OpDef> definition;
   std::vector<Registered<KernelDef>> kernels;  // Of any library.
   Registered<GradientDef> gradient;            // Its `def` is null if there is none.
+  Registered<GradientDef> tangent;             // The forward rule, likewise.
   uint64_t generation = 0;
 
   const OpDef& def() const { return *definition.def; }

@@ -49,6 +49,7 @@ class Draft {
   void Remove(const Library& library) {
     for (const OpDef& def : library.ops) Touch(def.name).definition = {};
     for (const GradientDef& gradient : library.gradients) Touch(gradient.op).gradient = {};
+    for (const GradientDef& tangent : library.tangents) Touch(tangent.op).tangent = {};
     for (const KernelDef& kernel : library.kernels) {
       auto& kernels = Touch(kernel.op).kernels;
       kernels.erase(std::find_if(kernels.begin(), kernels.end(),
@@ -62,7 +63,10 @@ class Draft {
       OPFORGE_RETURN_IF_ERROR(AddKernel({&kernel, library}));
     }
     for (const GradientDef& gradient : library->gradients) {
-      OPFORGE_RETURN_IF_ERROR(AddGradient({&gradient, library}));
+      OPFORGE_RETURN_IF_ERROR(AddRule({&gradient, library}, &Op::gradient, "gradient"));
+    }
+    for (const GradientDef& tangent : library->tangents) {
+      OPFORGE_RETURN_IF_ERROR(AddRule({&tangent, library}, &Op::tangent, "forward rule"));
     }
     return OkStatus();
   }
@@ -111,14 +115,15 @@ class Draft {
     return OkStatus();
   }
 
-  Status AddGradient(Registered<GradientDef> gradient) {
-    Op& op = Touch(gradient->op);
-    if (op.definition.def == nullptr) return Undefined("gradient", gradient->op, gradient->source);
-    if (op.gradient.def != nullptr) {
-      return errors::AlreadyExists("op ", gradient->op, " has two gradients: from ",
-                                   Origin(op.gradient), " and from ", Origin(gradient), ".");
+  Status AddRule(Registered<GradientDef> rule, Registered<GradientDef> Op::*place,
+                 std::string_view what) {
+    Op& op = Touch(rule->op);
+    if (op.definition.def == nullptr) return Undefined(what, rule->op, rule->source);
+    if ((op.*place).def != nullptr) {
+      return errors::AlreadyExists("op ", rule->op, " has two ", what, "s: from ",
+                                   Origin(op.*place), " and from ", Origin(rule), ".");
     }
-    op.gradient = std::move(gradient);
+    op.*place = std::move(rule);
     return OkStatus();
   }
 
@@ -198,7 +203,7 @@ Status Registry::Update(const Library* removed, std::shared_ptr<const Library> a
     op.generation = generation_ + 1;
     if (op.definition.def != nullptr) {
       next->ops.emplace(name, std::make_shared<const Op>(std::move(op)));
-    } else if (!op.kernels.empty() || op.gradient.def != nullptr) {
+    } else if (!op.kernels.empty() || op.gradient.def != nullptr || op.tangent.def != nullptr) {
       waiting.emplace(name, std::make_shared<const Op>(std::move(op)));
     }
   }

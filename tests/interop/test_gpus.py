@@ -1,12 +1,15 @@
-"""PyTorch's CUDA tensors and streams: on real GPUs where there are any, and on simulated ones."""
+"""The frameworks' CUDA tensors and streams: on real GPUs where there are any, and on simulated ones."""
 
 import ctypes
 import functools
 
+import jax
 import numpy as np
 import opforge.torch
 import pytest
 import torch
+from opforge._bridge import Op
+from opforge.jax import _handler
 from opforge.torch import _cuda
 from opforge.torch._operator import operators
 from opforge.torch._registration import bridge
@@ -28,6 +31,17 @@ def test_an_op_and_its_gradient_run_in_the_current_stream(on_default_stream):
         torch.testing.assert_close(ours, theirs)
         gradients = [torch.autograd.grad(y.sum(), x) for y in (ours, theirs)]
         torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no CUDA device")
+def test_a_call_with_temporaries_is_captured_in_a_cuda_graph():
+    x, axis, graph = torch.ones(100_000, device="cuda"), torch.tensor(0).int(), torch.cuda.CUDAGraph()
+    standard("Sum")(x, axis)
+    with torch.cuda.graph(graph):
+        total = standard("Sum")(x, axis)
+    x.fill_(2)
+    graph.replay()
+    assert total.item() == 200_000
 
 
 class SimulatedTensor:
@@ -73,8 +87,8 @@ class Machine:
         self.tensors.append(SimulatedTensor(torch.zeros(shape, dtype=dtype).numpy(), index))
         return self.tensors[-1]
 
-    def call(self, op, *args, stream="default"):
-        self.current = stream
+    def call(self, op, *args, stream="default", is_capturing=False):
+        self.current, self.is_capturing = stream, is_capturing
         return operators[bridge.function(op)].run_on_gpu(*args)
 
     def read(self, tensor, stream="default"):
@@ -100,6 +114,7 @@ def machine(simulator):
             "streams",
             lambda gpu: [made.stream(name, gpu.device.index) for name in (made.current, "default")],
         )
+        patch.setattr(_cuda.Gpu, "is_capturing", lambda gpu: made.is_capturing)
         yield made
     library.unload()
 
@@ -127,8 +142,34 @@ def test_an_input_may_be_on_the_cpu(machine):
 def test_a_call_on_another_stream_is_fenced_against_the_default_one(machine, writer, reader):
     x = SimulatedTensor(X)
     late = machine.call("Simulator>SlowCopy", x, 300, stream=writer)
-    machine.call("Square", x, stream="other")
+    machine.call("Simulator>SlowCopy", x, 0, stream="other")
     np.testing.assert_array_equal(machine.read(late, reader), X)
+
+
+def test_only_a_plugins_own_kernel_outside_a_capture_is_fenced(machine):
+    class Recording:
+        def run_on_streams(self, args, *how):
+            return found.append(how)
+
+    found, gpu, machine.current = [], _cuda.Gpu(torch.device("cuda", 0)), "other"
+    for op, is_capturing in [("Simulator>SlowCopy", False), ("Square", False), ("Simulator>SlowCopy", True)]:
+        machine.is_capturing = is_capturing
+        gpu.run(Recording(), operators[bridge.function(op)].op.may_use_default_stream, ())
+    assert [current != default for current, default, _ in found] == [True, False, False]
+
+
+def test_a_capture_refuses_an_input_that_would_be_copied(machine):
+    x = SimulatedTensor(X)
+    assert machine.read(machine.call("Square", x, is_capturing=True)).tolist() == (X * X).tolist()
+    with pytest.raises(RuntimeError, match="Mul cannot be captured in a CUDA graph"):
+        machine.call("Mul", torch.tensor(2.0), x, is_capturing=True)
+
+
+def test_temporaries_come_from_pytorchs_allocator(machine):
+    x, count = SimulatedTensor(np.ones(100_000, np.float32)), len(machine.tensors)
+    total = machine.call("Sum", x, torch.tensor(0, dtype=torch.int32))
+    assert machine.read(total) == 100_000
+    assert len(machine.tensors) > count + 1
 
 
 def test_tensors_on_two_gpus_are_refused(machine):
@@ -147,3 +188,15 @@ def test_a_traced_result_is_on_the_gpu_if_any_input_is(conformance_plugin):
     with torch._subclasses.FakeTensorMode():
         y = lib.scaled_sum(torch.ones(()), [torch.ones(3, device="cuda:0")])
     assert y.device == torch.device("cuda:0")
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_jaxs_handler_runs_a_kernel_on_xlas_device_and_stream(machine, build_plugin, root, index):
+    source = root / "tests/interop/xla_gpu_caller.cc"
+    caller = ctypes.CDLL(build_plugin(source, "-isystem", jax.ffi.include_dir(), "-O0")).CallOnGpu
+    caller.argtypes, caller.restype = [ctypes.c_void_p] * 8, ctypes.c_bool
+    x, y = SimulatedTensor(X, index), SimulatedTensor(0 * X, index)
+    use = _handler.describe(Op.find("Square").use([1], ["float32"], {}))
+    handler, stream = _handler.register().OpForgeXlaGpuHandler, machine.stream("xla", index)
+    assert caller(handler, use.ctypes.data, use.size, x.address, y.address, X.size, stream, index)
+    np.testing.assert_array_equal(machine.read(y, "xla"), X * X)

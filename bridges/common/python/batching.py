@@ -1,0 +1,49 @@
+"""When a framework's `vmap` can give a whole batch to one call of an op.
+
+A `...` in a spec says only that shapes agree. That its elements do not affect each other is known
+of an op that comes from a function, or that is declared with `.SetIsBatchable()`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from opforge._bridge.op import Argument, Op
+
+
+def has_batch(argument: Argument) -> bool:
+    """Whether `...` leads its dimensions."""
+    return argument.dims[1:].lstrip().startswith("...")
+
+
+def has_independent_elements(op: Op) -> bool:
+    """Whether each element of `...` is computed alone. An output with no `...` is their sum."""
+    arguments = [*op.inputs, *op.outputs]
+    return (
+        op.is_batchable
+        and not (op.is_stateful or op.is_random or op.has_mutable_inputs)
+        and all(has_batch(argument) or "..." not in argument.dims for argument in arguments)
+    )
+
+
+def takes_whole_batch(op: Op, arguments: Sequence[Argument], axes: Sequence[int | None]) -> bool:
+    """Takes the argument of each input tensor, and the axis that is mapped, if any."""
+    pairs = zip(arguments, axes, strict=True)
+    return (
+        has_independent_elements(op)
+        and all(map(has_batch, op.outputs))
+        and all(axis is None or has_batch(argument) for argument, axis in pairs)
+    )
+
+
+def with_batch_first(
+    arguments: Sequence[Argument],
+    tensors: Sequence[Any],
+    axes: Sequence[int | None],
+    move_axis: Callable[[Any, int, int], Any],
+    repeat: Callable[[Any], Any],
+) -> list[Any]:
+    """The inputs of that one call. `repeat` gives a tensor a first axis of the batch's size."""
+    return [
+        move_axis(x, axis, 0) if axis is not None else repeat(x) if has_batch(argument) else x
+        for argument, x, axis in zip(arguments, tensors, axes, strict=True)
+    ]

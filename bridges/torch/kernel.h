@@ -1,0 +1,41 @@
+// _core.TorchKernel: runs one version of an op on PyTorch's tensors, on one device.
+
+#ifndef OPFORGE_BRIDGES_TORCH_KERNEL_H_
+#define OPFORGE_BRIDGES_TORCH_KERNEL_H_
+
+#include "bridges/torch/tensors.h"
+#include "client/python/native/kernels.h"
+
+namespace opforge::python {
+
+// A GPU's streams for one call.
+struct Streams {
+  void* current = nullptr;
+  void* standard = nullptr;  // It is the current one if the call needs no fence.
+  bool is_captured = false;  // Whether the call is going into a CUDA graph.
+};
+
+class TorchKernel {
+ public:
+  // Finding a GPU may load more kernels for the op, so that comes before the op is looked up.
+  TorchKernel(nb::handle layout, nb::handle gpu);
+
+  const FunctionSignature& signature() const { return signature_; }
+
+  // Takes a value for each of the signature's parameters, and returns as the op's operator does.
+  nb::object Run(PyObject* const* values, Streams streams = {});
+  // The same for the inputs and then the attrs.
+  nb::object Run(const nb::tuple& arguments, Streams streams = {});
+
+ private:
+  nb::object Call(EagerKernel& kernel, TensorArray* inputs, Streams streams) const;
+
+  const TorchTensors torch_;
+  const FunctionSignature signature_;
+  KernelFinder kernels_;
+  const nb::object increment_version_;
+};
+
+}  // namespace opforge::python
+
+#endif  // OPFORGE_BRIDGES_TORCH_KERNEL_H_

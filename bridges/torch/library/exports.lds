@@ -1,0 +1,4 @@
+{
+  global: OF_LoadIntoPyTorch;
+  local: *;
+};

@@ -1,0 +1,182 @@
+"""All that the bridge uses of PyTorch beyond its public API. ../internals.h has the native part.
+
+Importing this module looks up each name, so a version of PyTorch that lacks one fails at once. The
+exceptions are the names in Dynamo, which takes seconds to import.
+"""
+
+import itertools
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+import torch
+from opforge import _core, errors
+from torch.autograd import forward_ad
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class NativeFacts(NamedTuple):
+    sample: torch.Tensor
+    sample_address: int
+    sample_keys: int
+    parameter_type: type
+    autocast_keys: int
+    view_keys: int
+
+
+def _key_bits(key: Any) -> int:
+    return int(_C.DispatchKeySet(key).raw_repr())
+
+
+def _connect() -> None:
+    with torch.inference_mode(False), _disable_current_modes():
+        sample = torch.empty(0, device="cpu")
+    autocast = _key_bits(_C.DispatchKey.AutocastCPU)
+    of_sample = sample._cdata, _C._dispatch_keys(sample).raw_repr()
+    others = torch.nn.Parameter, autocast, _key_bits(_C.DispatchKey.ADInplaceOrView)
+    _core.connect_to_torch(NativeFacts(sample, *of_sample, *others))
+    for is_on in (True, False):
+        with torch.autocast("cpu", enabled=is_on):
+            if bool(_core.torch_thread_keys()[1] & autocast) != is_on:
+                raise errors.UnimplementedError("a thread's dispatch keys have another layout")
+
+
+try:
+    from torch import _C
+    from torch._C._dynamo.eval_frame import _FrameAction, _FrameExecStrategy, set_code_exec_strategy
+    from torch._functorch.utils import enable_single_level_autograd_function
+    from torch._guards import TracingContext
+    from torch._library.effects import EffectHolder, EffectType
+    from torch._library.simple_registry import singleton as _registry
+    from torch._subclasses.fake_tensor import is_fake
+    from torch.autograd.forward_ad import _set_fwd_grad_enabled
+    from torch.jit._builtins import _register_builtin
+    from torch.utils._python_dispatch import _disable_current_modes
+    from torch.utils._pytree import tree_leaves, tree_map
+
+    check = torch._check
+    any_requires_grad = _C._any_requires_grad
+    _below_autograd, _after_autograd = _C._AutoDispatchBelowAutograd, _C._after_autograd_keyset
+    _has_transforms, _graph_task = _C._are_functorch_transforms_active, _C._current_graph_task_id
+    _get_mode, _PROXY = _C._get_dispatch_mode, _C._TorchDispatchModeKey.PROXY
+    # The keys of a CPU call in which only autograd takes an interest.
+    PLAIN_KEYS = _key_bits(_C.DispatchKey.CPU) | _key_bits(_C.DispatchKey.AutogradCPU)
+    # Each is a module's variables, a name, and its value while nothing has to see every call.
+    FLAGS = (
+        (vars(forward_ad), "_current_level", -1),
+        (vars(torch.autograd.profiler), "_is_profiler_enabled", False),
+    )
+    for _variables, _name, _ in FLAGS:
+        _variables[_name]
+    _connect()
+except (ImportError, AttributeError, KeyError, errors.Error) as _error:
+    raise ImportError(
+        f"opforge.torch does not work with PyTorch {torch.__version__}: {_error}. "
+        "It is tested with 2.10 to 2.13."
+    ) from _error
+
+__all__ = ["enable_single_level_autograd_function", "is_fake", "tree_leaves", "tree_map"]
+
+
+def wrap_calls(packet: Any, wrap: Callable[[Any], Any]) -> None:
+    """Puts `wrap(call)` between a new operator and the dispatcher.
+
+    That changes the operator's hash, so it must not be the key of anything yet.
+    """
+    for callee in (packet.default, packet):
+        callee._op = wrap(callee._op)
+    _register_builtin(packet._op, packet._qualified_op_name)  # TorchScript knows it by this object.
+
+
+def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
+    """Passes a call on to the kernels that come after autograd's."""
+    with _below_autograd():
+        return overload.redispatch(keys & _after_autograd, *args)
+
+
+@contextmanager
+def seen_by_outer_transforms() -> Iterator[None]:
+    """For a Function's `forward`, in which PyTorch has turned both kinds of autograd off.
+
+    Each level of torch.func must see the call for itself, or its derivative would be zero.
+    """
+    has_levels = _has_transforms()
+    with torch.set_grad_enabled(has_levels), _set_fwd_grad_enabled(has_levels):
+        yield
+
+
+def with_forward_mode() -> Any:
+    """For a Function's `jvp`, in which PyTorch has turned forward mode off for outer levels too."""
+    return _set_fwd_grad_enabled(True)
+
+
+def has_forward_mode() -> bool:
+    return bool(forward_ad._current_level >= 0)
+
+
+def is_in_backward_pass() -> bool:
+    return bool(_graph_task() != -1)
+
+
+def apply_below_dispatcher(function: type) -> Any:
+    """`Function.apply` is for calls from above the dispatcher, and would dispatch again."""
+    return super(torch.autograd.Function, function).apply
+
+
+class _Ordered(EffectHolder):  # type: ignore[misc]
+    """ONNX has no order of effects, and its exporter cannot translate a call that has one."""
+
+    @property
+    def effect(self) -> EffectType | None:
+        is_exporting = "torch.onnx" in sys.modules and torch.onnx.is_in_onnx_export()
+        return None if is_exporting else EffectType.ORDERED
+
+
+def keep_in_order(overload: Any) -> None:
+    """Makes compiled code run every call of the operator, in the order of the program."""
+    _registry.find(overload.name()).effect = _Ordered(overload.name())
+
+
+def with_traced_nodes(call: Callable[[], Any]) -> tuple[Any, list[Any]]:
+    """Gives what `call` returns, and the nodes that it adds to a graph that is being traced."""
+    if not (mode := _get_mode(_PROXY)):
+        return call(), []
+    nodes = mode.tracer.graph.nodes
+    count = len(nodes)
+    return call(), list(itertools.islice(reversed(nodes), len(nodes) - count))
+
+
+def untraced(function: _Function) -> _Function:
+    """Makes Dynamo, the front end of `torch.compile`, skip the function and all that it calls.
+
+    At a graph break, compiled code calls an operator while Dynamo is still looking for frames to
+    compile. `torch.compiler.disable` would import Dynamo, and make every call slower.
+    """
+    skip = _FrameAction.SKIP
+    set_code_exec_strategy(function.__code__, _FrameExecStrategy(skip, skip))
+    return function
+
+
+def has_dynamo() -> bool:
+    return "torch._dynamo" in sys.modules
+
+
+def fix_guarded_floats() -> None:
+    """Makes Dynamo compile for the present value of each float that a guard has looked at.
+
+    PyTorch turns a traced float attr, such as `s + 1`, into a constant with a guard. If `s` is also
+    an operand of a tensor, it stays an input of the graph, and the compile cache then loses the
+    guard and serves the old constant for every value.
+    """
+    context = TracingContext.try_get()
+    shapes = context and context.fake_mode and context.fake_mode.shape_env
+    if not shapes or not has_dynamo():
+        return
+    from torch._dynamo.symbolic_convert import TensorifyState
+    from torch.utils._sympy.symbol import SymT, symbol_is_type
+
+    for symbol in {symbol for guard in shapes.guards for symbol in guard.expr.free_symbols}:
+        if symbol_is_type(symbol, SymT.FLOAT):
+            TensorifyState.specialize(symbol.name)

@@ -1,0 +1,67 @@
+"""Telling other frameworks' tensors, so that an op's own function can hand them to a bridge."""
+
+import contextlib
+import functools
+import importlib
+import sys
+import types
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from opforge import _core
+
+# For each framework, the names of its tensors' classes, and the module with its bridge's `load`.
+_FRAMEWORKS = {
+    "torch": (["Tensor"], "opforge.torch"),
+    "jax": (["Array"], "opforge.jax"),
+    "tensorflow": (["Tensor", "Variable"], "opforge.tensorflow"),
+}
+
+
+@functools.cache
+def _bridge(framework: str) -> Any:
+    return importlib.import_module(_FRAMEWORKS[framework][1]).load.__self__
+
+
+def bridge_for(values: Iterable[Any]) -> Any:
+    """The bridge for the first of the values that is a framework's tensor, or else None."""
+    for value in values:
+        for name, (classes, _) in _FRAMEWORKS.items():
+            module = sys.modules.get(name)
+            if module and any(isinstance(value, getattr(module, kind, ())) for kind in classes):
+                return _bridge(name)
+    return None
+
+
+def export_from_gpu(value: Any, stream: int) -> Any:
+    """A DLPack capsule. PyTorch gives one only for a tensor on its current device."""
+    torch = sys.modules.get("torch")
+    is_torch = torch is not None and isinstance(value, torch.Tensor)
+    with torch.cuda.device(value.device) if torch and is_torch else contextlib.nullcontext():
+        return value.__dlpack__(stream=stream)
+
+
+def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a function of a library in a form that `torch.compile` can trace, for a package.
+
+    It returns anything else, such as the library's `reload`, as it is.
+    """
+    if not isinstance(function, _core.Function):
+        return function
+    library, name = function._wrapper.library, function.__name__
+    # The compiler looks up an attribute of a module for real, and does not trace how.
+    lookup: Any = types.ModuleType(name)
+
+    def find_operator(attribute: str) -> Any:
+        if attribute != "operator":
+            raise AttributeError(attribute)
+        return _bridge("torch").function(library._find_op(name).name)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            return lookup.operator(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    lookup.__getattr__ = find_operator
+    return functools.update_wrapper(call, function, ("__name__", "__qualname__", "__doc__"), ())
