@@ -23,6 +23,7 @@ def torch_op(path: str, is_native: bool) -> Any:
     torch.set_num_threads(1)
     if is_native:
         torch.ops.load_library(path)
+        torch.library.register_fake("native::twice_to_trace", lambda x: torch.empty_like(x))
         return torch.ops.native.twice.default
     library = opforge.torch.load(path)
     opforge.register_gradient("Twice")(lambda op, grad: library.twice(grad))
@@ -35,6 +36,7 @@ def in_torch(path: str, is_native: bool, case: str, nodes: int, elements: int) -
     x = torch.full([elements], 1.5, requires_grad=case == "recording")
     twice = torch_op(path, is_native)
     if case == "compiled":
+        twice = torch.ops.native.twice_to_trace.default if is_native else twice
         chain = torch.compile(lambda y: functools.reduce(lambda z, _: twice(z), range(nodes), y))
         return functools.partial(chain, x)
     run = functools.partial(twice, x)

@@ -79,7 +79,7 @@ def backward_passes(name: str) -> dict[str, Callable[[], Any]]:
     features = variable(256, 50, 50) if name == "planar" else variable(50, 50, 256)
     pooled = getattr(lib, name)(features, boxes)
     arriving, by_hand = torch.randn_like(pooled), getattr(lib, f"{name}_by_hand")
-    passes = {
+    passes: dict[str, Callable[[], Any]] = {
         "OpForge": lambda: torch.autograd.grad(pooled, features, arriving, retain_graph=True)[0],
         "By hand": lambda: by_hand(features.detach(), boxes, arriving),
     }

@@ -50,6 +50,7 @@ Json DescribeOp(const OF_OpInfo* op) {
       .Add("description", Text(op->description))
       .Add("deprecation", op->is_deprecated ? Text(op->deprecation) : Json())
       .Add("stateful", Json::Bool(op->is_stateful))
+      .Add("batchable", Json::Bool(op->is_batchable))
       .Add("random", Json::Bool(op->is_random))
       .Add("has_shape_rule", Json::Bool(op->has_shape_rule))
       .Add("inputs", ListOf(op->inputs, op->num_inputs, DescribeArgument))

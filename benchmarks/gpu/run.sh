@@ -12,6 +12,11 @@ export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/lo
 ./gpu_speed
 if python3 -c 'import torch; assert torch.cuda.is_available()' 2>/dev/null; then
   python3 torch_step.py
+  if python3 -c 'import pytest, sys; assert sys.version_info[:2] == (3, 11)' 2>/dev/null; then
+    env -u OPFORGE_GPU_PLUGIN PYTHONPATH=python python3 -m pytest -q test_real_gpus.py
+  else
+    echo "Skipped the bridges: they need Python 3.11 with pytest."
+  fi
 else
   echo "Skipped PyTorch's training step: python3 has no PyTorch with CUDA."
 fi

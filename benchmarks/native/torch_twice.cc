@@ -34,4 +34,7 @@ TORCH_LIBRARY(native, m) {
   m.def("twice(Tensor x) -> Tensor");
   m.impl("twice", c10::DispatchKey::CPU, Twice);
   m.impl("twice", c10::DispatchKey::Autograd, TwiceAndRecord);
+  // The kernel for autograd above would run on the compiler's fake tensors.
+  m.def("twice_to_trace(Tensor x) -> Tensor");
+  m.impl("twice_to_trace", c10::DispatchKey::CPU, Twice);
 }

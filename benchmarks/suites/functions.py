@@ -40,7 +40,10 @@ def measure_roi_align(bench: Bench, ask: Ask, threads: int) -> None:
     for name, layout in LAYOUTS.items():
         seconds = contest(bench, ask, f"pool;{{}};{name}", "OpForge", "By hand")
         ms = {who: 1e3 * value for who, value in seconds.items()}
-        row, met = f"RoIAlign's backward, {layout}, threads: {threads}", ms["OpForge"] <= 4 * ms["By hand"]
+        row, met = (
+            f"RoIAlign's backward, {layout}, threads: {threads}",
+            ms["OpForge"] <= 4 * ms["By hand"],
+        )
         bench.record(row, "ms", ms, "within 4 times a hand-written one", met, yardstick=True)
 
 

@@ -22,10 +22,12 @@ def measure_writes(bench: Bench, env: dict[str, str]) -> None:
 
 def measure_generation(bench: Bench, env: dict[str, str]) -> None:
     printed = bench.run(bench.peers_python, EXAMPLE / "generate.py", "--compile", env=env)
-    eager, ours, int4, compiled = map(float, re.findall(r"([\d.]+) tokens a second", printed))
-    speeds = {"OpForge": ours, "OpForge, int4": int4, "PyTorch": eager, "torch.compile": compiled}
-    goal = "1.5 times eager PyTorch"
-    bench.record("SmolLM2-135M in float32", "tokens/s", speeds, goal, ours >= 1.5 * eager)
+    found = map(float, re.findall(r"([\d.]+) tokens a second", printed))
+    eager, ours, int4, compiled, ours_compiled = found
+    speeds = {"OpForge": ours, "OpForge, int4": int4, "PyTorch": eager}
+    bench.record("SmolLM2-135M", "tokens/s", speeds, "1.5 times PyTorch", ours >= 1.5 * eager)
+    speeds = {"OpForge": ours_compiled, "PyTorch": compiled}
+    bench.record("The same, compiled", "tokens/s", speeds, "no slower", ours_compiled >= compiled)
 
 
 def measure(bench: Bench) -> None:

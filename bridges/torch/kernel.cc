@@ -6,12 +6,12 @@
 namespace opforge::python {
 namespace {
 
-using bridges::torch::TorchTensor;
+using bridges::torch::OwnedTensor;
 
 // The outputs of one call, which the kernel writes straight into PyTorch's memory.
 struct Results {
   struct Made {
-    TorchTensor* on_cpu = nullptr;  // It is borrowed from the call's output.
+    OwnedTensor on_cpu;
     nb::object on_gpu;
   };
 
@@ -42,7 +42,8 @@ struct Results {
   }
 
   nb::object Get(size_t index) {
-    return made[index].on_gpu ? made[index].on_gpu : torch_internals::Wrap(made[index].on_cpu);
+    return made[index].on_gpu ? made[index].on_gpu
+                              : torch_internals::Wrap(made[index].on_cpu.get());
   }
 
   const TorchTensors& torch;
@@ -51,13 +52,17 @@ struct Results {
 };
 
 // A replay of a CUDA graph repeats only the work on the stream, and on the same addresses.
-void CheckCapturable(const FunctionSignature& signature, const EagerKernel& kernel, TensorArray* inputs) {
+void CheckCapturable(const FunctionSignature& signature, const EagerKernel& kernel,
+                     TensorArray* inputs) {
   const std::string_view op = View(signature.info().name);
-  if (signature.info().is_stateful != 0) Refuse(kWrongValue, op, " is stateful, so a CUDA graph cannot hold it");
+  if (signature.info().is_stateful != 0)
+    Refuse(kWrongValue, op, " is stateful, so a CUDA graph cannot hold it");
   for (int32_t i = 0; i < kernel.node().num_inputs; ++i) {
     const OF_Buffer* buffer = inputs->data()[i].buffer;
-    if (buffer->device == OF_KernelMemory(kernel.handle(), 0, i) && signature.info().is_random == 0) continue;
-    Refuse(kWrongValue, op, " cannot be captured in a CUDA graph if it is random, or if an input has to be copied ",
+    if (buffer->device == OF_KernelMemory(kernel.handle(), 0, i) && signature.info().is_random == 0)
+      continue;
+    Refuse(kWrongValue, op,
+           " cannot be captured in a CUDA graph if it is random, or if an input has to be copied ",
            "between the CPU and the GPU. Move the input first");
   }
 }
@@ -145,7 +150,8 @@ OPFORGE_BINDING(TorchKernel, m) {
       .def("run", [](TorchKernel& self, const nb::tuple& args) { return self.Run(args); })
       .def("run_on_streams", [](TorchKernel& self, const nb::tuple& args, nb::handle current,
                                 nb::handle standard, bool is_captured) {
-        return self.Run(args, {PyLong_AsVoidPtr(current.ptr()), PyLong_AsVoidPtr(standard.ptr()), is_captured});
+        return self.Run(
+            args, {PyLong_AsVoidPtr(current.ptr()), PyLong_AsVoidPtr(standard.ptr()), is_captured});
       });
 }
 

@@ -52,14 +52,26 @@ const OF_OpInfo* Describe(const host::OpDef& op, Arena* arena) {
     return OF_Parameter{parameter.is_attr, parameter.index, parameter.is_required,
                         parameter.has_default};
   };
-  return arena->Keep(OF_OpInfo{
-      sizeof(OF_OpInfo), Count(op.inputs), Count(op.outputs), Count(op.attrs),
-      KeepAll(op.inputs, arena, describe), KeepAll(op.outputs, arena, describe),
-      KeepAll(op.attrs, arena, describe), ToAbi(op.name), Describe(op.source, arena),
-      ToAbi(op.summary), ToAbi(op.description),
-      op.deprecation.has_value() ? ToAbi(*op.deprecation) : ToAbi(""), op.deprecation.has_value(),
-      op.is_stateful, op.has_dims || op.infer_shapes != nullptr, KeepAll(parameters, arena, to_c),
-      Count(parameters), op.is_random});
+  return arena->Keep(OF_OpInfo{sizeof(OF_OpInfo),
+                               Count(op.inputs),
+                               Count(op.outputs),
+                               Count(op.attrs),
+                               KeepAll(op.inputs, arena, describe),
+                               KeepAll(op.outputs, arena, describe),
+                               KeepAll(op.attrs, arena, describe),
+                               ToAbi(op.name),
+                               Describe(op.source, arena),
+                               ToAbi(op.summary),
+                               ToAbi(op.description),
+                               op.deprecation.has_value() ? ToAbi(*op.deprecation) : ToAbi(""),
+                               op.deprecation.has_value(),
+                               op.is_stateful,
+                               op.has_dims || op.infer_shapes != nullptr,
+                               KeepAll(parameters, arena, to_c),
+                               Count(parameters),
+                               op.is_random,
+                               op.is_batchable,
+                               op.is_from_function});
 }
 
 const OF_KernelInfo* Describe(const host::KernelDef& kernel, Arena* arena) {

@@ -124,7 +124,9 @@ typedef struct OF_OpInfo {
   // are not among them.
   const OF_Parameter* parameters;
   int32_t num_parameters;
-  int32_t is_random;  // Whether its kernel draws numbers from a seed that the caller may give.
+  int32_t is_random;     // Whether its kernel draws numbers from a seed that the caller may give.
+  int32_t is_batchable;  // Whether each element of its `...` is computed without the others.
+  int32_t is_from_function;  // Whether all the kernels in its library come from functions.
 } OF_OpInfo;
 
 // One kernel: the `op` and the type of `device` that it is for, and its `label`, `priority` and

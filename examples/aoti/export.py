@@ -10,7 +10,7 @@ import torch
 import torch._inductor
 
 
-class Model(torch.nn.Module):
+class Model(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, plugin: str) -> None:
         super().__init__()
         self.ops = opforge.torch.load(plugin)

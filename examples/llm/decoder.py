@@ -66,7 +66,8 @@ class Decoder:
             weights = [module.weight.detach() for module in modules]
             return linear(torch.cat(weights) if len(weights) > 1 else weights[0])
 
-        self.config = config = model.config
+        self.ops, self.config = load_ops(), model.config
+        config = self.config
         # A server would hand out free pages to its sequences. Any order will do.
         self.pages = torch.arange(-(-length // SLOTS), dtype=torch.int32).flip(0)
         cache_shape = len(self.pages), config.num_key_value_heads, SLOTS, config.head_dim
@@ -88,7 +89,7 @@ class Decoder:
 
     def __call__(self, tokens: Tensor, start: int) -> Tensor:
         """Reads tokens that stand from the position `start` on, and gives the next one's scores."""
-        ops, config = load_ops(), self.config
+        ops, config = self.ops, self.config
         epsilon, theta = config.rms_norm_eps, config.rope_parameters["rope_theta"]
         num_queries, num_keys = config.num_attention_heads, config.num_key_value_heads
         positions = torch.arange(start, start + len(tokens), dtype=torch.int32)

@@ -35,7 +35,6 @@ def as_it_comes(stock: Any, length: int, compiled: bool) -> Model:
     return model
 
 
-@torch.inference_mode()
 def generate(model: Model, prompt: list[int], count: int) -> tuple[list[int], float]:
     """Returns the likeliest continuation, and the tokens a second after its first."""
     tokens = [int(model(torch.tensor(prompt), 0).argmax())]
@@ -64,7 +63,7 @@ def main() -> None:
     parser.add_argument("--prompt", default="The fastest way to learn a new language is")
     parser.add_argument("--tokens", type=int, default=64, help="how many to generate")
     parser.add_argument("--rounds", type=int, default=3, help="each model's best round counts")
-    parser.add_argument("--compile", action="store_true", help="time torch.compile's model too")
+    parser.add_argument("--compile", action="store_true", help="time compiled models too")
     arguments = parser.parse_args()
     if not arguments.prompt or arguments.tokens < 2 or arguments.rounds < 1:
         parser.error("give a prompt, and at least two tokens and one round")
@@ -89,17 +88,24 @@ def main() -> None:
     }
     if arguments.compile:
         models["stock model, compiled"] = as_it_comes(stock, length, compiled=True)
-    rounds = [
-        {name: generate(model, prompt, arguments.tokens) for name, model in models.items()}
-        for _ in range(arguments.rounds)
-    ]
+        decoder = Decoder(stock, length)
+        step = torch.compile(decoder, fullgraph=True)
+        models["plugin ops, compiled"] = lambda tokens, start: (step if start else decoder)(
+            tokens, start
+        )
+    with torch.inference_mode():
+        rounds = [
+            {name: generate(model, prompt, arguments.tokens) for name, model in models.items()}
+            for _ in range(arguments.rounds)
+        ]
     for name in models:
         print(f"{name}: {max(result[name][1] for result in rounds):.1f} tokens a second")
-    theirs, ours, quantized, *_ = (tokens for tokens, _ in rounds[0].values())
-    if ours != theirs:
-        sys.exit(f"The texts differ:\n{tokenizer.decode(theirs)!r}\n{tokenizer.decode(ours)!r}")
-    print(f"Both wrote: {tokenizer.decode(ours)!r}")
-    print(f"With int4 weights: {tokenizer.decode(quantized)!r}")
+    texts = {name: tokenizer.decode(tokens) for name, (tokens, _) in rounds[0].items()}
+    quantized = texts.pop("plugin ops, int4")
+    if len(set(texts.values())) > 1:
+        sys.exit(f"The texts differ: {texts}")
+    print(f"In float, each wrote: {texts['stock model']!r}")
+    print(f"With int4 weights: {quantized!r}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ REGISTER_OP("Gelu")
     .Attr("approximate: bool = false")
     .Input("x: T[...]")
     .Output("y: T[...]")
+    .SetIsBatchable()
     .Doc("Gives x times the probability that a standard normal value is below x.");
 
 template <typename T>

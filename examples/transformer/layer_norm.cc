@@ -12,6 +12,7 @@ REGISTER_OP("LayerNorm")
     .Input("weight: T[C]")
     .Input("bias: T[C]")
     .Output("y: T[..., C]")
+    .SetIsBatchable()
     .Doc("Gives each row a mean of 0 and a variance of 1, and applies the weight and the bias.");
 
 template <typename T>

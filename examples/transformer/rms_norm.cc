@@ -11,6 +11,7 @@ REGISTER_OP("RmsNorm")
     .Input("x: T[..., C]")
     .Input("weight: T[C]")
     .Output("y: T[..., C]")
+    .SetIsBatchable()
     .Doc("Divides each row by its root mean square, and multiplies it by the weight.");
 
 template <typename T>

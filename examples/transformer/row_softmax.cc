@@ -9,6 +9,7 @@ REGISTER_OP("RowSoftmax")
     .Attr("T: {float, bfloat16}")
     .Input("x: T[..., C]")
     .Output("y: T[..., C]")
+    .SetIsBatchable()
     .Doc("Gives exp(x) / sum(exp(x)) along the last axis.");
 
 template <typename T>

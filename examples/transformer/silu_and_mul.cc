@@ -9,6 +9,7 @@ REGISTER_OP("SiluAndMul")
     .Attr("T: {float, bfloat16}")
     .Input("x: T[..., C]")
     .Output("y: T[..., C / 2]")
+    .SetIsBatchable()
     .Doc("Gives silu(gate) * up, where gate and up are the two halves of each row.");
 
 template <typename T>

@@ -388,6 +388,8 @@ struct OF_Host {
 
   // Level 2.
 
+  // Gives the type that an input has by its spec and the node's attrs, even if it is left out.
+  OF_Status* (*declared_type)(const OF_Node* node, int32_t input, int32_t* dtype);
   // Gives the seed of this call of a random op.
   OF_Status* (*random_seed)(OF_Frame* frame, uint64_t* seed);
   // Runs an op, which is looked for in the kernel's own library first, on the frame's device,
@@ -410,6 +412,7 @@ enum {
   OF_CLAUSE_STATEFUL = 5,    // Nothing.
   OF_CLAUSE_DEPRECATED = 6,  // An explanation; the version since which that holds.
   OF_CLAUSE_RANDOM = 7,      // Nothing; level 2.
+  OF_CLAUSE_BATCHABLE = 8,   // Nothing; level 2.
   // Of a kernel.
   OF_CLAUSE_DEVICE = 32,       // A device type, as in "CPU"; "DEFAULT" is any that has no other.
   OF_CLAUSE_TYPE = 33,         // A type attr; a type that it may have. Repeat it to allow several.

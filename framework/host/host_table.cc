@@ -144,6 +144,17 @@ constexpr OF_Host MakeTable() {
     return Guard([&] { return Call::FromAbi(frame).CheckMutable(input); });
   };
 
+  table.declared_type = [](const OF_Node* node, int32_t input, int32_t* dtype) {
+    return Guard([&] {
+      detail::CheckIndex("input", input, node->num_inputs);
+      const auto& bound = static_cast<const BoundOp&>(*node);
+      const ArgDef& argument = bound.input_argument(input);
+      *dtype = !argument.is_optional     ? bound.input_type(input)
+               : argument.type_attr >= 0 ? bound.attr(argument.type_attr).types()[0]
+                                         : argument.type;
+      return OkStatus();
+    });
+  };
   table.random_seed = [](OF_Frame* frame, uint64_t* seed) {
     return Guard([&] { return *seed = Call::FromAbi(frame).Seed(), OkStatus(); });
   };

@@ -37,7 +37,7 @@ OPFORGE_HIDDEN OPFORGE_RARE inline OF_String KeepText(OF_String text) noexcept {
 // name the level that it lacks. The host parses the spec.
 OPFORGE_HIDDEN OPFORGE_RARE inline uint32_t LevelOf(const OF_Clause& clause) noexcept {
   if (clause.kind == OF_CLAUSE_TYPE) return LevelOf(static_cast<int32_t>(clause.number));
-  if (clause.kind == OF_CLAUSE_RANDOM) return 2;
+  if (clause.kind == OF_CLAUSE_RANDOM || clause.kind == OF_CLAUSE_BATCHABLE) return 2;
   const char* type = clause.text.data == nullptr ? nullptr : std::strchr(clause.text.data, ':');
   if (clause.kind > OF_CLAUSE_ATTR || type == nullptr) return 1;
   if (std::strstr(type, "float8_e") != nullptr || std::strstr(type, "FLOAT8_E") != nullptr)

@@ -51,20 +51,24 @@ using function_detail::abs, function_detail::cos, function_detail::dot, function
 // A template cannot be passed as a value, so a class stands for it. The names in the class must not
 // hide the author's function. That is compiled for one T before anything else, so that the compiler
 // reports a mistake in it with no long chain of templates.
-#define OPFORGE_REGISTER_FUNCTION(op, function, Class)                                 \
-  namespace {                                                                          \
-  [[maybe_unused]] const auto OPFORGE_CONCAT(k, Class) =                               \
-      &function<::opforge::function_detail::Plain<float>>;                             \
-  struct Class {                                                                       \
-    template <typename OpForgeT>                                                       \
-    using OpForgePointer = decltype(&function<OpForgeT>);                              \
-    template <typename OpForgeT, typename... OpForgeArguments>                         \
-    OPFORGE_FLATTEN static auto OpForgeCall(OpForgeArguments&&... opforge_arguments) { \
-      return (function<OpForgeT>)(opforge_arguments...);                               \
-    }                                                                                  \
-  };                                                                                   \
-  }                                                                                    \
-  OPFORGE_AT_LOAD ::opforge::function_detail::DeclareFunction<Class>(                  \
+#define OPFORGE_REGISTER_FUNCTION(op, function, Class)                                        \
+  namespace {                                                                                 \
+  [[maybe_unused]] const auto OPFORGE_CONCAT(k, Class) =                                      \
+      &function<::opforge::function_detail::Plain<float>>;                                    \
+  struct Class {                                                                              \
+    template <typename OpForgeT>                                                              \
+    using OpForgePointer = decltype(&function<OpForgeT>);                                     \
+    template <typename OpForgeT, typename... OpForgeArguments>                                \
+    OPFORGE_INLINE static auto OpForgeCall(OpForgeArguments&&... opforge_arguments) {         \
+      return (function<OpForgeT>)(opforge_arguments...);                                      \
+    }                                                                                         \
+    template <typename OpForgeT, typename... OpForgeArguments>                                \
+    OPFORGE_FLATTEN static auto OpForgeCallInlined(OpForgeArguments&&... opforge_arguments) { \
+      return (function<OpForgeT>)(opforge_arguments...);                                      \
+    }                                                                                         \
+  };                                                                                          \
+  }                                                                                           \
+  OPFORGE_AT_LOAD ::opforge::function_detail::DeclareFunction<Class>(                         \
       {op, #function, __FILE__, __LINE__})
 
 #endif  // OPFORGE_FUNCTION_H_

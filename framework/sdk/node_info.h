@@ -41,6 +41,13 @@ class NodeInfo {
   // has the type DT_INVALID.
   bool has_input(int index) const { return input_type(index) != DT_INVALID; }
 
+  // Returns the type that an input has, or would have if it were not left out.
+  DataType declared_type(int index) const {
+    int32_t dtype = input_type(index);
+    if (dtype == DT_INVALID) detail::ThrowIfFailed(host().declared_type(node_, index, &dtype));
+    return static_cast<DataType>(dtype);
+  }
+
   // InputRange and OutputRange give the indices [begin, end) of the argument with this name.
   Status InputRange(std::string_view name, int* begin, int* end) const {
     return Status::Adopt(host().find_argument(node_, 0, detail::ToAbi(name), begin, end));

@@ -50,12 +50,8 @@ class CompanionGradient {
       ++used;
     };
     if (outputs_ == nullptr) {
-      // The type of an input that is left out is unknown, so the count tells whether it has one.
-      int given = 0;
-      for (int i = 0; i < c->num_inputs(); ++i) given += DataTypeIsDifferentiable(c->input_type(i));
       for (int i = 0; i < c->num_inputs(); ++i) {
-        if (c->has_input(i) ? DataTypeIsDifferentiable(c->input_type(i)) : given != results.size())
-          take(i);
+        if (DataTypeIsDifferentiable(c->declared_type(i))) take(i);
       }
     } else {
       ForEachName(outputs_, [&](std::string_view name) {

@@ -55,6 +55,10 @@ class OpDefBuilder {
   // one.
   OPFORGE_HIDDEN OpDefBuilder& SetIsRandom() { return Add(OF_CLAUSE_RANDOM, 0, {}); }
 
+  // Says that each element of the spec's `...` is computed without the others, and that any output
+  // with no `...` is a sum over them. A framework may then join calls along it, or split one.
+  OPFORGE_HIDDEN OpDefBuilder& SetIsBatchable() { return Add(OF_CLAUSE_BATCHABLE, 0, {}); }
+
   // The op still works; its wrappers and docs carry the explanation.
   OPFORGE_HIDDEN OpDefBuilder& Deprecated(int version, std::string_view explanation) {
     return Add(OF_CLAUSE_DEPRECATED, 0, explanation, version);

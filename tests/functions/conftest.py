@@ -78,7 +78,9 @@ def check_derivatives(random):
         for order, (scalar, slopes) in enumerate(orders, 1):
             for (x, value), slope in zip(values.items(), session.run(slopes, values), strict=True):
                 direction = random.normal(size=value.shape)
-                ends = [session.run(scalar, values | {x: value + h * direction}) for h in (step, -step)]
+                ends = [
+                    session.run(scalar, values | {x: value + h * direction}) for h in (step, -step)
+                ]
                 expected = (ends[0] - ends[1]) / (2 * step)
                 noise = 1e-8 * (1 + abs(ends[0]))
                 assert np.sum(slope * direction) == pytest.approx(expected, 1e-5, noise), order

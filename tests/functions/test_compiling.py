@@ -70,7 +70,9 @@ def test_no_implicit_conversion_loses_a_gradient(build, compiler, body):
 
 @both_compilers
 @pytest.mark.parametrize("namespace", ["opforge", "opforge::math", "std"])
-def test_a_bare_exp_has_its_gradient_whatever_is_in_scope(build, call, tmp_path, compiler, namespace):
+def test_a_bare_exp_has_its_gradient_whatever_is_in_scope(
+    build, call, tmp_path, compiler, namespace
+):
     body = f"using namespace {namespace}; return exp(x) * exp(0.0) + max(x, 2 * x) + abs(-x);"
     assert build(f"T F(T x) {{ {body} }}", compiler=compiler) == ""
     printed = call(tmp_path / "f.so", "FGrad", x=[1.0], grad_y=[1.0])
@@ -85,7 +87,9 @@ def test_a_bare_exp_has_its_gradient_whatever_is_in_scope(build, call, tmp_path,
     ],
 )
 def test_a_wrong_use_of_a_view_does_not_compile(build, statement, advice):
-    assert advice in build(f"void F(In<T, 1> x, Out<T, 1> y) {{ {statement} }}", spec=ROWS, status=1)
+    assert advice in build(
+        f"void F(In<T, 1> x, Out<T, 1> y) {{ {statement} }}", spec=ROWS, status=1
+    )
 
 
 def test_a_signature_that_does_not_fit_is_shown_beside_the_spec(refusal):
@@ -103,11 +107,19 @@ def test_a_signature_that_does_not_fit_is_shown_beside_the_spec(refusal):
 @pytest.mark.parametrize(
     ("function", "spec", "reason"),
     [
-        ("T F(T x, double) { return x; }", SPEC, "it has 3 inputs, attrs and outputs, but the op has 2"),
+        (
+            "T F(T x, double) { return x; }",
+            SPEC,
+            "it has 3 inputs, attrs and outputs, but the op has 2",
+        ),
         ("T F(float x) { return x; }", SPEC, "'x' must be T, but is float"),
         ("double F(T x) { return value(x); }", SPEC, "'y' must be T, but is double"),
         ("void F(T, T) {}", SPEC, "'y' must be T, but is T"),
-        ("T F(T x, int) { return x; }", SPEC + '.Attr("k: float")', "'k' must be float, but is int32"),
+        (
+            "T F(T x, int) { return x; }",
+            SPEC + '.Attr("k: float")',
+            "'k' must be float, but is int32",
+        ),
     ],
 )
 def test_each_kind_of_misfit_is_named(refusal, function, spec, reason):
@@ -161,9 +173,8 @@ def test_values_gradients_and_tangents_vectorise_across_a_branch(build, compiler
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA Toolkit is not installed")
 def test_nvcc_refuses_a_helper_that_is_not_marked_for_the_gpu(build):
-    function = (
-        "T G(T x) { return x * x; }\ntemplate <class T> OPFORGE_HOST_DEVICE T F(T x) { return G(x); }"
-    )
+    function = "T G(T x) { return x * x; }\n"
+    function += "template <class T> OPFORGE_HOST_DEVICE T F(T x) { return G(x); }"
     assert "calling a __host__ function" in build(function, "-arch=sm_80", name="f.cu", status=1)
     marked = "OPFORGE_HOST_DEVICE " + function
     assert build(marked, "-arch=sm_80", name="f.cu") == ""

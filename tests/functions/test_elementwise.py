@@ -50,7 +50,9 @@ def test_integers_and_bools_may_be_inputs_or_attrs(lib, gradients, random, dtype
 
 
 def test_an_attr_that_does_not_fit_its_parameter_is_refused(lib):
-    with pytest.raises(errors.InvalidArgumentError, match="4294967296, which does not fit in int32"):
+    with pytest.raises(
+        errors.InvalidArgumentError, match="4294967296, which does not fit in int32"
+    ):
         lib.masked(np.ones(1), [1], [True], offset=1 << 32)
 
 
@@ -85,7 +87,10 @@ def test_a_gradient_that_nobody_wants_is_not_computed(lib):
 
 @pytest.mark.parametrize(
     ("attrs", "message"),
-    [({"wants_x": 2}, "must be 0 or 1"), ({"wants_bias": 1}, "must be 0 for an input that is left")],
+    [
+        ({"wants_x": 2}, "must be 0 or 1"),
+        ({"wants_bias": 1}, "must be 0 for an input that is left"),
+    ],
 )
 def test_a_gradient_that_cannot_be_had_is_refused(lib, attrs, message):
     with pytest.raises(errors.InvalidArgumentError, match=message):

@@ -46,7 +46,9 @@ EXTRA_BYTES = """
 
 def test_a_shared_gradient_has_the_same_bits_on_any_number_of_threads(python, samples, lib):
     printed = {
-        python(DIGESTS, os.fspath(samples), os.fspath(lib), env={"OPFORGE_NUM_THREADS": threads}).stdout
+        python(
+            DIGESTS, os.fspath(samples), os.fspath(lib), env={"OPFORGE_NUM_THREADS": threads}
+        ).stdout
         for threads in (1, 2, 5)
     }
     assert len(printed) == 1

@@ -65,10 +65,17 @@ def roi_align(features, boxes, size, samples, scale):
         return hats.reshape(size, samples, length).mean(1)
 
     height, width, _ = features.shape
-    return np.stack([
-        np.einsum("ih,jw,hwc->ijc", weights(top, bottom, height), weights(left, right, width), features)
-        for left, top, right, bottom in boxes
-    ])
+    return np.stack(
+        [
+            np.einsum(
+                "ih,jw,hwc->ijc",
+                weights(top, bottom, height),
+                weights(left, right, width),
+                features,
+            )
+            for left, top, right, bottom in boxes
+        ]
+    )
 
 
 def linear_recurrence(decay, x, initial=0):
@@ -137,14 +144,18 @@ def test_the_gradients_are_the_references(samples, reference, inputs, attrs, dty
     for i, gradient in zip(variables, opforge.Session(graph).run(found), strict=True):
 
         def total(x, i=i):
-            return np.sum(reference(*exact[:i], x, *exact[i + 1 :], **attrs) * weights.astype(float))
+            return np.sum(
+                reference(*exact[:i], x, *exact[i + 1 :], **attrs) * weights.astype(float)
+            )
 
         assert gradient.dtype == dtype
         assert_allclose(gradient.astype(float), slopes(total, exact[i]), tolerance, tolerance)
 
 
 @each_case
-def test_three_orders_match_finite_differences(samples, check_derivatives, reference, inputs, attrs):
+def test_three_orders_match_finite_differences(
+    samples, check_derivatives, reference, inputs, attrs
+):
     check_derivatives(getattr(samples, reference.__name__), *inputs, **attrs)
 
 

@@ -39,7 +39,12 @@ INPUTS = {
     "focal_loss": lambda: [variable(4), variable(1, 4)[0].sigmoid()],
     "rms_norm": lambda: [variable(2, 3), variable(3)],
     "cross_entropy": lambda: [variable(3, 4), torch.tensor([3, -100, 0])],
-    "rotary": lambda: [variable(2, 2, 5), variable(3, 2), variable(1, 3, 2)[0], torch.tensor([2, 0])],
+    "rotary": lambda: [
+        variable(2, 2, 5),
+        variable(3, 2),
+        variable(1, 3, 2)[0],
+        torch.tensor([2, 0]),
+    ],
     "roi_align": lambda: [variable(4, 4, 2), torch.tensor(BOXES).double().requires_grad_(), 2],
     "linear_recurrence": lambda: [variable(2, 3, 2), variable(1, 2, 3, 2)[0], variable(2, 2)],
 }
@@ -69,7 +74,9 @@ def test_a_gradient_penalty_has_pytorchs_own_gradient(lib):
         (slope,) = torch.autograd.grad(score, x, create_graph=True)
         return torch.autograd.grad(((slope.norm(dim=1) - 1) ** 2).mean(), [weight, matrix])
 
-    torch.testing.assert_close(penalized(lib.rms_norm, lib.gelu), penalized(rms_norm, functional.gelu))
+    torch.testing.assert_close(
+        penalized(lib.rms_norm, lib.gelu), penalized(rms_norm, functional.gelu)
+    )
 
 
 @pytest.mark.parametrize("product", [torch.autograd.functional.hvp, torch.autograd.functional.vhp])

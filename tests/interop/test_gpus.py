@@ -1,4 +1,4 @@
-"""The frameworks' CUDA tensors and streams: on real GPUs where there are any, and on simulated ones."""
+"""The frameworks' CUDA tensors and streams: on simulated GPUs."""
 
 import ctypes
 import functools
@@ -15,33 +15,6 @@ from opforge.torch._operator import operators
 from opforge.torch._registration import bridge
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
-
-
-def standard(name):
-    return bridge.function(name)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no CUDA device")
-@pytest.mark.parametrize("on_default_stream", [True, False])
-def test_an_op_and_its_gradient_run_in_the_current_stream(on_default_stream):
-    stream = torch.cuda.default_stream() if on_default_stream else torch.cuda.Stream()
-    with torch.cuda.stream(stream):
-        x = torch.randn(1024, 1024, device="cuda", requires_grad=True)
-        ours, theirs = standard("Tanh")(x @ x / 32), torch.tanh(x @ x / 32)
-        torch.testing.assert_close(ours, theirs)
-        gradients = [torch.autograd.grad(y.sum(), x) for y in (ours, theirs)]
-        torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no CUDA device")
-def test_a_call_with_temporaries_is_captured_in_a_cuda_graph():
-    x, axis, graph = torch.ones(100_000, device="cuda"), torch.tensor(0).int(), torch.cuda.CUDAGraph()
-    standard("Sum")(x, axis)
-    with torch.cuda.graph(graph):
-        total = standard("Sum")(x, axis)
-    x.fill_(2)
-    graph.replay()
-    assert total.item() == 200_000
 
 
 class SimulatedTensor:
@@ -152,7 +125,11 @@ def test_only_a_plugins_own_kernel_outside_a_capture_is_fenced(machine):
             return found.append(how)
 
     found, gpu, machine.current = [], _cuda.Gpu(torch.device("cuda", 0)), "other"
-    for op, is_capturing in [("Simulator>SlowCopy", False), ("Square", False), ("Simulator>SlowCopy", True)]:
+    for op, is_capturing in [
+        ("Simulator>SlowCopy", False),
+        ("Square", False),
+        ("Simulator>SlowCopy", True),
+    ]:
         machine.is_capturing = is_capturing
         gpu.run(Recording(), operators[bridge.function(op)].op.may_use_default_stream, ())
     assert [current != default for current, default, _ in found] == [True, False, False]

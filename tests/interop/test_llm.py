@@ -56,4 +56,4 @@ def test_a_pretrained_model_writes_the_same_text(run, root):
         pytest.skip(f"the model hub cannot be reached: {error}")
     printed = run(sys.executable, "examples/llm/generate.py", cwd=root).stdout
     assert printed.count("tokens a second") == 3
-    assert "Both wrote: " in printed
+    assert "In float, each wrote: " in printed

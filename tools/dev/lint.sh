@@ -131,7 +131,7 @@ fi
 check '\.go$' go_format
 $fix || check '\.go$' go_vet
 $fix || check '\.java$' javac_lint
-on_frameworks='bridges/jax/|benchmarks/(native/|tvm_)|examples/onnxruntime/'
+on_frameworks='bridges/jax/|benchmarks/(native/|tvm_)|examples/(aoti|onnxruntime)/|tests/interop/xla_'
 # Debian's clang cannot read CUDA 12, so nvcc's warnings are all that .cu and .cu.cc files get.
 $fix || check "^(?!$on_frameworks|client/java/jni/).*(?<!\.cu)\.cc?$" clang_tidy
 $fix || check "^($on_frameworks).*\.cc$" tidy_with_frameworks

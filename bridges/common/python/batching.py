@@ -4,6 +4,7 @@ A `...` in a spec says only that shapes agree. That its elements do not affect e
 of an op that comes from a function, or that is declared with `.SetIsBatchable()`.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ def has_batch(argument: Argument) -> bool:
     return argument.dims[1:].lstrip().startswith("...")
 
 
+@functools.lru_cache(maxsize=1024)
 def has_independent_elements(op: Op) -> bool:
     """Whether each element of `...` is computed alone. An output with no `...` is their sum."""
     arguments = [*op.inputs, *op.outputs]

@@ -88,9 +88,11 @@ class Op:
             types = (dtype,) if dtype else attrs[max(indices[:2])][1] or tuple(_core.type_numbers)
             names = named.name, named.python_name, named.spec
             by_type, by_types, by_length = (attr_names[i] if i >= 0 else None for i in indices)
-            typing = is_ref, dtype, by_type, by_types, by_length, types
-            words = named.is_optional, named.is_mutable, named.dims
-            return Argument(*names, named.is_list, *typing, *words)
+            by = by_type, by_types, by_length
+            plain = Argument(*names, named.is_list, is_ref, dtype, *by, types)
+            return plain._replace(
+                is_optional=named.is_optional, is_mutable=named.is_mutable, dims=named.dims
+            )
 
         self.declared_inputs = list(map(argument, _parameters.inputs_of(view), inputs))
         self.inputs = self.declared_inputs + [_SEED] * self.is_random

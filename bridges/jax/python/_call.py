@@ -73,7 +73,7 @@ class _Derivative:
         self._use, self._moves = use, moves
         self._inputs, self._outputs = (list(map(jax.typeof, x)) for x in (inputs, outputs))
         shapes = [[kind.shape for kind in kinds] for kinds in (self._inputs, self._outputs)]
-        self._query = (use, *shapes, moves, known)
+        self._query: Any = (use, *shapes, moves, known)
         self._rule, self._gradient = self._try(trace_tangents), self._try(trace_gradient)
         self._count = len(inputs) + len(outputs)
         reads = {n for steps in (self._rule, self._gradient) if steps for n in steps.reads}

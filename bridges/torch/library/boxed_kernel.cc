@@ -165,9 +165,8 @@ void BoxedOp::Run(Boxed* stack) const {
   OF_CallOptions options = CallOptions();
   options.user = made.data();
   options.allocate_output = [](void* user, int32_t index, OF_Tensor* tensor) {
-    return Guard([&] {
-      return static_cast<OwnedTensor*>(user)[index] = Share(Allocate(tensor)), OkStatus();
-    });
+    return Guard(
+        [&] { return static_cast<OwnedTensor*>(user)[index] = Allocate(tensor), OkStatus(); });
   };
   ThrowIfFailed(OF_CallKernel(found, reinterpret_cast<OF_Tensor*>(inputs.data()),
                               reinterpret_cast<OF_Tensor*>(outputs.data()), &options));

@@ -34,9 +34,10 @@ def _connect() -> None:
     with torch.inference_mode(False), _disable_current_modes():
         sample = torch.empty(0, device="cpu")
     autocast = _key_bits(_C.DispatchKey.AutocastCPU)
-    of_sample = sample._cdata, _C._dispatch_keys(sample).raw_repr()
-    others = torch.nn.Parameter, autocast, _key_bits(_C.DispatchKey.ADInplaceOrView)
-    _core.connect_to_torch(NativeFacts(sample, *of_sample, *others))
+    keys, view = _C._dispatch_keys(sample).raw_repr(), _key_bits(_C.DispatchKey.ADInplaceOrView)
+    _core.connect_to_torch(
+        NativeFacts(sample, sample._cdata, keys, torch.nn.Parameter, autocast, view)
+    )
     for is_on in (True, False):
         with torch.autocast("cpu", enabled=is_on):
             if bool(_core.torch_thread_keys()[1] & autocast) != is_on:

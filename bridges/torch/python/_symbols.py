@@ -20,7 +20,7 @@ def symbolic_attrs(op: Op, args: Sequence[Any]) -> dict[str, Any]:
     """Takes an operator's arguments, and gives the attrs that have symbols by name."""
     pairs = zip(op.attrs, args[len(op.inputs) :], strict=False)
     symbols = {attr.name: value for attr, value in pairs if _is_symbolic(value)}
-    specialize(symbols, (output.length_attr for output in op.outputs))
+    specialize(symbols, (output.length_attr or "" for output in op.outputs))
     return symbols
 
 
@@ -34,7 +34,7 @@ def example(value: Any) -> Any:
     return 1 if hint is None else int(hint)
 
 
-def specialize(symbols: Mapping[str, Any], names: Iterable[str | None]) -> None:
+def specialize(symbols: Mapping[str, Any], names: Iterable[str]) -> None:
     """Makes what PyTorch compiles serve only the present values of these attrs."""
     for value in (symbols[name] for name in names if name in symbols):
         for item in value if isinstance(value, list | tuple) else [value]:

@@ -57,7 +57,8 @@ def rule(operator: Operator) -> Rule:
     loop, count = looping_rule(operator.overload), operator.num_inputs
 
     def run(info: Any, given_axes: tuple[Any, ...], *args: Any) -> tuple[Any, Any]:
-        op, arguments, tensors, axes = operator.op, [], [], []
+        op, arguments, tensors = operator.op, [], []
+        axes: list[int | None] = []
         for argument, value, axis in zip(op.inputs, args, given_axes, strict=False):
             group = argument.group(value)
             arguments += [argument] * len(group)
@@ -71,7 +72,9 @@ def rule(operator: Operator) -> Rule:
                     f"{op.name} changes '{argument.name}', so each mapped element needs its own."
                 )
 
-        has_mapped_attr = any(axis is not None for axis in tree_leaves(given_axes[count:]))
+        has_mapped_attr = any(axis is not None for axis in given_axes[count:]) and any(
+            axis is not None for axis in tree_leaves(given_axes[count:])
+        )
         if not has_mapped_attr and batching.takes_whole_batch(op, arguments, axes):
             whole = iter(
                 batching.with_batch_first(

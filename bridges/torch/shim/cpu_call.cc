@@ -26,6 +26,8 @@ Value Get(int32_t (*function)(TorchTensor*, Value*), TorchTensor* tensor) {
   return value;
 }
 
+OwnedTensor Share(TorchTensor* tensor) { return OwnedTensor(Get(shim.new_tensor_handle, tensor)); }
+
 bool IsAligned(const void* data, DataType dtype) {
   const int alignment = DataTypeSize(dtype) / (DataTypeIsComplex(dtype) ? 2 : 1);
   return (reinterpret_cast<uintptr_t>(data) & (alignment - 1)) == 0;
@@ -63,12 +65,12 @@ Tensor Borrow(TorchTensor* given, const OF_ArgInfo& input) {
   } else if (input.is_mutable != 0) {
     throw Error(errors::InvalidArgument("it is changed in place, so its elements must be aligned"));
   } else {
-    Check(shim.copy_(Allocate(&abi), given, /*non_blocking=*/0));
+    Check(shim.copy_(Allocate(&abi).get(), given, /*non_blocking=*/0));
   }
   return tensor;
 }
 
-TorchTensor* Allocate(OF_Tensor* tensor) {
+OwnedTensor Allocate(OF_Tensor* tensor) {
   const int64_t rank = tensor->shape.rank, *sizes = OF_ShapeDims(&tensor->shape);
   detail::ShortArray<int64_t> strides(rank);
   for (int64_t d = rank, stride = 1; d-- > 0; stride *= std::max<int64_t>(sizes[d], 1))
@@ -80,10 +82,8 @@ TorchTensor* Allocate(OF_Tensor* tensor) {
         errors::ResourceExhausted("PyTorch cannot allocate ", Tensor::FromAbi(*tensor).shape()));
   Hold(OwnedTensor(made), tensor);
   tensor->data = Get(shim.get_mutable_data_ptr, made);
-  return made;
+  return Share(made);
 }
-
-OwnedTensor Share(TorchTensor* tensor) { return OwnedTensor(Get(shim.new_tensor_handle, tensor)); }
 
 OF_CallOptions CallOptions() {
   uint32_t threads = 1;

@@ -15,11 +15,8 @@ namespace opforge::bridges::torch {
 Tensor Borrow(TorchTensor* tensor, const OF_ArgInfo& input);
 
 // Has PyTorch allocate a dense tensor with the type and the shape of `tensor`, and lays that over
-// it. The result is borrowed from `tensor`. Any thread may call this.
-TorchTensor* Allocate(OF_Tensor* tensor);
-
-// Returns a handle of its own to what Allocate has given.
-OwnedTensor Share(TorchTensor* tensor);
+// it. Any thread may call this.
+OwnedTensor Allocate(OF_Tensor* tensor);
 
 // The options for a call whose mutable inputs change in place, and whose parallel loops run on
 // PyTorch's threads. A second pool would fight those for the cores, as they spin after their work.

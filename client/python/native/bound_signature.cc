@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "client/python/native/arrays.h"
@@ -247,8 +248,11 @@ class BoundSignature {
 
   // Gives the steps, each as (what DescribeNode gives, its inputs' numbers, its outputs' shapes),
   // and for each input the number of its gradient, or None, and the attrs that the function read.
-  nb::tuple TraceGradient(const nb::tuple& input_shapes, const nb::tuple& values,
-                          const nb::tuple& output_shapes, const nb::tuple& needs) const {
+  // For the forward rule, `needs` says which inputs move, and the numbers are the outputs'
+  // tangents.
+  template <bool kIsForward>
+  nb::tuple Trace(const nb::tuple& input_shapes, const nb::tuple& values,
+                  const nb::tuple& output_shapes, const nb::tuple& needs) const {
     const KnownInputs inputs(use_.input_types, input_shapes, values);
     std::vector<PartialTensorShape> shapes;
     for (const nb::handle shape : output_shapes) shapes.push_back(ReadShape(shape));
@@ -256,11 +260,15 @@ class BoundSignature {
     std::vector<uint8_t> wanted;
     for (const nb::handle need : needs) wanted.push_back(nb::cast<bool>(need));
     wanted.resize(node().num_inputs);
-    const OF_GradientQuery query = {sizeof(query), inputs.abi.data(),
-                                    reinterpret_cast<const OF_Shape*>(shapes.data()),
-                                    wanted.data()};
+    const std::conditional_t<kIsForward, OF_TangentQuery, OF_GradientQuery> query = {
+        sizeof(query), inputs.abi.data(), reinterpret_cast<const OF_Shape*>(shapes.data()),
+        wanted.data()};
     OF_GradientTrace* trace = nullptr;
-    Check(OF_TraceGradient(signature_.op(), detail::AbiSignature(use_), &query, &trace));
+    if constexpr (kIsForward) {
+      Check(OF_TraceTangents(signature_.op(), detail::AbiSignature(use_), &query, &trace));
+    } else {
+      Check(OF_TraceGradient(signature_.op(), detail::AbiSignature(use_), &query, &trace));
+    }
     const Owned<OF_GradientTrace, OF_DeleteGradientTrace> owner(trace);
 
     nb::list steps, gradients;
@@ -272,7 +280,7 @@ class BoundSignature {
         results.append(FromShape(shape));
       steps.append(nb::make_tuple(DescribeNode(*step->op, *step->node), numbers, results));
     }
-    for (const int32_t number : Span(trace->gradients, wanted.size()))
+    for (const int32_t number : Span(trace->gradients, kIsForward ? shapes.size() : wanted.size()))
       gradients.append(number < 0 ? nb::none() : nb::object(nb::int_(number)));
     return nb::make_tuple(steps, gradients, NameAttrs(signature_.info(), trace->attrs_read));
   }
@@ -343,7 +351,8 @@ OPFORGE_BINDING(BoundSignature, m) {
           nb::keep_alive<1, 2>())
       .def("key", &BoundSignature::Key)
       .def("infer", &BoundSignature::Infer)
-      .def("trace_gradient", &BoundSignature::TraceGradient)
+      .def("trace_gradient", &BoundSignature::Trace<false>)
+      .def("trace_tangents", &BoundSignature::Trace<true>)
       .def("attrs",
            [](const BoundSignature& self) { return AttrsOf(self.signature().info(), self.node()); })
       .def("output_sizes",

@@ -117,6 +117,9 @@ void BindOp(nb::module_& m) {
       .def_prop_ro("deprecation", text(&OF_OpInfo::deprecation))
       .def_prop_ro("is_deprecated", [](const OpView& op) { return op.info->is_deprecated != 0; })
       .def_prop_ro("is_stateful", [](const OpView& op) { return op.info->is_stateful != 0; })
+      .def_prop_ro("is_batchable", [](const OpView& op) { return op.info->is_batchable != 0; })
+      .def_prop_ro("is_from_function",
+                   [](const OpView& op) { return op.info->is_from_function != 0; })
       .def_prop_ro("is_random", [](const OpView& op) { return op.info->is_random != 0; })
       .def_prop_ro("num_without_default", CountWithoutDefault)
       .def("inputs",

@@ -131,9 +131,17 @@ Status DeriveFromFunctions(std::vector<FunctionDef> functions, Library* library)
   const auto derived = std::make_shared<Derived>();
   derived->functions = std::move(functions);
   library->derived = derived;
+  const size_t num_written = library->kernels.size();
   Deriver deriver(derived.get(), library);
   for (const FunctionDef& function : derived->functions) {
     OPFORGE_RETURN_IF_ERROR(deriver.Add(function));
+  }
+  for (OpDef& op : library->ops) {
+    const auto is_for_it = [&](const KernelDef& kernel) { return kernel.op == op.name; };
+    const auto first = library->kernels.begin() + static_cast<ptrdiff_t>(num_written);
+    op.is_from_function = std::none_of(library->kernels.begin(), first, is_for_it) &&
+                          std::any_of(first, library->kernels.end(), is_for_it);
+    op.is_batchable |= op.is_from_function;
   }
   std::stable_sort(library->ops.begin(), library->ops.end(),
                    [](const OpDef& a, const OpDef& b) { return a.name < b.name; });

@@ -84,7 +84,9 @@ struct OpDef {
   bool has_dims = false;               // Whether any argument has dimensions in its spec.
   bool is_stateful = false;
   bool is_random = false;
-  uint32_t abi_level = 1;  // The lowest that has all of the declaration.
+  bool is_batchable = false;
+  bool is_from_function = false;  // All the kernels in its library come from REGISTER_FUNCTION.
+  uint32_t abi_level = 1;         // The lowest that has all of the declaration.
   std::string summary;
   std::string description;
   std::optional<std::string> deprecation;  // The explanation.

@@ -26,7 +26,7 @@ bool IsOpName(std::string_view name) {
 }
 
 uint32_t LevelOf(const OpDef& op) {
-  uint32_t level = op.is_random ? 2 : 1;
+  uint32_t level = op.is_random || op.is_batchable ? 2 : 1;
   const auto need = [&](uint32_t other) { level = std::max(level, other); };
   for (const std::vector<ArgDef>* arguments : {&op.inputs, &op.outputs}) {
     for (const ArgDef& arg : *arguments)
@@ -63,6 +63,9 @@ class OpParser {
           break;
         case OF_CLAUSE_STATEFUL:
           op_->is_stateful = true;
+          break;
+        case OF_CLAUSE_BATCHABLE:
+          op_->is_batchable = true;
           break;
         case OF_CLAUSE_RANDOM:
           op_->is_random = true;

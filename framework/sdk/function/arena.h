@@ -36,7 +36,9 @@ class Arena {
 
   template <typename X>
   X* CopyOf(const X* from, int64_t count) {
-    return static_cast<X*>(std::memcpy(Array<X>(count), from, count * sizeof(X)));
+    X* const copy = Array<X>(count);
+    for (int64_t i = 0; i < count; ++i) new (copy + i) X(from[i]);
+    return copy;
   }
 
   template <typename X>

@@ -63,9 +63,9 @@ OPFORGE_INLINE V Largest(int64_t count, Term term) {
 }
 
 // Sets each of `count` elements to the term's, or adds the term's to it. V is the type of the sum.
+// The term is a copy, since the compiler can see that no store changes that.
 template <bool kAdds, typename V, typename E, typename Term>
-OPFORGE_INLINE void Write(E* to, int64_t count, const Term& given) {
-  const Term term = given;  // The compiler can see that no store changes a local copy.
+OPFORGE_INLINE void Write(E* to, int64_t count, const Term term) {
   OPFORGE_INDEPENDENT_TURNS
   for (int64_t i = 0; i < count; ++i) {
     const auto element = static_cast<V>(term.At(i));

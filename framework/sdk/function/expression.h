@@ -13,12 +13,10 @@
 #include <utility>
 
 #include "opforge/sdk/function/failure.h"
+#include "opforge/sdk/function/inlining.h"
 #include "opforge/sdk/function/number.h"
 #include "opforge/sdk/function/pack.h"
 #include "opforge/sdk/function/rules.h"
-
-// For a lambda in a loop, which vectorises only if the lambda is inlined.
-#define OPFORGE_INLINE_LAMBDA __attribute__((always_inline))
 
 // Promises g++ that no turn of the next loop reads what another writes. Clang checks that cheaply.
 #if defined(__clang__) || defined(__CUDACC__)

@@ -4,6 +4,7 @@
 #define OPFORGE_SDK_FUNCTION_RECORDED_OUTPUT_H_
 
 #include <cstdint>
+#include <cstring>
 
 #include "opforge/sdk/function/evaluation.h"
 #include "opforge/sdk/function/tape.h"
@@ -57,14 +58,15 @@ class RecordedOutput {
 
   // Returns a copy of some elements, which later assignments do not change.
   __attribute__((noinline)) Elements<const T> Read(int64_t begin, int64_t count) {
-    V* const values = tape_->template Array<V>(count);
+    V* values = nullptr;
     V* const adjoints = tape_->template Zeros<V>(count);
     if (cells_ == nullptr) {
-      std::memcpy(values, Values() + begin, count * sizeof(V));
+      values = tape_->CopyOf(Values() + begin, count);
       V* const to = OwnAdjoints() + begin;
       tape_->Record([=] { Write<true, V>(to, count, Elements<const T>{adjoints, {}, {}}); });
     } else {
       const T* const cells = tape_->CopyOf(cells_ + begin, count);
+      values = tape_->template Array<V>(count);
       for (int64_t i = 0; i < count; ++i) values[i] = cells[i].primal;
       tape_->Record([=] {
         for (int64_t i = 0; i < count; ++i) cells[i].Receive(adjoints[i]);
@@ -82,7 +84,7 @@ class RecordedOutput {
     } else if (adjoints_ == nullptr && !is_overwritten_) {
       adjoints_ = const_cast<V*>(gradient);  // No step will write to it.
     } else {
-      std::memcpy(OwnAdjoints(), gradient, size_ * sizeof(V));
+      Write<false, V>(OwnAdjoints(), size_, Elements<const T>{gradient, {}, {}});
     }
   }
 

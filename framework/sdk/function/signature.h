@@ -1,7 +1,7 @@
 // The parameters of an author's function: how the host is told of them, and how they are filled.
 //
 // A `Function` here is the class that REGISTER_FUNCTION writes. Its OpForgePointer<T> is the type
-// of the function's address, and its OpForgeCall<T>(arguments...) calls the function.
+// of the function's address, and its OpForgeCall<T> and OpForgeCallInlined<T> call the function.
 
 #ifndef OPFORGE_SDK_FUNCTION_SIGNATURE_H_
 #define OPFORGE_SDK_FUNCTION_SIGNATURE_H_
@@ -13,17 +13,10 @@
 
 #include "opforge/base/data_type.h"
 #include "opforge/plugin_abi.h"
+#include "opforge/sdk/function/inlining.h"
 #include "opforge/sdk/function/optional.h"
 #include "opforge/sdk/function/pack.h"
 #include "opforge/sdk/function/view.h"
-
-// For OpForgeCall. A loop vectorises only if the author's function, and all that it calls, is
-// inlined into it. g++ flattens neither a function that is always_inline nor a call to a clone.
-#if defined(__clang__) || defined(__CUDACC__)
-#define OPFORGE_FLATTEN OPFORGE_INLINE __attribute__((flatten))
-#else
-#define OPFORGE_FLATTEN __attribute__((flatten, noclone))
-#endif
 
 namespace opforge::function_detail {
 
@@ -110,6 +103,17 @@ struct ParameterList {
   static constexpr int kNumVariables = kVariablesBefore<kCount>;
 };
 
+// The higher derivatives of a function over views are not worth the compile time of inlining it
+// all.
+template <typename Function, typename T, bool kIsElementwise, typename... Arguments>
+OPFORGE_INLINE auto Invoke(Arguments&&... arguments) {
+  if constexpr (kIsElementwise || !kIsT<typename T::Primal>) {
+    return Function::template OpForgeCallInlined<T>(arguments...);
+  } else {
+    return Function::template OpForgeCall<T>(arguments...);
+  }
+}
+
 template <typename Function, typename T, typename Pointer, typename Indices>
 struct IndexedSignature;
 
@@ -120,7 +124,7 @@ struct IndexedSignature<Function, T, void (*)(P...), std::index_sequence<k...>>
   template <typename Access>
   OPFORGE_INLINE static void Call(Access& access) {
     Pack<typename Parameter<k, P>::Type...> arguments = {{ArgumentFor<Parameter<k, P>>(access)}...};
-    Function::template OpForgeCall<T>(Get<k>(arguments)...);
+    Invoke<Function, T, IndexedSignature::kIsElementwise>(Get<k>(arguments)...);
     (StoreResult<Parameter<k, P>>(access, Get<k>(arguments)), ...);
   }
 };
@@ -135,7 +139,8 @@ struct IndexedSignature<Function, T, Result (*)(P...), std::index_sequence<k...>
   template <typename Access>
   OPFORGE_INLINE static void Call(Access& access) {
     StoreResult<Parameter<sizeof...(P), Result, true>>(
-        access, Function::template OpForgeCall<T>(ArgumentFor<Parameter<k, P>>(access)...));
+        access, Invoke<Function, T, IndexedSignature::kIsElementwise>(
+                    ArgumentFor<Parameter<k, P>>(access)...));
   }
 };
 

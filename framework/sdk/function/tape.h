@@ -11,10 +11,8 @@
 
 #include "opforge/sdk/function/arena.h"
 #include "opforge/sdk/function/dual.h"
+#include "opforge/sdk/function/inlining.h"
 #include "opforge/sdk/function/number.h"
-
-// The code of reverse mode is for the CPU alone.
-#define OPFORGE_HOST_INLINE inline __attribute__((always_inline))
 
 namespace opforge::function_detail {
 

@@ -27,7 +27,11 @@ void Map(OpKernelContext* c, int output, Function function) {
 }
 
 // From standard ops and constants.
-REGISTER_OP("Cube").Attr("T: {float, double}").Input("x: T[...]").Output("y: T[...]");
+REGISTER_OP("Cube")
+    .Attr("T: {float, double}")
+    .Input("x: T[...]")
+    .Output("y: T[...]")
+    .SetIsBatchable();
 KERNEL(Cube) {
   Map(c, 0, [](auto x) { return x(0) * x(0) * x(0); });
 }

@@ -76,7 +76,7 @@ def test_compiled_transforms_give_what_eager_ones_do(cube, backend, transform, e
 @pytest.mark.parametrize("is_compiled", [False, True])
 def test_forward_mode_over_a_gradient_is_refused_and_not_zero(cube, is_compiled):
     hessian = torch.func.hessian(lambda x: (cube(x) ** 2).sum())
-    with pytest.raises((NotImplementedError, RuntimeError), match="jvp"):
+    with pytest.raises((NotImplementedError, RuntimeError), match=r"forward rule|jvp"):
         torch.compile(hessian, backend="aot_eager", disable=not is_compiled)(torch.ones(2))
 
 
