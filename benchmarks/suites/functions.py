@@ -58,10 +58,7 @@ def measure(bench: Bench) -> None:
     plugin = bench.build_plugin(ROOT / "user_ops/swish.cc", HERE / "roi_align_peers.cc", *others)
     for threads in 1, 2:
         env = dict.fromkeys(("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS"), str(threads))
-        env["TORCHINDUCTOR_CACHE_DIR"] = str(bench.scratch / "inductor")
-        env["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        # With conda's PyTorch the probe for vector instructions fails, and leaves scalar code.
-        env["TORCHINDUCTOR_VEC_ISA_OK"] = "1"
+        env |= bench.inductor_environment()
         command = (bench.peers_python, HERE / "functions_worker.py", threads, plugin, bench.scratch)
         with bench.worker(*command, env=env) as ask:
             # This comes first, while the process has no freed memory that it could use again.

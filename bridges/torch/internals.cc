@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 
 namespace opforge::python::torch_internals {
 namespace {
@@ -17,6 +18,7 @@ struct ThreadKeys {
 struct Facts {
   PyTypeObject *tensor_type, *parameter_type;
   PyObject* (*wrap)(TorchTensor*);
+  std::shared_ptr<void> (*find_forward_level)(uint64_t index);
   size_t handle_word;  // In a torch.Tensor. A handle is the address of a pointer to a TensorImpl.
   size_t keys_word;    // In a TensorImpl.
   uint64_t plain_keys, autocast_keys, view_keys;
@@ -42,7 +44,10 @@ uint64_t KeysOf(TorchTensor* tensor) {
   return (*reinterpret_cast<uint64_t**>(tensor))[facts.keys_word];
 }
 
-// `facts` is an opforge.torch._private.NativeFacts.
+// Traced code enters forward mode without the knowledge of torch.autograd.forward_ad.
+bool HasForwardMode() { return facts.find_forward_level(0) != nullptr; }
+
+// `given` is an opforge.torch._private.NativeFacts.
 void Connect(nb::handle given) {
   bridges::torch::Connect();
   const auto number = [&](const char* name) { return nb::cast<uint64_t>(given.attr(name)); };
@@ -52,6 +57,8 @@ void Connect(nb::handle given) {
       reinterpret_cast<PyTypeObject*>(nb::object(given.attr("parameter_type")).ptr());
   facts.wrap = reinterpret_cast<decltype(facts.wrap)>(
       FindSymbol("libtorch_python.so", "_Z16THPVariable_WrapRKN2at10TensorBaseE"));
+  facts.find_forward_level = reinterpret_cast<decltype(facts.find_forward_level)>(
+      FindSymbol("libtorch_cpu.so", "_ZN5torch8autograd14ForwardADLevel14try_get_by_idxEm"));
   facts.plain_keys = number("sample_keys");
   facts.autocast_keys = number("autocast_keys");
   facts.view_keys = number("view_keys");
@@ -79,13 +86,15 @@ bool IsPlain(nb::handle value) {
 
 ThreadState StateOfThread() {
   const auto [included, excluded] = KeysOfThread();
-  if ((included & ~facts.view_keys) != 0 || (excluded & facts.autocast_keys) != 0)
+  if ((included & ~facts.view_keys) != 0 || (excluded & facts.autocast_keys) != 0 ||
+      HasForwardMode())
     return ThreadState::kWatched;
   return excluded == 0 ? ThreadState::kPlain : ThreadState::kWithoutAutograd;
 }
 
 OPFORGE_BINDING(TorchInternals, m) {
   m.def("connect_to_torch", Connect);
+  m.def("torch_has_forward_mode", HasForwardMode);
   m.def("torch_thread_keys",
         [] { return nb::make_tuple(KeysOfThread().included, KeysOfThread().excluded); });
 }

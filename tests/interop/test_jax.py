@@ -234,3 +234,13 @@ def test_vmap_makes_one_call_where_elements_are_known_to_be_independent(lib):
         assert ("scan" in str(jax.make_jaxpr(mapped)(X))) == has_loop
         assert_array_equal(mapped(X), [function(column) for column in X.T])
         assert mapped(X[:, :0]).shape == (0, 4)
+
+
+def test_a_loop_has_a_second_derivative(lib):
+    def hessian(activation):
+        def loop(x):
+            return jax.lax.scan(lambda y, _: (activation(y), None), x, None, 2)[0].sum()
+
+        return jax.hessian(loop)(X[0])
+
+    assert_allclose(hessian(lib.swish), hessian(jax.nn.silu), atol=1e-6)

@@ -25,6 +25,13 @@ for kind in AxisType.Auto, AxisType.Explicit:
             assert "all-gather" not in function.lower(parts, weight).compile().as_text()
             for ours, theirs in zip(*map(jax.tree.leaves, (function(parts, weight), expected))):
                 np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-3)
+        for function in (
+            lambda x: jax.jvp(lambda x: norm(x, weight), (x,), (x * x,))[1],
+            jax.grad(lambda x: (jax.vmap(norm, (0, None))(x, weight) ** 3).sum()),
+            lambda x: jax.vmap(norm)(x, x.sum(1)),
+        ):
+            ours, theirs = (jax.jit(function)(array) for array in (parts, x))
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
         columns = jax.device_put(x[..., :4], jax.NamedSharding(mesh, jax.P("a", None, "b")))
         np.testing.assert_array_equal(norm(columns, weight[:4]), norm(x[..., :4], weight[:4]))
 """

@@ -83,3 +83,9 @@ def test_a_packages_function_compiles_with_no_graph_break(request, run, tmp_path
     request.getfixturevalue("opforge")("new", "my_ops", cwd=tmp_path)
     printed = run(sys.executable, "-c", PACKAGE_USER, cwd=tmp_path / "my_ops").stdout
     assert printed == "[4.0, 4.0, 4.0] [3.0, 3.0, 3.0] Tensor ndarray\n"
+
+
+def test_several_results_keep_their_names_when_compiled(lib):
+    sin_cos = opforge.traceable(lib.sin_cos)
+    cosine = torch.compile(lambda x: sin_cos(x, name="n").cosine, fullgraph=True, backend="eager")
+    assert cosine(torch.zeros(1)).item() == 1

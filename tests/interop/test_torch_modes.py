@@ -128,3 +128,34 @@ def test_gradcheck_passes_in_forward_mode(lib):
 def test_a_pytorch_that_lacks_a_private_name_is_named(python):
     script = "import torch; del torch._C._any_requires_grad; import opforge.torch"
     assert "opforge.torch does not work with PyTorch" in python(script, status=1).stderr
+
+
+def test_a_compiled_jvp_keeps_the_ops_tangent(lib):
+    def slope(activation, x):
+        return torch.func.jvp(lambda u: activation(u) + u, (x,), (torch.ones_like(x),))[1]
+
+    compiled = torch.compile(slope, backend="aot_eager", fullgraph=True)
+    assert_close(compiled(lib.swish, numbers(3)), slope(torch.nn.functional.silu, numbers(3)))
+
+
+def test_no_grad_stops_the_gradient_within_a_jvp(lib):
+    def gradient(activation):
+        def function(x):
+            with torch.no_grad():
+                y = activation(x)
+            return (y * x).sum()
+
+        x = numbers(3).requires_grad_()
+        return torch.autograd.grad(torch.func.jvp(function, (x,), (torch.ones(3),))[0], x)
+
+    assert_close(gradient(lib.swish), gradient(torch.nn.functional.silu))
+
+
+def test_a_parameter_as_an_attr_is_refused(lib):
+    with pytest.raises(RuntimeError, match="'beta' is an attr, so it cannot get a gradient"):
+        lib.swish(numbers(3), beta=torch.nn.Parameter(torch.tensor(2.0)))
+
+
+def test_an_empty_batch_has_a_gradient(lib):
+    x = numbers(0, 3).requires_grad_()
+    assert torch.autograd.grad(torch.vmap(lib.sin_cos)(x)[0].sum(), x)[0].shape == (0, 3)

@@ -27,12 +27,14 @@ def has_independent_elements(op: Op) -> bool:
     )
 
 
-def takes_whole_batch(op: Op, arguments: Sequence[Argument], axes: Sequence[int | None]) -> bool:
-    """Takes the argument of each input tensor, and the axis that is mapped, if any."""
+def takes_whole_batch(
+    op: Op, arguments: Sequence[Argument], axes: Sequence[int | None], outputs: Sequence[Argument]
+) -> bool:
+    """Takes each input tensor's argument and mapped axis, and the outputs that the call has."""
     pairs = zip(arguments, axes, strict=True)
     return (
         has_independent_elements(op)
-        and all(map(has_batch, op.outputs))
+        and all(map(has_batch, outputs))
         and all(axis is None or has_batch(argument) for argument, axis in pairs)
     )
 

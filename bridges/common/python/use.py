@@ -97,6 +97,10 @@ class Use:
         pairs = zip(self.op.inputs, self.argument_sizes, strict=True)
         return [argument for argument, size in pairs for _ in range(size)]
 
+    def output_arguments(self) -> list[Argument]:
+        pairs = zip(self.op.outputs, self.output_sizes, strict=True)
+        return [argument for argument, size in pairs for _ in range(size)]
+
     def group_inputs(self, tensors: Iterable[Any]) -> list[list[Any]]:
         return grouped(tensors, self.argument_sizes)
 

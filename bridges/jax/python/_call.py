@@ -16,8 +16,8 @@ from opforge import errors
 from opforge._bridge import DIFFERENTIABLE_TYPES, Gradient, Shape, Use, trace_gradient
 from opforge._bridge.gradient import late_gradient, stale_gradient, trace_tangents
 from opforge.jax import _results
-from opforge.jax._custom_call import ffi_call, varying_alike
-from opforge.jax._linear import Linear
+from opforge.jax._custom_call import ffi_call, primitive, varying_alike
+from opforge.jax._linear import Linear, jvp_of
 
 
 def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
@@ -57,6 +57,16 @@ def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinn
 
     function.defjvp(jvp, symbolic_zeros=True)
     return function
+
+
+def _jvp_of_bare_call(inputs: Sequence[Any], tangents: Sequence[Any], *, op: Any) -> Any:
+    """A second derivative of a loop meets calls that have lost their `custom_jvp`."""
+    shapes = tuple(result.shape for result in op.results)
+    function = _differentiable(op.use, shapes, [None] * len(inputs), op.use.op.can_reload)
+    return jvp_of(function, inputs, tangents)
+
+
+ad.primitive_jvps[primitive] = _jvp_of_bare_call
 
 
 class _Derivative:

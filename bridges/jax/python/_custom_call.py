@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src import core, dispatch, effects
+from jax._src import core, effects
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
 from opforge import errors
@@ -84,21 +84,23 @@ def _abstract_eval(*inputs: Any, op: _Call) -> tuple[list[Any], set[Any]]:
 
 def _batch(inputs: Sequence[Any], axes: Sequence[Any], *, op: _Call) -> tuple[Any, list[int]]:
     arguments = op.use.input_arguments()
-    if batches.takes_whole_batch(op.use.op, arguments, axes):
+    if batches.takes_whole_batch(op.use.op, arguments, axes, op.use.output_arguments()):
         size = next(x.shape[axis] for x, axis in zip(inputs, axes, strict=True) if axis is not None)
         whole = batches.with_batch_first(
             arguments, inputs, axes, jnp.moveaxis, lambda x: jnp.broadcast_to(x, (size, *x.shape))
         )
         wider = op.with_shapes([(size, *result.shape) for result in op.results])
-        return _primitive.bind(*whole, op=wider), [0] * len(op.results)
+        return primitive.bind(*whole, op=wider), [0] * len(op.results)
 
     def call(elements: list[Any]) -> Any:
         pairs = zip(inputs, elements, strict=True)
-        return _primitive.bind(*(whole if x is None else x for whole, x in pairs), op=op)
+        return primitive.bind(*(whole if x is None else x for whole, x in pairs), op=op)
 
     pairs = zip(inputs, axes, strict=True)
     mapped = [None if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
-    return jax.lax.map(call, mapped), [0] * len(op.results)
+    mesh_axis = _sharding.mesh_axis_of(next(x for x in mapped if x is not None), 0)
+    results = jax.lax.map(call, jax.tree.map(lambda x: _sharding.split_first_axis(x, None), mapped))
+    return [_sharding.split_first_axis(y, mesh_axis) for y in results], [0] * len(op.results)
 
 
 def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
@@ -107,7 +109,7 @@ def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
     if op.split and has_devices and not for_export and op.split.batch_spec(context.avals_in):
 
         def call(shapes: Sequence[Any], *parts: Any) -> list[Any]:
-            return list(_primitive.bind(*parts, op=op.with_shapes(shapes, may_split=False)))
+            return list(primitive.bind(*parts, op=op.with_shapes(shapes, may_split=False)))
 
         function = _sharding.partitioned(op.split, context.avals_in, op.results, call)
         return mlir.lower_fun(function)(context, *inputs)
@@ -134,7 +136,7 @@ def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
 
 def _run_alone(*inputs: Any, op: _Call) -> Any:
     with jax.disable_jit(False):
-        return jax.jit(functools.partial(_primitive.bind, op=op))(*inputs)
+        return jax.jit(functools.partial(primitive.bind, op=op))(*inputs)
 
 
 def varying_alike(inputs: Sequence[Any]) -> Sequence[Any]:
@@ -143,12 +145,12 @@ def varying_alike(inputs: Sequence[Any]) -> Sequence[Any]:
     return list(insert(*inputs))
 
 
-_primitive = Primitive(_handler.TARGET)
-_primitive.multiple_results = True
-_primitive.def_impl(_run_alone)
-_primitive.def_effectful_abstract_eval(_abstract_eval)
-batching.primitive_batchers[_primitive] = _batch
-mlir.register_lowering(_primitive, _lower)
+primitive = Primitive(_handler.TARGET)
+primitive.multiple_results = True
+primitive.def_impl(_run_alone)
+primitive.def_effectful_abstract_eval(_abstract_eval)
+batching.primitive_batchers[primitive] = _batch
+mlir.register_lowering(primitive, _lower)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -158,11 +160,11 @@ def ffi_call(use: Use, shapes: tuple[Any, ...], is_pinned: bool = False) -> Any:
     Compiled code runs the newest version of the op. A pinned call fails instead after a reload.
     """
     call = _Call(use, shapes, is_pinned)
-    if call.split and jax.device_count() > 1:
-        dispatch.prim_requires_devices_during_lowering.add(_primitive)
+    if call.split:
+        _sharding.need_devices(primitive)
 
     def run(*inputs: Any) -> list[Any]:
-        return list(_primitive.bind(*inputs, op=call))
+        return list(primitive.bind(*inputs, op=call))
 
     run.__name__ = run.__qualname__ = use.op.function
     return jax.jit(run, inline=True)

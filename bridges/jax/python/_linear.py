@@ -4,6 +4,7 @@ That gives an op its forward rule and its gradient at once. A `custom_vjp` has n
 JAX cannot transpose the steps of a forward rule.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import jax.numpy as jnp
 from jax._src.core import unmapped_aval
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
+from opforge.jax import _sharding
 
 Map = Callable[[Sequence[Any], Sequence[Any]], Sequence[Any]]
 
@@ -25,6 +27,7 @@ class Linear(NamedTuple):
     results: tuple[Any, ...]  # The types of what `forward` gives.
 
     def __call__(self, *arrays: Any) -> list[Any]:
+        _sharding.need_devices(_primitive)
         return list(_primitive.bind(*arrays, linear=self))
 
     def __repr__(self) -> str:
@@ -35,14 +38,19 @@ def _evaluate(*arrays: Any, linear: Linear) -> list[Any]:
     return list(linear.forward(arrays[: linear.num_saved], arrays[linear.num_saved :]))
 
 
-def _jvp(arrays: Sequence[Any], tangents: Sequence[Any], *, linear: Linear) -> Any:
+def jvp_of(function: Callable[..., Any], arrays: Sequence[Any], tangents: Sequence[Any]) -> Any:
+    """The JVP rule of a primitive that computes what `function` does."""
     moving = [i for i, tangent in enumerate(tangents) if type(tangent) is not ad.Zero]
 
     def evaluate(*moved: Any) -> list[Any]:
         given = dict(enumerate(arrays)) | dict(zip(moving, moved, strict=True))
-        return _evaluate(*given.values(), linear=linear)
+        return list(function(*given.values()))
 
     return jax.jvp(evaluate, [arrays[i] for i in moving], [tangents[i] for i in moving])
+
+
+def _jvp(arrays: Sequence[Any], tangents: Sequence[Any], *, linear: Linear) -> Any:
+    return jvp_of(functools.partial(_evaluate, linear=linear), arrays, tangents)
 
 
 def _transpose(arriving: Sequence[Any], *arrays: Any, linear: Linear) -> list[Any]:
@@ -56,17 +64,19 @@ def _transpose(arriving: Sequence[Any], *arrays: Any, linear: Linear) -> list[An
 
 def _batch(arrays: Sequence[Any], axes: Sequence[Any], *, linear: Linear) -> Any:
     pairs = list(zip(arrays, axes, strict=True))
-    size = next(x.shape[axis] for x, axis in pairs if axis is not None)
+    first, first_axis = next(pair for pair in pairs if pair[1] is not None)
+    size, mesh_axis = first.shape[first_axis], _sharding.mesh_axis_of(first, first_axis)
     saved, saved_axes = arrays[: linear.num_saved], list(axes[: linear.num_saved])
     inputs = [
         jnp.broadcast_to(x, (size, *x.shape)) if axis is None else jnp.moveaxis(x, axis, 0)
         for x, axis in pairs[linear.num_saved :]
     ]
+    inputs = [_sharding.split_first_axis(x, mesh_axis) for x in inputs]
 
     def mapped(function: Map) -> Map:
         return lambda saved, inputs: jax.vmap(function, (saved_axes, 0))(list(saved), inputs)
 
-    results = tuple(unmapped_aval(size, 0, result) for result in linear.results)
+    results = tuple(unmapped_aval(size, 0, result, mesh_axis) for result in linear.results)
     whole = Linear(mapped(linear.forward), mapped(linear.transpose), linear.num_saved, results)
     return whole(*saved, *inputs), [0] * len(results)
 

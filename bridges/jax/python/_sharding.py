@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
+from jax._src import dispatch
 from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 from opforge._bridge import Use, batching
@@ -23,8 +24,7 @@ class Split(NamedTuple):
         first = next(filter(batching.has_batch, arguments), None)
         if first is None or not batching.has_independent_elements(use.op):
             return None
-        pairs = zip(use.op.outputs, use.output_sizes, strict=True)
-        outputs = tuple(batching.has_batch(output) for output, size in pairs for _ in range(size))
+        outputs = tuple(map(batching.has_batch, use.output_arguments()))
         return Split(tuple(map(batching.has_batch, arguments)), outputs, first.dims.count(","))
 
     def batch_spec(self, inputs: Sequence[Any]) -> tuple[Any, ...]:
@@ -75,3 +75,21 @@ def partitioned(
         sharding_rule=_rule(split, inputs, results),
     )
     return function
+
+
+def mesh_axis_of(x: Any, axis: int) -> Any:
+    """The explicit axis of the mesh along which this axis of an array is split, or None."""
+    return (*jax.typeof(x).sharding.spec, *[None] * x.ndim)[axis]
+
+
+def split_first_axis(x: Any, mesh_axis: Any) -> Any:
+    """Reshards the first axis along an explicit axis of the mesh, or with None gathers it."""
+    if mesh_axis_of(x, 0) == mesh_axis:
+        return x
+    return jax.sharding.reshard(x, PartitionSpec(mesh_axis, *jax.typeof(x).sharding.spec[1:]))
+
+
+def need_devices(primitive: Any) -> None:
+    """Lets the primitive's lowering, which may split a call, see the program's devices."""
+    if jax.device_count() > 1:
+        dispatch.prim_requires_devices_during_lowering.add(primitive)

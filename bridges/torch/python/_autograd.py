@@ -24,7 +24,7 @@ _library.listeners.append(_plans.clear)
 
 
 def needs_recording(args: Sequence[Any]) -> bool:
-    return _private.has_forward_mode() or (
+    return _core.torch_has_forward_mode() or (
         torch.is_grad_enabled() and _private.any_requires_grad(*args)
     )
 
@@ -32,10 +32,11 @@ def needs_recording(args: Sequence[Any]) -> bool:
 class _Call:
     """One call from the dispatcher. `keys` is None if only autograd is to see it."""
 
-    __slots__ = ("args", "keys", "moves", "output_sizes")
+    __slots__ = ("args", "is_grad_enabled", "keys", "moves", "output_sizes")
 
     def __init__(self, args: tuple[Any, ...], keys: Any, moves: list[bool]) -> None:
         self.args = args
+        self.is_grad_enabled = torch.is_grad_enabled()
         self.keys = keys
         self.moves = moves  # In forward mode, whether each input has a tangent.
         self.output_sizes: Any = None
@@ -80,7 +81,7 @@ class Recorder:
         if not operator.has_plain_inputs:
             pairs = zip(operator.op.inputs, inputs, strict=False)
             inputs = [tensor for argument, arg in pairs for tensor in argument.group(arg)]
-        moves = list(map(_tangents.has_tangent, inputs)) if _private.has_forward_mode() else []
+        moves = list(map(_tangents.has_tangent, inputs)) if _core.torch_has_forward_mode() else []
         if operator.op.has_mutable_inputs:
             if any(moves) or (torch.is_grad_enabled() and _private.any_requires_grad(*inputs)):
                 _mutation.refuse_recording(operator.op, args)
@@ -103,7 +104,7 @@ class Recorder:
         if call.keys is None:
             result = operator.run(*args)
         else:
-            with _private.seen_by_outer_transforms():
+            with _private.seen_by_outer_transforms(call.is_grad_enabled):
                 result = _private.redispatch(operator.overload, call.keys, args)
         outputs = tuple(operator.op.flatten(result))
         call.output_sizes = _sizes_of(result, len(operator.op.outputs))

@@ -1,14 +1,16 @@
-"""Python numbers in the place of scalar tensors, as in `torch.add(x, 2)`."""
+"""Python numbers in the place of scalar tensors, as in `torch.add(x, 2)`, and the reverse."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
-from opforge import errors
+from opforge import _core, errors
 from opforge._bridge import Op
 from opforge.torch import _schema
-from opforge.torch._errors import translated
+from opforge.torch._errors import OpError, translated
+from opforge.torch._private import untraced
+from torch.autograd.forward_ad import unpack_dual
 
 _EXAMPLES = {torch.SymInt: 0, torch.SymFloat: 0.0, torch.SymBool: False}
 _NUMBERS = (int, float, complex, np.number, np.bool_, *_EXAMPLES)
@@ -42,6 +44,31 @@ def accepting_numbers(
         return call(*inputs[: len(args)], *args[count:], **{**kwargs, **named})
 
     return convert_and_call
+
+
+def refusing_learned_attrs(op: Op, call: Callable[..., Any]) -> Callable[..., Any]:
+    """The dispatcher would take the number out of a tensor, and lose its gradient with no word."""
+    first = len(op.declared_inputs)
+    places = [
+        (i, a.python_name) for i, a in enumerate(op.attrs, first) if a.kind in ("float", "double")
+    ]
+
+    def check_and_call(*args: Any, **kwargs: Any) -> Any:
+        for index, name in places:
+            value = args[index] if index < len(args) else kwargs.get(name)
+            if isinstance(value, torch.Tensor) and _has_derivative(value):
+                raise OpError(
+                    f"{op.function}(): '{name}' is an attr, so it cannot get a gradient. Pass a "
+                    "number, or make it an input of the op."
+                )
+        return call(*args, **kwargs)
+
+    return untraced(check_and_call) if places else call
+
+
+def _has_derivative(tensor: torch.Tensor) -> bool:
+    moves = _core.torch_has_forward_mode() and unpack_dual(tensor, level=0).tangent is not None
+    return moves or (tensor.requires_grad and torch.is_grad_enabled())
 
 
 def _converted(op: Op, inputs: list[Any]) -> list[Any]:

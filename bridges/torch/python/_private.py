@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import torch
 from opforge import _core, errors
-from torch.autograd import forward_ad
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -65,10 +64,7 @@ try:
     # The keys of a CPU call in which only autograd takes an interest.
     PLAIN_KEYS = _key_bits(_C.DispatchKey.CPU) | _key_bits(_C.DispatchKey.AutogradCPU)
     # Each is a module's variables, a name, and its value while nothing has to see every call.
-    FLAGS = (
-        (vars(forward_ad), "_current_level", -1),
-        (vars(torch.autograd.profiler), "_is_profiler_enabled", False),
-    )
+    FLAGS = ((vars(torch.autograd.profiler), "_is_profiler_enabled", False),)
     for _variables, _name, _ in FLAGS:
         _variables[_name]
     _connect()
@@ -98,23 +94,19 @@ def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
 
 
 @contextmanager
-def seen_by_outer_transforms() -> Iterator[None]:
+def seen_by_outer_transforms(was_grad_enabled: bool) -> Iterator[None]:
     """For a Function's `forward`, in which PyTorch has turned both kinds of autograd off.
 
     Each level of torch.func must see the call for itself, or its derivative would be zero.
     """
     has_levels = _has_transforms()
-    with torch.set_grad_enabled(has_levels), _set_fwd_grad_enabled(has_levels):
+    with torch.set_grad_enabled(has_levels and was_grad_enabled), _set_fwd_grad_enabled(has_levels):
         yield
 
 
 def with_forward_mode() -> Any:
     """For a Function's `jvp`, in which PyTorch has turned forward mode off for outer levels too."""
     return _set_fwd_grad_enabled(True)
-
-
-def has_forward_mode() -> bool:
-    return bool(forward_ad._current_level >= 0)
 
 
 def is_in_backward_pass() -> bool:

@@ -77,6 +77,7 @@ class PyTorch(Bridge):
         recorder = Recorder(self, operator, self._define_gradient(name, operator))
 
         def wrap(call: Callable[..., Any]) -> Any:
+            call = _numbers.refusing_learned_attrs(op, call)
             if _numbers.may_take_numbers(op):
                 call = untraced(_numbers.accepting_numbers(op, lambda: operator.op, call))
             if not _shortcut.suits(op):

@@ -13,7 +13,7 @@ from torch.autograd.forward_ad import unpack_dual
 
 
 def has_tangent(tensor: torch.Tensor) -> bool:
-    return unpack_dual(tensor).tangent is not None
+    return unpack_dual(tensor, level=0).tangent is not None
 
 
 def run(
@@ -28,7 +28,7 @@ def run(
     devices = [str(_cuda.device_of(tensors))] * len(tensors[count:])
     # The steps must not move with this level, but they do with any level outside it.
     with _private.with_forward_mode():
-        given = [unpack_dual(tensor).primal for tensor in tensors] + list(tangents)
+        given = [unpack_dual(tensor, level=0).primal for tensor in tensors] + list(tangents)
         results = run_steps(bridge, rule, given, devices)
     return tuple(
         torch.zeros_like(output)

@@ -49,6 +49,9 @@ def _for_no_elements(operator: Operator, args: Sequence[Any], axes: Sequence[Any
         torch.empty(0, *(size or 0 for size in shape or ()), dtype=_schema.DTYPES[t], device=device)
         for shape, t in zip(use.infer(shapes)[:count], use.output_types, strict=False)
     ]
+    # Each input then gets zeros as its gradient.
+    link = sum(tensor.sum() for tensor in tensors if tensor.is_floating_point())
+    results = [(y + link).to(y.dtype) if y.is_floating_point() else y for y in results]
     result = use.pack(results, in_place=True)
     return tuple(result) if isinstance(result, tuple) else result
 
@@ -75,7 +78,10 @@ def rule(operator: Operator) -> Rule:
         has_mapped_attr = any(axis is not None for axis in given_axes[count:]) and any(
             axis is not None for axis in tree_leaves(given_axes[count:])
         )
-        if not has_mapped_attr and batching.takes_whole_batch(op, arguments, axes):
+        outputs = op.outputs
+        if not has_mapped_attr and any(output.is_list for output in outputs):
+            outputs = operator.use(args)[0].output_arguments()
+        if not has_mapped_attr and batching.takes_whole_batch(op, arguments, axes, outputs):
             whole = iter(
                 batching.with_batch_first(
                     arguments,

@@ -118,9 +118,9 @@ def fake(values: list[Any], sizes: Any, text: str, *attrs: Any) -> list[Any]:
 class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, call: tuple[Any, ...], *values: Any) -> tuple[Any, ...]:
-        ctx.overload, keys, ctx.rest = call
+        ctx.overload, keys, ctx.rest, is_grad_enabled = call
         ctx.save_for_backward(*values)
-        with _private.seen_by_outer_transforms():
+        with _private.seen_by_outer_transforms(is_grad_enabled):
             return tuple(_private.redispatch(ctx.overload, keys, (list(values), *ctx.rest)))
 
     @staticmethod
@@ -140,6 +140,6 @@ def autograd_kernel(overload: Any) -> Callable[..., Any]:
         if not needs_recording(values):
             return _private.redispatch(overload, keys, (values, *rest))
         with _private.enable_single_level_autograd_function():
-            return list(apply((overload, keys, rest), *values))
+            return list(apply((overload, keys, rest, torch.is_grad_enabled()), *values))
 
     return kernel

@@ -52,16 +52,20 @@ def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
     # The compiler looks up an attribute of a module for real, and does not trace how.
     lookup: Any = types.ModuleType(name)
 
-    def find_operator(attribute: str) -> Any:
-        if attribute != "operator":
-            raise AttributeError(attribute)
-        return _bridge("torch").function(library._find_op(name).name)
+    def find(attribute: str) -> Any:
+        if attribute == "operator":
+            return _bridge("torch").function(library._find_op(name).name)
+        if attribute == "tuple_type":
+            return function._wrapper.layout().in_place_tuple_type
+        raise AttributeError(attribute)
 
     def call(*args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")
         if torch is not None and torch.compiler.is_dynamo_compiling():
-            return lookup.operator(*args, **kwargs)
+            kwargs.pop("name", None)
+            result = lookup.operator(*args, **kwargs)
+            return lookup.tuple_type(*result) if isinstance(result, tuple) else result
         return function(*args, **kwargs)
 
-    lookup.__getattr__ = find_operator
+    lookup.__getattr__ = find
     return functools.update_wrapper(call, function, ("__name__", "__qualname__", "__doc__"), ())

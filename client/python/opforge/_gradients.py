@@ -108,6 +108,10 @@ class _Override:
             within(self._graph, scope, device),
             _context.entered(_context.current()._replace(seed=seed)),
         ):
+            # Several outputs may get the same gradient, so those of new values are made distinct.
+            for i in range(len(arriving) - len(changed), len(arriving)):
+                if arriving[i] is not None:
+                    arriving[i] = self._graph._add("Identity", [[arriving[i]]], {}).outputs[0]
             result = self._function(declared, *arriving)
         what = f"What the gradient function of {operation.type} returns"
         results = checked_tensors(self._graph, result, what, or_none=True)

@@ -40,7 +40,9 @@ def test_inputs_may_be_variables_arrays_or_lists(conformance_plugin):
     with pytest.raises(TypeError, match="int32"):
         swish(tf.constant([1]))
     for other in tf.ragged.constant([[1.0], []]), tf.constant([1], tf.qint8):
-        with pytest.raises(TypeError, match="input 'x' takes a dense tensor of float32 or float64"):
+        with pytest.raises(
+            TypeError, match=r"input 'x' takes a dense tensor of .*float32 or float64"
+        ):
             swish(other)
 
 
