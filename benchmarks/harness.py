@@ -62,6 +62,8 @@ class Bench:
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
             # With conda's PyTorch the probe for vector instructions fails, and leaves scalar code.
             "TORCHINDUCTOR_VEC_ISA_OK": "1",
+            # The probe fails because that code is not linked to the vector library that it calls.
+            "LD_PRELOAD": str(Path(self.peers_python).parents[1] / "lib" / "libsleef.so"),
         }
 
     def run(self, *command: Word, env: Environment = None) -> str:

@@ -33,7 +33,8 @@ def quantize(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def float_linear(weight: Tensor) -> Linear:
-    return lambda x: torch.nn.functional.linear(x, weight)
+    op = load_ops().linear
+    return lambda x: op(x, weight)
 
 
 def int4_linear(weight: Tensor) -> Linear:

@@ -114,3 +114,15 @@ def test_the_command_calls_and_describes_the_ops(request, plugin, call):
     assert (total["optional"], total["mutable"], total["strided"]) == (False, True, True)
     assert (ops["DropHalf"]["random"], ops["Affine"]["random"]) == (True, False)
     assert "the new value of total" in command("inspect", plugin).stdout
+
+
+def test_a_file_of_format_2_gives_its_values(lib, root):
+    with opforge.Session(
+        opforge.load_graph(root / "tests/frozen/golden/v2/arguments.pb")
+    ) as session:
+        shifted, written, doubles, narrow = session.run(
+            ["shifted:0", "written:0", "doubles:0", "narrow:0"]
+        )
+        assert set(session.run("dropped:0").flat) <= {0, 2}
+    assert_array_equal([shifted, written], [X + X[1], [X[1], X[1]]])
+    assert (doubles.tolist(), narrow.tolist()) == ([1 / 3, 1e-300, 2], [0.5, 448])

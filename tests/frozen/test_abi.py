@@ -45,6 +45,12 @@ def test_nothing_of_the_first_abi_has_moved(facts, v1, dist):
     assert promised - facts(dist / "include") == set()
 
 
+def test_nothing_of_level_2_has_moved(facts, v1, dist):
+    promised = facts(v1.with_name("v2") / "include")
+    assert "OF_FLOAT8_E4M3FN = 25" in promised
+    assert promised - facts(dist / "include") == set()
+
+
 def test_the_first_releases_files_are_unedited(v1, root):
     files = sorted(x for x in [*v1.rglob("*"), *root.glob("tests/files/fixtures/*")] if x.is_file())
     assert hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest() == DIGEST
