@@ -9,6 +9,9 @@ namespace {
 
 using bridges::torch::FindSymbol;
 
+// PyTorch asserts that a TensorImpl is no larger.
+constexpr size_t kMostImplWords = 26;
+
 // The dispatch keys that a thread has turned on, and off. Each bit that is set differs from its
 // default.
 struct ThreadKeys {
@@ -36,7 +39,7 @@ size_t FindWord(const void* object, size_t words, uint64_t value, const char* wh
   const auto* begin = static_cast<const uint64_t*>(object);
   const size_t index = std::find(begin, begin + words, value) - begin;
   if (index == words)
-    Refuse("UnimplementedError", "This PyTorch does not keep ", what, " where OpForge looks.");
+    Refuse("UnimplementedError", "This PyTorch does not keep ", what, " where OpForge looks");
   return index;
 }
 
@@ -63,8 +66,8 @@ void Connect(nb::handle given) {
   facts.autocast_keys = number("autocast_keys");
   facts.view_keys = number("view_keys");
   facts.handle_word = FindWord(sample.ptr(), 4, number("sample_address"), "a tensor's handle");
-  facts.keys_word = FindWord(*reinterpret_cast<void**>(Unwrap(sample)), 22, facts.plain_keys,
-                             "a tensor's dispatch keys");
+  facts.keys_word = FindWord(*reinterpret_cast<void**>(Unwrap(sample)), kMostImplWords,
+                             facts.plain_keys, "a tensor's dispatch keys");
 }
 
 }  // namespace
