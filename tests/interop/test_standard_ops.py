@@ -69,6 +69,8 @@ def test_an_op_matches_tensorflow(op):
 def test_arguments_attrs_and_defaults_are_tensorflows(opforge):
     for ours in json.loads(opforge("inspect", "--standard", "--json").stdout)["ops"]:
         name = ours["name"]
+        if name.startswith("OpForge>"):
+            continue  # TensorFlow has no such op.
         theirs = op_def_registry.get(name)
         assert [x["name"] for x in ours["inputs"]] == [x.name for x in theirs.input_arg], name
         assert [x["name"] for x in ours["outputs"]] == [x.name for x in theirs.output_arg], name

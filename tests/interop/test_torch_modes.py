@@ -29,20 +29,21 @@ class Watcher(TorchDispatchMode):
 
 def test_modes_tracers_and_the_profiler_see_a_call_that_could_take_the_shortcut(lib):
     x = numbers(3)
-    expected = lib.cube(x)
+    lib.cube(x)
     with Watcher() as watcher:
         lib.cube(x)
     assert watcher.ours == [lib.cube]
     assert lib.cube in [node.target for node in make_fx(lambda x: lib.cube(x))(x).graph.nodes]
-    assert_close(torch.jit.trace(lambda x: lib.cube(x), 0 * x)(x), expected)
     with torch.profiler.profile() as profile:
         lib.cube(x)
     assert "opforge::cube" in [event.name for event in profile.events()]
 
 
-def test_torchscript_compiles_a_call(lib):
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no TorchScript")
+def test_torchscript_compiles_and_traces_a_call(lib):
     unit = torch.jit.CompilationUnit("def f(x):\n    return torch.ops.opforge.cube(x)\n")
     assert unit.f(torch.tensor([2.0])).item() == 8
+    assert torch.jit.trace(lambda x: lib.cube(x), torch.zeros(1))(torch.tensor([2.0])).item() == 8
 
 
 def test_a_subclass_keeps_its_class(lib):

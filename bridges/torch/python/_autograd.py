@@ -63,8 +63,8 @@ class Recorder:
         members = {name: staticmethod(method) for name, method in methods.items()}
         members["backward"] = staticmethod(self._backward)
         name = self._operator.op.name.rpartition(">")[2]
-        function = type(name, (torch.autograd.Function,), members)
-        apply: Callable[..., Any] = _private.apply_below_dispatcher(function)
+        function: Any = type(name, (_private.Function,), members)
+        apply: Callable[..., Any] = function.apply
         return apply
 
     def _dispatched(self, keys: Any, args: tuple[Any, ...]) -> Any:

@@ -52,11 +52,13 @@ try:
     from torch._library.simple_registry import singleton as _registry
     from torch._subclasses.fake_tensor import is_fake
     from torch.autograd.forward_ad import _set_fwd_grad_enabled
+    from torch.autograd.function import _SingleLevelFunction
     from torch.jit._builtins import _register_builtin
     from torch.utils._python_dispatch import _disable_current_modes
     from torch.utils._pytree import tree_leaves, tree_map
 
     check = torch._check
+    _key_of_function = torch.autograd.Function._compiled_autograd_key
     any_requires_grad = _C._any_requires_grad
     _below_autograd, _after_autograd = _C._AutoDispatchBelowAutograd, _C._after_autograd_keyset
     _has_transforms, _graph_task = _C._are_functorch_transforms_active, _C._current_graph_task_id
@@ -71,7 +73,7 @@ try:
 except (ImportError, AttributeError, KeyError, errors.Error) as _error:
     raise ImportError(
         f"opforge.torch does not work with PyTorch {torch.__version__}: {_error}. "
-        "It is tested with 2.10 to 2.13."
+        "It is tested with 2.10 to 2.16."
     ) from _error
 
 __all__ = ["enable_single_level_autograd_function", "is_fake", "tree_leaves", "tree_map"]
@@ -113,9 +115,10 @@ def is_in_backward_pass() -> bool:
     return bool(_graph_task() != -1)
 
 
-def apply_below_dispatcher(function: type) -> Any:
-    """`Function.apply` is for calls from above the dispatcher, and would dispatch again."""
-    return super(torch.autograd.Function, function).apply
+class Function(_SingleLevelFunction):  # type: ignore[misc]
+    """For a kernel. The `apply` of `torch.autograd.Function` would dispatch the call again."""
+
+    _compiled_autograd_key = staticmethod(_key_of_function)
 
 
 class _Ordered(EffectHolder):  # type: ignore[misc]

@@ -115,7 +115,7 @@ def fake(values: list[Any], sizes: Any, text: str, *attrs: Any) -> list[Any]:
     ]
 
 
-class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
+class _WholeGradient(_private.Function):
     @staticmethod
     def forward(ctx: Any, call: tuple[Any, ...], *values: Any) -> tuple[Any, ...]:
         ctx.overload, keys, ctx.rest, is_grad_enabled = call
@@ -134,7 +134,7 @@ class _WholeGradient(torch.autograd.Function):  # type: ignore[misc]
 
 def autograd_kernel(overload: Any) -> Callable[..., Any]:
     """Takes the dispatch keys, and then the operator's arguments."""
-    apply = _private.apply_below_dispatcher(_WholeGradient)
+    apply = _WholeGradient.apply
 
     def kernel(keys: Any, values: list[Any], *rest: Any) -> Any:
         if not needs_recording(values):

@@ -25,7 +25,7 @@ void* FindSymbol(const char* library, const char* name) {
     throw Error(errors::FailedPrecondition("This process has not loaded PyTorch's ", library, "."));
   if (void* symbol = dlsym(handle, name)) return symbol;
   throw Error(errors::Unimplemented("This PyTorch's ", library, " lacks ", name,
-                                    ". OpForge is tested with PyTorch 2.10 to 2.13."));
+                                    ". OpForge is tested with PyTorch 2.10 to 2.16."));
 }
 
 void Connect() {
