@@ -21,7 +21,7 @@ def measure_writes(bench: Bench, env: dict[str, str]) -> None:
 
 
 def measure_generation(bench: Bench, env: dict[str, str]) -> None:
-    printed = bench.run(bench.peers_python, EXAMPLE / "generate.py", "--compile", env=env)
+    printed = bench.run(bench.peers_python, EXAMPLE / "complete.py", "--compile", env=env)
     found = map(float, re.findall(r"([\d.]+) tokens a second", printed))
     eager, ours, int4, compiled, ours_compiled = found
     speeds = {"OpForge": ours, "OpForge, int4": int4, "PyTorch": eager}

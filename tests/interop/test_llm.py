@@ -54,6 +54,6 @@ def test_a_pretrained_model_writes_the_same_text(run, root):
         huggingface_hub.hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "config.json")
     except OSError as error:
         pytest.skip(f"the model hub cannot be reached: {error}")
-    printed = run(sys.executable, "examples/llm/generate.py", cwd=root).stdout
+    printed = run(sys.executable, "examples/llm/complete.py", cwd=root).stdout
     assert printed.count("tokens a second") == 3
     assert "In float, each wrote: " in printed
