@@ -40,8 +40,8 @@ detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
     return made;
   }();
   OF_Kernel* kernel = nullptr;
-  ThrowIfFailed(
-      OF_FindKernel(cache, op.handle(), detail::AbiSignature(use, use.device), /*create=*/1, &kernel));
+  ThrowIfFailed(OF_FindKernel(cache, op.handle(), detail::AbiSignature(use, use.device),
+                              /*create=*/1, &kernel));
   return detail::KernelHandle(kernel);
 }
 

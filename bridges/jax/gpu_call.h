@@ -12,9 +12,12 @@ namespace opforge::bridges::jax {
 class GpuCall {
  public:
   explicit GpuCall(const XLA_FFI_CallFrame& call) {
-    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, call.ctx, nullptr};
-    XLA_FFI_DeviceOrdinal_Get_Args ordinal = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, nullptr, call.ctx, 0};
-    if (call.api->XLA_FFI_Stream_Get(&stream) != nullptr || call.api->XLA_FFI_DeviceOrdinal_Get(&ordinal) != nullptr)
+    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, call.ctx,
+                                      nullptr};
+    XLA_FFI_DeviceOrdinal_Get_Args ordinal = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, nullptr,
+                                              call.ctx, 0};
+    if (call.api->XLA_FFI_Stream_Get(&stream) != nullptr ||
+        call.api->XLA_FFI_DeviceOrdinal_Get(&ordinal) != nullptr)
       Refuse("XLA does not give the call's GPU and stream");
     ThrowIfFailed(OF_FindDevice(ToAbi(StrCat("GPU:", ordinal.device_ordinal)), &device_));
     stream_ = stream.stream;
@@ -22,8 +25,8 @@ class GpuCall {
 
   OF_Device* device() const { return device_; }
 
-  // Takes the inputs and then the outputs, none of which has a buffer yet. Many ops that were written
-  // for TensorFlow launch on the default stream, so the two streams wait for each other.
+  // Takes the inputs and then the outputs, none of which has a buffer yet. Many ops that were
+  // written for TensorFlow launch on the default stream, so the two streams wait for each other.
   void Run(const FrameKernel& kernel, OF_Tensor* tensors) const {
     const OF_Node& node = kernel.node();
     // The count never drops to 1, so no kernel takes the memory for its own.
@@ -31,7 +34,8 @@ class GpuCall {
     for (int i = 0; i < node.num_inputs + node.num_outputs; ++i) tensors[i].buffer = &memory;
     void* const standard = reinterpret_cast<void*>(1);  // CUDA's handle for the default stream.
     ThrowIfFailed(OF_StreamWaitFor(device_, standard, stream_));
-    const Status status = Status::Adopt(Guard([&] { return kernel.RunInto(tensors, tensors + node.num_inputs, stream_), OkStatus(); }));
+    const Status status = Status::Adopt(Guard(
+        [&] { return kernel.RunInto(tensors, tensors + node.num_inputs, stream_), OkStatus(); }));
     ThrowIfFailed(OF_StreamWaitFor(device_, stream_, standard));
     if (!status.ok()) throw Error(status);
   }

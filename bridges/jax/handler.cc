@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
-#include <map>
 
 #include "bridges/common/kernel.h"
 #include "bridges/jax/description.h"
+#include "bridges/jax/gpu_call.h"
 #include "opforge/base/foreign_types.h"
 #include "opforge/base/short_array.h"
 #include "xla/ffi/api/c_api.h"
-#include "bridges/jax/gpu_call.h"
 
 namespace opforge::bridges::jax {
 namespace {
@@ -65,7 +65,8 @@ struct Target {
   uint64_t generation;  // The version of the op whose gradient the program contains, or 0.
 };
 
-void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs, const GpuCall* gpu) {
+void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& outputs,
+         const GpuCall* gpu) {
   const FrameKernel& kernel = target.kernel->Current();
   const OF_Node& node = kernel.node();
   if (target.generation != 0 && target.generation != kernel.generation()) {
@@ -200,7 +201,8 @@ std::atomic<size_t> num_slots_taken = 0;
   return Handle(call, [call, &slot = slots[index]] {
     if (slot.kernel.load(std::memory_order_acquire) == nullptr)
       slot.kernel = &descriptions.Find(slot.words);
-    Run({slot.kernel.load(std::memory_order_acquire), slot.generation}, call->args, call->rets, nullptr);
+    Run({slot.kernel.load(std::memory_order_acquire), slot.generation}, call->args, call->rets,
+        nullptr);
   });
 }
 

@@ -121,7 +121,8 @@ class CallersOutputs final : public host::OutputProvider {
 
 bool AsksOnlyForOutputs(const OF_CallOptions& options) {
   return options.struct_size == sizeof(options) && options.has_outputs != 0 &&
-         options.run_tasks == nullptr && options.num_threads == 0 && options.flags == 0 && options.stream == nullptr && options.allocate_temp == nullptr;
+         options.run_tasks == nullptr && options.num_threads == 0 && options.flags == 0 &&
+         options.stream == nullptr && options.allocate_temp == nullptr;
 }
 
 // Gives a handle on what `get(node, device, &kernel)` gives, unless that is null.

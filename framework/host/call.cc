@@ -225,7 +225,8 @@ Status Call::AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu,
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(offered.allocate(offered.user, &made.abi())));
     new (tensor) Tensor(std::move(made));
   } else {
-    OPFORGE_RETURN_IF_ERROR(AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor));
+    OPFORGE_RETURN_IF_ERROR(
+        AllocateTensorOn(on_cpu ? nullptr : queue_.device, queue_, dtype, shape, tensor));
   }
   return ZeroIfNeeded(tensor);
 }

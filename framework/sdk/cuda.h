@@ -33,7 +33,7 @@
 #define OPFORGE_CUBLAS(function)                                                               \
   ([] {                                                                                        \
     static void* const found = ::opforge::cuda::detail::FindInCublas(OPFORGE_SPELL(function)); \
-    return reinterpret_cast<decltype(::opforge::cuda::detail::Exported(&function))>(found);                                       \
+    return reinterpret_cast<decltype(::opforge::cuda::detail::Exported(&function))>(found);    \
   }())
 #define OPFORGE_SPELL(expanded) #expanded
 
@@ -52,8 +52,8 @@ using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation
 using Single = GemmEx<const void*, void*>;
 using Batched = GemmEx<const void* const*, void* const*, int>;
 using Stride = long long;  // NOLINT(google-runtime-int): cuBLAS has this very type.
-using StridedBatched = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
-                                      int, const void*, const void*, cudaDataType, int, Stride,
+using StridedBatched = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int,
+                                      int, int, const void*, const void*, cudaDataType, int, Stride,
                                       const void*, cudaDataType, int, Stride, const void*, void*,
                                       cudaDataType, int, Stride, int, cublasComputeType_t,
                                       cublasGemmAlgo_t);
@@ -77,8 +77,9 @@ inline void* FindInCublas(const char* function) {
         if (void* opened = dlopen(file, RTLD_NOW | RTLD_LOCAL | mode)) return opened;
       }
     }
-    throw Error(errors::FailedPrecondition("cannot use cuBLAS: ", dlerror(),
-                                           ". Install cuBLAS 12 or 13, or add its folder to LD_LIBRARY_PATH"));
+    throw Error(errors::FailedPrecondition(
+        "cannot use cuBLAS: ", dlerror(),
+        ". Install cuBLAS 12 or 13, or add its folder to LD_LIBRARY_PATH"));
   }();
   if (void* found = dlsym(library, function)) return found;
   throw Error(errors::FailedPrecondition("cannot use cuBLAS: ", dlerror()));

@@ -49,7 +49,10 @@ def test_a_cuda_source_with_no_toolkit_says_what_to_do(opforge, tmp_path):
 
 def test_a_cuda_home_that_is_unusable_is_an_error(opforge, tmp_path):
     build = ["build", SOURCES / "total.cu.cc", "-o", tmp_path / "a.so"]
-    assert f"CUDA_HOME is {tmp_path}, but" in opforge(*build, status=1, env={"CUDA_HOME": tmp_path}).stderr
+    assert (
+        f"CUDA_HOME is {tmp_path}, but"
+        in opforge(*build, status=1, env={"CUDA_HOME": tmp_path}).stderr
+    )
 
 
 @pytest.mark.parametrize(

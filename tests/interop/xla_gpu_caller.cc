@@ -17,8 +17,10 @@ Place& PlaceOf(XLA_FFI_ExecutionContext* context) { return *reinterpret_cast<Pla
 }  // namespace
 
 // Gives whether it has succeeded.
-extern "C" [[gnu::visibility("default")]] bool CallOnGpu(XLA_FFI_Handler* handler, int64_t* description,
-    size_t words, void* x, void* y, int64_t count, void* stream, int32_t ordinal) {
+extern "C" [[gnu::visibility("default")]] bool CallOnGpu(XLA_FFI_Handler* handler,
+                                                         int64_t* description, size_t words,
+                                                         void* x, void* y, int64_t count,
+                                                         void* stream, int32_t ordinal) {
   XLA_FFI_Api api = {};
   api.XLA_FFI_Stream_Get = [](XLA_FFI_Stream_Get_Args* args) -> XLA_FFI_Error* {
     args->stream = PlaceOf(args->ctx).stream;

@@ -26,14 +26,17 @@ struct Toolkit {
 // The folders are those of NVIDIA's installer, of pip, of conda and of Debian.
 std::optional<Toolkit> ToolkitAt(const std::string& root) {
   const auto find = [&](const Arguments& folders, const char* file) {
-    const auto has_file = [&](const std::string& folder) { return !StampOf(root + folder + file).empty(); };
+    const auto has_file = [&](const std::string& folder) {
+      return !StampOf(root + folder + file).empty();
+    };
     const auto found = std::find_if(folders.begin(), folders.end(), has_file);
     return found == folders.end() ? "" : root + *found;
   };
   const Toolkit toolkit = {
       root, find({"/include", "/targets/x86_64-linux/include"}, "/cuda_runtime.h"),
       find({"/lib64", "/lib", "/targets/x86_64-linux/lib", "/lib/x86_64-linux-gnu"}, kRuntime)};
-  const bool is_whole = FindProgram(root + kCompiler) && !toolkit.headers.empty() && !toolkit.libraries.empty();
+  const bool is_whole =
+      FindProgram(root + kCompiler) && !toolkit.headers.empty() && !toolkit.libraries.empty();
   return is_whole ? std::optional(toolkit) : std::nullopt;
 }
 
@@ -43,7 +46,8 @@ Arguments RootsFromPip() {
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     if (Environment(variable).empty()) continue;
     glob_t found = {};
-    glob((Environment(variable) + "/lib/python3*/site-packages/nvidia/cu[0-9][0-9]").c_str(), 0, nullptr, &found);
+    glob((Environment(variable) + "/lib/python3*/site-packages/nvidia/cu[0-9][0-9]").c_str(), 0,
+         nullptr, &found);
     roots.insert(roots.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
     globfree(&found);
   }
@@ -65,12 +69,14 @@ Status FindToolkit(const std::string& source, Toolkit* toolkit) {
     if (const std::optional<Toolkit> found = ToolkitAt(root)) return *toolkit = *found, Status();
   }
   if (!home.empty() && !is_hidden) {
-    return errors::NotFound("CUDA_HOME is ", home, ", but that folder does not have all of bin/nvcc, ",
+    return errors::NotFound("CUDA_HOME is ", home,
+                            ", but that folder does not have all of bin/nvcc, ",
                             "cuda_runtime.h and libcudart_static.a. Correct it, or unset it.");
   }
-  return errors::NotFound(source, " needs the CUDA Toolkit, but none was found on PATH, in the active Python ",
-                          "environment or in /usr/local/cuda. Install it, set CUDA_HOME, or leave the CUDA ",
-                          "sources out to build for the CPU alone.");
+  return errors::NotFound(
+      source, " needs the CUDA Toolkit, but none was found on PATH, in the active Python ",
+      "environment or in /usr/local/cuda. Install it, set CUDA_HOME, or leave the CUDA ",
+      "sources out to build for the CPU alone.");
 }
 
 // Machine code for the oldest GPU and for each later generation, which also runs on the rest of its
@@ -86,9 +92,12 @@ Status AddArchitectures(const std::string& nvcc, Arguments* flags) {
       numbers.insert(number);
     }
   }
-  if (numbers.empty()) return errors::NotFound(nvcc, " lists no GPU that it can compile for:\n", listed.output);
-  for (const int number : numbers) flags->push_back(StrCat("-gencode=arch=compute_", number, ",code=sm_", number));
-  flags->push_back(StrCat("-gencode=arch=compute_", *numbers.rbegin(), ",code=compute_", *numbers.rbegin()));
+  if (numbers.empty())
+    return errors::NotFound(nvcc, " lists no GPU that it can compile for:\n", listed.output);
+  for (const int number : numbers)
+    flags->push_back(StrCat("-gencode=arch=compute_", number, ",code=sm_", number));
+  flags->push_back(
+      StrCat("-gencode=arch=compute_", *numbers.rbegin(), ",code=compute_", *numbers.rbegin()));
   return Status();
 }
 
@@ -119,7 +128,8 @@ Status PrepareForCuda(const Compiler& host, BuildRequest* request, Compiler* nvc
     // Naming the compiler's own folder would break the C++ library's #include_next.
     if (toolkit.headers != "/usr/include") Append(flags, {"-isystem", toolkit.headers});
   }
-  Append(&request->link_flags, {"-L", toolkit.libraries, toolkit.libraries + kRuntime, "-ldl", "-lrt"});
+  Append(&request->link_flags,
+         {"-L", toolkit.libraries, toolkit.libraries + kRuntime, "-ldl", "-lrt"});
   return Status();
 }
 

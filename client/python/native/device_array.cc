@@ -91,7 +91,8 @@ nb::object ImportFromGpu(nb::handle value) {
   void* stream = nullptr;
   Check(OF_DeviceStream(device, &stream));
   const nb::object capsule =
-      nb::module_::import_("opforge._frameworks").attr("export_from_gpu")(value, reinterpret_cast<intptr_t>(stream));
+      nb::module_::import_("opforge._frameworks")
+          .attr("export_from_gpu")(value, reinterpret_cast<intptr_t>(stream));
 
   std::unique_ptr<ImportedBuffer> buffer(
       new ImportedBuffer{{sizeof(OF_Buffer), 0, 1, ImportedBuffer::Release, device}, {}});
