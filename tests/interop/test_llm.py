@@ -1,5 +1,6 @@
 """The ops of examples/llm, beside PyTorch's and in a pretrained model."""
 
+import re
 import runpy
 import sys
 from types import SimpleNamespace
@@ -54,6 +55,8 @@ def test_a_pretrained_model_writes_the_same_text(run, root):
         huggingface_hub.hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "config.json")
     except OSError as error:
         pytest.skip(f"the model hub cannot be reached: {error}")
-    printed = run(sys.executable, "examples/llm/complete.py", cwd=root).stdout
+    page = (root / "docs/arguments.md").read_text()
+    script = re.search(r"^python (examples/.*)", page, re.MULTILINE)[1]
+    printed = run(sys.executable, script, cwd=root).stdout
     assert printed.count("tokens a second") == 3
     assert "In float, each wrote: " in printed
