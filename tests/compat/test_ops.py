@@ -63,7 +63,8 @@ def test_what_would_end_tensorflows_process_fails_one_call(lib, how, message):
     assert lib.fail([1, 2], how="").tolist() == [1, 2]
 
 
-def test_log_writes_to_stderr_and_vlog_does_not(lib, capfd):
+def test_log_writes_to_stderr_and_vlog_does_not(lib, capfd, monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
     lib.fail([1, 2], how="log")
     (line,) = capfd.readouterr().err.splitlines()
     assert line.startswith("W modern_ops.cc:")

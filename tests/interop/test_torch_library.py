@@ -48,7 +48,8 @@ def test_a_package_gives_pythons_values_in_a_program_with_no_python(
         tmp_path / "serve",
     )
     expected = run(sys.executable, root / "examples/aoti/export.py", plugin, package).stdout
-    flags = [f"-I{path}" for path in include_paths()]
+    # With the older kind of run path, the libraries that PyTorch itself needs are found too.
+    flags = ["-Wl,--disable-new-dtags", *(f"-I{path}" for path in include_paths())]
     for path in [*library_paths(), f"{sys.prefix}/lib", dist / "lib"]:
         flags += [f"-L{path}", f"-Wl,-rpath,{path}"]
     libraries = ["-lopforge_torch", "-ltorch_cpu", "-lc10"]
