@@ -19,6 +19,7 @@ struct Results {
   static OF_Status* Allocate(void* user, int32_t index, OF_Tensor* tensor) {
     Results& self = *static_cast<Results*>(user);
     if (self.torch.device() == nullptr || OF_KernelMemory(self.kernel, 1, index) == nullptr) {
+      if (self.gives_arrays) return nullptr;
       return detail::Guard(
           [&] { return self.made[index].on_cpu = bridges::torch::Allocate(tensor), OkStatus(); });
     }
@@ -41,13 +42,15 @@ struct Results {
     }
   }
 
-  nb::object Get(size_t index) {
-    return made[index].on_gpu ? made[index].on_gpu
-                              : torch_internals::Wrap(made[index].on_cpu.get());
+  nb::object Get(size_t index, TensorArray* outputs) {
+    if (made[index].on_gpu) return made[index].on_gpu;
+    return gives_arrays ? ToArray(outputs->data() + index)
+                        : torch_internals::Wrap(made[index].on_cpu.get());
   }
 
   const TorchTensors& torch;
   const OF_Kernel* kernel;
+  const bool gives_arrays;
   detail::ShortArray<Made> made;
 };
 
@@ -73,11 +76,12 @@ OF_Status* Fence(OF_Device* device, void* waiting, void* awaited) {
 
 }  // namespace
 
-TorchKernel::TorchKernel(nb::handle layout, nb::handle gpu)
+TorchKernel::TorchKernel(nb::handle layout, nb::handle gpu, bool gives_arrays)
     : torch_(gpu),
       signature_(layout),
       kernels_(nb::cast<bool>(layout.attr("may_wait")), torch_.device()),
-      increment_version_(nb::module_::import_("torch.autograd.graph").attr("increment_version")) {}
+      increment_version_(nb::module_::import_("torch.autograd.graph").attr("increment_version")),
+      gives_arrays_(gives_arrays) {}
 
 nb::object TorchKernel::Run(const nb::tuple& arguments, Streams streams) {
   detail::ShortArray<PyObject*> values(signature_.num_parameters());
@@ -119,7 +123,8 @@ nb::object TorchKernel::Call(EagerKernel& kernel, TensorArray* inputs, Streams s
            static_cast<DataType>(type), ", which it lacks.");
   }
   if (streams.is_captured) CheckCapturable(signature_, kernel, inputs);
-  Results results = {torch_, kernel.handle(), detail::ShortArray<Results::Made>(node.num_outputs)};
+  Results results = {torch_, kernel.handle(), gives_arrays_,
+                     detail::ShortArray<Results::Made>(node.num_outputs)};
   OF_CallOptions options = bridges::torch::CallOptions();
   options.user = &results;
   options.allocate_output = Results::Allocate;
@@ -136,17 +141,18 @@ nb::object TorchKernel::Call(EagerKernel& kernel, TensorArray* inputs, Streams s
   }
   Check(Fence(torch_.device(), streams.current, streams.standard));
 
-  if (signature_.returns_one_tensor()) return results.Get(0);
+  if (signature_.returns_one_tensor()) return results.Get(0, &outputs);
   nb::list tensors;
   for (size_t i = 0; i < outputs.size() && outputs.data()[i].dtype != DT_INVALID; ++i)
-    tensors.append(results.Get(i));
+    tensors.append(results.Get(i, &outputs));
   const nb::object packed = signature_.Pack(node, tensors, /*in_place=*/true);
   return PyTuple_Check(packed.ptr()) ? Own(PySequence_Tuple(packed.ptr())) : packed;
 }
 
 OPFORGE_BINDING(TorchKernel, m) {
   nb::class_<TorchKernel>(m, "TorchKernel")
-      .def(nb::init<nb::handle, nb::handle>(), nb::arg(), nb::arg().none())
+      .def(nb::init<nb::handle, nb::handle, bool>(), nb::arg(), nb::arg().none(),
+           nb::arg("gives_arrays") = false)
       .def("run", [](TorchKernel& self, const nb::tuple& args) { return self.Run(args); })
       .def("run_on_streams", [](TorchKernel& self, const nb::tuple& args, nb::handle current,
                                 nb::handle standard, bool is_captured) {

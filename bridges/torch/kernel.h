@@ -18,7 +18,9 @@ struct Streams {
 class TorchKernel {
  public:
   // Finding a GPU may load more kernels for the op, so that comes before the op is looked up.
-  TorchKernel(nb::handle layout, nb::handle gpu);
+  // With `gives_arrays`, results on the CPU are NumPy arrays over OpForge's own memory, so that one
+  // which the kernel made as a temporary needs no copy.
+  TorchKernel(nb::handle layout, nb::handle gpu, bool gives_arrays);
 
   const FunctionSignature& signature() const { return signature_; }
 
@@ -34,6 +36,7 @@ class TorchKernel {
   const FunctionSignature signature_;
   KernelFinder kernels_;
   const nb::object increment_version_;
+  const bool gives_arrays_;
 };
 
 }  // namespace opforge::python

@@ -36,6 +36,7 @@ std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
 
 Status FindOpFor(const std::shared_ptr<const host::Library>& library, const host::Snapshot& ops,
                  std::string_view name, std::shared_ptr<const host::Op>* op) {
+  if (!name.empty() && name[0] == '>') return ops.Find(name.substr(1), op);
   *op = FindOwnOp(ops, library, name);
   return *op != nullptr ? OkStatus() : ops.Find(name, op);
 }

@@ -91,8 +91,9 @@ Status NestedCalls::CallOp(host::Call* caller, std::string_view name, Span<OF_Te
   std::shared_ptr<const host::BoundOp> node;
   OPFORGE_RETURN_IF_ERROR(host::BoundOp::Bind(std::move(op), "", std::move(signature), &node));
   KernelCache::SharedKernel kernel;
-  OPFORGE_RETURN_IF_ERROR(
-      CalleesOf(caller->kernel()).FindOrCreate(node, caller->kernel().device(), &kernel));
+  host::Accelerator* const device =
+      node->FindAttr("_on_cpu") != nullptr ? nullptr : caller->kernel().device();
+  OPFORGE_RETURN_IF_ERROR(CalleesOf(caller->kernel()).FindOrCreate(node, device, &kernel));
   TemporaryOutputs memory(*kernel, environment.temporaries);
   environment.provider = environment.temporaries.allocate != nullptr ? &memory : nullptr;
   std::vector<OF_Tensor> results(node->num_outputs);

@@ -13,6 +13,7 @@
 #include "toolchain/compile/link.h"
 #include "toolchain/compile/loop_report.h"
 #include "toolchain/compile/precompiled_header.h"
+#include "toolchain/compile/torch.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -56,6 +57,8 @@ Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
   context.should_stop = environment.should_stop;
   OPFORGE_RETURN_IF_ERROR(
       ParseBuildArguments(arguments, environment.include_folder, &context.request));
+  OPFORGE_RETURN_IF_ERROR(
+      PrepareForTorch(environment.include_folder, environment.library_folder, &context.request));
   OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
   OPFORGE_RETURN_IF_ERROR(PrepareForCuda(context.compiler, &context.request, &context.nvcc));
   // Clang would leave out the members of a class that this source does not construct, like Tensor.

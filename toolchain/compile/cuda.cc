@@ -110,7 +110,9 @@ Status PrepareForCuda(const Compiler& host, BuildRequest* request, Compiler* nvc
   OPFORGE_RETURN_IF_ERROR(FindToolkit(*source, &toolkit));
   // nvcc objects to a second choice, so the default is only for when the user has made none.
   const auto is_choice = [](const std::string& flag) {
-    return absl::StartsWith(flag, "-arch=") || absl::StartsWith(flag, "-gencode=");
+    return absl::StartsWith(flag, "-arch") || absl::StartsWith(flag, "-gencode") ||
+           absl::StartsWith(flag, "--gpu-architecture") ||
+           absl::StartsWith(flag, "--generate-code");
   };
   if (std::none_of(request->cuda_flags.begin(), request->cuda_flags.end(), is_choice))
     OPFORGE_RETURN_IF_ERROR(AddArchitectures(toolkit.root + kCompiler, &request->cuda_flags));

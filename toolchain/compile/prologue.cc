@@ -8,6 +8,7 @@
 
 #include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
+#include "toolchain/compile/torch.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -128,6 +129,7 @@ class PrologueScanner {
     if (name == kTensorFlowHeader || name == kNativeHeader) return name;
     if (name == "opforge/function.h") return kNativeHeader;  // That is most of what it includes.
     if (StartsWith(name, "tensorflow/core/")) return kTensorFlowHeader;
+    if (IsTorchHeader(name)) return "opforge/torch.h";
     for (const char* harmless :
          {"sys/", "Eigen/", "unsupported/Eigen/", "opforge/math.h", "opforge/logging.h"}) {
       if (StartsWith(name, harmless)) return std::nullopt;

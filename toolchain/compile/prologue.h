@@ -13,15 +13,15 @@
 
 namespace opforge::toolchain {
 
-// Returns "opforge/tensorflow.h" or "opforge/op.h" if `source` includes it, itself or through its
-// own headers, after nothing but comments, include guards, standard and Eigen headers, the
-// SDK's math.h and logging.h, `using namespace std;`, `#define EIGEN_USE_THREADS`, and blocks for a
-// GPU that `flags` leave out. Otherwise returns "".
+// Returns "opforge/tensorflow.h", "opforge/torch.h" or "opforge/op.h" if `source` includes it,
+// itself or through its own headers, after nothing but comments, include guards, standard and Eigen
+// headers, the SDK's math.h and logging.h, `using namespace std;`, `#define EIGEN_USE_THREADS`, and
+// blocks for a GPU that `flags` leave out. Otherwise returns "".
 std::string LeadingHeader(const std::string& source, const Arguments& include_folders,
                           const Arguments& flags = {});
 
 // Whether the text has `OP_REQUIRES(...); else`, for which that macro must be a statement and not a
-// block. See framework/compat/status.h.
+// block. See framework/compat/tensorflow/status.h.
 bool HasElseAfterRequires(std::string_view text);
 
 }  // namespace opforge::toolchain

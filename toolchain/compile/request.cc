@@ -57,6 +57,10 @@ Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
 bool TakeCudaFlag(const Arguments& arguments, size_t* position, BuildRequest* request) {
   const std::string& word = arguments[*position];
   const std::string name = word.substr(0, word.find('='));
+  if (name == "--nvcc" && name != word) {
+    request->cuda_flags.push_back(word.substr(name.size() + 1));
+    return true;
+  }
   const bool has_value =
       IsOneOf(name, {"-arch", "-code", "-gencode", "-maxrregcount", "-Xcompiler", "-Xptxas"});
   if (!has_value && !StartsWithOneOf(name, {"--expt-"}) &&

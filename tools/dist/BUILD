@@ -74,9 +74,11 @@ installer(
         "//bridges/tensorflow": "lib",
         "//bridges/torch/library:torch": "lib",
         "//distributed": "lib",
+        "//framework/compat/torch:archive": "lib",
         "//plugins/cuda:plugin": "lib",
         "@grpc//:shared": "lib/cluster",
     }.items() + ([("//bridges/onnxruntime", "lib")] if FOUND else [])),
+    headers = ["//framework/compat/torch:headers"],
     parts = [
         ":install",
         "//tools/dist/notices:rest",

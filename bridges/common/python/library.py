@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NoReturn
 
 from opforge import _library, errors
 from opforge._bridge.op import Argument, Op
+from opforge._extension import Entry, through_op
 from opforge._library import Library, StrPath
 from opforge._tensor import Tensor
 
@@ -50,7 +51,7 @@ class BridgedLibrary:
         self._library.unload()
 
     def _refresh(self) -> None:
-        functions = {op.function: self._bridge.function(op.name) for op in Op.of(self._library)}
+        functions = {name: self._member(name) for name in self._library._public_names()}
         for name in [name for name in vars(self) if name[0] != "_" and name not in functions]:
             delattr(self, name)
         vars(self).update(functions)
@@ -58,7 +59,13 @@ class BridgedLibrary:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(f"'BridgedLibrary' object has no attribute {name!r}")
-        return self._bridge.function(self._library._find_op(name).name)
+        return self._member(name)
+
+    def _member(self, name: str) -> Any:
+        library, bridge = self._library, self._bridge
+        return library._member(
+            name, lambda op: bridge.function(library._find_op(op).name), bridge.framework
+        )
 
     def __fspath__(self) -> str:
         return os.fspath(self._library)
@@ -73,6 +80,7 @@ class BridgedLibrary:
 def library_of(path: StrPath, prefix: str, lazy_binding: bool) -> Library:
     """Loads the plugin, unless `path` is a library that is loaded already."""
     library = path._library if isinstance(path, BridgedLibrary) else path
+    library = getattr(library, "__library__", library)  # It is the module of an extension.
     if isinstance(library, Library) and library._is_loaded() and not prefix:
         return library
     return _library.load_op_library(path, prefix=prefix, lazy_binding=lazy_binding)
@@ -109,6 +117,7 @@ class Bridge(abc.ABC):
     """Each subclass has one instance."""
 
     name: ClassVar[str]
+    framework: ClassVar[str] = ""  # The module whose tensors an extension's functions return.
     types: ClassVar[frozenset[str]]  # Those that the framework has.
     lacks_attrs: ClassVar[frozenset[str]] = frozenset()  # Kinds, as in "list(tensor)".
     _instance: ClassVar[Bridge]
@@ -168,6 +177,10 @@ class Bridge(abc.ABC):
         """The op's function in this framework, taking all that its own function takes."""
         function = self.function(op.name)
         return lambda *args, name=None, **kwargs: function(*args, **kwargs)
+
+    def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
+        """Runs a function that was written for PyTorch. `given` has the tensors among the values."""
+        return through_op.call(entry, values, self.name)
 
     def make_picklable(self, function: Function, reduction: tuple[Any, ...]) -> Function:
         """Gives a function like `function`, for which `__reduce__` returns `reduction`."""

@@ -189,7 +189,7 @@ class Op:
         """Calls the op's own function, on arrays or on the tensors of a graph."""
         keywords = {attr.python_name: attrs[attr.name] for attr in self.attrs if attr.name in attrs}
         inputs = self.ungroup(arguments[: len(self.declared_inputs)])
-        return getattr(self.library, self.function)(*inputs, **keywords)
+        return self.library._op_function(self.function)(*inputs, **keywords)
 
     def convert(
         self,

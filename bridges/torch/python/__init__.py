@@ -8,8 +8,9 @@ from opforge._bridge import needs
 
 with needs("torch"):
     from opforge.torch._errors import OpError
+    from opforge.torch._load_extension import load_extension
     from opforge.torch._registration import bridge as _bridge
 
 load = _bridge.load
 
-__all__ = ["OpError", "load"]
+__all__ = ["OpError", "load", "load_extension"]

@@ -34,13 +34,17 @@ class Gpu:
     def is_capturing(self) -> bool:
         return bool(torch.cuda.is_current_stream_capturing())
 
-    def run(self, kernel: Any, may_use_default_stream: bool, args: tuple[Any, ...]) -> Any:
-        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here.
+    def fenced_streams(self, may_use_default_stream: bool) -> tuple[int, int, bool]:
+        """The last three arguments of `run_on_streams`.
 
         Many ops that were written for TensorFlow launch on the default stream, so the two streams
         wait for each other around such a call. During a capture CUDA itself refuses such a launch.
         """
         (current, default), is_captured = self.streams(), self.is_capturing()
         fenced = default if may_use_default_stream and not is_captured else current
-        result = kernel.run_on_streams(args, current, fenced, is_captured)
+        return current, fenced, is_captured
+
+    def run(self, kernel: Any, may_use_default_stream: bool, args: tuple[Any, ...]) -> Any:
+        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here."""
+        result = kernel.run_on_streams(args, *self.fenced_streams(may_use_default_stream))
         return tree_map(lambda tensor: tensor if tensor is None else tensor.to(self.device), result)

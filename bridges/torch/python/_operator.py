@@ -141,7 +141,7 @@ def _add_node(overload: Any, types: Any, args: Sequence[Any] = (), kwargs: Any =
         return NotImplemented
     operator = operators[overload]
     if overload is not operator.overload:
-        return getattr(operator.op.library, operator.op.function)(*args, **(kwargs or {}))
+        return operator.op.library._op_function(operator.op.function)(*args, **(kwargs or {}))
     return operator.op.call_in_opforge(*operator.read(args, kwargs))
 
 

@@ -57,7 +57,7 @@ try:
     from torch.utils._python_dispatch import _disable_current_modes
     from torch.utils._pytree import tree_leaves, tree_map
 
-    check = torch._check
+    check, _destroy = torch._check, torch.library.Library._destroy
     _key_of_function = torch.autograd.Function._compiled_autograd_key
     any_requires_grad = _C._any_requires_grad
     _below_autograd, _after_autograd = _C._AutoDispatchBelowAutograd, _C._after_autograd_keyset
@@ -89,6 +89,11 @@ def wrap_calls(packet: Any, wrap: Callable[[Any], Any]) -> None:
     _register_builtin(packet._op, packet._qualified_op_name)  # TorchScript knows it by this object.
 
 
+def destroy(library: Any) -> None:
+    """Takes the operators of a `torch.library.Library` out of `torch.ops`."""
+    _destroy(library)
+
+
 def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
     """Passes a call on to the kernels that come after autograd's."""
     with _below_autograd():
@@ -109,6 +114,11 @@ def seen_by_outer_transforms(was_grad_enabled: bool) -> Iterator[None]:
 def with_forward_mode() -> Any:
     """For a Function's `jvp`, in which PyTorch has turned forward mode off for outer levels too."""
     return _set_fwd_grad_enabled(True)
+
+
+def is_transforming() -> bool:
+    """Whether a transform of torch.func is running."""
+    return bool(_has_transforms())
 
 
 def is_in_backward_pass() -> bool:

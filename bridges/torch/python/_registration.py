@@ -9,8 +9,10 @@ from typing import Any
 import torch
 from opforge import _core
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
+from opforge._extension import Entry, Function
 from opforge.torch import (
     _autocast,
+    _extension_calls,
     _mutation,
     _numbers,
     _plain_calls,
@@ -33,6 +35,7 @@ _EVERY_BACKEND = "CompositeExplicitAutograd"
 
 class PyTorch(Bridge):
     name = "PyTorch"
+    framework = "torch"
     types = NUMERIC_TYPES
 
     def __init__(self) -> None:
@@ -57,6 +60,13 @@ class PyTorch(Bridge):
 
     def adapted(self, op: Op) -> Callable[..., Any]:
         return functools.partial(_plain_calls.call, self.function(op.name), op)
+
+    def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
+        return _extension_calls.call(entry, values, given)
+
+    def compilable(self, function: Function) -> Callable[..., Any]:
+        """What `torch.compile` traces in the place of an extension's function."""
+        return _extension_calls.compilable(function)
 
     def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
         if function not in operators:

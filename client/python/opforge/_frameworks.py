@@ -19,7 +19,7 @@ _FRAMEWORKS = {
 
 
 @functools.cache
-def _bridge(framework: str) -> Any:
+def bridge_named(framework: str) -> Any:
     return importlib.import_module(_FRAMEWORKS[framework][1]).load.__self__
 
 
@@ -29,7 +29,7 @@ def bridge_for(values: Iterable[Any]) -> Any:
         for name, (classes, _) in _FRAMEWORKS.items():
             module = sys.modules.get(name)
             if module and any(isinstance(value, getattr(module, kind, ())) for kind in classes):
-                return _bridge(name)
+                return bridge_named(name)
     return None
 
 
@@ -54,7 +54,7 @@ def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def find(attribute: str) -> Any:
         if attribute == "operator":
-            return _bridge("torch").function(library._find_op(name).name)
+            return bridge_named("torch").function(library._find_op(name).name)
         if attribute == "tuple_type":
             return function._wrapper.layout().in_place_tuple_type
         raise AttributeError(attribute)

@@ -7,13 +7,15 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opforge import _core, errors
+from opforge._parameters import inputs_of
 from opforge._wrapper import Wrapper
 
 if TYPE_CHECKING:
     from opforge._build import Recipe
+    from opforge._extension import Extension
 
 StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -58,6 +60,8 @@ class Library:
         self._options = options
         self._recipe: Recipe | None = None
         self._ops: dict[str, _core.Op] = {}
+        self._op_functions: dict[str, _core.Function] = {}
+        self._described: Extension | None = None
         # Tell a process that receives pickles which are of one library, and which is the newest.
         self._lineage = os.urandom(16)
         self._revision = 0
@@ -91,18 +95,14 @@ class Library:
                 self._forget()
                 _announce()
 
-    def __getattr__(self, name: str) -> _core.Function:
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(f"'Library' object has no attribute {name!r}")
         with lock:
-            self._find_op(name)
-            function: _core.Function = vars(self).setdefault(
-                name, _core.Function(Wrapper(self, name))
-            )
-        return function
+            return vars(self).setdefault(name, self._member(name, self._op_function))
 
     def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *self._ops})
+        return sorted({*super().__dir__(), *self._public_names()})
 
     def __fspath__(self) -> str:
         return self._path
@@ -110,6 +110,49 @@ class Library:
     def __repr__(self) -> str:
         origin = f"of {self._recipe}" if self._recipe else repr(self._path)
         return f"<opforge.Library {origin}{'' if self._is_loaded() else ', unloaded'}>"
+
+    def _op_function(self, name: str) -> _core.Function:
+        with lock:
+            self._find_op(name)
+            if name not in self._op_functions:
+                self._op_functions[name] = _core.Function(Wrapper(self, name))
+            return self._op_functions[name]
+
+    def _extension(self) -> Extension | None:
+        """What the sources bind, if they were written for PyTorch."""
+        if self._extension_op and self._described is None:
+            from opforge._extension import Extension
+
+            with lock:
+                self._described = self._described or Extension(self, self._extension_op)
+        return self._described
+
+    def _public_names(self) -> list[str]:
+        extension = self._extension()
+        if extension is None:
+            return list(self._ops)
+        added = (["Extension"], ["Autograd"])
+        own = (name for name, op in self._ops.items() if op.name.split(">")[-2:-1] not in added)
+        names = dict.fromkeys([*own, *extension.overloads, *extension.constants])
+        return [name for name in names if name.isidentifier() and name[0] != "_"]
+
+    def _member(self, name: str, op_function: Callable[[str], Any], framework: str = "") -> Any:
+        """An extension's function keeps its C++ signature, unless its author has given it a spec."""
+        extension = self._extension()
+        if extension is None:
+            return op_function(name)
+        if name in extension.classes:
+            raise extension.skipped_class(name)
+        if name not in extension.overloads:
+            return extension.constants[name] if name in extension.constants else op_function(name)
+        from opforge._extension import Function
+
+        entry = extension.overloads[name][0]
+        return (
+            op_function(entry.op_function)
+            if entry.is_specified
+            else Function(self, name, framework)
+        )
 
     def _key(self) -> tuple[str, str]:
         return self._handle.digest, self._options.prefix
@@ -125,6 +168,7 @@ class Library:
         self._handle = handle
         self._path = path
         self._ops = {op.function: op for op in handle.ops()}
+        self._extension_op = next((n for n, op in self._ops.items() if _calls_an_extension(op)), "")
         # For each op that it has kernels for, whether any is asynchronous.
         self._kernels: dict[str, bool] = {}
         for op, is_async, *_ in handle.kernels():
@@ -134,9 +178,9 @@ class Library:
 
     def _forget(self) -> None:
         del loaded[self._key()]
-        for name in self._ops:
-            vars(self).pop(name, None)
-        self._ops = {}
+        for name in [name for name in vars(self) if name[0] != "_"]:
+            del vars(self)[name]
+        self._ops, self._op_functions, self._extension_op, self._described = {}, {}, "", None
 
     def _replace(self, path: str, recipe: Recipe | None = None) -> None:
         with lock, _loading(path, recipe):
@@ -163,7 +207,11 @@ class Library:
 
             near = [function for function, op in self._ops.items() if op.name == name]
             near = near or difflib.get_close_matches(name, self._ops, n=1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"Its ops are: {', '.join(self._ops)}."
+            hint = (
+                f"Did you mean {near[0]!r}?"
+                if near
+                else f"Its ops are: {', '.join(self._public_names())}."
+            )
             raise errors.UnknownOpError(f"{self!r} has no op {name!r}. {hint}")
 
     def _find_op_and_providers(self, name: str) -> tuple[_core.Op, dict[tuple[str, str], bool]]:
@@ -175,6 +223,11 @@ class Library:
                 for key, library in loaded.items()
                 if op.name in library._kernels
             }
+
+
+def _calls_an_extension(op: _core.Op) -> bool:
+    is_named_so = "Extension" in op.name.split(">")[-2:-1]
+    return is_named_so and [x.name for x in inputs_of(op)] == ["request", "on_cpu", "on_gpu"]
 
 
 def _announce() -> None:

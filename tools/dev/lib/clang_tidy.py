@@ -46,14 +46,15 @@ def check(command: list[str], record: Path) -> bool:
         read = json.loads(record.read_text())
         if all(digest(path) == expected for path, expected in read.items()):
             return True
-    with tempfile.NamedTemporaryFile("r") as depfile:
+    with tempfile.TemporaryDirectory() as folder:
+        depfile = Path(folder, "read.d")
         result = subprocess.run(
-            [*command, f"-Wp,-MMD,{depfile.name}"], capture_output=True, text=True, check=False
+            [*command, f"-Wp,-MMD,{depfile}"], capture_output=True, text=True, check=False
         )
-        paths = Path(depfile.name).read_text().replace("\\\n", " ").split()[1:]
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-        return False
+        if result.returncode != 0:
+            print(result.stdout or result.stderr, flush=True)
+            return False
+        paths = depfile.read_text().replace("\\\n", " ").split()[1:]
     partial = record.with_suffix(f".{os.getpid()}")
     partial.write_text(json.dumps({path: digest(path) for path in paths}))
     partial.replace(record)

@@ -1,0 +1,104 @@
+"""Python's side of the format that framework/compat/torch/ops/wire.h describes."""
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from opforge import errors
+
+_HEAD, _REAL = struct.Struct("<cq"), struct.Struct("<cd")
+
+# Where a tensor is. framework/compat/torch/ops/reply.h has the meaning of each.
+INPUT, VIEW_OF_INPUT, ON_CPU, ON_GPU, META = range(5)
+
+
+class Given:
+    """An argument for a tensor parameter, which may be any framework's."""
+
+    __slots__ = ("tensor",)
+
+    def __init__(self, tensor: Any) -> None:
+        self.tensor = tensor
+
+
+class Returned(NamedTuple):
+    """A tensor in a reply. Only the first two fields are set for an input itself."""
+
+    location: int
+    number: int
+    scalar_type: int = 0
+    byte_offset: int = 0
+    has_gradient: bool = False
+    sizes: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+
+
+def encode(value: Any, describe: Callable[[Any], Sequence[int]]) -> bytearray:
+    """`describe` gives the numbers that stand for the tensor of each Given."""
+    data = bytearray()
+
+    def add(item: Any) -> None:
+        kind = type(item)
+        if kind is Given:
+            numbers = describe(item.tensor)
+            data.extend(struct.pack(f"<cq{len(numbers)}q", b"T", len(numbers), *numbers))
+        elif kind is int or kind is bool or item is None:
+            data.extend(
+                _HEAD.pack(b"I" if kind is int else b"B" if kind is bool else b"N", item or 0)
+            )
+        elif kind is float:
+            data.extend(_REAL.pack(b"D", item))
+        elif kind is str or kind is bytes:
+            raw = item.encode() if kind is str else item
+            data.extend(_HEAD.pack(b"S" if kind is str else b"Y", len(raw)) + raw)
+        else:
+            items = [part for pair in item.items() for part in pair] if kind is dict else item
+            data.extend(
+                _HEAD.pack(b"M" if kind is dict else b"U" if kind is tuple else b"L", len(items))
+            )
+            for part in items:
+                add(part)
+
+    try:
+        add(value)
+    except struct.error:
+        raise errors.InvalidArgumentError("An integer does not fit in 64 bits.") from None
+    finally:
+        del add  # It refers to itself, and would keep the tensors alive until a collection.
+    return data
+
+
+def decode(data: bytes, position: int = 0) -> tuple[Any, int]:
+    """Gives the value at a position, with a Returned for each tensor, and the position after it."""
+    letter, number = _HEAD.unpack_from(data, position)
+    position += _HEAD.size
+    if letter in b"LUM":
+        items = []
+        for _ in range(number):
+            item, position = decode(data, position)
+            items.append(item)
+        if letter == b"M":
+            return dict(zip(items[::2], items[1::2], strict=True)), position
+        return items if letter == b"L" else tuple(items), position
+    if letter == b"T":
+        numbers = struct.unpack_from(f"<{number}q", data, position)
+        middle = (number + 5) // 2
+        layout = (numbers[5:middle], numbers[middle:]) if number > 2 else ()
+        return Returned(*numbers[:5], *layout), position + 8 * number  # type: ignore[arg-type]
+    if letter in b"SY":
+        raw = data[position : position + number]
+        return raw.decode(errors="replace") if letter == b"S" else raw, position + number
+    if letter == b"D":
+        return _REAL.unpack_from(data, position - _HEAD.size)[1], position
+    return number if letter == b"I" else bool(number) if letter == b"B" else None, position
+
+
+def replaced(value: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
+    """Gives the value with each Given or each Returned replaced, from the first to the last."""
+    if type(value) is kind:
+        return replace(value)
+    if type(value) is dict:
+        return {key: replaced(item, kind, replace) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)([replaced(item, kind, replace) for item in value])
+    return value

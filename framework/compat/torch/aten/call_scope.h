@@ -1,0 +1,62 @@
+// CallScope: makes a kernel's call known to the tensor functions that run inside it.
+
+#ifndef OPFORGE_FRAMEWORK_COMPAT_TORCH_ATEN_CALL_SCOPE_H_
+#define OPFORGE_FRAMEWORK_COMPAT_TORCH_ATEN_CALL_SCOPE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+
+#include "framework/compat/torch/aten/storage.h"
+#include "opforge/compat/torch/gpu.h"
+#include "opforge/sdk/op_kernel.h"
+
+namespace opforge::aten {
+
+class Tape;
+
+class CallScope {
+ public:
+  explicit CallScope(OpKernelContext* kernel_context);
+  CallScope(const CallScope&) = delete;
+  ~CallScope();
+
+  // Returns null on a thread that is running no call.
+  static CallScope* Current();
+
+  // Returns the device that the kernel runs on.
+  at::Device device() const;
+
+  OpKernelContext* const context;
+  std::shared_ptr<Tape> tape;  // It is null unless a gradient is wanted.
+  // If it is set, it may return the memory of one of the op's outputs for a new tensor.
+  std::function<std::shared_ptr<Storage>(int64_t bytes, at::Device device)> offer;
+  std::optional<uint64_t> seed;  // Without it, the seed is that of a random op.
+  std::atomic<uint64_t> num_draws = 0;
+
+ private:
+  friend class BorrowedCall;
+
+  CallScope* const outer_;
+  const bool was_grad_enabled_;
+  std::atomic<int> num_borrowers_ = 0;
+};
+
+// Runs a standard op that has one result of this shape and type. Tensors on the Meta device give
+// such a tensor at once. `extra` is a further input, such as the axes of a reduction.
+at::Tensor CallStandard(const char* op, at::TensorList inputs, at::IntArrayRef sizes,
+                        at::ScalarType type, std::initializer_list<detail::EmittedAttr> attrs = {},
+                        In extra = {});
+
+// Returns null unless the plugin has a CUDA source.
+const GpuFunctions* Gpu();
+
+// It is true in a plugin that links any of the functions that draw random numbers.
+extern bool may_draw_random_numbers;
+
+}  // namespace opforge::aten
+
+#endif  // OPFORGE_FRAMEWORK_COMPAT_TORCH_ATEN_CALL_SCOPE_H_

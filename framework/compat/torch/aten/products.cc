@@ -1,0 +1,97 @@
+// Products of matrices and vectors, by the standard op MatMul.
+
+#include "framework/compat/torch/aten/call_scope.h"
+#include "framework/compat/torch/aten/promotion.h"
+#include "framework/compat/torch/aten/tape.h"
+
+namespace at {
+
+using namespace opforge::aten;
+
+namespace {
+
+// With a `beta` of 0, the elements of `self` are not read, so they may be NaN.
+Tensor Combined(In self, In product, Scalar beta, Scalar alpha) {
+  if (!beta.toBool()) return product * alpha;
+  return (beta.toComplexDouble() == 1.0 ? self : self * beta).add(product, alpha);
+}
+
+}  // namespace
+
+Tensor Tensor::mm(In other) const {
+  TORCH_CHECK(dim() == 2 && other.dim() == 2 && size(1) == other.size(0), "matrices of shapes ",
+              sizes(), " and ", other.sizes(), " cannot be multiplied");
+  TORCH_CHECK(dtype() == other.dtype(), "the factors of a product must have one type, but have ",
+              scalar_type(), " and ", other.scalar_type());
+  CommonDevice({*this, other});
+  const auto is_transposed = [](In matrix) {
+    return !matrix.is_contiguous() && matrix.t().is_contiguous();
+  };
+  const bool turn_a = is_transposed(*this), turn_b = is_transposed(other);
+  const Tensor product = CallStandard("MatMul", {turn_a ? t() : *this, turn_b ? other.t() : other},
+                                      {size(0), other.size(1)}, scalar_type(),
+                                      {{"transpose_a", turn_a}, {"transpose_b", turn_b}});
+  return Record(product, {*this, other}, {*this, other}, [](In g, const Tensors& saved, size_t i) {
+    return i == 0 ? g.mm(saved[1].t()) : saved[0].t().mm(g);
+  });
+}
+
+Tensor Tensor::bmm(In other) const {
+  TORCH_CHECK(
+      dim() == 3 && other.dim() == 3 && size(0) == other.size(0) && size(2) == other.size(1),
+      "batches of shapes ", sizes(), " and ", other.sizes(), " cannot be multiplied");
+  Tensor products = new_empty({size(0), size(1), other.size(2)});
+  for (int64_t i = 0; i < size(0); ++i) products[i] = select(0, i).mm(other[i]);
+  return products;
+}
+
+Tensor Tensor::matmul(In other) const {
+  TORCH_CHECK(dim() > 0 && other.dim() > 0, "both arguments to matmul need to be at least 1D");
+  if (other.dim() == 1) return matmul(other.unsqueeze(1)).squeeze(-1);
+  if (dim() == 1) return unsqueeze(0).matmul(other).squeeze(-2);
+  const Sizes batch =
+      infer_size(sizes().slice(0, dim() - 2), other.sizes().slice(0, other.dim() - 2));
+  const auto with = [&](int64_t rows, int64_t columns) {
+    Sizes whole = batch;
+    whole.insert(whole.end(), {rows, columns});
+    return whole;
+  };
+  const auto stacked = [&](In x) {
+    return x.expand(with(x.size(-2), x.size(-1)))
+        .reshape({multiply_integers(batch), x.size(-2), x.size(-1)});
+  };
+  const Tensor products =
+      other.dim() == 2 ? flatten(0, -2).mm(other) : stacked(*this).bmm(stacked(other));
+  return products.view(with(size(-2), other.size(-1)));
+}
+
+Tensor Tensor::mv(In other) const { return mm(other.unsqueeze(1)).squeeze(1); }
+Tensor Tensor::dot(In other) const { return unsqueeze(0).mv(other)[0]; }
+
+Tensor Tensor::outer(In other) const {
+  TORCH_CHECK(dim() == 1 && other.dim() == 1, "outer takes two vectors, but got the shapes ",
+              sizes(), " and ", other.sizes());
+  return unsqueeze(1) * other;
+}
+
+Tensor Tensor::cross(In other, int64_t d) const {
+  TORCH_CHECK(size(d) == 3 && other.size(d) == 3, "a cross product needs a dimension of size 3");
+  return roll(-1, d) * other.roll(1, d) - roll(1, d) * other.roll(-1, d);
+}
+
+Tensor Tensor::addmm(In a, In b, Scalar beta, Scalar alpha) const {
+  return Combined(*this, a.mm(b), beta, alpha);
+}
+Tensor Tensor::addmv(In a, In b, Scalar beta, Scalar alpha) const {
+  return Combined(*this, a.mv(b), beta, alpha);
+}
+Tensor Tensor::baddbmm(In a, In b, Scalar beta, Scalar alpha) const {
+  return Combined(*this, a.bmm(b), beta, alpha);
+}
+
+Tensor linear(const Tensor& input, const Tensor& weight, const optional<Tensor>& bias) {
+  const Tensor product = input.matmul(weight.t());
+  return bias && bias->defined() ? product + *bias : product;
+}
+
+}  // namespace at

@@ -1,0 +1,16 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "ops",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    copts = [
+        "-fvisibility=hidden",
+        "-fvisibility-inlines-hidden",
+    ],
+    linkstatic = True,
+    visibility = ["//framework/compat/torch:__pkg__"],
+    deps = ["//framework/compat/torch/aten"],
+)

@@ -1,0 +1,149 @@
+#include "framework/compat/torch/ops/spec.h"
+
+#include <algorithm>
+#include <cctype>
+#include <iomanip>
+
+namespace opforge::aten {
+namespace {
+
+std::string ResultName(const Function& function, size_t index) {
+  const bool is_named = index < function.results.size() && !function.results[index].name.empty();
+  std::string name = is_named ? SpecName(function.results[index], "result", index)
+                     : function.results.size() == 1 ? "result"
+                                                    : at::str("result", index);
+  const auto is_taken = [&](const Parameter& parameter) { return parameter.name == name; };
+  while (std::any_of(function.parameters.begin(), function.parameters.end(), is_taken)) name += "_";
+  return name;
+}
+
+bool Strip(std::string_view suffix, std::string* type) {
+  const bool has_it =
+      type->size() > suffix.size() && type->substr(type->size() - suffix.size()) == suffix;
+  if (has_it) type->resize(type->size() - suffix.size());
+  return has_it;
+}
+
+std::string LiteralOf(const IValue& value) {
+  if (value.isString())
+    return value.toStringRef().find_first_of("'\\\n") == std::string::npos
+               ? "'" + value.toStringRef() + "'"
+               : "";
+  if (value.isBool()) return value.toBool() ? "true" : "false";
+  if (value.isInt()) return std::to_string(value.toInt());
+  if (value.isDouble()) return at::str(std::setprecision(17), value.toDouble());
+  if (!value.isList()) return "";
+  std::string items;
+  for (const IValue& item : value.toList()) items += (items.empty() ? "" : ", ") + LiteralOf(item);
+  return "[" + items + "]";
+}
+
+// Returns what follows an attr's name, or "" if there is no such attr. None is an empty list.
+std::string AttrSpec(const Parameter& parameter) {
+  const std::map<std::string, std::string> kinds = {
+      {"int", "int"},    {"float", "double"},  {"Scalar", "double"},  {"bool", "bool"},
+      {"str", "string"}, {"Device", "string"}, {"ScalarType", "type"}};
+  std::string type = parameter.type;
+  const bool is_optional = Strip("?", &type), is_list = Strip("[]", &type);
+  if (kinds.count(type) == 0) return "";
+  std::string literal =
+      parameter.default_value && type != "ScalarType" ? LiteralOf(*parameter.default_value) : "";
+  if (is_optional && (!is_list || literal.empty())) literal = "[" + literal + "]";
+  return (is_optional || is_list ? "list(" + kinds.at(type) + ")" : kinds.at(type)) +
+         (literal.empty() ? "" : " = " + literal);
+}
+
+// An example has one type attr and made-up shapes, where the implied spec leaves both open.
+bool WriteSpec(const Function& function, bool is_example, std::vector<Clause>* clauses) {
+  if (is_example) clauses->push_back({OF_CLAUSE_ATTR, "T: {float, double}"});
+  const auto add_tensor = [&](int32_t kind, const std::string& name, const std::string& words,
+                              bool is_list) {
+    const bool is_open = !is_example || is_list;
+    if (is_open)
+      clauses->push_back(
+          {OF_CLAUSE_ATTR, at::str("T_", name,
+                                   is_list                   ? ": list(type) >= 0"
+                                   : kind == OF_CLAUSE_INPUT ? ": type"
+                                                             : ": type = DT_FLOAT")});
+    clauses->push_back({kind, at::str(name, ": ", words, is_open ? "T_" + name : "T[...]")});
+  };
+  bool is_possible = function.obstacle.empty() && function.has_signature;
+  for (size_t i = 0; i < function.parameters.size(); ++i) {
+    const Parameter& parameter = function.parameters[i];
+    const std::string name = SpecName(parameter, "arg", i), &type = parameter.type;
+    if (type == "Tensor" || type == "Tensor?" || type == "Tensor[]") {
+      add_tensor(
+          OF_CLAUSE_INPUT, name,
+          at::str(type == "Tensor?" ? "optional " : "", parameter.is_written ? "mutable " : ""),
+          type == "Tensor[]");
+    } else {
+      clauses->push_back({OF_CLAUSE_ATTR, name + ": " + AttrSpec(parameter)});
+      is_possible &= !AttrSpec(parameter).empty();
+    }
+  }
+  const std::map<std::string, std::string> fixed = {
+      {"int", "int64[]"},  {"float", "double[]"}, {"Scalar", "double[]"},   {"bool", "bool[]"},
+      {"str", "string[]"}, {"int[]", "int64[?]"}, {"float[]", "double[?]"}, {"bool[]", "bool[?]"}};
+  for (size_t i = 0; i < function.results.size(); ++i) {
+    const std::string name = ResultName(function, i), &type = function.results[i].type;
+    if (fixed.count(type) != 0) {
+      clauses->push_back({OF_CLAUSE_OUTPUT, name + ": " + fixed.at(type)});
+    } else {
+      add_tensor(OF_CLAUSE_OUTPUT, name, "", type == "Tensor[]" && !is_example);
+      is_possible &= type == "Tensor" || type == "Tensor?" || type == "Tensor[]";
+    }
+  }
+  return is_possible;
+}
+
+std::string Registration(const Function& function) {
+  std::vector<Clause> clauses;
+  WriteSpec(function, /*is_example=*/true, &clauses);
+  std::string text = at::str("  REGISTER_OP(\"", function.op, "\")");
+  for (const auto& [kind, spec] : clauses)
+    text += at::str("\n      .",
+                    kind == OF_CLAUSE_ATTR    ? "Attr"
+                    : kind == OF_CLAUSE_INPUT ? "Input"
+                                              : "Output",
+                    "(\"", spec, "\")");
+  return text + ";\n";
+}
+
+// Guesses by the name, and only for the suggestion.
+const Function* FindBackward(const Function& function) {
+  std::string stem = function.name;
+  Strip("forward", &stem);
+  for (const Function& other : Extension::Get().functions) {
+    const bool is_named_so = other.name == function.name + "_backward" ||
+                             other.name == (stem == "forward" ? "" : stem) + "backward";
+    if (is_named_so && &other != &function && !function.parameters.empty()) return &other;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string SpecName(const Parameter& parameter, const char* stem, size_t index) {
+  return !parameter.name.empty() && std::isalpha(static_cast<unsigned char>(parameter.name[0])) != 0
+             ? parameter.name
+             : at::str(stem, index);
+}
+
+bool ImpliedSpec(const Function& function, std::vector<Clause>* clauses) {
+  return WriteSpec(function, /*is_example=*/false, clauses);
+}
+
+std::string SuggestedFile(const Function& function) {
+  std::string text = "  #include \"opforge/op.h\"\n\n" + Registration(function);
+  if (const Function* backward = FindBackward(function)) {
+    text += at::str(Registration(*backward), "  // Name what ", backward->name,
+                    " takes, and then the inputs whose gradients it gives.\n",
+                    "  REGISTER_OP_GRADIENT(\"", function.op, "\", opforge::GradientOp(\"",
+                    backward->op, "\", \"", SpecName(function.parameters[0], "arg", 0), ", grad(",
+                    ResultName(function, 0), ")\", \"", SpecName(function.parameters[0], "arg", 0),
+                    "\"));\n");
+  }
+  return text;
+}
+
+}  // namespace opforge::aten
