@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._extension import Entry, Extension, wire
-from opforge.torch import _cuda, _schema
+from opforge.torch import _cuda, _private, _schema
 from opforge.torch._errors import translated
 from torch.autograd.function import once_differentiable
 
@@ -109,10 +109,6 @@ def _may_overlap(tensor: Any) -> bool:
     return False
 
 
-def _draw_seed(generator: Any) -> int:
-    return int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
-
-
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
     """`given` has each distinct tensor among the values."""
     extension, tensors = entry.extension, sorted(given, key=lambda tensor: not tensor.is_cpu)
@@ -129,17 +125,16 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         )
         tensors = [dense.get(id(tensor), tensor) for tensor in tensors]
 
-    # PyTorch's generator moves on only if the function does draw numbers.
-    seed = _draw_seed(torch.default_generator.clone_state()) if extension.is_random else 0
-    request = extension.request(entry, values, watched, seed)
+    generator = _private.generator_state() if extension.is_random else b""
+    request = extension.request(entry, values, watched, generator)
     try:
-        (result, changes, ticket, saved, has_drawn), storages = channel.ask(
+        (result, changes, ticket, saved, num_drawn), storages = channel.ask(
             request, tensors, entry.num_outputs
         )
     except errors.Error as error:
         raise extension.blamed(error, request) from None
-    if has_drawn:
-        _draw_seed(torch.default_generator)
+    if num_drawn:  # PyTorch's generator moves on by as many words as the function has drawn.
+        torch.empty(num_drawn, dtype=torch.int32, device="cpu").random_()
 
     for index, moved, _ in changes:
         if moved is not None:

@@ -24,7 +24,9 @@ class _Operator:
     def __init__(self, entry: Entry, function: Function) -> None:
         self.outline, self.function = _outline(entry), function
         self.library = torch.library.Library(entry.space, "FRAGMENT")
-        self.library.define(entry.schema, tags=torch.Tag.pt2_compliant_tag)
+        # TorchScript must take an operator whose schema marks no alias to write to any argument.
+        analysis = "" if "Tensor(" in entry.schema else "CONSERVATIVE"
+        self.library.define(entry.schema, analysis, tags=torch.Tag.pt2_compliant_tag)
         if entry.has_autograd or entry.is_specified or entry.has_meta:
             self.library.impl(entry.name, untraced(self._decompose), "CompositeImplicitAutograd")
             return

@@ -220,8 +220,11 @@ struct TupleCaster {
   static Tuple From(const IValue& value) {
     TORCH_CHECK(value.toList().size() == sizeof...(T), "a tuple must have ", sizeof...(T),
                 " items");
-    [[maybe_unused]] const IValue* next = value.toList().data();
-    return Tuple{Caster<T>::From(*next++)...};
+    return From(value.toList(), std::index_sequence_for<T...>());
+  }
+  template <size_t... kIndex>
+  static Tuple From([[maybe_unused]] const std::vector<IValue>& items, std::index_sequence<kIndex...>) {
+    return Tuple{Caster<T>::From(items[kIndex])...};
   }
   static IValue To(const Tuple& tuple) {
     const auto box = [](const T&... items) { return std::vector<IValue>({IValue(items)...}); };

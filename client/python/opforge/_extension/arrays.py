@@ -55,7 +55,7 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         for value in given
     ]
     places = {id(value): (wire.INPUT, index) for index, value in enumerate(given)}
-    request = extension.request(entry, values, [], None)
+    request = extension.request(entry, values)
     (result, changes, *_), storages = extension.ask(
         request, lambda value: places[id(value)], arrays, entry.num_outputs
     )

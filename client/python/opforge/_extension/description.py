@@ -148,11 +148,13 @@ class Extension:
             raise errors.ArgumentTypeError(f"PyTorch has no type like {name}.")
         return self._scalar_types[name]
 
-    def request(self, entry: Entry, values: list[Any], watched: list[int], seed: int | None) -> Any:
-        """The request for one call."""
+    def request(
+        self, entry: Entry, values: list[Any], watched: Sequence[int] = (), generator: bytes = b""
+    ) -> Any:
+        """The request for one call. `watched` are the inputs whose gradients are wanted."""
         if "ScalarType" in entry.schema:
             values = wire.replaced(values, TypeName, self.scalar_type)
-        return "call", entry.index, values, watched, seed
+        return "call", entry.index, values, watched, generator
 
     def ask(
         self,

@@ -26,7 +26,7 @@ def _types_from_meta(entry: Entry, values: list[Any]) -> list[Any]:
     def result_type(tensor: wire.Returned) -> str:
         return extension.type_names[tensor.scalar_type]
 
-    result = extension.ask(extension.request(entry, values, [], None), describe)[0][0]
+    result = extension.ask(extension.request(entry, values), describe)[0][0]
     types = wire.replaced(result, wire.Returned, result_type)
     parts = types if isinstance(types, tuple) else [types]
     pairs = zip(parts, entry.results, strict=True)

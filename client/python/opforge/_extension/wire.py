@@ -2,11 +2,14 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from types import NoneType
 from typing import Any, NamedTuple
 
 from opforge import errors
 
 _HEAD, _REAL = struct.Struct("<cq"), struct.Struct("<cd")
+_LETTERS = {NoneType: b"N", bool: b"B", int: b"I", str: b"S", bytes: b"Y"}
+_LETTERS |= {list: b"L", tuple: b"U", dict: b"M"}
 
 # Where a tensor is. framework/compat/torch/ops/reply.h has the meaning of each.
 INPUT, VIEW_OF_INPUT, ON_CPU, ON_GPU, META = range(5)
@@ -36,36 +39,30 @@ class Returned(NamedTuple):
 def encode(value: Any, describe: Callable[[Any], Sequence[int]]) -> bytearray:
     """`describe` gives the numbers that stand for the tensor of each Given."""
     data = bytearray()
-
-    def add(item: Any) -> None:
-        kind = type(item)
-        if kind is Given:
-            numbers = describe(item.tensor)
-            data.extend(struct.pack(f"<cq{len(numbers)}q", b"T", len(numbers), *numbers))
-        elif kind is int or kind is bool or item is None:
-            data.extend(
-                _HEAD.pack(b"I" if kind is int else b"B" if kind is bool else b"N", item or 0)
-            )
-        elif kind is float:
-            data.extend(_REAL.pack(b"D", item))
-        elif kind is str or kind is bytes:
-            raw = item.encode() if kind is str else item
-            data.extend(_HEAD.pack(b"S" if kind is str else b"Y", len(raw)) + raw)
-        else:
-            items = [part for pair in item.items() for part in pair] if kind is dict else item
-            data.extend(
-                _HEAD.pack(b"M" if kind is dict else b"U" if kind is tuple else b"L", len(items))
-            )
-            for part in items:
-                add(part)
-
     try:
-        add(value)
+        _append(data, value, describe)
     except struct.error:
         raise errors.InvalidArgumentError("An integer does not fit in 64 bits.") from None
-    finally:
-        del add  # It refers to itself, and would keep the tensors alive until a collection.
     return data
+
+
+def _append(data: bytearray, value: Any, describe: Callable[[Any], Sequence[int]]) -> None:
+    kind = type(value)
+    if kind is Given:
+        numbers = describe(value.tensor)
+        data += struct.pack(f"<cq{len(numbers)}q", b"T", len(numbers), *numbers)
+    elif kind is float:
+        data += _REAL.pack(b"D", value)
+    elif kind is str or kind is bytes:
+        raw = value.encode() if kind is str else value
+        data += _HEAD.pack(_LETTERS[kind], len(raw)) + raw
+    elif kind is list or kind is tuple or kind is dict:
+        items = [part for pair in value.items() for part in pair] if kind is dict else value
+        data += _HEAD.pack(_LETTERS[kind], len(items))
+        for item in items:
+            _append(data, item, describe)
+    else:
+        data += _HEAD.pack(_LETTERS[kind], value or 0)
 
 
 def decode(data: bytes, position: int = 0) -> tuple[Any, int]:

@@ -8,7 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <optional>
+#include <string>
 
 #include "framework/compat/torch/aten/storage.h"
 #include "opforge/compat/torch/gpu.h"
@@ -16,6 +16,7 @@
 
 namespace opforge::aten {
 
+class Generator;
 class Tape;
 
 class CallScope {
@@ -34,8 +35,11 @@ class CallScope {
   std::shared_ptr<Tape> tape;  // It is null unless a gradient is wanted.
   // If it is set, it may return the memory of one of the op's outputs for a new tensor.
   std::function<std::shared_ptr<Storage>(int64_t bytes, at::Device device)> offer;
-  std::optional<uint64_t> seed;  // Without it, the seed is that of a random op.
-  std::atomic<uint64_t> num_draws = 0;
+  // The state of PyTorch's generator: 624 words and a position, each as an int64. Without it, random
+  // numbers come from the seed of a random op.
+  std::string generator_state;
+  std::shared_ptr<Generator> generator;  // The first draw makes it.
+  int64_t num_words_drawn = 0;
 
  private:
   friend class BorrowedCall;

@@ -1,11 +1,71 @@
-// Random tensors. Each draw has a stream of its own under the seed of the call.
-
-#include "opforge/random.h"
+// Random tensors. They use the Mersenne Twister as PyTorch does on the CPU, so that from the state
+// of its generator, rand, randint and randperm give the very numbers that PyTorch would.
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <mutex>
+#include <random>
+#include <sstream>
 
 #include "framework/compat/torch/aten/call_scope.h"
+
+namespace opforge::aten {
+namespace {
+
+// The linker takes this file only for a plugin that uses one of its functions.
+[[maybe_unused]] const bool kIsLinked = may_draw_random_numbers = true;
+
+}  // namespace
+
+class Generator {
+ public:
+  explicit Generator(CallScope* call) : call_(call) {
+    const std::string& state = call->generator_state;
+    if (state.empty()) {
+      const uint64_t seed = call->context->random_seed();
+      std::seed_seq words = {seed & UINT32_MAX, seed >> 32};
+      engine_.seed(words);
+      return;
+    }
+    // A standard engine can be given a state only as text.
+    std::stringstream text;
+    for (size_t i = 0; i + sizeof(int64_t) <= state.size(); i += sizeof(int64_t)) {
+      int64_t number = 0;
+      std::memcpy(&number, &state[i], sizeof(number));
+      text << number << ' ';
+    }
+    TORCH_CHECK(text >> engine_, "the state of the generator is malformed");
+  }
+
+  // Calls draw(generator), while no other thread does.
+  template <typename Draw>
+  static void Use(Draw draw) {
+    static std::mutex mutex;
+    CallScope* const call = CallScope::Current();
+    TORCH_CHECK(call != nullptr, "random numbers can be drawn only on the thread of a call, or inside at::parallel_for");
+    const std::lock_guard lock(mutex);
+    if (call->generator == nullptr) call->generator = std::make_shared<Generator>(call);
+    draw(*call->generator);
+  }
+
+  uint64_t Word() { return ++call_->num_words_drawn, engine_(); }
+  uint64_t TwoWords() {
+    const uint64_t high = Word();
+    return high << 32 | Word();
+  }
+  // Returns a number in [0, 1) that has this many bits.
+  double Fraction(int bits = 53) {
+    const uint64_t drawn = bits > 32 ? TwoWords() : Word();
+    return std::ldexp(static_cast<double>(drawn & ((uint64_t{1} << bits) - 1)), -bits);
+  }
+
+ private:
+  CallScope* const call_;
+  std::mt19937 engine_;
+};
+
+}  // namespace opforge::aten
 
 namespace at {
 
@@ -13,21 +73,11 @@ using namespace opforge::aten;
 
 namespace {
 
-using opforge::Philox;
-
-// The linker takes this file only for a plugin that uses one of its functions.
-[[maybe_unused]] const bool kIsLinked = may_draw_random_numbers = true;
-
 template <typename T, typename Next>
 Tensor Draw(In like, Next next) {
   if (like.is_meta()) return like;
-  CallScope* const call = CallScope::Current();
-  TORCH_CHECK(
-      call != nullptr,
-      "random numbers can be drawn only on the thread of a call, or inside at::parallel_for");
-  Philox random(call->seed ? *call->seed : call->context->random_seed(), call->num_draws++);
   Tensor numbers = empty(like.sizes(), dtype<T>());
-  std::generate_n(numbers.data_ptr<T>(), numbers.numel(), [&] { return next(random); });
+  Generator::Use([&](Generator& random) { std::generate_n(numbers.data_ptr<T>(), numbers.numel(), [&] { return next(random); }); });
   return numbers;
 }
 
@@ -35,40 +85,40 @@ Tensor Draw(In like, Next next) {
 
 Tensor& Tensor::uniform_(double low, double high) const {
   // The numbers lie on the type's own grid, so that rounding cannot make one equal to `high`.
-  const int digits = scalar_type() == kDouble  ? 53
-                     : scalar_type() == kFloat ? 24
-                     : scalar_type() == kHalf  ? 11
-                                               : 8;
-  return copy_(Draw<double>(*this, [=](Philox& random) {
-    return low + (high - low) *
-                     std::ldexp(std::floor(std::ldexp(random.Uniform<double>(), digits)), -digits);
-  }));
+  const int bits = dtype() == kDouble ? 53 : dtype() == kFloat ? 24 : dtype() == kHalf ? 11 : 8;
+  return copy_(Draw<double>(*this, [=](Generator& random) { return low + (high - low) * random.Fraction(bits); }));
 }
 
 Tensor& Tensor::normal_(double mean, double deviation) const {
-  return copy_(Draw<double>(
-      *this, [=](Philox& random) { return mean + deviation * random.Normal<double>(); }));
+  return copy_(Draw<double>(*this, [=](Generator& random) {
+    const double angle = 2 * M_PI * random.Fraction();
+    return mean + deviation * std::sqrt(-2 * std::log1p(-random.Fraction())) * std::cos(angle);
+  }));
 }
 
 Tensor& Tensor::bernoulli_(double probability) const {
-  return copy_(
-      Draw<bool>(*this, [=](Philox& random) { return random.Uniform<double>() < probability; }));
+  return copy_(Draw<bool>(*this, [=](Generator& random) { return random.Fraction() < probability; }));
 }
 
 Tensor& Tensor::random_(int64_t low, int64_t high) const {
   TORCH_CHECK(low < high, "no integer is at least ", low, " and below ", high);
-  return copy_(Draw<int64_t>(*this, [=](Philox& random) {
-    const uint64_t upper = random.Next(), bits = upper << 32 | random.Next();
-    return static_cast<int64_t>(low + bits % (static_cast<uint64_t>(high) - low));
+  const uint64_t range = static_cast<uint64_t>(high) - low;
+  return copy_(Draw<int64_t>(*this, [=](Generator& random) {
+    return static_cast<int64_t>(low + (range >> 28 != 0 ? random.TwoWords() : random.Word()) % range);
   }));
+}
+
+Tensor randperm(int64_t count, TensorOptions options) {
+  const Tensor order = arange(count);
+  int64_t* const items = order.data_ptr<int64_t>();
+  Generator::Use([&](Generator& random) {
+    for (int64_t i = 0; i + 1 < count; ++i) std::swap(items[i], items[i + random.Word() % (count - i)]);
+  });
+  return order.to(options);
 }
 
 Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, TensorOptions options) {
   return empty(sizes, options.has_dtype() ? options : options.dtype(kLong)).random_(low, high);
-}
-
-Tensor randperm(int64_t count, TensorOptions options) {
-  return rand(count, kDouble).argsort().to(options);
 }
 
 Tensor Tensor::multinomial(int64_t count, bool replacement) const {

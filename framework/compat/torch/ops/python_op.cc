@@ -118,12 +118,12 @@ class PythonKernel : public CheckedKernel {
     Reply(&call, inputs).Send(answer);
   }
 
-  // Takes a function's index, its arguments, the inputs whose gradients are wanted, and a seed or
-  // None. Gives the result, what has happened to each input that changed, the tape's ticket or 0,
-  // the inputs that the tape reads, and whether the seed was used.
+  // Takes a function's index, its arguments, the inputs whose gradients are wanted, and the state of
+  // PyTorch's generator or no bytes. Gives the result, what has happened to each input that changed,
+  // the tape's ticket or 0, the inputs that the tape reads, and the number of random words drawn.
   static IValue Call(CallScope* call, const IValues& request, const Tensors& inputs) {
     const Sizes watched = request.at(3).toIntVector();
-    call->seed = request.at(4).toOptional<int64_t>();
+    call->generator_state = request.at(4).toStringRef();
     if (!watched.empty()) call->tape = std::make_shared<Tape>();
     for (const int64_t index : watched) call->tape->Watch(inputs.at(index));
     std::vector<View> before;
@@ -150,7 +150,7 @@ class PythonKernel : public CheckedKernel {
     const bool is_recorded = Tape::For(outputs) != nullptr;
     if (is_recorded) call->tape->SetOutputs(outputs);
     return std::make_tuple(result, changes, is_recorded ? Tapes::Get().Keep(call->tape) : 0, saved,
-                           call->num_draws != 0);
+                           call->num_words_drawn);
   }
 };
 
