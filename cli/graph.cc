@@ -1,6 +1,7 @@
 // opforge graph: draws a saved graph, or saves it in the other form.
 
 #include "cli/command.h"
+#include "cli/graph_source.h"
 #include "cli/plugin.h"
 #include "opforge/cc/files.h"
 
@@ -16,7 +17,8 @@ class GraphCommand : public Command {
   Syntax syntax() override {
     return {"graph", "Draw a saved graph, or convert it between binary and text",
             plugins_.OptionsAfter({
-                {"graph", &path_, "GRAPH", "A graph's file, binary or text", /*required=*/true},
+                source_.PathOption(),
+                source_.SignatureOption(),
                 {"-o,--output", &output_, "FILE",
                  "A .svg, .dot, .pb or .pbtxt file; by default SVG goes to stdout"},
             }),
@@ -32,7 +34,7 @@ class GraphCommand : public Command {
       return Outcome::WrongUsage("'", output_, "' must end in .svg, .dot, .pb or .pbtxt.");
     Graph graph;
     if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
-    OPFORGE_RETURN_IF_ERROR(LoadGraph(path_, &graph));
+    OPFORGE_RETURN_IF_ERROR(source_.Load(&graph));
     if (!output_.empty()) return is_drawing ? DrawGraph(graph, output_) : SaveGraph(graph, output_);
 
     Tensor svg;
@@ -44,7 +46,7 @@ class GraphCommand : public Command {
 
  private:
   PluginList plugins_;
-  std::string path_;
+  GraphSource source_;
   std::string output_;
 };
 

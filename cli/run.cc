@@ -1,10 +1,12 @@
 // opforge run: runs a saved graph, and prints what it fetches as JSON.
 
 #include <cstdio>
+#include <map>
 #include <set>
 
 #include "checker/values/json_tensor.h"
 #include "checker/values/op_arguments.h"
+#include "cli/graph_source.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
 #include "opforge/cc/files.h"
@@ -16,11 +18,13 @@ constexpr char kDetails[] =
     R"(Example: opforge run model.pb --plugin my_op.so --variables model.safetensors \
              --feed x=@images.npy --fetch logits=@logits.npy --fetch label
 
-A tensor is named as "node" or "node:1". With nothing to do, it lists the graph's inputs and outputs.)";
+A tensor is named as "node" or "node:1", or as a SavedModel's signature names it. A signature that is
+fed with no --fetch prints all its outputs. With nothing to do, it lists the graph's inputs and outputs.)";
 
 struct Wanted {
   std::string name;
   std::string path;  // Empty to print it.
+  Output tensor = {};
 };
 
 Status ParseFetches(const std::vector<std::string>& words, std::vector<Wanted>* wanted) {
@@ -37,17 +41,40 @@ Status ParseFetches(const std::vector<std::string>& words, std::vector<Wanted>* 
   return Status();
 }
 
+// A name in the signature comes before that of a node.
+Status FindTensor(const Graph& graph, const std::map<std::string, Output>& named,
+                  const std::string& name, Output* tensor) {
+  if (const auto found = named.find(name); found != named.end()) {
+    *tensor = found->second;
+    return Status();
+  }
+  const Status status = graph.Find(name, tensor);
+  if (status.ok() || named.empty()) return status;
+  return errors::NotFound(status.message(), " The signature has: ",
+                          StrJoin(named, ", ", [](const auto& entry) { return entry.first; }));
+}
+
 // Each takes the type of the tensor that it stands for.
 Status BindFeeds(const Graph& graph, const Json& values, std::vector<Feed>* feeds) {
+  const GraphSignature signature = graph.signature();
   for (size_t i = 0; i < values.keys.size(); ++i) {
     Output fed;
     Tensor value;
-    OPFORGE_RETURN_IF_ERROR(graph.Find(values.keys[i], &fed));
+    OPFORGE_RETURN_IF_ERROR(FindTensor(graph, signature.inputs, values.keys[i], &fed));
     OPFORGE_RETURN_IF_ERROR(errors::InContext(TensorFromJson(values.items[i], fed.type(), &value),
                                               "feed '", values.keys[i], "'"));
     feeds->emplace_back(fed, value);
   }
   return Status();
+}
+
+std::string ListSignature(const GraphSignature& signature) {
+  std::string lines;
+  for (const auto& [name, tensor] : signature.inputs)
+    StrAppend(&lines, "\n  --feed ", name, "  ", tensor.type(), tensor.shape());
+  for (const auto& [name, tensor] : signature.outputs)
+    StrAppend(&lines, "\n  --fetch ", name, "  ", tensor.type(), tensor.shape());
+  return lines;
 }
 
 // The placeholders, and the nodes that no other needs.
@@ -91,7 +118,8 @@ class RunCommand : public Command {
     return {
         "run", "Run a saved graph, and print what it fetches as JSON",
         plugins_.OptionsAfter({
-            {"graph", &path_, "GRAPH", "A graph's file, binary or text", /*required=*/true},
+            source_.PathOption(),
+            source_.SignatureOption(),
             {"--feed", &feeds_, "NAME=VALUE",
              "JSON, @FILE.npy, or a type and shape such as float[2,3]; may be repeated"},
             {"--fetch", &fetches_, "NAME[=@FILE.npy]",
@@ -125,9 +153,13 @@ class RunCommand : public Command {
 
     Graph graph;
     if (Outcome loaded = plugins_.Load(); !loaded.status.ok()) return loaded;
-    OPFORGE_RETURN_IF_ERROR(LoadGraph(path_, &graph));
-    if (fetches_.empty() && targets_.empty() && saved_variables_.empty())
-      return Outcome::WrongUsage("Give a --fetch or a --target. The graph has:", ListEnds(graph));
+    OPFORGE_RETURN_IF_ERROR(source_.Load(&graph));
+    OPFORGE_RETURN_IF_ERROR(FindFetches(graph));
+    if (wanted_.empty() && targets_.empty() && saved_variables_.empty()) {
+      const std::string named = ListSignature(graph.signature());
+      return Outcome::WrongUsage("Give a --fetch or a --target. The graph has:",
+                                 named.empty() ? ListEnds(graph) : named);
+    }
     std::vector<Feed> feeds;
     OPFORGE_RETURN_IF_ERROR(BindFeeds(graph, values, &feeds));
 
@@ -149,9 +181,19 @@ class RunCommand : public Command {
   }
 
  private:
+  Status FindFetches(const Graph& graph) {
+    const GraphSignature signature = graph.signature();
+    if (fetches_.empty() && targets_.empty() && !feeds_.empty()) {
+      for (const auto& [name, tensor] : signature.outputs) wanted_.push_back({name, ""});
+    }
+    for (Wanted& wanted : wanted_)
+      OPFORGE_RETURN_IF_ERROR(FindTensor(graph, signature.outputs, wanted.name, &wanted.tensor));
+    return Status();
+  }
+
   Status RunTraced(Session* session, const std::vector<Feed>& feeds, std::vector<Tensor>* results) {
     std::vector<Fetch> fetches;
-    for (const Wanted& wanted : wanted_) fetches.emplace_back(wanted.name);
+    for (const Wanted& wanted : wanted_) fetches.emplace_back(wanted.tensor);
     const std::vector<Target> targets(targets_.begin(), targets_.end());
     Status status = trace_.empty() ? Status() : StartTrace(session);
     for (int32_t i = 0; i < runs_ && status.ok(); ++i)
@@ -175,7 +217,8 @@ class RunCommand : public Command {
   }
 
   PluginList plugins_;
-  std::string path_, variables_, saved_variables_, repeat_, trace_, threads_;
+  GraphSource source_;
+  std::string variables_, saved_variables_, repeat_, trace_, threads_;
   std::vector<std::string> feeds_, fetches_, targets_, initialisers_;
   bool typed_ = false, soft_placement_ = false, show_placement_ = false;
 

@@ -63,6 +63,7 @@ cc_binary(
         "//runtime/device",
         "//runtime/files",
         "//runtime/files/protobuf:header",
+        "//runtime/files/saved_model",
         "//runtime/graph",
         "//runtime/nn",
         "//runtime/session",

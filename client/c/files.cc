@@ -3,6 +3,8 @@
 #include "loader/files.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 
 #include "client/c/companions.h"
 #include "client/c/handles.h"
@@ -12,6 +14,7 @@
 #include "runtime/files/elements.h"
 #include "runtime/files/npy.h"
 #include "runtime/files/saved_graph.h"
+#include "runtime/files/saved_model/saved_model.h"
 #include "runtime/files/variables.h"
 #include "toolchain/compile/files.h"
 #include "toolchain/compile/process.h"
@@ -23,12 +26,6 @@ namespace {
 
 // Past this, Graphviz takes many minutes to give a picture that nobody can read.
 constexpr int64_t kMaxNodesToLayOut = 5000;
-
-std::string PathFrom(OF_String path) {
-  if (path.size == 0 || View(path).find('\0') != std::string_view::npos)
-    throw Error(errors::InvalidArgument("a file's path cannot be empty or hold a zero byte"));
-  return std::string(View(path));
-}
 
 bool HasExtension(OF_String path, std::initializer_list<std::string_view> extensions) {
   const std::string_view name = View(path),
@@ -106,6 +103,7 @@ Status Parse(std::string_view bytes, OF_Graph** graph) {
   OPFORGE_RETURN_IF_ERROR(Codec().decode(bytes, &file));
   OPFORGE_RETURN_IF_ERROR(
       runtime::ImportGraph(std::move(file), &Process::Get().registry, &made->graph));
+  made->signature = runtime::ReadSignature(*made->graph);
   Required(graph, "graph");
   *graph = made.release();
   return OkStatus();
@@ -126,7 +124,13 @@ OF_Status* OF_SaveGraph(const OF_Graph* graph, OF_String path) {
 
 OF_Status* OF_LoadGraph(OF_String path, OF_Graph** graph) {
   if (graph != nullptr) *graph = nullptr;
-  return Load("load the graph", path, [&](std::string_view bytes) { return Parse(bytes, graph); });
+  return Guard([&] {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(PathFrom(path), ignored))
+      return Status::Adopt(OF_LoadSavedModel(path, ToAbi(runtime::kDefaultSignature), graph));
+    return Status::Adopt(
+        Load("load the graph", path, [&](std::string_view bytes) { return Parse(bytes, graph); }));
+  });
 }
 
 OF_Status* OF_SerializeGraph(const OF_Graph* graph, int32_t form, OF_Tensor* bytes) {

@@ -19,8 +19,20 @@ extern "C" {
 // graph.
 OF_EXPORT OF_Status* OF_SaveGraph(const OF_Graph* graph, OF_String path);
 // Makes a new graph from a file of either form, whatever its name. The plugins of its ops must be
-// loaded already: none is loaded because a file names it.
+// loaded already: none is loaded because a file names it. If `path` is a folder, this is
+// OF_LoadSavedModel with the signature "serving_default".
 OF_EXPORT OF_Status* OF_LoadGraph(OF_String path, OF_Graph** graph);
+// Makes a new graph from one signature of the TensorFlow SavedModel in `folder`. The graph holds
+// the values of the variables, so a session can run it at once. If the signature needs anything
+// that OpForge or the loaded plugins lack, the failure lists all of it.
+OF_EXPORT OF_Status* OF_LoadSavedModel(OF_String folder, OF_String signature, OF_Graph** graph);
+
+// OF_GraphSignatureInput and OF_GraphSignatureOutput return the tensors of the signature that a
+// graph was loaded with, in the order of their names. Each sets `name`, which may be NULL, to text
+// that lives as long as the graph. Past the last tensor, the result's `operation` is NULL. Only a
+// graph that came from a SavedModel has any, and it keeps them when it is saved and loaded again.
+OF_EXPORT OF_Output OF_GraphSignatureInput(const OF_Graph* graph, int32_t index, OF_String* name);
+OF_EXPORT OF_Output OF_GraphSignatureOutput(const OF_Graph* graph, int32_t index, OF_String* name);
 
 // Forms of a graph.
 enum {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "client/c/descriptions.h"
@@ -16,6 +17,7 @@
 #include "opforge/base/errors.h"
 #include "opforge/base/exception.h"
 #include "opforge/c_api.h"
+#include "runtime/files/signature.h"
 #include "runtime/graph/graph.h"
 #include "runtime/session/session.h"
 
@@ -37,6 +39,7 @@ struct OF_Op {
 
 struct OF_Graph {
   std::shared_ptr<opforge::runtime::Graph> graph;
+  opforge::runtime::GraphSignature signature = {};
 };
 
 struct OF_Session {
@@ -90,6 +93,13 @@ Span<T> Array(const T* items, int64_t count, const char* name) {
     throw Error(errors::InvalidArgument("the size of `", name, "` is negative"));
   if (count != 0) Required(items, name);
   return {items, static_cast<size_t>(count)};
+}
+
+// Throws unless the text can be a path.
+inline std::string PathFrom(OF_String path) {
+  if (path.size == 0 || View(path).find('\0') != std::string_view::npos)
+    throw Error(errors::InvalidArgument("a file's path cannot be empty or hold a zero byte"));
+  return std::string(View(path));
 }
 
 // Copies a struct of another size than ours over the zeroed `whole`. Throws if that would drop a

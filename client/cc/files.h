@@ -20,11 +20,22 @@ inline Status SaveGraph(const Graph& graph, std::string_view path) {
   return Status::Adopt(OF_SaveGraph(graph.handle(), detail::ToAbi(path)));
 }
 
-// Load the plugins of its ops first. After a failure `graph` is as it was.
+// Reads a graph's file, or the signature "serving_default" of a SavedModel's folder. Load the
+// plugins of its ops first. After a failure `graph` is as it was.
 inline Status LoadGraph(std::string_view path, Graph* graph) {
   OPFORGE_RETURN_IF_ERROR(detail::RegisterLinkedOps());
   OF_Graph* loaded = nullptr;
   OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_LoadGraph(detail::ToAbi(path), &loaded)));
+  *graph = Graph(loaded);
+  return OkStatus();
+}
+
+// Reads one signature of a SavedModel's folder. Graph::signature() then names its tensors.
+inline Status LoadGraph(std::string_view folder, std::string_view signature, Graph* graph) {
+  OPFORGE_RETURN_IF_ERROR(detail::RegisterLinkedOps());
+  OF_Graph* loaded = nullptr;
+  OPFORGE_RETURN_IF_ERROR(
+      Status::Adopt(OF_LoadSavedModel(detail::ToAbi(folder), detail::ToAbi(signature), &loaded)));
   *graph = Graph(loaded);
   return OkStatus();
 }

@@ -3,6 +3,7 @@
 #ifndef OPFORGE_CC_GRAPH_H_
 #define OPFORGE_CC_GRAPH_H_
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -121,6 +122,12 @@ inline OutputList Operation::outputs(std::string_view argument) const {
   return list;
 }
 
+// The tensors of a SavedModel's signature: its `inputs` and its `outputs`, each by name.
+struct GraphSignature {
+  std::map<std::string, Output> inputs;
+  std::map<std::string, Output> outputs;
+};
+
 // Copies are handles on the same graph. Add nodes through a Scope. Safe to use from many threads.
 class Graph {
  public:
@@ -156,7 +163,23 @@ class Graph {
     return Status::Adopt(failure);
   }
 
+  // Returns the signature that the graph was loaded with. It is empty unless the graph came from a
+  // SavedModel.
+  GraphSignature signature() const {
+    return {Named(OF_GraphSignatureInput), Named(OF_GraphSignatureOutput)};
+  }
+
  private:
+  std::map<std::string, Output> Named(decltype(&OF_GraphSignatureInput) tensor_at) const {
+    std::map<std::string, Output> named;
+    for (int32_t i = 0;; ++i) {
+      OF_String name = {};
+      const Output tensor(tensor_at(handle(), i, &name));
+      if (!tensor.valid()) return named;
+      named.emplace(detail::View(name), tensor);
+    }
+  }
+
   std::shared_ptr<OF_Graph> handle_;
 };
 

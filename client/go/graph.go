@@ -23,8 +23,8 @@ func NewGraph() *Graph {
 	return g
 }
 
-// LoadGraph reads a file, binary or text, that OpForge saved or TensorFlow froze. Load the plugins
-// of its ops first.
+// LoadGraph reads a file, binary or text, that OpForge saved or TensorFlow froze, or the signature
+// "serving_default" of a SavedModel's folder. Load the plugins of its ops first.
 func LoadGraph(path string) (*Graph, error) {
 	var c *C.OF_Graph
 	return adoptGraph(&c, withText(path, func(path C.OF_String) *C.OF_Status { return C.OF_LoadGraph(path, &c) }))

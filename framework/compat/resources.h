@@ -7,9 +7,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "opforge/compat/op_kernel.h"
+#include "opforge/compat/tensor_util.h"
 
 namespace tensorflow {
 namespace core {
@@ -67,10 +69,41 @@ struct opforge::detail::TypeOf<tensorflow::ResourceHandle> : TypeOf<ResourceHand
 
 namespace tensorflow {
 
+// A tensor with a lock. It is a variable of a SavedModel, or one that the library's own ops made.
+// OpForge's other variables are Refs.
+class Var : public ResourceBase {
+ public:
+  explicit Var(DataType dtype) : tensor_(dtype) {}
+
+  mutex* mu() { return &mutex_; }
+  Tensor* tensor() { return &tensor_; }
+
+  bool is_initialized = false;
+
+ private:
+  mutex mutex_;
+  Tensor tensor_;
+};
+
 // Whoever finds a resource gets a reference to it, in a raw pointer or a RefCountPtr.
 
 template <typename T, bool kUnused = false>
 Status LookupResource(OpKernelContext* c, const ResourceHandle& handle, core::RefCountPtr<T>* out) {
+  if constexpr (std::is_same_v<T, Var>) {
+    // A node that takes the handle of a SavedModel's variable has the value in this note. Each
+    // session gets a copy, since a kernel may write to it.
+    const std::string note = opforge::StrCat("_variable/", handle);
+    if (c->HasAttr(note)) {
+      return opforge::LookupOrCreateResource(c, handle.DebugString(), out, [&](T** made) {
+        Tensor saved;
+        TF_RETURN_IF_ERROR(c->GetAttr(note, &saved));
+        *made = new T(saved.dtype());
+        *(*made)->tensor() = tensor::DeepCopy(saved);
+        (*made)->is_initialized = true;
+        return OkStatus();
+      });
+    }
+  }
   return opforge::LookupResource(c, handle.DebugString(), out);
 }
 template <typename T, bool kUnused = false>
@@ -85,6 +118,7 @@ Status LookupResource(OpKernelContext* c, const ResourceHandle& handle, T** out)
 template <typename T, typename Create>
 Status LookupOrCreateResource(OpKernelContext* c, const ResourceHandle& handle,
                               core::RefCountPtr<T>* out, Create create) {
+  if (std::is_same_v<T, Var> && tensorflow::LookupResource(c, handle, out).ok()) return OkStatus();
   return opforge::LookupOrCreateResource(c, handle.DebugString(), out, create);
 }
 template <typename T, typename Create>
@@ -160,21 +194,6 @@ class ResourceMgr {
 
  private:
   OpKernelContext* context() { return reinterpret_cast<OpKernelContext*>(this); }
-};
-
-// A tensor with a lock. Only the library's own ops can make one: OpForge's variables are Refs.
-class Var : public ResourceBase {
- public:
-  explicit Var(DataType dtype) : tensor_(dtype) {}
-
-  mutex* mu() { return &mutex_; }
-  Tensor* tensor() { return &tensor_; }
-
-  bool is_initialized = false;
-
- private:
-  mutex mutex_;
-  Tensor tensor_;
 };
 
 }  // namespace tensorflow

@@ -4,8 +4,13 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 COMMON = [
     "content.cc",
     "content.h",
+    "crc32c.cc",
+    "crc32c.h",
     "elements.h",
     "graph_file.h",
+    "saved_model_file.h",
+    "sorted_table.cc",
+    "sorted_table.h",
 ]
 
 cc_library(

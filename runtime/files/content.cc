@@ -20,7 +20,7 @@ std::string_view RecognizeContent(std::string_view bytes) {
       {"\xff\xfe", "text in UTF-16, which must be saved as UTF-8"},
       {"\xfe\xff", "text in UTF-16, which must be saved as UTF-8"},
       {"version https://git-lfs", "a Git LFS pointer, whose content `git lfs pull` fetches"},
-      {"\x08\x01\x12", "a TensorFlow SavedModel, which must be frozen to a GraphDef"},
+      {"\x08\x01\x12", "one file of a TensorFlow SavedModel, so load the folder that holds it"},
   };
   if (bytes.empty()) return "empty";
   // This comes first, as the four bytes of a header's length may be any of the marks.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "opforge/base/tensor.h"
+#include "opforge/base/text_tensor.h"
 
 namespace opforge::runtime {
 
@@ -22,6 +23,26 @@ inline void CopyElements(std::string_view bytes, Tensor* tensor) {
   } else {
     std::copy(bytes.begin(), bytes.end(), out);
   }
+}
+
+// Takes a tensor that a reader has just made with Tensor's constructor, and returns it as the
+// host's own, so that a graph can keep it with no copy. Its memory is aligned as the host's is.
+inline Tensor AsHostMade(const Tensor& made) {
+  Tensor tensor = detail::ToAbiForm(made);
+  tensor.abi().buffer->flags = OF_BUFFER_HOST_MADE;
+  return tensor;
+}
+
+// Takes a varint off the front of `bytes`. Returns whether a whole one was there.
+inline bool TakeVarint(std::string_view* bytes, uint64_t* number) {
+  *number = 0;
+  for (int shift = 0; shift < 64 && !bytes->empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes->front());
+    bytes->remove_prefix(1);
+    *number |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return true;
+  }
+  return false;
 }
 
 // Of up to eight bytes.

@@ -5,8 +5,11 @@
 #define OPFORGE_RUNTIME_FILES_GRAPH_FILE_H_
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "opforge/base/attr_value.h"
@@ -18,6 +21,8 @@ namespace opforge::runtime {
 struct GraphFile {
   static constexpr size_t kMaxBytes = INT32_MAX;  // Protobuf's own limit.
   static constexpr size_t kMaxNodes = size_t{1} << 22;
+  // No op has so many. Attrs are looked up by name, one by one, so this keeps an import linear.
+  static constexpr size_t kMaxAttrs = 1024;
   // These two bound what a small file can ask for: the output tensors of all its nodes, and the
   // bytes of the elements that its constants get by repeating their last value.
   static constexpr int64_t kMaxOutputs = int64_t{1} << 22;
@@ -32,11 +37,44 @@ struct GraphFile {
     // Names an attr that was left out because OpForge has no such kind of value. It waits here, as
     // the likelier cause is that the node's op is missing too.
     Status unsupported;
+    // The functions that its attrs name: the one that a call runs, or the bodies of a loop.
+    std::vector<std::string> functions = {};
   };
+
+  // In a function, an input is "argument", "^node", or "node:output:1", where "output" is one of
+  // the output arguments of the node's op.
+  struct Function {
+    struct Result {
+      std::string name;
+      std::string source;  // This is written as an input is.
+    };
+
+    std::vector<std::string> arguments;
+    std::vector<Result> results;
+    std::vector<Node> nodes;
+    std::vector<std::string> effects;  // These nodes must run in every call.
+    Status unreadable;                 // A fault in a function matters only if it is called.
+  };
+  using Functions = std::map<std::string, Function, std::less<>>;
 
   std::vector<Node> nodes;
   std::optional<int32_t> producer;  // TensorFlow's version number for the meaning of a GraphDef.
+  Functions functions = {};
+  Status unreadable_functions = {};  // This says why `functions` may lack some of the file's.
 };
+
+// The result holds nothing if there is no such attr.
+inline AttrValue FindAttr(const AttrList& attrs, std::string_view name) {
+  for (const auto& [key, value] : attrs) {
+    if (key == name) return value;
+  }
+  return {};
+}
+
+inline Status CheckAttrCount(const GraphFile::Node& node) {
+  if (node.attrs.size() <= GraphFile::kMaxAttrs) return OkStatus();
+  return errors::ResourceExhausted("it has more than ", GraphFile::kMaxAttrs, " attrs");
+}
 
 inline Status CheckNodeCount(size_t count) {
   if (count <= GraphFile::kMaxNodes) return OkStatus();

@@ -9,28 +9,15 @@
 #include "framework/host/tensors.h"
 #include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
+#include "runtime/files/bridged_nodes.h"
 #include "runtime/files/content.h"
+#include "runtime/files/inline_calls.h"
+#include "runtime/files/missing_ops.h"
 #include "runtime/files/node_order.h"
 #include "runtime/files/saved_graph.h"
 
 namespace opforge::runtime {
 namespace {
-
-// More than any op has. Attrs are looked up by name, one by one, so this keeps an import linear.
-constexpr size_t kMaxAttrs = 1024;
-
-// Holds nothing if there is none.
-AttrValue FindAttr(const AttrList& attrs, std::string_view name) {
-  for (const auto& [key, value] : attrs) {
-    if (key == name) return value;
-  }
-  return {};
-}
-
-std::string_view LibraryOf(const GraphFile::Node& node) {
-  const Span<OF_String> note = FindAttr(node.attrs, kLibraryNote).strings();
-  return note.empty() ? "" : detail::View(note[0]);
-}
 
 Status CheckFormat(const GraphFile& file) {
   for (const GraphFile::Node& node : file.nodes) {
@@ -48,23 +35,6 @@ Status CheckFormat(const GraphFile& file) {
     }
   }
   return OkStatus();
-}
-
-std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops) {
-  if (const std::string_view library = LibraryOf(node); StartsWith(library, "<")) {
-    return "it was linked into the program that saved the graph. Load a plugin that defines it.";
-  } else if (!library.empty()) {
-    const size_t end = node.op.rfind('>');
-    return StrCat("load the plugin ", Quote(library),
-                  end == node.op.npos ? "" : " under the prefix " + Quote(node.op.substr(0, end)),
-                  " first.");
-  }
-  for (const char* op : {"VarHandleOp", "ReadVariableOp", "StatefulPartitionedCall",
-                         "PartitionedCall", "RestoreV2", "SaveV2"}) {
-    if (node.op == op) return "freeze the graph in TensorFlow, so that it holds plain ops only.";
-  }
-  std::shared_ptr<const host::Op> none;
-  return std::string(ops.Find(node.op.substr(0, 200), &none).message());
 }
 
 // Names all that are missing at once, so that one round of loading plugins is enough.
@@ -85,8 +55,7 @@ Status CheckOps(const GraphFile& file, const host::Snapshot& ops) {
 }
 
 Status ReadAttrs(const GraphFile::Node& node, NodeSpec* spec) {
-  if (node.attrs.size() > kMaxAttrs)
-    return errors::ResourceExhausted("it has more than ", kMaxAttrs, " attrs");
+  OPFORGE_RETURN_IF_ERROR(CheckAttrCount(node));
   const Span<OF_String> defaults = FindAttr(node.attrs, kDefaultsNote).strings();
   for (const auto& attr : node.attrs) {
     const auto& [name, value] = attr;
@@ -98,6 +67,12 @@ Status ReadAttrs(const GraphFile::Node& node, NodeSpec* spec) {
           "the graph sets attr ", Quote(name), " to ", host::AttrToString(value).substr(0, 200),
           ", but the op in ", spec->op->definition.library->path,
           " has no such attr. It may be older than the one that the graph was saved with");
+    }
+    // A file's readers make tensors that the graph can share, so that weights are not held twice.
+    if (!value.is_list() && !value.tensors().empty() &&
+        host::IsHostMade(value.tensors()[0].abi().buffer)) {
+      spec->attrs.push_back(attr);
+      continue;
     }
     // This checks the value, and moves tensors to the host's memory, which kernels can share.
     OPFORGE_RETURN_IF_ERROR(errors::InContext(
@@ -169,7 +144,7 @@ Status AddNodes(GraphFile file, const std::vector<size_t>& order, const host::Sn
                 Graph* graph) {
   int64_t outputs = 0;
   for (const size_t index : order) {
-    GraphFile::Node node = std::move(file.nodes[index]);  // Frees its tensors once they are copied.
+    GraphFile::Node node = std::move(file.nodes[index]);  // This frees it once it is added.
     OPFORGE_RETURN_IF_ERROR(node.unsupported);
     if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
       UpgradePlaceholder(&node);
@@ -191,6 +166,8 @@ Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_p
   const std::shared_ptr<const host::Snapshot> ops = registry->snapshot();
   std::vector<size_t> order;
   OPFORGE_RETURN_IF_ERROR(CheckFormat(file));
+  UnwrapBridgedNodes(*ops, &file);
+  OPFORGE_RETURN_IF_ERROR(InlineCalls(file, *ops, &file.nodes));
   OPFORGE_RETURN_IF_ERROR(CheckOps(file, *ops));
   OPFORGE_RETURN_IF_ERROR(OrderNodes(file, &order));
 

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
+#include "runtime/files/node_names.h"
 
 namespace opforge::runtime {
 namespace {
@@ -16,10 +16,6 @@ struct Visit {
   size_t node;
   size_t inputs_seen;
 };
-
-std::string_view NodeOf(std::string_view input) {
-  return StartsWith(input, "^") ? input.substr(1) : input.substr(0, input.find(':'));
-}
 
 Status CycleThrough(size_t node, const std::vector<Visit>& path, const GraphFile& file) {
   constexpr int kMostShown = 10;

@@ -36,6 +36,7 @@ GraphFile ExportGraph(const Graph& graph, const host::Library* built_in);
 GraphFile::Node ExportNode(const Node& node, const host::Library* built_in);
 
 // Makes a new graph. Nodes keep the file's order, except that each comes after its inputs.
+// Function calls are inlined.
 Status ImportGraph(GraphFile file, const host::Registry* registry, std::shared_ptr<Graph>* graph);
 
 // Adds nodes that each come after their inputs, of which some may be in the graph already. After a

@@ -47,12 +47,43 @@ jlong MakeGraph(JNIEnv* env, Make make) {
   });
 }
 
+// The inputs of a graph's signature, or its outputs.
+struct SignatureSide {
+  SignatureSide(jlong graph, jboolean outputs) {
+    const auto tensor_at = outputs != 0 ? OF_GraphSignatureOutput : OF_GraphSignatureInput;
+    for (int32_t i = 0;; ++i) {
+      OF_String name;
+      const OF_Output tensor = tensor_at(At<OF_Graph>(graph), i, &name);
+      if (tensor.operation == nullptr) break;
+      names.push_back(name);
+      tensors.insert(tensors.end(), {AddressOf(tensor.operation), tensor.index});
+    }
+  }
+
+  std::vector<OF_String> names;
+  std::vector<jlong> tensors;
+};
+
 }  // namespace
 
 jlong NATIVE(newGraph)(JNIEnv* env, jclass) { return MakeGraph(env, OF_NewGraph); }
 
 jlong NATIVE(loadGraph)(JNIEnv* env, jclass, jbyteArray path) {
   return MakeGraph(env, [&](OF_Graph** graph) { return OF_LoadGraph(Text(env, path), graph); });
+}
+
+jlong NATIVE(loadSavedModel)(JNIEnv* env, jclass, jbyteArray folder, jbyteArray signature) {
+  return MakeGraph(env, [&](OF_Graph** graph) {
+    return OF_LoadSavedModel(Text(env, folder), Text(env, signature), graph);
+  });
+}
+
+jobjectArray NATIVE(signatureNames)(JNIEnv* env, jclass, jlong graph, jboolean outputs) {
+  return Guard(env, [&] { return ToJava(env, "[B", SignatureSide(graph, outputs).names); });
+}
+
+jlongArray NATIVE(signatureTensors)(JNIEnv* env, jclass, jlong graph, jboolean outputs) {
+  return Guard(env, [&] { return ToJava(env, SignatureSide(graph, outputs).tensors); });
 }
 
 jlong NATIVE(parseGraph)(JNIEnv* env, jclass, jbyteArray content) {

@@ -4,6 +4,8 @@ import static opforge.OpForgeException.invalid;
 import static opforge.OpForgeException.required;
 
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,14 +26,19 @@ public final class Graph implements AutoCloseable {
   }
 
   /**
-   * Reads a file, binary or text, that OpForge saved or TensorFlow froze. Load the plugins of its
-   * ops first.
+   * Reads a file, binary or text, that OpForge saved or TensorFlow froze, or the signature
+   * "serving_default" of a SavedModel's folder. Load the plugins of its ops first.
    */
   public static Graph load(Path path) {
     return new Graph(Native.loadGraph(Native.bytes(path)));
   }
 
-  /** The same for the content of a file. */
+  /** Reads one signature of a SavedModel's folder, with the values of its variables. */
+  public static Graph load(Path folder, String signature) {
+    return new Graph(Native.loadSavedModel(Native.bytes(folder), Native.bytes(signature)));
+  }
+
+  /** Reads the content of a graph's file. */
   public static Graph parse(byte[] content) {
     return new Graph(Native.parseGraph(required(content, "the content")));
   }
@@ -58,6 +65,11 @@ public final class Graph implements AutoCloseable {
     return handle.apply(graph -> findOutput(graph, name));
   }
 
+  /** The signature that the graph was loaded with, which is empty unless it is a SavedModel's. */
+  public Signature signature() {
+    return handle.apply(graph -> new Signature(named(graph, false), named(graph, true)));
+  }
+
   @Override
   public void close() {
     handle.close();
@@ -76,6 +88,16 @@ public final class Graph implements AutoCloseable {
       outputsByName.put(name, output);
     }
     return output;
+  }
+
+  private Map<String, Output> named(long graph, boolean outputs) {
+    byte[][] names = Native.signatureNames(graph, outputs);
+    long[] words = Native.signatureTensors(graph, outputs);
+    Map<String, Output> named = new LinkedHashMap<>();
+    for (int i = 0; i < names.length; i++) {
+      named.put(Native.text(names[i]), outputAt(words, i));
+    }
+    return Collections.unmodifiableMap(named);
   }
 
   Operation operationAt(long address) {

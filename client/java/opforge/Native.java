@@ -88,6 +88,14 @@ final class Native {
 
   static native long loadGraph(byte[] path);
 
+  static native long loadSavedModel(byte[] folder, byte[] signature);
+
+  /** The names of the signature's inputs, or of its outputs. */
+  static native byte[][] signatureNames(long graph, boolean outputs);
+
+  /** The tensors that have those names. */
+  static native long[] signatureTensors(long graph, boolean outputs);
+
   static native long parseGraph(byte[] content);
 
   static native void saveGraph(long graph, byte[] path);

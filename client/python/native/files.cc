@@ -12,6 +12,24 @@ GraphHandle LoadGraph(nb::handle path) {
   return {Owned<OF_Graph, OF_DeleteGraph>(graph)};
 }
 
+GraphHandle LoadSavedModel(nb::handle path, nb::handle signature) {
+  const OF_String folder = TextOf(path), name = TextOf(signature);
+  OF_Graph* graph = nullptr;
+  CheckWithoutGil([&] { return OF_LoadSavedModel(folder, name, &graph); });
+  return {Owned<OF_Graph, OF_DeleteGraph>(graph)};
+}
+
+template <auto kTensorAt>
+nb::dict NamedTensors(const GraphHandle& self) {
+  nb::dict named;
+  for (int32_t i = 0;; ++i) {
+    OF_String name = {};
+    const OF_Output tensor = kTensorAt(self.graph.get(), i, &name);
+    if (tensor.operation == nullptr) return named;
+    named[ToStr(name)] = OutputHandle{tensor};
+  }
+}
+
 template <auto kWrite>
 void WithGraph(const GraphHandle& self, nb::handle path) {
   const OF_String name = TextOf(path);
@@ -28,6 +46,9 @@ void WithSession(const SessionHandle& self, nb::handle path) {
 
 OPFORGE_BINDING(Files, m) {
   m.def("load_graph", LoadGraph);
+  m.def("load_saved_model", LoadSavedModel);
+  m.def("signature_inputs", NamedTensors<OF_GraphSignatureInput>);
+  m.def("signature_outputs", NamedTensors<OF_GraphSignatureOutput>);
   m.def("save_graph", WithGraph<OF_SaveGraph>);
   m.def("draw_graph", WithGraph<OF_DrawGraph>);
   m.def("save_variables", WithSession<OF_SaveVariables>);

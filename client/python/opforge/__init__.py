@@ -13,7 +13,14 @@ from opforge._build import load
 from opforge._context import device, name_scope
 from opforge._devices import DeviceArray, devices, to_device
 from opforge._gradients import gradients, register_gradient
-from opforge._graph import Graph, Operation, constant, control_dependencies, placeholder
+from opforge._graph import (
+    Graph,
+    GraphSignature,
+    Operation,
+    constant,
+    control_dependencies,
+    placeholder,
+)
 from opforge._library import Library, load_op_library
 from opforge._session import Session
 from opforge._tensor import Tensor
@@ -50,6 +57,7 @@ __all__ = [
     "DeviceArray",
     "Error",
     "Graph",
+    "GraphSignature",
     "Library",
     "Operation",
     "Server",

@@ -36,10 +36,18 @@ def save_graph(graph: Graph, path: Path) -> None:
     _core.save_graph(_of_graph(graph), _encode(path))
 
 
-def load_graph(path: Path) -> Graph:
-    """Reads a graph that OpForge saved or TensorFlow froze. Load the plugins of its ops first."""
+def load_graph(path: Path, signature: str = "serving_default") -> Graph:
+    """Reads a graph that OpForge saved or TensorFlow froze, or the folder of a SavedModel.
+
+    Of a SavedModel it reads one signature, whose tensors `graph.signature` names, with the values
+    of the variables. Load the plugins of its ops first.
+    """
+    errors._check_type("signature", signature, str)
     graph = Graph()
-    graph._handle = _core.load_graph(_encode(path))
+    if signature == "serving_default":
+        graph._handle = _core.load_graph(_encode(path))
+    else:
+        graph._handle = _core.load_saved_model(_encode(path), signature)
     return graph
 
 

@@ -54,6 +54,19 @@ class Operation:
         return f"<opforge.Operation {self.name!r} type={self.type}>"
 
 
+class GraphSignature:
+    """The tensors of a SavedModel's signature: its `inputs` and its `outputs`, each by name."""
+
+    __slots__ = ("inputs", "outputs")
+
+    def __init__(self, inputs: dict[str, Tensor], outputs: dict[str, Tensor]) -> None:
+        self.inputs = inputs
+        self.outputs = outputs
+
+    def __repr__(self) -> str:
+        return f"<opforge.GraphSignature inputs={list(self.inputs)} outputs={list(self.outputs)}>"
+
+
 class Graph:
     """Nodes, and the tensors between them. Within `with graph:`, calling an op adds a node."""
 
@@ -72,6 +85,13 @@ class Graph:
 
     def __exit__(self, *exception: object) -> None:
         _core.context.reset(_context.current().exits[-1].pop())
+
+    @property
+    def signature(self) -> GraphSignature:
+        """The signature that it was loaded with, which is empty unless it is a SavedModel's."""
+        sides = _core.signature_inputs(self._handle), _core.signature_outputs(self._handle)
+        inputs, outputs = ({name: self._tensor(x) for name, x in side.items()} for side in sides)
+        return GraphSignature(inputs, outputs)
 
     def get_operations(self) -> list[Operation]:
         """The nodes, in the order in which they were added."""

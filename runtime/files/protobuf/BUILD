@@ -2,17 +2,20 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//:version.bzl", "VERSION")
 
 genrule(
-    name = "graph_def",
+    name = "messages",
     srcs = [
         "graph_def.proto",
+        "saved_model.proto",
         "@protobuf//:protoc",
     ],
     outs = [
         "graph_def.pb.cc",
         "graph_def.pb.h",
+        "saved_model.pb.cc",
+        "saved_model.pb.h",
     ],
     cmd = "$(location @protobuf//:protoc) -I$$(dirname $(location graph_def.proto))/../../.. " +
-          "--cpp_out=$(RULEDIR)/../../.. runtime/files/protobuf/graph_def.proto",
+          "--cpp_out=$(RULEDIR)/../../.. runtime/files/protobuf/{graph_def,saved_model}.proto",
 )
 
 cc_library(
@@ -21,6 +24,7 @@ cc_library(
     visibility = [
         "//client/c:__pkg__",
         "//distributed:__pkg__",
+        "//runtime/files/saved_model:__pkg__",
     ],
     deps = ["//runtime/files:common"],
 )
@@ -28,12 +32,13 @@ cc_library(
 # Against the system's protobuf as it is: for tests and fuzzers.
 cc_library(
     name = "protobuf",
-    srcs = [
-        "codec.cc",
-        "values.cc",
-        "values.h",
-        ":graph_def",
-    ],
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["codec.h"],
+    ) + [":messages"],
     copts = ["-O1"],
     local_defines = ['OPFORGE_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = [

@@ -122,7 +122,7 @@ AttrValue ValueReader::Read(const graph_def::Value& value) {
     case graph_def::Value::kShape:
       return ReadShape(value.shape());
     case graph_def::Value::kTensor:
-      return ReadTensor(value.tensor());
+      return AsHostMade(ReadTensor(value.tensor()));
     case graph_def::Value::VALUE_NOT_SET:
       FailUnsupported("an attr with no value");
     default:

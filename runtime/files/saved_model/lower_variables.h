@@ -1,0 +1,24 @@
+// Replaces TensorFlow's variables, and the ops on their handles, by standard ops.
+
+#ifndef OPFORGE_RUNTIME_FILES_SAVED_MODEL_LOWER_VARIABLES_H_
+#define OPFORGE_RUNTIME_FILES_SAVED_MODEL_LOWER_VARIABLES_H_
+
+#include "runtime/files/saved_model/subgraph.h"
+#include "runtime/files/saved_model/variable_uses.h"
+
+namespace opforge::runtime {
+
+// With a variable's name after it, this is the note that holds the variable's value on a node that
+// takes its handle. framework/compat/resources.h reads it, so it never changes.
+inline constexpr char kLentVariableNote[] = "_variable/";
+
+// Takes the nodes that `uses` was made from, once every variable has its value and no obstacle is
+// left. Each node still comes after its inputs.
+//
+// A variable that is only read becomes a Const of the same name. One that is written becomes a
+// VariableV2, which gets its saved value in the first run that needs it.
+void LowerVariables(const VariableUses& uses, FileNodes* nodes);
+
+}  // namespace opforge::runtime
+
+#endif  // OPFORGE_RUNTIME_FILES_SAVED_MODEL_LOWER_VARIABLES_H_
