@@ -43,6 +43,8 @@ cc_library(
         "//framework/sdk",
         "//plugins/standard/dense",
         "//plugins/standard/dense:cpu",
+        "//plugins/standard/equation",
+        "//plugins/standard/functions",
         "//plugins/standard/gradients",
     ],
     alwayslink = True,

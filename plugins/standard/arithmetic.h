@@ -25,11 +25,26 @@ struct Plus {
   }
 };
 
+struct Times {
+  template <typename T>
+  T operator()(T x, T y) const {
+    return static_cast<T>(Wrapping(x) * Wrapping(y));
+  }
+};
+
 // NaN if either is.
 struct Larger {
   template <typename T>
   T operator()(T x, T y) const {
     return ((x < y) | std::isnan(y)) ? y : x;
+  }
+};
+
+// NaN if either is.
+struct Smaller {
+  template <typename T>
+  T operator()(T x, T y) const {
+    return ((y < x) | std::isnan(y)) ? y : x;
   }
 };
 

@@ -32,13 +32,9 @@ struct Subtract {
 
 OPFORGE_REGISTER_BINARY("Sub", Subtract, "z: T").Doc("Gives x - y, with broadcasting.");
 
-struct Multiply {
+struct Multiply : Times {
   using Types = Numbers;
   static constexpr double kCycles = 2;
-  template <typename T>
-  T operator()(T x, T y) const {
-    return static_cast<T>(Wrapping(x) * Wrapping(y));
-  }
 };
 
 OPFORGE_REGISTER_BINARY("Mul", Multiply, "z: T").Doc("Gives x * y, with broadcasting.");
@@ -78,13 +74,9 @@ struct Maximum : Larger {
 OPFORGE_REGISTER_BINARY("Maximum", Maximum, "z: T")
     .Doc("Gives the larger of x and y, or NaN if either is, with broadcasting.");
 
-struct Minimum {
+struct Minimum : Smaller {
   using Types = Reals;
   static constexpr double kCycles = 2;
-  template <typename T>
-  T operator()(T x, T y) const {
-    return ((y < x) | std::isnan(y)) ? y : x;
-  }
 };
 
 OPFORGE_REGISTER_BINARY("Minimum", Minimum, "z: T")

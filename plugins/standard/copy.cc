@@ -72,12 +72,18 @@ Status CopyToOutput(OpKernelContext* context, int index, const TensorShape& shap
 
 Status FillOutput(OpKernelContext* context, const TensorShape& shape, const void* element) {
   Tensor* output = nullptr;
-  OPFORGE_RETURN_IF_ERROR(context->allocate_output(0, shape, &output));
-  const int64_t bytes = ElementBytes(*output);
-  Walk walk({output->data(), element});
-  walk.AddAxis(output->NumElements(), {bytes, 0});
-  walk.Run(context, CopyLoop(bytes));
+  OPFORGE_RETURN_IF_ERROR(AllocateFilled(context, shape, element, &output));
   return FinishOutput(context, 0);
+}
+
+Status AllocateFilled(OpKernelContext* context, const TensorShape& shape, const void* element,
+                      Tensor** output) {
+  OPFORGE_RETURN_IF_ERROR(context->allocate_output(0, shape, output));
+  const int64_t bytes = ElementBytes(**output);
+  Walk walk({(*output)->data(), element});
+  walk.AddAxis((*output)->NumElements(), {bytes, 0});
+  walk.Run(context, CopyLoop(bytes));
+  return OkStatus();
 }
 
 Status AllocateZeros(OpKernelContext* context, const TensorShape& shape, Tensor** output) {

@@ -55,6 +55,9 @@ Status CopyToOutput(OpKernelContext* context, int index, const TensorShape& shap
 
 // Allocates output 0 and gives each element the value at `element`.
 Status FillOutput(OpKernelContext* context, const TensorShape& shape, const void* element);
+// The same for a kernel that goes on to write into the output, and so calls FinishOutput itself.
+Status AllocateFilled(OpKernelContext* context, const TensorShape& shape, const void* element,
+                      Tensor** output);
 // The same with zero, false or the empty string.
 Status AllocateZeros(OpKernelContext* context, const TensorShape& shape, Tensor** output);
 

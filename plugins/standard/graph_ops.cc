@@ -1,6 +1,7 @@
 // The ops that give a graph its structure: constants, placeholders, and nodes that do nothing.
 
 #include "opforge/op.h"
+#include "plugins/standard/function_kernel.h"
 
 namespace opforge::standard {
 namespace {
@@ -92,6 +93,24 @@ REGISTER_OP("StopGradient")
     .Doc("Gives its input, with no copy. To gradients, the output is a constant.");
 
 REGISTER_KERNEL_BUILDER(Name("StopGradient").Device(DEVICE_DEFAULT).WritesAllOutputs(), IdentityOp);
+
+REGISTER_OP("IdentityN")
+    .Input("input: T")
+    .Output("output: T")
+    .Attr("T: list(type)")
+    .SetShapeFn([](InferenceContext* c) {
+      for (int i = 0; i < c->num_inputs(); ++i) c->set_output(i, c->input(i));
+      return OkStatus();
+    })
+    .Doc("Gives each of its inputs, with no copy.");
+
+Status IdentityN(OpKernelContext* context) {
+  for (int i = 0; i < context->num_inputs(); ++i) context->set_output(i, context->input(i));
+  return OkStatus();
+}
+
+REGISTER_KERNEL_BUILDER(Name("IdentityN").Device(DEVICE_DEFAULT).WritesAllOutputs(),
+                        FunctionKernel<IdentityN>);
 
 REGISTER_OP("NoOp").Doc(
     "Does nothing. With control inputs, it is one target that stands for many.");

@@ -215,6 +215,10 @@ Status Reduce(OpKernelContext* context, Reduction reduction, const AxisSet& redu
               Tensor* values) {
   if (reduction == Reduction::kMax)
     return Reducer<Larger>(context, *values, reduced, 1).Run(values);
+  if (reduction == Reduction::kMin)
+    return Reducer<Smaller>(context, *values, reduced, 1).Run(values);
+  if (reduction == Reduction::kProduct)
+    return Reducer<Times>(context, *values, reduced, 1).Run(values);
   const int64_t terms =
       values->NumElements() / ReducedShape(values->shape(), reduced, false).num_elements();
   return Reducer<Plus>(context, *values, reduced, reduction == Reduction::kMean ? terms : 1)

@@ -8,7 +8,7 @@
 
 namespace opforge::standard {
 
-enum class Reduction { kSum, kMean, kMax };
+enum class Reduction { kSum, kMean, kProduct, kMax, kMin };
 
 // Replaces `values`, which is real and not empty, by a vector of the results in the same type.
 Status Reduce(OpKernelContext* context, Reduction reduction, const AxisSet& reduced,

@@ -1,4 +1,4 @@
-// Sum, Mean and Max: combining the elements along some axes.
+// Sum, Mean, Prod, Max, Min, All and Any: combining the elements along some axes.
 
 #include <limits>
 
@@ -39,11 +39,18 @@ Status ReductionShape(InferenceContext* c) {
 Status FillWithIdentity(OpKernelContext* context, Reduction reduction, const TensorShape& shape) {
   alignas(double) char identity[2 * sizeof(double)] = {};
   if (reduction == Reduction::kSum) return FillOutput(context, shape, identity);
+  if (context->output_type(0) == DT_BOOL) {
+    const bool holds = reduction == Reduction::kMin;
+    return FillOutput(context, shape, &holds);
+  }
   Reals::Visit(context->output_type(0), [&](auto zero) {
     using Limits = std::numeric_limits<Computed<decltype(zero)>>;
     if (reduction == Reduction::kMean) zero = Limits::quiet_NaN();
     if (reduction == Reduction::kMax)
       zero = Limits::has_infinity ? -Limits::infinity() : Limits::min();
+    if (reduction == Reduction::kMin)
+      zero = Limits::has_infinity ? Limits::infinity() : Limits::max();
+    if (reduction == Reduction::kProduct) zero = Computed<decltype(zero)>{1};
     std::memcpy(identity, &zero, sizeof(zero));
   });
   return FillOutput(context, shape, identity);
@@ -70,6 +77,7 @@ Status ComputeReduction(OpKernelContext* context, Reduction reduction, bool keep
     parts.AddDim(2);
     values = Reinterpret(input, input.dtype() == DT_COMPLEX64 ? DT_FLOAT : DT_DOUBLE, parts);
   }
+  if (input.dtype() == DT_BOOL) values = Reinterpret(input, DT_UINT8, input.shape());
   if (shape.num_elements() < input.NumElements())
     OPFORGE_RETURN_IF_ERROR(Reduce(context, reduction, reduced, &values));
   context->set_output(0, Reinterpret(values, input.dtype(), shape));
@@ -91,19 +99,24 @@ class ReductionOp : public OpKernel {
   bool keep_dims_ = false;
 };
 
-#define OPFORGE_REGISTER_REDUCTION(op, reduction, summary)                                         \
+#define OPFORGE_REGISTER_REDUCTION_OF(type, op, reduction, summary)                                \
   REGISTER_KERNEL_BUILDER(Name(op).Device(DEVICE_CPU).WritesAllOutputs(), ReductionOp<reduction>); \
   REGISTER_OP(op)                                                                                  \
-      .Input("input: T")                                                                           \
+      .Input("input: " type)                                                                       \
       .Input("reduction_indices: Tidx")                                                            \
-      .Output("output: T")                                                                         \
+      .Output("output: " type)                                                                     \
       .Attr("keep_dims: bool = false")                                                             \
-      .Attr(reduction == Reduction::kSum ? kAnyNumber : Reals::Attr("T"))                          \
-      .Attr("Tidx: {int32, int64} = DT_INT32")                                                     \
       .SetShapeFn(ReductionShape)                                                                  \
       .Doc(summary                                                                                 \
            "\n\nreduction_indices: The axes, of which a negative one counts from the end."         \
            "\nkeep_dims: Whether those axes stay, with size 1.")
+
+constexpr char kAxisTypes[] = "Tidx: {int32, int64} = DT_INT32";
+
+#define OPFORGE_REGISTER_REDUCTION(op, reduction, summary)                \
+  OPFORGE_REGISTER_REDUCTION_OF("T", op, reduction, summary)              \
+      .Attr(reduction == Reduction::kSum ? kAnyNumber : Reals::Attr("T")) \
+      .Attr(kAxisTypes)
 
 OPFORGE_REGISTER_REDUCTION("Sum", Reduction::kSum, "Adds up the elements along some axes.");
 OPFORGE_REGISTER_REDUCTION("Mean", Reduction::kMean,
@@ -112,6 +125,16 @@ OPFORGE_REGISTER_REDUCTION("Mean", Reduction::kMean,
 OPFORGE_REGISTER_REDUCTION("Max", Reduction::kMax,
                            "Gives the largest element along some axes, or NaN if there is one.\n\n"
                            "The largest of no elements is -infinity, or the lowest integer.");
+OPFORGE_REGISTER_REDUCTION("Min", Reduction::kMin,
+                           "Gives the smallest element along some axes, or NaN if there is one.\n\n"
+                           "The smallest of no elements is infinity, or the highest integer.");
+OPFORGE_REGISTER_REDUCTION("Prod", Reduction::kProduct, "Multiplies the elements along some axes.");
+OPFORGE_REGISTER_REDUCTION_OF("bool", "All", Reduction::kMin,
+                              "Gives whether all elements hold along some axes.")
+    .Attr(kAxisTypes);
+OPFORGE_REGISTER_REDUCTION_OF("bool", "Any", Reduction::kMax,
+                              "Gives whether any element holds along some axes.")
+    .Attr(kAxisTypes);
 
 }  // namespace
 }  // namespace opforge::standard

@@ -1,4 +1,4 @@
-// Cutting a block out of a tensor, and setting one in zeros.
+// Cutting a block out of a tensor.
 
 #include "opforge/op.h"
 #include "plugins/standard/arguments.h"
@@ -66,68 +66,6 @@ Status Slice(OpKernelContext* context) {
 }
 
 OPFORGE_REGISTER_CPU_FUNCTION("Slice", Slice);
-
-// Gives the amounts before and after each axis in turn.
-Status ReadPaddings(const Tensor& tensor, int rank, Integers* paddings) {
-  if (tensor.shape() != TensorShape{rank, 2}) {
-    return errors::InvalidArgument("paddings must have shape [", rank, ",2], but has shape ",
-                                   tensor.shape());
-  }
-  *paddings = ReadIntegers(tensor);
-  for (int64_t amount : *paddings) {
-    if (amount < 0)
-      return errors::InvalidArgument("paddings must not be negative, but holds ", amount);
-  }
-  return OkStatus();
-}
-
-Status PadShape(InferenceContext* c) {
-  ShapeHandle input = c->input(0);
-  const int64_t rank = c->Value(c->Dim(c->input(1), 0));
-  if (rank >= 0) OPFORGE_RETURN_IF_ERROR(c->WithRank(input, rank, &input));
-  if (c->input_tensor(1) == nullptr)
-    return SetOutputShape(c, c->UnknownShapeOfRank(c->Rank(input)));
-  Integers paddings;
-  OPFORGE_RETURN_IF_ERROR(ReadPaddings(*c->input_tensor(1), c->Rank(input), &paddings));
-  Dimensions dimensions = DimensionsOf(input);
-  for (size_t i = 0; i < paddings.size(); ++i) {
-    OPFORGE_RETURN_IF_ERROR(c->Add(dimensions[i / 2], paddings[i], &dimensions[i / 2]));
-  }
-  return SetOutputShape(c, c->MakeShape(dimensions));
-}
-
-REGISTER_OP("Pad")
-    .Input("input: T")
-    .Input("paddings: Tpaddings[?, 2]")
-    .Output("output: T")
-    .Attr("T: type")
-    .Attr("Tpaddings: {int32, int64} = DT_INT32")
-    .SetShapeFn(PadShape)
-    .Doc(R"doc(
-Surrounds a tensor with zeros.
-
-paddings: For each axis, how many go before the tensor and how many after it.
-)doc");
-
-Status Pad(OpKernelContext* context) {
-  const Tensor& input = context->input(0);
-  Integers paddings;
-  OPFORGE_RETURN_IF_ERROR(ReadPaddings(context->input(1), input.dims(), &paddings));
-  Integers sizes(input.shape().dim_sizes().begin(), input.shape().dim_sizes().end());
-  for (size_t i = 0; i < paddings.size(); ++i) {
-    if (__builtin_add_overflow(sizes[i / 2], paddings[i], &sizes[i / 2])) {
-      return errors::InvalidArgument("the size of axis ", i / 2, " overflows when it is padded");
-    }
-  }
-  Tensor* output = nullptr;
-  OPFORGE_RETURN_IF_ERROR(AllocateZeros(context, TensorShape(sizes), &output));
-  Window to(*output);
-  for (int d = 0; d < input.dims() && input.NumElements() != 0; ++d) to.Skip(d, paddings[2 * d]);
-  CopyBlock(context, input.shape(), Window(input), to);
-  return FinishOutput(context, 0);
-}
-
-OPFORGE_REGISTER_CPU_FUNCTION("Pad", Pad);
 
 }  // namespace
 }  // namespace opforge::standard

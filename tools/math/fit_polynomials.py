@@ -1,7 +1,7 @@
-"""Prints the coefficients and constants in framework/sdk/math. It needs the package mpmath.
+"""Prints the coefficients and constants in framework/sdk/math and in the standard op Erfc.
 
-Each polynomial minimises the largest relative error of the function that it is a part of, by
-Remez's exchange algorithm on a dense grid.
+It needs the package mpmath. Each polynomial minimises the largest relative error of the function
+that it is a part of, by Remez's exchange algorithm on a dense grid.
 """
 
 import itertools
@@ -86,6 +86,12 @@ def erfc_exponent(x: Real) -> Real:
     return mp.log(mp.erfc(x)) / x
 
 
+def scaled_erfc(s: Real) -> Real:
+    """(x + 2) e^(x^2) erfc x, where s = (x - 2) / (x + 2)."""
+    x = 2 * (1 + s) / (1 - s)
+    return (x + 2) * mp.exp(x * x) * mp.erfc(x)
+
+
 def sin_tail(z: Real) -> Real:
     return (mp.sinc(mp.sqrt(z)) - 1) / z
 
@@ -103,6 +109,7 @@ def main() -> None:
     show("pow", DOUBLE, lambda z: artanh_tail(z, 5), lambda z: z * z / 2, 0, z_reach, 8)
     show("erf", FLOAT, erf_over_x, lambda z: 1 / erf_over_x(z), 0, mp.mpf(3.93) ** 2, 6, 5)
     show("erf", DOUBLE, erfc_exponent, lambda x: x * mp.erfc(x) / mp.erf(x), 0, 6, 24)
+    show("erfc", FLOAT, scaled_erfc, lambda s: 1 / scaled_erfc(s), -1, mp.mpf(0.7), 10)
     octant = 1.001 * (mp.pi / 4) ** 2
     for terms in 3, 6:  # Both types compute in double.
         show("sin", DOUBLE, sin_tail, lambda z: z, 0, octant, terms)

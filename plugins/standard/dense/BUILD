@@ -25,8 +25,12 @@ cc_library(
         ],
         exclude = SHARED,
     ),
-    # At -O2, g++ only vectorises loops whose length it knows.
-    copts = ["-ftree-vectorize"],
+    copts = [
+        # At -O2, g++ only vectorises loops whose length it knows.
+        "-ftree-vectorize",
+        # This changes no value, and with it selections vectorise.
+        "-fno-trapping-math",
+    ],
     visibility = ["//plugins/standard:__pkg__"],
     deps = [
         ":cpu",

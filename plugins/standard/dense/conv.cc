@@ -1,4 +1,4 @@
-// Conv2D, and its gradients for the input and for the filter.
+// Conv2D, its gradients for the input and for the filter, and its depthwise form.
 
 #include <algorithm>
 
@@ -9,40 +9,6 @@
 
 namespace opforge::standard::dense {
 namespace {
-
-Status Describe(const Window& window, const PartialTensorShape& input,
-                const PartialTensorShape& filter, Convolution* conv) {
-  OPFORGE_RETURN_IF_ERROR(
-      CheckImages("filter", filter, "[height, width, input channels, output channels]"));
-  OPFORGE_RETURN_IF_ERROR(window.Place("input", input, &filter, conv));
-  conv->group_inputs = SizeOf(filter, 2);
-  conv->outputs = SizeOf(filter, 3);
-  if (conv->channels < 0 || conv->group_inputs < 0 || conv->channels == conv->group_inputs) {
-    return OkStatus();
-  }
-  if (conv->channels == 0 || conv->group_inputs == 0 || conv->channels % conv->group_inputs != 0) {
-    return errors::InvalidArgument("input ", input, " has ", conv->channels,
-                                   " channels, but filter ", filter, " takes ", conv->group_inputs,
-                                   ", or a multiple of that in groups");
-  }
-  if (conv->outputs >= 0 && conv->outputs % conv->groups() != 0) {
-    return errors::InvalidArgument("input ", input, " has ", conv->groups(),
-                                   " groups of channels for filter ", filter, ", whose ",
-                                   conv->outputs, " output channels must be a multiple of that");
-  }
-  return OkStatus();
-}
-
-TensorShape OutputShape(const Convolution& conv) {
-  return {conv.batch, conv.y.output, conv.x.output, conv.outputs};
-}
-
-Status DescribeGradient(const Window& window, const PartialTensorShape& input,
-                        const PartialTensorShape& filter, const PartialTensorShape& out_backprop,
-                        Convolution* conv) {
-  OPFORGE_RETURN_IF_ERROR(Describe(window, input, filter, conv));
-  return CheckShapeOf("output", OutputShape(*conv), "out_backprop", out_backprop);
-}
 
 Status ForwardShape(InferenceContext* c) {
   Window window;
@@ -147,6 +113,31 @@ out_backprop: The gradient for the output of Conv2D.
 output: The gradient for the filter.
 )doc");
 
+REGISTER_OP("DepthwiseConv2dNative")
+    .Input("input: T")
+    .Input("filter: T")
+    .Output("output: T")
+    .Attr("T: {float, double}")
+    .Attr("strides: list(int)")
+    .Attr("padding: {'SAME', 'VALID', 'EXPLICIT'}")
+    .Attr("explicit_paddings: list(int) = []")
+    .Attr("data_format: {'NHWC', 'NCHW'} = 'NHWC'")
+    .Attr("dilations: list(int) = [1, 1, 1, 1]")
+    .SetShapeFn([](InferenceContext* c) {
+      Window window;
+      Convolution conv;
+      OPFORGE_RETURN_IF_ERROR(window.Read(*c));
+      OPFORGE_RETURN_IF_ERROR(DescribeDepthwise(window, InputShape(c, 0), InputShape(c, 1), &conv));
+      return SetOutputShape(c, window.OutputShape(c, c->input(0), conv, c->MakeDim(conv.outputs)));
+    })
+    .Doc(R"doc(
+Slides filters over each channel of a batch of images by itself. The attrs are those of Conv2D.
+
+input: Of shape [batch, height, width, channels].
+filter: Of shape [height, width, channels, multiplier].
+output: Of shape [batch, height, width, channels * multiplier].
+)doc");
+
 // Makes the output with one of Convolve's functions. A sum of nothing is zero.
 template <typename T>
 Status Produce(OpKernelContext* context, const Convolution& conv, const TensorShape& shape,
@@ -162,17 +153,22 @@ Status Produce(OpKernelContext* context, const Convolution& conv, const TensorSh
   return OkStatus();
 }
 
-template <typename T>
-class Conv2DOp : public WindowOp {
+template <typename T, auto kDescribe>
+class ForwardOp : public WindowOp {
   using WindowOp::WindowOp;
 
   Status Run(OpKernelContext* context, const Window& window) const override {
     const Tensor &input = context->input(0), &filter = context->input(1);
     Convolution conv;
-    OPFORGE_RETURN_IF_ERROR(Describe(window, input.shape(), filter.shape(), &conv));
+    OPFORGE_RETURN_IF_ERROR(kDescribe(window, input.shape(), filter.shape(), &conv));
     return Produce<T>(context, conv, OutputShape(conv), &Convolve<T>::Forward, input, filter);
   }
 };
+
+template <typename T>
+using Conv2DOp = ForwardOp<T, Describe>;
+template <typename T>
+using DepthwiseOp = ForwardOp<T, DescribeDepthwise>;
 
 template <typename T>
 class Conv2DBackpropInputOp : public WindowOp {
@@ -180,15 +176,10 @@ class Conv2DBackpropInputOp : public WindowOp {
 
   Status Run(OpKernelContext* context, const Window& window) const override {
     const Tensor &filter = context->input(1), &gradient = context->input(2);
-    TensorShape input;
-    OPFORGE_RETURN_IF_ERROR(ReadShape("input_sizes", context->input(0), &input));
-    if (input.dims() == 2 && filter.dims() == 4 && gradient.dims() == 4) {
-      input = {gradient.dim_size(0), input.dim_size(0), input.dim_size(1), filter.dim_size(2)};
-    }
     Convolution conv;
     OPFORGE_RETURN_IF_ERROR(
-        DescribeGradient(window, input, filter.shape(), gradient.shape(), &conv));
-    return Produce<T>(context, conv, input, &Convolve<T>::ToInput, filter, gradient);
+        DescribeTransposed(window, context->input(0), filter.shape(), gradient.shape(), &conv));
+    return Produce<T>(context, conv, InputShape(conv), &Convolve<T>::ToInput, filter, gradient);
   }
 };
 
@@ -208,6 +199,7 @@ class Conv2DBackpropFilterOp : public WindowOp {
 };
 
 OPFORGE_REGISTER_WINDOW_KERNELS("Conv2D", Conv2DOp);
+OPFORGE_REGISTER_WINDOW_KERNELS("DepthwiseConv2dNative", DepthwiseOp);
 OPFORGE_REGISTER_WINDOW_KERNELS("Conv2DBackpropInput", Conv2DBackpropInputOp);
 OPFORGE_REGISTER_WINDOW_KERNELS("Conv2DBackpropFilter", Conv2DBackpropFilterOp);
 

@@ -2,54 +2,14 @@
 
 #include <algorithm>
 
+#include "plugins/standard/arguments.h"
+#include "plugins/standard/dense/depthwise.h"
+#include "plugins/standard/dense/patches.h"
 #include "plugins/standard/dense/product.h"
 #include "plugins/standard/dense/scratch.h"
 
 namespace opforge::standard::dense {
 namespace {
-
-// The input as a matrix, with a row for each output pixel and a column for each tap and channel of
-// a group. Only an input that needs padding is copied.
-template <typename T>
-class Patches {
- public:
-  Patches(OpKernelContext* context, const Convolution& conv, const T* input) : data_(input) {
-    const Axis &y = conv.y, &x = conv.x;
-    if (y.padded() != y.input || x.padded() != x.input) Pad(context, conv);
-    const int64_t pixel = conv.channels, row = x.padded() * pixel;
-    pixels_ = {{conv.batch, y.output, x.output},
-               {y.padded() * row, y.stride * row, x.stride * pixel}};
-    taps_ = {{y.size, x.size, conv.group_inputs}, {y.dilation * row, x.dilation * pixel, 1}};
-  }
-
-  const T* data() const { return data_; }
-  const Walk& pixels() const { return pixels_; }
-  const Walk& taps() const { return taps_; }
-
- private:
-  void Pad(OpKernelContext* context, const Convolution& conv) {
-    const Axis &y = conv.y, &x = conv.x;
-    padded_ = Scratch<T>(context, {conv.batch, y.padded(), x.padded(), conv.channels});
-    const int64_t row = x.padded() * conv.channels, inside = x.input * conv.channels;
-    context->ParallelFor(conv.batch * y.padded(), row / 2, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t image = i / y.padded(), source = i % y.padded() - y.before;
-        T* const first = padded_.data() + i * row;
-        T* next = first;
-        if (source >= 0 && source < y.input) {
-          next = std::fill_n(next, x.before * conv.channels, T());
-          next = std::copy_n(data_ + (image * y.input + source) * inside, inside, next);
-        }
-        std::fill(next, first + row, T());
-      }
-    });
-    data_ = padded_.data();
-  }
-
-  const T* data_;
-  Scratch<T> padded_;
-  Walk pixels_, taps_;
-};
 
 // One product for each group. Both `b` and `c` have a column for each output channel.
 template <typename T>
@@ -170,9 +130,71 @@ class InputGradient {
 
 }  // namespace
 
+Status Describe(const Window& window, const PartialTensorShape& input,
+                const PartialTensorShape& filter, Convolution* conv) {
+  OPFORGE_RETURN_IF_ERROR(
+      CheckImages("filter", filter, "[height, width, input channels, output channels]"));
+  OPFORGE_RETURN_IF_ERROR(window.Place("input", input, &filter, conv));
+  conv->group_inputs = SizeOf(filter, 2);
+  conv->outputs = SizeOf(filter, 3);
+  if (conv->channels < 0 || conv->group_inputs < 0 || conv->channels == conv->group_inputs) {
+    return OkStatus();
+  }
+  if (conv->channels == 0 || conv->group_inputs == 0 || conv->channels % conv->group_inputs != 0) {
+    return errors::InvalidArgument("input ", input, " has ", conv->channels,
+                                   " channels, but filter ", filter, " takes ", conv->group_inputs,
+                                   ", or a multiple of that in groups");
+  }
+  if (conv->outputs >= 0 && conv->outputs % conv->groups() != 0) {
+    return errors::InvalidArgument("input ", input, " has ", conv->groups(),
+                                   " groups of channels for filter ", filter, ", whose ",
+                                   conv->outputs, " output channels must be a multiple of that");
+  }
+  return OkStatus();
+}
+
+Status DescribeGradient(const Window& window, const PartialTensorShape& input,
+                        const PartialTensorShape& filter, const PartialTensorShape& out_backprop,
+                        Convolution* conv) {
+  OPFORGE_RETURN_IF_ERROR(Describe(window, input, filter, conv));
+  return CheckShapeOf("output", OutputShape(*conv), "out_backprop", out_backprop);
+}
+
+Status DescribeTransposed(const Window& window, const Tensor& input_sizes,
+                          const TensorShape& filter, const TensorShape& out_backprop,
+                          Convolution* conv) {
+  TensorShape input;
+  OPFORGE_RETURN_IF_ERROR(ReadShape("input_sizes", input_sizes, &input));
+  if (input.dims() == 2 && filter.dims() == 4 && out_backprop.dims() == 4) {
+    input = {out_backprop.dim_size(0), input.dim_size(0), input.dim_size(1), filter.dim_size(2)};
+  }
+  return DescribeGradient(window, input, filter, out_backprop, conv);
+}
+
+Status DescribeDepthwise(const Window& window, const PartialTensorShape& input,
+                         const PartialTensorShape& filter, Convolution* conv) {
+  OPFORGE_RETURN_IF_ERROR(
+      CheckImages("filter", filter, "[height, width, input channels, multiplier]"));
+  OPFORGE_RETURN_IF_ERROR(window.Place("input", input, &filter, conv));
+  const int64_t channels = SizeOf(filter, 2), multiplier = SizeOf(filter, 3);
+  if (channels >= 0 && conv->channels >= 0 && channels != conv->channels) {
+    return errors::InvalidArgument("input ", input, " has ", conv->channels,
+                                   " channels, but filter ", filter, " takes ", channels);
+  }
+  conv->channels = std::max(conv->channels, channels);
+  conv->group_inputs = 1;
+  conv->outputs = -1;
+  if (conv->channels >= 0 && multiplier >= 0 &&
+      __builtin_mul_overflow(conv->channels, multiplier, &conv->outputs)) {
+    return errors::InvalidArgument("filter ", filter, " has too many output channels");
+  }
+  return OkStatus();
+}
+
 template <typename T>
 void Convolve<T>::Forward(OpKernelContext* context, const Convolution& conv, const T* input,
                           const T* filter, T* output) {
+  if (conv.is_depthwise()) return ConvolveDepthwise(context, conv, input, filter, output);
   const Patches<T> patches(context, conv, input);
   MultiplyGroups(context, conv, patches.data(), patches.pixels(), patches.taps(), filter, output);
 }

@@ -14,10 +14,34 @@ namespace opforge::standard::dense {
 struct Convolution : Geometry {
   int64_t groups() const { return channels / group_inputs; }
   int64_t group_outputs() const { return outputs / groups(); }
+  // Whether each of several input channels is a group of its own.
+  bool is_depthwise() const { return group_inputs == 1 && channels > 1; }
 
   int64_t group_inputs;  // The filter's third size.
   int64_t outputs;       // Its fourth.
 };
+
+// Checks the shapes of a convolution's arguments, whose sizes may be unknown, and fills in `conv`.
+Status Describe(const Window& window, const PartialTensorShape& input,
+                const PartialTensorShape& filter, Convolution* conv);
+// The same for a gradient op, which is given the gradient of the output too.
+Status DescribeGradient(const Window& window, const PartialTensorShape& input,
+                        const PartialTensorShape& filter, const PartialTensorShape& out_backprop,
+                        Convolution* conv);
+// The same for Conv2DBackpropInput's kernel, which reads the input's shape from `input_sizes`.
+Status DescribeTransposed(const Window& window, const Tensor& input_sizes,
+                          const TensorShape& filter, const TensorShape& out_backprop,
+                          Convolution* conv);
+// The same for a filter of the shape [height, width, input channels, multiplier].
+Status DescribeDepthwise(const Window& window, const PartialTensorShape& input,
+                         const PartialTensorShape& filter, Convolution* conv);
+
+inline TensorShape InputShape(const Convolution& conv) {
+  return {conv.batch, conv.y.input, conv.x.input, conv.channels};
+}
+inline TensorShape OutputShape(const Convolution& conv) {
+  return {conv.batch, conv.y.output, conv.x.output, conv.outputs};
+}
 
 // Each computes its last argument from the two before it. All three must have elements.
 template <typename T>

@@ -1,5 +1,7 @@
 // MatMul: the product of two matrices.
 
+#include "plugins/standard/dense/matmul.h"
+
 #include <algorithm>
 #include <cstring>
 #include <functional>
@@ -195,4 +197,10 @@ class MatMulOp : public OpKernel {
 REGISTER_KERNEL_BUILDER(Name("MatMul").Device(DEVICE_CPU).WritesAllOutputs(), MatMulOp);
 
 }  // namespace
+
+void MultiplyMatrices(OpKernelContext* context, DataType dtype, const ProductSizes& sizes,
+                      const void* a, const void* b, void* c) {
+  MultiplierFor(dtype)(context, sizes, a, b, c);
+}
+
 }  // namespace opforge::standard::dense

@@ -9,6 +9,9 @@ cc_library(
     # They run once for each node, when a graph is built.
     copts = ["-Os"],
     visibility = ["//plugins/standard:__pkg__"],
-    deps = ["//framework/sdk"],
+    deps = [
+        "//framework/sdk",
+        "//plugins/standard/equation",
+    ],
     alwayslink = True,
 )

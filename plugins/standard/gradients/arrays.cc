@@ -76,10 +76,62 @@ REGISTER_OP_GRADIENT("Slice", [](GradientContext* c) {
   return ForFirstInput(*c, c->Op("Pad", {c->grad(), paddings}));
 });
 
-REGISTER_OP_GRADIENT("Pad", [](GradientContext* c) {
-  const Value before =
-      c->Op("GatherV2", {AsInt32(*c, c->input(1)), Integer(*c, 0), Integer(*c, 1)});
-  return ForFirstInput(*c, c->Op("Slice", {c->grad(), before, ShapeOf(*c, c->input(0))}));
+Value Inside(const GradientContext& c) {
+  const Value before = c.Op("GatherV2", {AsInt32(c, c.input(1)), Integer(c, 0), Integer(c, 1)});
+  return c.Op("Slice", {c.grad(), before, ShapeOf(c, c.input(0))});
+}
+
+REGISTER_OP_GRADIENT("Pad", [](GradientContext* c) { return ForFirstInput(*c, Inside(*c)); });
+REGISTER_OP_GRADIENT("PadV2", [](GradientContext* c) -> Gradients {
+  const Value inside = Inside(*c), outside = c->grad() - c->Op("Pad", {inside, c->input(1)});
+  return {inside, {}, Unbroadcast(*c, outside, c->input(2), outside)};
+});
+
+// For an op whose outputs are copies of elements of its first input. The same op, on the elements'
+// positions, says where each gradient belongs.
+Gradients ByPositions(GradientContext* c) {
+  const Value x = c->input(0), size = c->Op("Size", {x});
+  const Value positions =
+      ReshapeLike(*c, c->Op("Range", {Integer(*c, 0), size, Integer(*c, 1)}), x);
+  const Value sources =
+      c->num_inputs() == 2
+          ? c->CompanionOp(c->type_string(), {positions, c->input(1)})
+          : c->CompanionOp(c->type_string(), {positions, c->input(1), c->input(2)});
+  return ForFirstInput(*c,
+                       ReshapeLike(*c, c->Op("UnsortedSegmentSum", {c->grad(), sources, size}), x));
+}
+
+REGISTER_OP_GRADIENT("MirrorPad", ByPositions);
+REGISTER_OP_GRADIENT("Tile", ByPositions);
+REGISTER_OP_GRADIENT("ResizeNearestNeighbor", ByPositions);
+
+REGISTER_OP_GRADIENT("SpaceToBatchND", [](GradientContext* c) {
+  return ForFirstInput(*c, c->Op("BatchToSpaceND", {c->grad(), c->input(1), c->input(2)}));
+});
+REGISTER_OP_GRADIENT("BatchToSpaceND", [](GradientContext* c) {
+  return ForFirstInput(*c, c->Op("SpaceToBatchND", {c->grad(), c->input(1), c->input(2)}));
+});
+REGISTER_OP_GRADIENT("MatrixBandPart", [](GradientContext* c) {
+  return ForFirstInput(*c, c->Op("MatrixBandPart", {c->grad(), c->input(1), c->input(2)}));
+});
+
+REGISTER_OP_GRADIENT("OneHot", [](GradientContext* c) -> Gradients {
+  const Value grad = c->grad(), one = c->Scalar(1, grad.dtype()), zero = c->Scalar(0, grad.dtype());
+  const Value hot = grad * c->CompanionOp("OneHot", {c->input(0), c->input(1), one, zero});
+  return {{}, {}, Unbroadcast(*c, hot, one, grad), Unbroadcast(*c, grad - hot, one, grad)};
+});
+
+Value JoinGradients(const GradientContext& c, Value axis) {
+  std::vector<Value> parts(c.num_outputs());
+  for (int i = 0; i < c.num_outputs(); ++i) parts[i] = c.grad(i);
+  return parts.size() == 1 ? parts[0] : c.Op("ConcatV2", {parts, axis});
+}
+
+REGISTER_OP_GRADIENT("Split", [](GradientContext* c) -> Gradients {
+  return {{}, JoinGradients(*c, c->input(0))};
+});
+REGISTER_OP_GRADIENT("SplitV", [](GradientContext* c) {
+  return ForFirstInput(*c, JoinGradients(*c, c->input(2)));
 });
 
 REGISTER_OP_GRADIENT("GatherV2", [](GradientContext* c) {
@@ -92,12 +144,7 @@ REGISTER_OP_GRADIENT("GatherV2", [](GradientContext* c) {
                            : c->Op("GatherV2", {ShapeOf(*c, params), zero, zero});
     return ForFirstInput(*c, c->Op("UnsortedSegmentSum", {c->grad(), indices, rows}));
   }
-  // The same gather, of the elements' positions, says where each gradient belongs.
-  const Value size = c->Op("Size", {params});
-  const Value positions = ReshapeLike(*c, c->Op("Range", {zero, size, Integer(*c, 1)}), params);
-  const Value sources = c->CompanionOp("GatherV2", {positions, indices, axis});
-  const Value sums = c->Op("UnsortedSegmentSum", {c->grad(), sources, size});
-  return ForFirstInput(*c, ReshapeLike(*c, sums, params));
+  return ByPositions(c);
 });
 
 // A row with a negative id was dropped, so it is sent to a row of zeros that is put first.

@@ -19,6 +19,17 @@ Gradients MatMulGradient(GradientContext* c) {
 
 REGISTER_OP_GRADIENT("MatMul", RealOnly(MatMulGradient));
 
+REGISTER_OP_GRADIENT("BatchMatMulV2", [](GradientContext* c) -> Gradients {
+  const auto product = [&](Value a, bool turn_a, Value b, bool turn_b) {
+    return c->Op("BatchMatMulV2", {a, b}, {{"adj_x", turn_a}, {"adj_y", turn_b}});
+  };
+  const Value x = c->input(0), y = c->input(1), grad = c->grad();
+  const bool turn_x = c->attr<bool>("adj_x"), turn_y = c->attr<bool>("adj_y");
+  const Value for_x = turn_x ? product(y, turn_y, grad, true) : product(grad, false, y, !turn_y);
+  const Value for_y = turn_y ? product(grad, true, x, turn_x) : product(x, !turn_x, grad, false);
+  return {Unbroadcast(*c, for_x, x, for_x), Unbroadcast(*c, for_y, y, for_y)};
+});
+
 REGISTER_OP_GRADIENT("BiasAdd", [](GradientContext* c) -> Gradients {
   return {c->grad(), c->CompanionOp("BiasAddGrad", {c->grad()})};
 });
@@ -47,6 +58,17 @@ REGISTER_OP_GRADIENT("Conv2DBackpropInput", [](GradientContext* c) -> Gradients 
 REGISTER_OP_GRADIENT("Conv2DBackpropFilter", [](GradientContext* c) -> Gradients {
   const Value input = c->input(0), output = c->input(2);
   return {ForInput(*c, input, c->grad(), output), {}, c->CompanionOp("Conv2D", {input, c->grad()})};
+});
+
+// It is a convolution with a group for each input channel.
+REGISTER_OP_GRADIENT("DepthwiseConv2dNative", [](GradientContext* c) -> Gradients {
+  const Value input = c->input(0), filter = c->input(1);
+  const Value window = c->Op("Slice", {ShapeOf(*c, filter), Integers(*c, {0}), Integers(*c, {2})});
+  const Value shape =
+      c->Op("ConcatV2", {std::vector{window, Integers(*c, {1, -1})}, Integer(*c, 0)});
+  const Value grouped = c->Op("Reshape", {filter, shape});
+  return {ForInput(*c, input, grouped, c->grad()),
+          ReshapeLike(*c, ForFilter(*c, input, grouped, c->grad()), filter)};
 });
 
 REGISTER_OP_GRADIENT("MaxPool", GradientOp("MaxPoolGrad", "input, output, grad(output)"));

@@ -32,6 +32,27 @@ REGISTER_OP_GRADIENT("RealDiv", RealOnly(DivideGradient));
 REGISTER_OP_GRADIENT("AddN",
                      [](GradientContext* c) { return Gradients(c->num_inputs(), c->grad()); });
 
+REGISTER_OP_GRADIENT("SquaredDifference", [](GradientContext* c) {
+  const Value for_x = 2 * c->grad() * (c->input(0) - c->input(1));
+  return ForOperands(*c, for_x, -for_x);
+});
+REGISTER_OP_GRADIENT("DivNoNan", [](GradientContext* c) {
+  const Value for_x = c->Op("DivNoNan", {c->grad(), c->input(1)});
+  return ForOperands(*c, for_x, -(for_x * c->output(0)));
+});
+REGISTER_OP_GRADIENT("FloorMod", [](GradientContext* c) {
+  return ForOperands(*c, c->grad(), -c->grad() * c->Op("FloorDiv", {c->input(0), c->input(1)}));
+});
+// The slope by x is 0 where y is 0, and that by y is 0 where x is not positive.
+REGISTER_OP_GRADIENT("Pow", [](GradientContext* c) {
+  const Value x = c->input(0), y = c->input(1);
+  const Value zero = c->Scalar(0, x.dtype()), one = c->Scalar(1, x.dtype());
+  const Value lowered = c->Op("SelectV2", {c->Op("Equal", {y, zero}), one, y - 1});
+  const Value positive = c->Op("SelectV2", {c->Op("Greater", {x, zero}), x, one});
+  return ForOperands(*c, c->grad() * y * c->Op("Pow", {x, lowered}),
+                     c->grad() * c->output(0) * c->Op("Log", {positive}));
+});
+
 // The gradient where `condition` holds and zero elsewhere, and the other way round.
 Gradients Split(const GradientContext& c, Value condition) {
   const Value zero = c.Scalar(0, c.grad().dtype());
@@ -57,6 +78,12 @@ REGISTER_OP_GRADIENT("SelectV2", [](GradientContext* c) -> Gradients {
 });
 
 REGISTER_OP_GRADIENT("Identity", [](GradientContext* c) { return c->grad(); });
+REGISTER_OP_GRADIENT("EnsureShape", [](GradientContext* c) { return c->grad(); });
+REGISTER_OP_GRADIENT("IdentityN", [](GradientContext* c) {
+  Gradients gradients(c->num_inputs());
+  for (int i = 0; i < c->num_inputs(); ++i) gradients[i] = c->has_grad(i) ? c->grad(i) : Value();
+  return gradients;
+});
 REGISTER_OP_GRADIENT("Cast", [](GradientContext* c) {
   return c->Op("Cast", {c->grad()}, {{"DstT", c->input_type(0)}});
 });

@@ -63,12 +63,34 @@ REGISTER_OP_GRADIENT("Sum", [](GradientContext* c) { return Spread(*c, c->grad()
 REGISTER_OP_GRADIENT("Mean", [](GradientContext* c) { return Spread(*c, c->grad() / Count(*c)); });
 
 // Elements that tie share the gradient equally.
-REGISTER_OP_GRADIENT("Max", [](GradientContext* c) -> Gradients {
+Gradients ExtremeGradient(GradientContext* c) {
   const Value x = c->input(0);
-  const Value is_max =
+  const Value is_extreme =
       c->Op("Cast", {c->Op("Equal", {x, Align(*c, c->output(0))})}, {{"DstT", x.dtype()}});
-  const Value ties = c->CompanionOp("Sum", {is_max, c->input(1)});
-  return {is_max * Align(*c, c->grad() / ties), {}};
+  const Value ties = c->CompanionOp("Sum", {is_extreme, c->input(1)});
+  return {is_extreme * Align(*c, c->grad() / ties), {}};
+}
+
+REGISTER_OP_GRADIENT("Max", ExtremeGradient);
+REGISTER_OP_GRADIENT("Min", ExtremeGradient);
+
+// An element's slope is the product of the others, which a division gives once zeros are set aside.
+REGISTER_OP_GRADIENT("Prod", [](GradientContext* c) -> Gradients {
+  const Value x = c->input(0), zero = c->Scalar(0, x.dtype());
+  const auto over_axes = [&](const char* op, Value values) {
+    return c->Op(op, {values, c->input(1)}, {{"keep_dims", true}});
+  };
+  const Value is_zero = c->Op("Cast", {c->Op("Equal", {x, zero})}, {{"DstT", x.dtype()}});
+  const Value nonzero = x + is_zero, other_zeros = over_axes("Sum", is_zero) - is_zero;
+  const Value others = c->Op("SelectV2", {c->Op("Equal", {other_zeros, zero}),
+                                          over_axes("Prod", nonzero) / nonzero, zero});
+  return {others * Align(*c, c->grad()), {}};
+});
+
+REGISTER_OP_GRADIENT("Cumsum", [](GradientContext* c) -> Gradients {
+  return {
+      c->CompanionOp("Cumsum", {c->grad(), c->input(1)}, {{"reverse", !c->attr<bool>("reverse")}}),
+      {}};
 });
 
 Value SumOfRows(const GradientContext& c, Value x) {

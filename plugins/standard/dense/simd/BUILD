@@ -17,8 +17,12 @@ FLAGS = {
 }
 
 HEADERS = [
+    "depthwise_kernels.h",
+    "finish.h",
+    "packed_kernels.h",
     "product_kernels.h",
     "window_kernels.h",
+    "winograd_kernels.h",
 ]
 
 [cc_library(

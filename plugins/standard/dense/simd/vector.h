@@ -127,6 +127,14 @@ OPFORGE_INLINE inline T SumOfLanes(Vector<T, kBytes> vector) {
   }
 }
 
+// Limits each lane to the range from `low` to `high`. A NaN stays.
+template <typename V, typename T>
+OPFORGE_INLINE inline V Clamp(V values, T low, T high) {
+  const V lows = V{} + low, highs = V{} + high;
+  values = lows > values ? lows : values;
+  return highs < values ? highs : values;
+}
+
 // Calls `body(lanes, first)` for vectors that cover `count` elements, the last of which may be cut.
 template <typename T, int kBytes = kVectorBytes, typename Body>
 OPFORGE_INLINE inline void ForEachVector(int64_t count, Body body) {
