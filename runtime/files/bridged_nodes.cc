@@ -13,13 +13,11 @@
 namespace opforge::runtime {
 namespace {
 
-constexpr std::string_view kNamespace = "OpForge>";
-
 // The bridge puts an X before each part of a name that does not start with a capital. After a
 // reload, it may put an underscore and a digest at the end.
 std::string OwnName(std::string_view bridged, const host::Snapshot& ops) {
   constexpr size_t kShortestDigest = 12;
-  bridged.remove_prefix(kNamespace.size());
+  bridged.remove_prefix(kBridgeNamespace.size());
   if (ops.ops.count(bridged) != 0) return std::string(bridged);
   std::vector<std::string_view> parts = Split(bridged, ">");
   for (size_t i = 0; i + 1 < parts.size(); ++i) {
@@ -64,13 +62,14 @@ void UnwrapAttrs(const host::OpDef& def, AttrList* attrs) {
 void UnwrapAll(const host::Snapshot& ops, std::vector<GraphFile::Node>* nodes) {
   for (GraphFile::Node& node : *nodes) {
     // OpForge's own files note the library of an op that was loaded under the prefix "OpForge".
-    if (!StartsWith(node.op, kNamespace) || ops.ops.count(node.op) != 0 ||
+    if (!StartsWith(node.op, kBridgeNamespace) || ops.ops.count(node.op) != 0 ||
         FindAttr(node.attrs, kLibraryNote).kind() != 0) {
       continue;
     }
-    node.op = OwnName(node.op, ops);
-    if (const auto op = ops.ops.find(node.op); op != ops.ops.end())
-      UnwrapAttrs(op->second->def(), &node.attrs);
+    const auto op = ops.ops.find(OwnName(node.op, ops));
+    if (op == ops.ops.end()) continue;
+    node.op = op->first;
+    UnwrapAttrs(op->second->def(), &node.attrs);
   }
 }
 

@@ -4,13 +4,17 @@
 #ifndef OPFORGE_RUNTIME_FILES_BRIDGED_NODES_H_
 #define OPFORGE_RUNTIME_FILES_BRIDGED_NODES_H_
 
+#include <string_view>
+
 #include "framework/host/registry/registry.h"
 #include "runtime/files/graph_file.h"
 
 namespace opforge::runtime {
 
-// Turns each such node of the file and of its functions into a node of the plugin's own op. If that
-// op is not loaded, only the op's name changes.
+inline constexpr std::string_view kBridgeNamespace = "OpForge>";
+
+// Turns each such node of the file and of its functions into a node of the plugin's own op, if that
+// op is loaded.
 void UnwrapBridgedNodes(const host::Snapshot& ops, GraphFile* file);
 
 }  // namespace opforge::runtime

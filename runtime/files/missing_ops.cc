@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "framework/host/text/strings.h"
+#include "runtime/files/bridged_nodes.h"
 #include "runtime/files/content.h"
 #include "runtime/files/saved_graph.h"
 
@@ -53,6 +54,8 @@ std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops) {
                   end == node.op.npos ? "" : " under the prefix " + Quote(node.op.substr(0, end)),
                   " first.");
   }
+  if (StartsWith(node.op, kBridgeNamespace))
+    return "opforge.tensorflow added it. Load the plugin that defines its op first.";
   for (const char* op : {"VarHandleOp", "ReadVariableOp", "RestoreV2", "SaveV2"}) {
     if (node.op == op) return "freeze the graph in TensorFlow, or save it as a SavedModel.";
   }

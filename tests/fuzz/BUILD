@@ -51,6 +51,17 @@ fuzz_target(
 )
 
 fuzz_target(
+    name = "saved_model",
+    deps = [
+        "//framework/host/text",
+        "//framework/sdk",
+        "//loader",
+        "//runtime/files/protobuf",
+        "//runtime/files/saved_model",
+    ],
+)
+
+fuzz_target(
     name = "spec",
     deps = ["//framework/binding"],
 )

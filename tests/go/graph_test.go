@@ -89,6 +89,22 @@ func TestAModelFromPythonIsServedWithItsPlugin(t *testing.T) {
 	expect(t, prefixed.Ops(), []string{"v2>FileScale"})
 }
 
+func TestASavedModelIsServedThroughItsSignature(t *testing.T) {
+	graph := must(opforge.LoadGraph("saved_model"))
+	signature := graph.Signature()
+	expect(t, []int{len(signature.Inputs), len(signature.Outputs)}, []int{2, 4})
+	values := feeds{signature.Inputs["x"]: tensor([][]float32{{1, 2}}), signature.Inputs["ids"]: tensor([]int32{2})}
+	sess := must(opforge.NewSession(graph, nil))
+	expect(t, fetch(sess, signature.Outputs["y"], values), [][]float32{{25.5, 10.25}})
+	expect(t, fetch(sess, signature.Outputs["words"], values), []string{"two"})
+
+	counter := must(opforge.LoadSavedModel("saved_model", "count"))
+	n, after := counter.Signature().Inputs["n"], counter.Signature().Outputs["after"]
+	expect(t, fetch(must(opforge.NewSession(counter, nil)), after, feeds{n: tensor(int32(3))}), int32(13))
+	expectError(t, second(opforge.LoadSavedModel("saved_model", "unsupported")), opforge.CodeUnimplemented, "no control flow")
+	expect(t, len(opforge.NewGraph().Signature().Inputs), 0)
+}
+
 func TestWrappersTakeReservedNamesAndKeepOddDefaults(t *testing.T) {
 	must(opforge.LoadLibrary("awkward.so"))
 	root := op.NewScope()

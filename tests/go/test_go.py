@@ -55,6 +55,7 @@ def examples(go, copy_out):
 def test_the_go_tests_pass_under_the_race_detector(go, copy_out, opforge, root):
     folder = copy_out("tests/go")
     shutil.copytree(root / "tests/files/fixtures", folder / "fixtures")
+    shutil.copytree(root / "tests/files/saved_model", folder / "saved_model")
     for source in ("cli/awkward", "files/assorted"):
         opforge(
             "build", root / f"tests/{source}_ops.cc", "-o", folder / f"{source.split('/')[1]}.so"

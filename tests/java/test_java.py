@@ -24,6 +24,7 @@ def project(tree, opforge, run, root, tmp_path_factory):
     """The compiled tests, beside the files that they use."""
     folder = tmp_path_factory.mktemp("project")
     shutil.copytree(root / "tests/files/fixtures", folder / "fixtures")
+    shutil.copytree(root / "tests/files/saved_model", folder / "saved_model")
     shutil.copy(root / "tests/go/testdata/kinds.pbtxt", folder)
     sources = {
         "awkward": "cli/awkward_ops.cc",

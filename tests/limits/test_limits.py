@@ -5,6 +5,7 @@ Every command runs under a cap on its memory, which the refused input would brea
 
 import json
 import os
+import shutil
 import struct
 from pathlib import Path
 
@@ -146,6 +147,65 @@ def test_nodes_in_a_file(capped, write, one):
 def test_only_nodes_count_as_nodes(capped, write):
     text = "library { " + "node{}" * (NODES + 1) + " }" + node("n", "NoOp")
     capped(*LOAD, write("library.pbtxt", text))
+
+
+def calls(depth, copies):
+    """A graph in which each of `depth` functions calls the next one `copies` times."""
+
+    def function(i):
+        op = f"f{i + 1}" if i + 1 < depth else "NoOp"
+        body = "".join(f'node_def {{ name: "n{j}" op: "{op}" }}' for j in range(copies))
+        return f'function {{ signature {{ name: "f{i}" }} {body} }}'
+
+    return node("n", "f0") + "library { " + "".join(map(function, range(depth))) + " }"
+
+
+def test_function_calls(capped, write):
+    capped(*LOAD, write("at.pbtxt", calls(100, 1)))
+    capped(*LOAD, write("past.pbtxt", calls(101, 1)), refusal="nest over 100 deep")
+    capped(*LOAD, write("far.pbtxt", calls(10_000, 1)), refusal="nest over 100 deep")
+    capped(*LOAD, write("doubling.pbtxt", calls(90, 2)), refusal=f"over {NODES} nodes")
+    long_names = calls(12, 2).replace('"n0"', f'"{"n" * 10_000}"')
+    capped(*LOAD, write("long.pbtxt", long_names), refusal="over 1 GiB")
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def checkpoint_index(entries):
+    """A sorted table with one block of these entries."""
+    remainders = list(range(256))
+    for _ in range(8):
+        remainders = [x >> 1 ^ 0x82F63B78 * (x & 1) for x in remainders]
+    table = bytearray()
+
+    def add_block(content):
+        block, crc = content + bytes(5), 0xFFFFFFFF
+        for byte in block:
+            crc = crc >> 8 ^ remainders[(crc ^ byte) & 255]
+        crc ^= 0xFFFFFFFF
+        pointer = varint(len(table)) + varint(len(block) - 1)
+        table.extend(block + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32))
+        return pointer
+
+    data = add_block(entries)
+    footer = add_block(b"") + add_block(bytes([0, 0, len(data)]) + data)
+    return bytes(table) + footer.ljust(40, b"\0") + struct.pack("<Q", 0xDB4775248B80FB57)
+
+
+def test_the_index_of_a_checkpoint(capped, write, root, tmp_path):
+    shutil.copytree(root / "tests/files/saved_model", tmp_path / "model")
+
+    def load(key_size, count, refusal):
+        first = b"\0" + varint(key_size) + b"\0" + b"k" * key_size
+        index = checkpoint_index(first + (varint(key_size) + b"\0\0") * (count - 1))
+        write("model/variables/variables.index", index)
+        capped(*LOAD, "model", refusal=refusal)
+
+    load(1 << 16, 1 << 10, refusal="is damaged")  # It is within the limits, but has no header.
+    load(1 << 16, (1 << 10) + 1, refusal="over 64 MiB")
+    load(1, (1 << 20) + 1, refusal="over 1048576 tensors")
 
 
 def test_tensors_of_a_node(capped, write, spec_plugin):

@@ -40,7 +40,10 @@ void Obstacles::Inspect(const GraphFile::Node& node) {
     for (const std::string& name : next.functions) search(name);
     if (const std::string_view callee = CalleeOf(next, file_, ops_); !callee.empty()) {
       search(callee);
-    } else if (!IsVariableOp(next.op)) {
+    } else if (const HandleOp* op = FindHandleOp(next.op)) {
+      if (ops_.ops.count(op->replacement) == 0)
+        InspectOne({next.name, std::string(op->replacement), "", {}, {}, {}});
+    } else if (!IsVariable(next.op)) {
       InspectOne(next);
     }
   }
