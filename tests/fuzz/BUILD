@@ -53,7 +53,6 @@ fuzz_target(
 fuzz_target(
     name = "saved_model",
     deps = [
-        "//framework/host/text",
         "//framework/sdk",
         "//loader",
         "//runtime/files/protobuf",
