@@ -44,8 +44,8 @@ void AddIfNew(std::vector<Item>* items, Item item) {
 }
 
 // With `is_checked`, the library's kernels are to be run.
-void TakeFrom(const OF_LibraryInfo& library, bool is_checked, Subject* subject) {
-  const std::string name = subject->name();
+void TakeFrom(const OF_LibraryInfo& library, std::string_view name, bool is_checked,
+              Subject* subject) {
   for (const OF_KernelInfo* kernel : All(library.kernels, library.num_kernels)) {
     if (View(kernel->op) != name) continue;
     const std::string device(View(kernel->device) == "DEFAULT" ? kCpu : View(kernel->device));
@@ -56,6 +56,12 @@ void TakeFrom(const OF_LibraryInfo& library, bool is_checked, Subject* subject) 
   }
   for (const OF_GradientInfo* gradient : All(library.gradients, library.num_gradients))
     subject->has_gradient |= View(gradient->op) == name && gradient->is_differentiable;
+}
+
+bool Defines(const OF_LibraryInfo& library, std::string_view name) {
+  const auto ops = All(library.ops, library.num_ops);
+  return std::any_of(ops.begin(), ops.end(),
+                     [&](const auto* op) { return View(op->name) == name; });
 }
 
 }  // namespace
@@ -133,12 +139,19 @@ Status FindSubjects(const OF_LibraryInfo& library, const std::vector<const OF_Li
     names[View(gradient->op)] = true;
 
   for (const auto& [name, whole] : names) {
+    // A standard op and a plugin's may share a name. The plugin is the later library, and has it.
+    const OF_LibraryInfo* holder = nullptr;
+    for (const OF_LibraryInfo* other : loaded) holder = Defines(*other, name) ? other : holder;
+    const OF_LibraryInfo* owner = Defines(library, name) ? &library : holder;
+    const std::string registered = StrCat(owner == holder ? "" : "OpForge>", name);
     OF_Op* op = nullptr;
-    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(detail::ToAbi(name), &op)));
+    OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_FindOp(detail::ToAbi(registered), &op)));
     Subject& subject = (*subjects)[std::string(name)];
     subject.op.reset(op);
-    TakeFrom(library, true, &subject);
-    for (const OF_LibraryInfo* other : loaded) TakeFrom(*other, whole, &subject);
+    TakeFrom(library, name, true, &subject);
+    for (const OF_LibraryInfo* other : loaded) {
+      if (other == owner || !Defines(*other, name)) TakeFrom(*other, name, whole, &subject);
+    }
     std::stable_sort(subject.variants.begin(), subject.variants.end(), IsMoreUsual);
   }
   return OkStatus();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "framework/host/registry/process_lock.h"
+#include "framework/host/registry/standard.h"
 #include "framework/host/spec/scanner.h"
 #include "framework/host/text/strings.h"
 #include "loader/files.h"
@@ -95,6 +96,7 @@ Status Loader::Register(Entry entry, std::string path, const Library* old, const
     fresh->cpu_level = entry.image->cpu_level;
   }
   OPFORGE_RETURN_IF_ERROR(ReadManifest(entry.manifest, fresh.get()));
+  if (IsStandard(*fresh)) SetAsideSessionOps(fresh.get());
   to.prepare(fresh);
   OPFORGE_RETURN_IF_ERROR(registry_->Update(old, fresh));
   if (old != nullptr) entries_.erase(replaced);

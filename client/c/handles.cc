@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/tensors.h"
 
 namespace opforge::c_api {
@@ -12,7 +13,8 @@ Process& Process::Get() {
     auto made = std::make_unique<Process>();
     // The standard ops are a plugin like any other, which is linked into this library.
     detail::ThrowIfFailed(
-        made->loader.LoadManifest(OF_PluginManifest(), "standard ops", &made->standard).Release());
+        made->loader.LoadManifest(OF_PluginManifest(), host::kStandardPath, &made->standard)
+            .Release());
     return made.release();
   }();
   return *process;

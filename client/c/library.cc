@@ -1,4 +1,5 @@
 #include "client/c/handles.h"
+#include "framework/host/registry/standard.h"
 
 using namespace opforge;
 using namespace opforge::c_api;
@@ -37,6 +38,8 @@ OF_Status* OF_LoadLibrary(OF_String path, const OF_LoadOptions* options, OF_Libr
 
 OF_Status* OF_LoadManifest(const OF_Manifest* manifest, OF_String name, OF_Library** library) {
   return NewLibrary(library, [&](host::Loader& loader, const host::Recipient& to) {
+    if (View(name) == host::kStandardPath || StrCat("<", View(name), ">") == host::kStandardPath)
+      return errors::InvalidArgument("the name '", View(name), "' is taken: choose another");
     return loader.LoadManifest(&Required(manifest, "manifest"), View(name), to);
   });
 }

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "framework/host/registry/standard.h"
+
 namespace opforge::binding {
 namespace {
 
@@ -10,6 +12,7 @@ namespace {
 std::shared_ptr<const host::Op> FindOwnOp(const host::Snapshot& ops,
                                           const std::shared_ptr<const host::Library>& library,
                                           std::string_view name) {
+  if (host::IsStandard(*library)) return ops.FindStandard(name);
   const std::string full = StrCat(library->prefix, library->prefix.empty() ? "" : ">", name);
   const auto loaded = ops.ops.find(full);
   if (loaded != ops.ops.end() && loaded->second->definition.library == library) {

@@ -55,11 +55,10 @@ class GradientRecorder final : public RuleRecorder {
 
 std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
                                                    std::shared_ptr<const host::BoundOp> node) {
-  const auto found = ops.ops.find(node->def().name);
+  const auto found = ops.VersionOf(*node->registered());
   std::shared_ptr<const host::BoundOp> newest;
-  const bool fits = found != ops.ops.end() && found->second != node->registered() &&
-                    node->Rebind(found->second, &newest).ok() &&
-                    newest->num_outputs == node->num_outputs;
+  const bool fits = found != nullptr && found != node->registered() &&
+                    node->Rebind(found, &newest).ok() && newest->num_outputs == node->num_outputs;
   return fits ? newest : node;
 }
 

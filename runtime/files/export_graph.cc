@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/spec/attrs.h"
 #include "runtime/files/saved_graph.h"
 
@@ -39,6 +40,8 @@ void NoteOptionalInputs(const host::BoundOp& op, AttrList* attrs) {
 GraphFile::Node ExportNode(const Node& node, const host::Library* built_in) {
   const host::BoundOp& op = *node.op;
   GraphFile::Node saved = {node.name(), op.def().name, node.device, {}, op.notes(), {}};
+  const bool gives_way = host::GivesWay(*op.registered());
+  if (gives_way) saved.op = host::WithoutAlias(op.def().name);
   for (const Output input : node.inputs)
     saved.inputs.push_back(input.index == 0 ? input.node->name() : input.DebugString());
   for (const Node* control : node.control_inputs) saved.inputs.push_back("^" + control->name());
@@ -52,7 +55,8 @@ GraphFile::Node ExportNode(const Node& node, const host::Library* built_in) {
   if (!defaults.empty()) saved.attrs.emplace_back(kDefaultsNote, defaults);
   NoteOptionalInputs(op, &saved.attrs);
   // The folder is left out: it means nothing on another machine, and may be private.
-  if (const host::Library* library = op.registered()->definition.library.get(); library != built_in)
+  if (const host::Library* library = op.registered()->definition.library.get();
+      library != built_in || gives_way)
     saved.attrs.emplace_back(kLibraryNote, library->path.substr(library->path.rfind('/') + 1));
   return saved;
 }

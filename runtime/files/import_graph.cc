@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/spec/attrs.h"
 #include "framework/host/tensors.h"
 #include "framework/host/text/strings.h"
@@ -32,6 +33,16 @@ std::string_view LibraryOf(const GraphFile::Node& node) {
   return note.empty() ? "" : detail::View(note[0]);
 }
 
+// Returns the op that the node was saved with, or null. A node of TensorFlow's has no note, and
+// gets whichever op has the name.
+std::shared_ptr<const host::Op> OpOf(const GraphFile::Node& node, const host::Snapshot& ops) {
+  const std::string_view library = LibraryOf(node);
+  if (library == host::kStandardPath) return ops.FindStandard(node.op);
+  const auto found = ops.ops.find(node.op);
+  if (found == ops.ops.end()) return nullptr;
+  return library.empty() || !host::GivesWay(*found->second) ? found->second : nullptr;
+}
+
 Status CheckFormat(const GraphFile& file) {
   for (const GraphFile::Node& node : file.nodes) {
     const AttrValue format = FindAttr(node.attrs, kFormatNote);
@@ -51,7 +62,9 @@ Status CheckFormat(const GraphFile& file) {
 }
 
 std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops) {
-  if (const std::string_view library = LibraryOf(node); StartsWith(library, "<")) {
+  if (const std::string_view library = LibraryOf(node); library == host::kStandardPath) {
+    return "it is a standard op of a newer OpForge.";
+  } else if (StartsWith(library, "<")) {
     return "it was linked into the program that saved the graph. Load a plugin that defines it.";
   } else if (!library.empty()) {
     const size_t end = node.op.rfind('>');
@@ -73,7 +86,7 @@ Status CheckOps(const GraphFile& file, const host::Snapshot& ops) {
   std::set<std::string_view> missing;
   std::string lines;
   for (const GraphFile::Node& node : file.nodes) {
-    if (ops.ops.count(node.op) != 0 || !missing.insert(node.op).second) continue;
+    if (OpOf(node, ops) != nullptr || !missing.insert(node.op).second) continue;
     if (missing.size() > kMostShown) continue;
     StrAppend(&lines, "\n  ", Quote(node.op), " (node ", Quote(node.name),
               "): ", HowToGetOp(node, ops));
@@ -174,7 +187,7 @@ Status AddNodes(GraphFile file, const std::vector<size_t>& order, const host::Sn
     if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
       UpgradePlaceholder(&node);
     NodeSpec spec;
-    spec.op = ops.ops.at(node.op);
+    spec.op = OpOf(node, ops);
     if (const Status status = ReadNode(node, *graph, &spec); !status.ok())
       return errors::InContext(status, node.op, " (node ", Quote(node.name), ")");
     const Node* added = nullptr;

@@ -24,14 +24,15 @@ inline constexpr int64_t kGraphFormat = 2;
 inline constexpr char kGivenNote[] = "_opforge_given";
 // The node's attrs that had their default values, and so may be dropped for an op that lacks them.
 inline constexpr char kDefaultsNote[] = "_opforge_defaults";
-// The file name of the plugin that defined the node's op, for messages only.
+// The file name of the plugin that defined the node's op. It is for messages, and tells a standard
+// op that gives way from a plugin's op of the same name.
 inline constexpr char kLibraryNote[] = "_opforge_library";
 
 // The first of TensorFlow's versions in which a Placeholder can be a scalar. Before it, a shape
 // with no dimensions stood for any shape.
 inline constexpr int32_t kProducer = 22;
 
-// No library is noted for the ops of `built_in`, which may be null.
+// No library is noted for the ops of `built_in`, which may be null, unless they give way.
 GraphFile ExportGraph(const Graph& graph, const host::Library* built_in);
 GraphFile::Node ExportNode(const Node& node, const host::Library* built_in);
 

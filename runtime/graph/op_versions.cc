@@ -26,14 +26,11 @@ bool CanStandIn(const host::BoundOp& op, const Node& node) {
 
 Status OpVersions::Find(const Node& node, std::shared_ptr<const host::BoundOp>* op) {
   *op = node.op;
-  const auto found = loaded_->ops.find(node.op->def().name);
-  if (found == loaded_->ops.end() ||
-      found->second->generation <= node.op->registered()->generation) {
-    return OkStatus();
-  }
+  const auto found = loaded_->VersionOf(*node.op->registered());
+  if (found == nullptr || found->generation <= node.op->registered()->generation) return OkStatus();
   if (rebound_.count(&node) == 0) {
     std::shared_ptr<const host::BoundOp> newer;
-    OPFORGE_RETURN_IF_ERROR(node.op->Rebind(found->second, &newer));
+    OPFORGE_RETURN_IF_ERROR(node.op->Rebind(found, &newer));
     if (!CanStandIn(*newer, node)) {
       return node.op->Blame(
           errors::FailedPrecondition("the op's library was reloaded with other arguments since the "

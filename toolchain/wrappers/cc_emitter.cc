@@ -83,10 +83,18 @@ class OpEmitter {
   }
 
   std::string Emit() const {
-    return StrCat(AttrsClass(), OutputsStruct(), "\n", Doc(), ScopeFunction(), BuilderFunction());
+    const std::string text =
+        StrCat(AttrsClass(), OutputsStruct(), "\n", Doc(), ScopeFunction(), BuilderFunction());
+    if (!GivesWay()) return text;
+    return StrCat("\nnamespace standard {\n", text, "\n}  // namespace standard\n",
+                  "using namespace standard;\n");
   }
 
  private:
+  // A plugin's header may declare the same names. Those then hide the ones in a nested namespace,
+  // and a plain function is preferred to a template.
+  bool GivesWay() const { return wrapper_.registered_name != op_.name; }
+
   // A name for the wrapper's own use, which no parameter hides.
   std::string OwnName(std::string name, NameScope* scope) const {
     const auto has = [&name](const Lines& names) {
@@ -127,7 +135,8 @@ class OpEmitter {
   }
 
   std::string Opening(const std::string& result, const Lines& parameters) const {
-    return (op_.deprecation ? "[[deprecated(" + CStringLiteral(*op_.deprecation) + ")]]\n" : "") +
+    return (GivesWay() ? "template <int = 0>\n" : "") +
+           (op_.deprecation ? "[[deprecated(" + CStringLiteral(*op_.deprecation) + ")]]\n" : "") +
            Wrap(StrCat("inline ", result, " ", wrapper_.name, "("), parameters, ", ", "    ",
                 ") {");
   }
@@ -138,9 +147,9 @@ class OpEmitter {
     Lines calls = calls_;
     if (attrs != nullptr) calls.push_back(StrCat(".Attrs(", attrs, ")"));
     calls.push_back(".Finish()");
-    return Wrap(
-        StrCat("  ", before, "::opforge::NodeBuilder(", scope, ", ", CStringLiteral(op_.name), ")"),
-        calls, "", "      ", after + ";");
+    return Wrap(StrCat("  ", before, "::opforge::NodeBuilder(", scope, ", ",
+                       CStringLiteral(wrapper_.registered_name), ")"),
+                calls, "", "      ", after + ";");
   }
 
   std::string ScopeFunction() const {

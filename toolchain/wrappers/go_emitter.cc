@@ -114,7 +114,7 @@ std::string Function(const Wrapper& wrapper, const Language& go, const char* sco
                             op.outputs[i].name, "\")"));
   }
 
-  std::string body, spec = StrCat("Type: \"", op.name, "\"");
+  std::string body, spec = StrCat("Type: \"", wrapper.registered_name, "\"");
   if (!op.inputs.empty()) {
     StrAppend(&spec, ", Input: []opforge.Input{", StrJoin(wrapper.inputs, ", "), "}");
   }

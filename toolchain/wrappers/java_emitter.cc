@@ -143,7 +143,7 @@ class ClassEmitter {
     std::string doc = Html(op.summary.empty() ? "Adds the op " + op.name + "." : op.summary) + "\n";
     if (!op.description.empty()) StrAppend(&doc, "\n<pre>\n", Html(op.description), "\n</pre>\n");
     Lines parameters;
-    std::string node = StrCat("scope.add(\"", op.name, "\")");
+    std::string node = StrCat("scope.add(\"", wrapper.registered_name, "\")");
     const auto add = [&](const std::string& type, const std::string& name,
                          const std::string& text) {
       parameters.push_back(type + " " + name);

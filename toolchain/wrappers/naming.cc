@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/text/strings.h"
 
 namespace opforge::toolchain {
@@ -53,7 +54,8 @@ std::vector<Wrapper> NameWrappers(const host::Library& library, const Language& 
                         names[wrappers.size()],
                         {parameters.begin(), first_attr},
                         {first_attr, parameters.end()},
-                        NameScope(no_outputs).Claim(std::move(outputs))});
+                        NameScope(no_outputs).Claim(std::move(outputs)),
+                        host::SureName(library, op)});
   }
   return wrappers;
 }

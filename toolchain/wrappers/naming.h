@@ -46,6 +46,7 @@ struct Wrapper {
   std::vector<std::string> inputs;
   std::vector<std::string> attrs;
   std::vector<std::string> outputs;
+  std::string registered_name;  // Finds the op, whichever other libraries are loaded.
 };
 
 // One for each of the library's ops. The prefix that it was loaded under is not part of the names.

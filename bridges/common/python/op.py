@@ -73,7 +73,7 @@ class Op:
         self.wrapper = _wrapper.Wrapper(library, function)
         self._identity = library._find_op_and_providers(function)
         view = self._identity[0]
-        self.name = view.name
+        self.name = library._registered_name(view)
         self.is_stateful = view.is_stateful
         self.is_random = view.is_random
         self.is_batchable = view.is_batchable
@@ -117,7 +117,7 @@ class Op:
         with _library.lock:
             for library in _library.loaded.values():
                 for function, view in library._ops.items():
-                    if view.name == name:
+                    if name.endswith(view.name) and library._registered_name(view) == name:
                         return Op.named(library, function)
         raise errors.UnknownOpError(f"No library that is loaded has the op {name!r}.")
 
@@ -125,7 +125,7 @@ class Op:
     def named(library: _library.Library, function: str) -> Op:
         """Takes the name of an op's function, as in "zero_out"."""
         with _library.lock:
-            name = library._find_op(function).name
+            name = library._registered_name(library._find_op(function))
             return _current.get(name) or _current.setdefault(name, Op(library, function))
 
     @staticmethod
@@ -236,20 +236,21 @@ class Op:
 
     @functools.cached_property
     def _kernels(self) -> list[tuple[str, dict[str, list[str]]]]:
-        with _library.lock:
-            kernels = [k for library in _library.loaded.values() for k in library._handle.kernels()]
-        return [(device, constraints) for op, _, device, constraints in kernels if op == self.name]
+        view = self._identity[0]
+        kernels = [k for other in self.library._contributors(view) for k in other._handle.kernels()]
+        return [(device, constraints) for op, _, device, constraints in kernels if op == view.name]
 
     def is_marked_not_differentiable(self) -> bool:
-        with _library.lock:
-            libraries = list(_library.loaded.values())
-        return any(self.name in library._handle.not_differentiable() for library in libraries)
+        view = self._identity[0]
+        libraries = self.library._contributors(view)
+        return any(view.name in library._handle.not_differentiable() for library in libraries)
 
     def _is_outdated(self) -> bool:
         library, function = self.library, self.function
         return (
             function not in library._ops
             or library._find_op_and_providers(function) != self._identity
+            or library._registered_name(self._identity[0]) != self.name
         )
 
 

@@ -54,7 +54,7 @@ def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def find(attribute: str) -> Any:
         if attribute == "operator":
-            return _bridge("torch").function(library._find_op(name).name)
+            return _bridge("torch").function(library._registered_name(library._find_op(name)))
         if attribute == "tuple_type":
             return function._wrapper.layout().in_place_tuple_type
         raise AttributeError(attribute)

@@ -23,6 +23,8 @@ class Options(NamedTuple):
     lazy_binding: bool = False
 
 
+# With this before its name, a standard op is found even if a plugin has taken the name.
+STANDARD_PREFIX = "OpForge>"
 # What is loaded, by digest and prefix, and the lock for that and for each library's version.
 loaded: dict[tuple[str, str], Library] = {}
 lock = threading.RLock()
@@ -125,6 +127,7 @@ class Library:
         self._handle = handle
         self._path = path
         self._ops = {op.function: op for op in handle.ops()}
+        self._defined = {op.name for op in self._ops.values()}
         # For each op that it has kernels for, whether any is asynchronous.
         self._kernels: dict[str, bool] = {}
         for op, is_async, *_ in handle.kernels():
@@ -166,13 +169,25 @@ class Library:
             hint = f"Did you mean {near[0]!r}?" if near else f"Its ops are: {', '.join(self._ops)}."
             raise errors.UnknownOpError(f"{self!r} has no op {name!r}. {hint}")
 
+    def _registered_name(self, op: _core.Op) -> str:
+        """The op's own name, or the alias of a standard op whose name a plugin has taken."""
+        with lock:
+            others = () if self._handle.digest else loaded.values()
+            is_taken = any(other is not self and op.name in other._defined for other in others)
+        return STANDARD_PREFIX + op.name if is_taken else op.name
+
+    def _contributors(self, op: _core.Op) -> list[Library]:
+        """The loaded libraries, less any whose kernels of this name are for an op of its own."""
+        with lock:
+            return [x for x in loaded.values() if x is self or op.name not in x._defined]
+
     def _find_op_and_providers(self, name: str) -> tuple[_core.Op, dict[tuple[str, str], bool]]:
         """With each library that has kernels for it, and whether any of those is asynchronous."""
         with lock:
             op = self._find_op(name)
             return op, {
-                key: library._kernels[op.name]
-                for key, library in loaded.items()
+                library._key(): library._kernels[op.name]
+                for library in self._contributors(op)
                 if op.name in library._kernels
             }
 

@@ -73,7 +73,7 @@ class Wrapper:
             return _tuple_type(name, fields) if len(fields) > 1 else None
 
         return Layout(
-            op=op.name,
+            op=self.library._registered_name(op),
             function=self._name,
             parameters=[*inputs, *attrs, "name"],
             has_seed=has_seed,
@@ -104,7 +104,7 @@ class Wrapper:
         ]
         if op.is_random and context.seed is not None:
             inputs.append([context.seed])
-        return graph._add(op.name, inputs, attrs, name)
+        return graph._add(self.library._registered_name(op), inputs, attrs, name)
 
     def in_framework_of(self, inputs: list[Any]) -> Any:
         """The function to call instead if any of these is another framework's tensor, or None."""

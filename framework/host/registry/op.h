@@ -62,6 +62,9 @@ struct Library {
   std::vector<DeviceDef> devices;
   // What the callbacks that the host has derived from the plugin's functions point to.
   std::shared_ptr<const void> derived;
+  // Of the standard library: the ops that a session puts in the place of several nodes. No registry
+  // holds them, so no graph or program can name them.
+  std::shared_ptr<const Library> for_sessions;
 };
 
 // A definition, and the library that it is a part of.
@@ -80,6 +83,8 @@ struct Op {
   Registered<GradientDef> gradient;            // Its `def` is null if there is none.
   Registered<GradientDef> tangent;             // The forward rule, likewise.
   uint64_t generation = 0;
+  // What `definition` points to, while a standard op is known by its alias.
+  std::shared_ptr<const OpDef> renamed;
 
   const OpDef& def() const { return *definition.def; }
 };

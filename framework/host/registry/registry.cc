@@ -5,6 +5,7 @@
 
 #include "framework/host/registry/kernel_def.h"
 #include "framework/host/registry/process_lock.h"
+#include "framework/host/registry/standard.h"
 #include "framework/host/spec/suggest.h"
 
 namespace opforge::host {
@@ -39,22 +40,31 @@ std::string WayOut(const Library& first, const Library& second) {
                 "prefix=\"mine\" in Python, and the load's prefix option in C, C++, Go and Java.");
 }
 
-// The next state of the ops that one update touches.
+// The next state of the ops that one update touches. A standard op that gives way is listed by its
+// alias, and so stays apart from a plugin's op of its name.
 class Draft {
  public:
-  Draft(const OpMap& defined, const OpMap& waiting) : defined_(defined), waiting_(waiting) {}
+  Draft(const OpMap& defined, const OpMap& waiting, const OpMap& yielding)
+      : defined_(defined), waiting_(waiting), yielding_(yielding) {}
 
   std::map<std::string, Op>& ops() { return ops_; }
 
   void Remove(const Library& library) {
-    for (const OpDef& def : library.ops) Touch(def.name).definition = {};
-    for (const GradientDef& gradient : library.gradients) Touch(gradient.op).gradient = {};
-    for (const GradientDef& tangent : library.tangents) Touch(tangent.op).tangent = {};
-    for (const KernelDef& kernel : library.kernels) {
-      auto& kernels = Touch(kernel.op).kernels;
-      kernels.erase(std::find_if(kernels.begin(), kernels.end(),
-                                 [&](const auto& other) { return other.def == &kernel; }));
-    }
+    for (const OpDef& def : library.ops) Touch(KeyOf(library, def)).definition = {};
+    const auto is_its = [&](const auto& part) { return part.library.get() == &library; };
+    const auto withdraw = [&](const std::string& name) {
+      for (const std::string& key :
+           {name, yielding_.count(AliasOf(name)) != 0 ? AliasOf(name) : name}) {
+        Op& op = Touch(key);
+        op.kernels.erase(std::remove_if(op.kernels.begin(), op.kernels.end(), is_its),
+                         op.kernels.end());
+        if (is_its(op.gradient)) op.gradient = {};
+        if (is_its(op.tangent)) op.tangent = {};
+      }
+    };
+    for (const GradientDef& gradient : library.gradients) withdraw(gradient.op);
+    for (const GradientDef& tangent : library.tangents) withdraw(tangent.op);
+    for (const KernelDef& kernel : library.kernels) withdraw(kernel.op);
   }
 
   Status Add(const LibraryPtr& library) {
@@ -72,18 +82,31 @@ class Draft {
   }
 
  private:
-  Op& Touch(const std::string& name) {
-    const auto [entry, is_new] = ops_.try_emplace(name);
-    if (is_new) {
-      for (const OpMap* ops : {&defined_, &waiting_}) {
-        if (const auto found = ops->find(name); found != ops->end()) entry->second = *found->second;
-      }
+  static std::string KeyOf(const Library& library, const OpDef& def) {
+    return GivesWay(library, def.name) ? AliasOf(def.name) : def.name;
+  }
+
+  Op& Touch(const std::string& key) {
+    const auto [entry, is_new] = ops_.try_emplace(key);
+    if (!is_new) return entry->second;
+    const auto defined = defined_.find(key);
+    if (defined != defined_.end() && !GivesWay(*defined->second)) entry->second = *defined->second;
+    for (const OpMap* ops : {&waiting_, &yielding_}) {
+      if (const auto found = ops->find(key); found != ops->end()) entry->second = *found->second;
     }
     return entry->second;
   }
 
+  // Returns the op that a kernel or a rule with this name is for.
+  Op& Target(const std::string& name) {
+    Op& op = Touch(name);
+    if (op.definition.def != nullptr) return op;
+    const std::string alias = AliasOf(name);
+    return yielding_.count(alias) != 0 || ops_.count(alias) != 0 ? Touch(alias) : op;
+  }
+
   Status AddOp(Registered<OpDef> def) {
-    Op& op = Touch(def->name);
+    Op& op = Touch(KeyOf(*def.library, *def.def));
     if (op.definition.def != nullptr) {
       return errors::AlreadyExists("op ", def->name, " is defined twice: by ",
                                    Origin(op.definition), " and by ", Origin(def), ". ",
@@ -101,7 +124,7 @@ class Draft {
   }
 
   Status AddKernel(Registered<KernelDef> kernel) {
-    Op& op = Touch(kernel->op);
+    Op& op = Target(kernel->op);
     if (op.definition.def == nullptr) return Undefined("kernel", kernel->op, kernel->source);
     OPFORGE_RETURN_IF_ERROR(CheckKernel(*kernel.def, op.def()));
     for (const Registered<KernelDef>& other : op.kernels) {
@@ -117,7 +140,7 @@ class Draft {
 
   Status AddRule(Registered<GradientDef> rule, Registered<GradientDef> Op::*place,
                  std::string_view what) {
-    Op& op = Touch(rule->op);
+    Op& op = Target(rule->op);
     if (op.definition.def == nullptr) return Undefined(what, rule->op, rule->source);
     if ((op.*place).def != nullptr) {
       return errors::AlreadyExists("op ", rule->op, " has two ", what, "s: from ",
@@ -141,6 +164,7 @@ class Draft {
 
   const OpMap& defined_;
   const OpMap& waiting_;
+  const OpMap& yielding_;
   std::map<std::string, Op> ops_;
 };
 
@@ -158,17 +182,47 @@ Status CheckDeviceTypes(const std::vector<LibraryPtr>& libraries) {
   return OkStatus();
 }
 
+// Lists a standard op that gives way under its own name, or under its alias if the name is taken.
+void Publish(const std::string& alias, Op op, OpMap* ops) {
+  const auto holder = ops->find(op.def().name);
+  if (holder == ops->end() || GivesWay(*holder->second)) {
+    const std::string name = op.def().name;
+    ops->erase(alias);
+    (*ops)[name] = std::make_shared<const Op>(std::move(op));
+    return;
+  }
+  auto renamed = std::make_shared<OpDef>(op.def());
+  renamed->name = alias;
+  op.definition.def = renamed.get();
+  op.renamed = std::move(renamed);
+  (*ops)[alias] = std::make_shared<const Op>(std::move(op));
+}
+
 }  // namespace
 
 Status Snapshot::Find(std::string_view name, std::shared_ptr<const Op>* op) const {
   const auto found = ops.find(name);
-  if (found == ops.end()) {
-    const std::string hint = SuggestOp(name, ops);
-    return errors::NotFound("No op named '", name, "' is registered.",
-                            hint.empty() ? " Load the library that defines it first." : hint);
-  }
-  *op = found->second;
-  return OkStatus();
+  *op = found != ops.end() ? found->second : FindStandard(name);
+  if (*op != nullptr) return OkStatus();
+  const std::string hint = SuggestOp(name, ops);
+  return errors::NotFound("No op named '", name, "' is registered.",
+                          hint.empty() ? " Load the library that defines it first." : hint);
+}
+
+std::shared_ptr<const Op> Snapshot::FindStandard(std::string_view name) const {
+  const auto is_standard = [&](OpMap::const_iterator entry) {
+    return entry != ops.end() && IsStandard(*entry->second->definition.library);
+  };
+  auto found = ops.find(WithoutAlias(name));
+  if (!is_standard(found)) found = ops.find(AliasOf(name));
+  return is_standard(found) ? found->second : nullptr;
+}
+
+std::shared_ptr<const Op> Snapshot::VersionOf(const Op& op) const {
+  if (IsStandard(*op.definition.library)) return FindStandard(op.def().name);
+  const auto found = ops.find(op.def().name);
+  if (found == ops.end() || IsStandard(*found->second->definition.library)) return nullptr;
+  return found->second;
 }
 
 std::shared_ptr<const Snapshot> Registry::snapshot() const {
@@ -179,7 +233,7 @@ std::shared_ptr<const Snapshot> Registry::snapshot() const {
 Status Registry::Update(const Library* removed, std::shared_ptr<const Library> added) {
   const ProcessLock lock(ProcessLock::kRegistries);
   std::vector<LibraryPtr> libraries = snapshot_->libraries;
-  Draft draft(snapshot_->ops, waiting_);
+  Draft draft(snapshot_->ops, waiting_, yielding_);
   auto place = libraries.end();
   if (removed != nullptr) {
     place = std::find_if(libraries.begin(), libraries.end(),
@@ -196,18 +250,28 @@ Status Registry::Update(const Library* removed, std::shared_ptr<const Library> a
   }
 
   auto next = std::make_shared<Snapshot>(Snapshot{std::move(libraries), snapshot_->ops});
-  OpMap waiting = waiting_;
+  OpMap waiting = waiting_, yielding = yielding_;
   for (auto& [name, op] : draft.ops()) {
     next->ops.erase(name);
     waiting.erase(name);
     op.generation = generation_ + 1;
-    if (op.definition.def != nullptr) {
+    if (op.definition.def != nullptr && GivesWay(op)) {
+      yielding[name] = std::make_shared<const Op>(std::move(op));
+    } else if (op.definition.def != nullptr) {
       next->ops.emplace(name, std::make_shared<const Op>(std::move(op)));
     } else if (!op.kernels.empty() || op.gradient.def != nullptr || op.tangent.def != nullptr) {
       waiting.emplace(name, std::make_shared<const Op>(std::move(op)));
     }
   }
+  for (const auto& [name, touched] : draft.ops()) {
+    const auto found = yielding.find(AliasOf(name));
+    if (found == yielding.end()) continue;
+    Op op = *found->second;
+    op.generation = generation_ + 1;
+    Publish(found->first, std::move(op), &next->ops);
+  }
   snapshot_ = std::move(next);
+  yielding_ = std::move(yielding);
   waiting_ = std::move(waiting);
   __atomic_store_n(&generation_, generation_ + 1, __ATOMIC_RELEASE);
   return OkStatus();

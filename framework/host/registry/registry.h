@@ -23,14 +23,22 @@ struct Snapshot {
   std::vector<std::shared_ptr<const Library>> libraries;  // In the order of loading.
   OpMap ops;
 
-  // A failure suggests near names.
+  // Also takes the alias of a standard op. A failure suggests near names.
   Status Find(std::string_view name, std::shared_ptr<const Op>* op) const;
+
+  // Returns the standard op of this name, even if a plugin has taken the name; or else null.
+  std::shared_ptr<const Op> FindStandard(std::string_view name) const;
+
+  // Returns the version of an op that this snapshot holds, or null. A standard op and a plugin's op
+  // of the same name are never versions of each other.
+  std::shared_ptr<const Op> VersionOf(const Op& op) const;
 };
 
 // Safe to use from many threads, and across fork().
 //
 // A library may add kernels and a gradient to another's op. If that op goes, they wait; when an op
-// of that name comes again, they are checked against it and join it.
+// of that name comes again, they are checked against it and join it. A standard op that gives way
+// (see standard.h) keeps what was added to it, and gets nothing that was added to a plugin's op.
 class Registry {
  public:
   std::shared_ptr<const Snapshot> snapshot() const;
@@ -45,7 +53,8 @@ class Registry {
  private:
   // All guarded by ProcessLock::kRegistries.
   std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
-  OpMap waiting_;  // Kernels and gradients whose op has gone, as Ops with no definition.
+  OpMap waiting_;   // Kernels and gradients whose op has gone, as Ops with no definition.
+  OpMap yielding_;  // The standard ops that give way, by alias, whether or not they have had to.
   uint64_t generation_ = 0;
 };
 

@@ -77,9 +77,47 @@ TEST_F(RegistryTest, ATakenNameRefusesTheWholeLibraryAndNamesBothFiles) {
 }
 
 TEST_F(RegistryTest, TheAdviceForATakenNameSuitsOpsThatAreLinkedIn) {
-  ASSERT_TRUE(Succeeds(Add(Plugin("<standard ops>").Op("A"))));
-  EXPECT_TRUE(FailsWith(Add(Plugin("/a.so").Op("A")), {"). Rename the second op, or load"}));
-  EXPECT_TRUE(FailsWith(Add(Plugin("<program>").Op("A")), {"). Rename the second op."}));
+  ASSERT_TRUE(Succeeds(Add(Plugin("<standard ops>").Op("Add"))));
+  EXPECT_TRUE(FailsWith(Add(Plugin("/a.so").Op("Add")), {"). Rename the second op, or load"}));
+  EXPECT_TRUE(FailsWith(Add(Plugin("<program>").Op("Add")), {"). Rename the second op."}));
+}
+
+TEST_F(RegistryTest, ANewerStandardOpGivesItsNameToAPluginAndGetsItBack) {
+  const Plugin standard = Plugin("<standard ops>").Op("Elu").Kernel("Elu", {kCpu}).Gradient("Elu");
+  const Plugin own = Plugin("/own.so").Op("Elu").Kernel("Elu", {kCpu}).Gradient("Elu");
+  ASSERT_TRUE(Succeeds(Add(standard)));
+  const auto before = Find("Elu");
+  EXPECT_EQ(Find("OpForge>Elu"), before);
+
+  ASSERT_TRUE(Succeeds(Add(own)));
+  const auto taken = Find("Elu");
+  EXPECT_EQ(taken->definition.library.get(), own.get());
+  EXPECT_EQ(taken->kernels.size(), 1u);
+  EXPECT_EQ(Find("OpForge>Elu")->def().name, "OpForge>Elu");
+  EXPECT_EQ(Find("OpForge>Elu")->gradient.library.get(), standard.get());
+  EXPECT_EQ(registry_.snapshot()->VersionOf(*before), Find("OpForge>Elu"));
+  EXPECT_TRUE(FailsWith(Add(Plugin("/other.so").Op("Elu")), {"/own.so", "/other.so"}));
+
+  ASSERT_TRUE(Succeeds(registry_.Update(own.get(), nullptr)));
+  EXPECT_EQ(Find("Elu")->kernels.at(0).library.get(), standard.get());
+  EXPECT_EQ(registry_.snapshot()->ops.size(), 1u);
+  EXPECT_EQ(registry_.snapshot()->VersionOf(*taken), nullptr);
+}
+
+TEST_F(RegistryTest, AnAddedKernelStaysWithTheOpThatHadTheNameWhenItWasLoaded) {
+  const Plugin own = Plugin("/own.so").Op("Elu");
+  const Plugin for_standard = Plugin("/first.so").Kernel("Elu", {kCpu});
+  const Plugin for_own = Plugin("/second.so").Kernel("Elu", {kCpu});
+  ASSERT_TRUE(Succeeds(Add(Plugin("<standard ops>").Op("Elu"))));
+  for (const Plugin& plugin : {for_standard, own, for_own}) ASSERT_TRUE(Succeeds(Add(plugin)));
+  ASSERT_TRUE(Succeeds(registry_.Update(own.get(), nullptr)));
+  ASSERT_EQ(Find("Elu")->kernels.size(), 1u);
+  EXPECT_EQ(Find("Elu")->kernels[0].library.get(), for_standard.get());
+
+  ASSERT_TRUE(Succeeds(Add(own)));
+  ASSERT_TRUE(Succeeds(registry_.Update(for_standard.get(), nullptr)));
+  EXPECT_EQ(Find("Elu")->kernels.at(0).library.get(), for_own.get());
+  EXPECT_TRUE(Find("OpForge>Elu")->kernels.empty());
 }
 
 TEST_F(RegistryTest, KernelsThatCouldServeOneNodeAreRefused) {
