@@ -43,6 +43,7 @@ cc_library(
         "//framework/sdk",
         "//plugins/standard/dense",
         "//plugins/standard/dense:cpu",
+        "//plugins/standard/dense/fused",
         "//plugins/standard/equation",
         "//plugins/standard/functions",
         "//plugins/standard/gradients",

@@ -1,5 +1,7 @@
 #include "runtime/graph/prune.h"
 
+#include <utility>
+
 #include "opforge/base/errors.h"
 
 namespace opforge::runtime {
@@ -57,6 +59,12 @@ Status Subgraph::Prune(const Graph& graph, const RunSpec& spec, Subgraph* subgra
   SortById(&nodes);
   for (uint32_t i = 0; i < nodes.size(); ++i) positions[nodes[i]->id] = i + 1;
   return OkStatus();
+}
+
+void Subgraph::Replace(std::vector<const Node*> nodes) {
+  for (const Node* node : nodes_) positions_[node->id] = 0;
+  nodes_ = std::move(nodes);
+  for (uint32_t i = 0; i < nodes_.size(); ++i) positions_[nodes_[i]->id] = i + 1;
 }
 
 bool Subgraph::IsWhollyFed(const Node* node) const {

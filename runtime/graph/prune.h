@@ -28,6 +28,10 @@ class Subgraph {
   // In an order to run them in.
   const std::vector<const Node*>& nodes() const { return nodes_; }
 
+  // Takes the nodes that are left after a rewrite, in the same order. One may stand in for the
+  // graph's node with its id: edges still lead to that one, and PositionOf takes either.
+  void Replace(std::vector<const Node*> nodes);
+
   // An index into the spec's feeds, or -1.
   int FeedOf(Output output) const {
     const auto found = feeds_.find(output);

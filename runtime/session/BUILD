@@ -18,6 +18,7 @@ cc_library(
         "//runtime:factory_registry",
         "//runtime/device",
         "//runtime/graph",
+        "//runtime/session/prepare",
     ],
     alwayslink = True,  # For the registrars.
 )

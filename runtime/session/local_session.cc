@@ -48,6 +48,7 @@ class LocalSession final : public Session {
                         options.resources != nullptr ? options.resources : &made->resources_,
                         made->kernels_.devices().all.front().full_name(), &made->nested_calls_};
     environment.trace = &made->trace_;
+    OPFORGE_RETURN_IF_ERROR(made->preparer_.Start(made->kernels_.loaded(), &environment.call));
     *session = std::move(made);
     return OkStatus();
   }
@@ -61,7 +62,7 @@ class LocalSession final : public Session {
     const std::lock_guard compiling(compile_mutex_);
     if (plans_.Find(spec, plan)) return OkStatus();
     auto program = std::make_shared<Program>();
-    OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, &kernels_, program.get()));
+    OPFORGE_RETURN_IF_ERROR(Program::Compile(*graph_, spec, &kernels_, &preparer_, program.get()));
     std::unique_ptr<Plan> made =
         IsSnapshot(spec) ? std::make_unique<SnapshotPlan>(
                                NewInlineExecutor(std::move(program), environment_), gate())
@@ -120,6 +121,7 @@ class LocalSession final : public Session {
   std::mutex compile_mutex_;
   KernelSet kernels_;
   const binding::NestedCalls nested_calls_{[this] { return kernels_.loaded(); }};
+  Preparer preparer_;
   PlanCache plans_;
 };
 

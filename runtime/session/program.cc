@@ -48,9 +48,9 @@ void FindFeedsToCopy(Program* program) {
 
 class Compiler {
  public:
-  Compiler(const Subgraph& subgraph, const Partition& partition, KernelSet* kernels,
-           Program* program)
-      : subgraph_(subgraph),
+  Compiler(const Steps& steps, const Partition& partition, KernelSet* kernels, Program* program)
+      : subgraph_(steps.subgraph),
+        node_kernels_(steps.kernels),
         partition_(partition),
         kernels_(*kernels),
         program_(*program),
@@ -82,7 +82,7 @@ class Compiler {
       AddInput(Find(node->inputs[i], partition_.PairOfInput(node, i)));
     }
     for (const Node* control : node->control_inputs) WaitFor(StepOf(control));
-    return EndStep(kernels_.Of(node), &node_steps_);
+    return EndStep(*node_kernels_[node_steps_.size()], &node_steps_);
   }
 
   Status AddPairsThatAreDue() {
@@ -152,6 +152,7 @@ class Compiler {
   }
 
   const Subgraph& subgraph_;
+  const std::vector<const host::Kernel*>& node_kernels_;
   const Partition& partition_;
   KernelSet& kernels_;
   Program& program_;
@@ -164,10 +165,13 @@ class Compiler {
 }  // namespace
 
 Status Program::Compile(const Graph& graph, const RunSpec& spec, KernelSet* kernels,
-                        Program* program) {
-  Subgraph subgraph;
+                        Preparer* preparer, Program* program) {
+  Steps steps;
+  Subgraph& subgraph = steps.subgraph;
   OPFORGE_RETURN_IF_ERROR(Subgraph::Prune(graph, spec, &subgraph));
   OPFORGE_RETURN_IF_ERROR(kernels->Add(subgraph.nodes()));
+  for (const Node* node : subgraph.nodes()) steps.kernels.push_back(&kernels->Of(node));
+  OPFORGE_RETURN_IF_ERROR(preparer->Prepare(spec, &steps));
   const bool has_accelerators = kernels->devices().all.size() > 1;
   const Partition partition =
       has_accelerators ? Partition(subgraph, spec.fetches, *kernels) : Partition();
@@ -175,7 +179,7 @@ Status Program::Compile(const Graph& graph, const RunSpec& spec, KernelSet* kern
   program->takes_device_feeds = has_accelerators;
   program->feeds.assign(spec.feeds.begin(), spec.feeds.end());
   program->readers.assign(spec.feeds.size(), 1);
-  OPFORGE_RETURN_IF_ERROR(Compiler(subgraph, partition, kernels, program).Compile(spec.fetches));
+  OPFORGE_RETURN_IF_ERROR(Compiler(steps, partition, kernels, program).Compile(spec.fetches));
   MarkLastReadings(program);
   FindFeedsToCopy(program);
   return OkStatus();

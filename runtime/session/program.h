@@ -13,6 +13,7 @@
 #include "opforge/base/status.h"
 #include "runtime/graph/prune.h"
 #include "runtime/session/kernel_set.h"
+#include "runtime/session/prepare/preparer.h"
 
 namespace opforge::runtime {
 
@@ -41,9 +42,9 @@ struct Program {
     bool may_reuse;  // And the step does not read it twice.
   };
 
-  // Prunes, places and partitions. Each node and each Send and Recv pair becomes a step.
+  // Prunes, places, prepares and partitions. Each node and each Send and Recv pair becomes a step.
   static Status Compile(const Graph& graph, const RunSpec& spec, KernelSet* kernels,
-                        Program* program);
+                        Preparer* preparer, Program* program);
 
   Span<Input> InputsOf(const Step& step) const {
     return {inputs.data() + step.first_input, step.num_inputs};

@@ -18,11 +18,9 @@ cc_library(
 
 cc_library(
     name = "dense",
-    srcs = glob(
-        [
-            "*.cc",
-            "*.h",
-        ],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(
+        ["*.h"],
         exclude = SHARED,
     ),
     copts = [
@@ -31,7 +29,7 @@ cc_library(
         # This changes no value, and with it selections vectorise.
         "-fno-trapping-math",
     ],
-    visibility = ["//plugins/standard:__pkg__"],
+    visibility = ["//plugins/standard:__subpackages__"],
     deps = [
         ":cpu",
         "//framework/sdk",

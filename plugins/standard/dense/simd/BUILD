@@ -35,6 +35,6 @@ HEADERS = [
 cc_library(
     name = "simd",
     hdrs = HEADERS,
-    visibility = ["//plugins/standard/dense:__pkg__"],
+    visibility = ["//plugins/standard/dense:__subpackages__"],
     deps = [":bytes_" + width for width in FLAGS],
 )

@@ -104,7 +104,7 @@ void Multiply(const PackedPanelProduct& p) {
   constexpr int kRows = kVectors == 1 ? 8 : 6;
   const int64_t steps = (p.rows + kRows - 1) / kRows * p.depth;
   const int64_t pace = (p.upcoming_count * 4 + steps - 1) / steps;
-  Lookahead lookahead = {reinterpret_cast<uintptr_t>(p.upcoming),
+  Lookahead lookahead = {reinterpret_cast<uintptr_t>(p.b) + p.upcoming * sizeof(float),
                          pace < kCacheLine ? pace : kCacheLine};
   // Tiles of one row are slow, so tiles of five and four rows take what is left where they can.
   int64_t fives = 0, rest = p.rows % kRows;

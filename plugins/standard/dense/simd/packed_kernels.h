@@ -23,8 +23,9 @@ struct PackedPanelProduct {
   float* c;
   int64_t c_stride;
   Finish<float> finish;
-  // Weights that a later call will read. They are brought into the cache meanwhile.
-  const float* upcoming;
+  // The weights from b[upcoming] on, which a later call will read, are brought into the cache
+  // meanwhile. They need not exist.
+  int64_t upcoming;
   int64_t upcoming_count;
 };
 

@@ -1,0 +1,17 @@
+// The second step of a preparation: putting one node in the place of each chain of several.
+
+#ifndef OPFORGE_RUNTIME_SESSION_PREPARE_FUSE_H_
+#define OPFORGE_RUNTIME_SESSION_PREPARE_FUSE_H_
+
+#include "runtime/session/prepare/rewrite.h"
+
+namespace opforge::runtime::prepare {
+
+// Fuses each product that has constant weights with the scales, the biases, the addition and the
+// activation that follow it. Then it fuses what is left of those with each other. A chain ends at a
+// tensor that is fetched or that another node reads, and its last node gets the replacement.
+void Fuse(Rewrite* rewrite);
+
+}  // namespace opforge::runtime::prepare
+
+#endif  // OPFORGE_RUNTIME_SESSION_PREPARE_FUSE_H_
