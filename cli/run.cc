@@ -7,6 +7,7 @@
 #include "checker/values/op_arguments.h"
 #include "cli/number.h"
 #include "cli/plugin.h"
+#include "cli/profile.h"
 #include "opforge/cc/files.h"
 
 namespace opforge::cli {
@@ -103,6 +104,7 @@ class RunCommand : public Command {
             {"--save-variables", &saved_variables_, "FILE", "One to write after it"},
             {"--repeat", &repeat_, "N", "How many times to run; the last run's values count"},
             {"--trace", &trace_, "FILE", "Write a timeline of the nodes, for Perfetto"},
+            {"--profile", &profile_, "", "Print the time by op, on stderr"},
             {"--threads", &threads_, "N", "How many threads to use; by default all"},
             {"--soft-placement", &soft_placement_, "",
              "Let nodes run on other devices than they ask for"},
@@ -153,10 +155,14 @@ class RunCommand : public Command {
     std::vector<Fetch> fetches;
     for (const Wanted& wanted : wanted_) fetches.emplace_back(wanted.name);
     const std::vector<Target> targets(targets_.begin(), targets_.end());
-    Status status = trace_.empty() ? Status() : StartTrace(session);
+    Status status = trace_.empty() && !profile_ ? Status() : StartTrace(session);
     for (int32_t i = 0; i < runs_ && status.ok(); ++i)
       status = session->Run(feeds, fetches, targets, results);
-    if (!trace_.empty()) trace_failure_ = StopTrace(session, trace_);
+    if (profile_) {
+      trace_failure_ = StopTraceAndPrintProfile(session, trace_);
+    } else if (!trace_.empty()) {
+      trace_failure_ = StopTrace(session, trace_);
+    }
     return status;
   }
 
@@ -181,6 +187,7 @@ class RunCommand : public Command {
 
   std::vector<Wanted> wanted_;
   int32_t runs_ = 1;
+  bool profile_ = false;
   Status trace_failure_;
 };
 
