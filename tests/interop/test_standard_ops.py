@@ -61,7 +61,8 @@ def test_an_op_matches_tensorflow(op):
             continue
         theirs = tf.nest.map_structure(lambda x: x.numpy() if tf.is_tensor(x) else x, theirs)
         # TensorFlow errs more: it sums long columns in order, and rounds halves more often.
-        case.check(call(op, case), as_arrays(theirs), slack=8)
+        defined = slice(case.compared)
+        case.check(call(op, case)[defined], as_arrays(theirs)[defined], slack=8)
         compared += 1
     assert compared >= len(shared) / 3
 

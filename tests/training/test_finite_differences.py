@@ -44,11 +44,48 @@ def window_cases():
         yield case("conv2d", images, kernel, **conv)
         yield case("conv2d_backprop_input", list(images.shape), kernel, convolved, **conv)
         yield case("conv2d_backprop_filter", images, list(kernel.shape), convolved, **conv)
+        yield case("depthwise_conv2d_native", images, kernel, **conv)
         yield case("max_pool", images, **pool)
         yield case("max_pool_grad", images, pooled, real(*pooled.shape), **pool)
         yield case("max_pool_grad_grad", images, pooled, real(*images.shape), **pool)
         yield case("avg_pool", images, **pool)
         yield case("avg_pool_grad", list(images.shape), real(*pooled.shape), **pool)
+
+
+def model_cases():
+    """The ops that trained models need, beyond those of a small net."""
+    smooth = ["softplus", "softsign", "sin", "cos", "erf", "erfc"]
+    for op in ["leaky_relu", "elu", "selu", "abs", *smooth]:
+        yield case(op, real(2, 3))
+    yield case("relu6", np.array([-1, 0.5, 3, 5.5, 7]))
+    yield from (case(op, positive(2, 3)) for op in ["rsqrt", "reciprocal"])
+    for op in ["squared_difference", "pow", "div_no_nan", "floor_mod"]:
+        yield case(op, positive(2, 1, 3), positive(4, 1))
+    yield from (case(op, real(2, 3, 2), [2, 0]) for op in ["min", "prod"])
+    yield case("cumsum", real(2, 3), 1, exclusive=True)
+    yield case("cumsum", real(2, 3), 0, reverse=True)
+    yield case("identity_n", (real(2), real(3)))
+    yield case("ensure_shape", real(2, 3), shape=[2, None])
+    yield case("split", 1, real(2, 4), num_split=2)
+    yield case("split_v", real(4, 2), [1, -1], 0, num_split=2)
+    yield case("tile", real(2, 3), [2, 2])
+    yield case("pad_v2", real(2, 3), [[1, 0], [2, 1]], real())
+    yield case("mirror_pad", real(2, 3), [[1, 0], [2, 1]], mode="REFLECT")
+    yield case("space_to_batch_nd", real(1, 3, 2), [2], [[0, 1]])
+    yield case("batch_to_space_nd", real(2, 3, 2), [2], [[1, 0]])
+    yield case("matrix_band_part", real(2, 3, 3), 1, 0)
+    yield case("one_hot", [2, 0, 5], 3, real(), real())
+    yield case("batch_mat_mul_v2", real(2, 1, 2, 3), real(3, 3, 2))
+    yield case("batch_mat_mul_v2", real(3, 2), real(2, 4, 3), adj_x=True, adj_y=True)
+    yield case("einsum", (real(2, 3, 2), real(2, 2, 3)), equation="abc,cde->abde")
+    yield case("einsum", (real(2, 2, 3), real(4)), equation="iij,k->ik")
+    yield case("einsum", (real(2, 1, 3), real(3, 2, 4)), equation="i...j,j...->...i")
+    yield case("einsum", (real(2, 3),), equation="ij->j")
+    yield case("resize_nearest_neighbor", real(1, 2, 3, 2), [5, 2])
+    yield case("resize_bilinear", real(1, 2, 3, 2), [5, 2], half_pixel_centers=True)
+    norm = real(2, 2, 3, 2), positive(2) / 2, real(2) / 4, real(2) / 4, 1 + positive(2)
+    yield case("fused_batch_norm_v3", *norm, is_training=False)
+    yield case("fused_batch_norm_v3", *norm, exponential_avg_factor=0.5, data_format="NCHW")
 
 
 BROADCASTS = [
@@ -121,6 +158,7 @@ CASES = [
     case("bias_add_grad", real(2, 3)),
     case("bias_add_grad", real(2, 3, 2, 2), data_format="NCHW"),
     *window_cases(),
+    *model_cases(),
 ]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.op)
 
@@ -133,7 +171,10 @@ class Problem:
     """
 
     def __init__(self, case, known, dtype=np.float64, function=None):
-        self.known, self.dtype = known, dtype
+        self.known = known
+        self.dtype = (
+            np.float32 if case.op == "fused_batch_norm_v3" else dtype
+        )  # It takes no double.
         self.feeds, self.xs = {}, []
         self.random = np.random.default_rng(7)
         self.session = opforge.Session(opforge.Graph(), num_threads=1)
@@ -205,6 +246,13 @@ def test_float_gives_the_gradients_that_double_does(case):
     single, double = (Problem(case, "all", t).differentiate() for t in (np.float32, np.float64))
     for narrow, wide in zip(single, double, strict=True):
         np.testing.assert_allclose(narrow, wide.astype(np.float32), 1e-3, 1e-4, strict=True)
+
+
+def test_the_gradient_of_a_product_holds_where_elements_are_zero():
+    with opforge.Graph(), opforge.Session() as session:
+        x = opforge.constant([[2.0, 0.0, 3.0], [0.0, 0.0, 3.0]])
+        (gradient,) = session.run(opforge.gradients(ops.prod(x, 1), [x]))
+    assert gradient.tolist() == [[0, 6, 0], [0, 0, 0]]
 
 
 def test_each_standard_op_has_a_case_or_is_marked_as_having_no_gradient(root):

@@ -1,4 +1,4 @@
-"""Sum, Mean, Max, ArgMax and UnsortedSegmentSum."""
+"""The reductions, ArgMax and UnsortedSegmentSum."""
 
 import math
 
@@ -25,17 +25,19 @@ def reduce(op, x, axes, keep_dims):
     is_integer = x.dtype in INTEGERS
     if op == "Max":
         return wide(x).max(initial=np.iinfo(x.dtype).min if is_integer else -np.inf, **options)
+    if op == "Min":
+        return wide(x).min(initial=np.iinfo(x.dtype).max if is_integer else np.inf, **options)
     total, count = wide(x).sum(**options), math.prod(x.shape[axis] for axis in axes)
     if op == "Sum":
         return total
     return np.sign(total) * (abs(total) // max(count, 1)) if is_integer else total / count
 
 
-@cases("Sum", "Mean", "Max")
+@cases("Sum", "Mean", "Max", "Min")
 def reductions(rng, op):
     def case(x, axes, keep_dims=False):
         expected = cast(reduce(op, x, np.ravel(axes).astype(int), keep_dims), x.dtype)
-        ulps = 0 if op == "Max" else 8 if x.itemsize > 2 else 1
+        ulps = 0 if op in ("Max", "Min") else 8 if x.itemsize > 2 else 1
         if x.dtype.kind == "c":
             ulps *= 4  # Two parts, each added up in longer runs than a real's.
         inputs = [x, indices(rng, axes)]
@@ -54,6 +56,20 @@ def reductions(rng, op):
     yield case(np.zeros((0, 3), np.int32), 0)
     yield case(np.where(np.eye(70, 69), np.nan, np.float32(1)), 1)
     yield case(np.full(9, 2**31 - 1, np.int32), 0)
+
+
+@cases("Prod", "All", "Any")
+def products_and_truths(rng, op):
+    function = {"Prod": np.prod, "All": np.all, "Any": np.any}[op]
+    for x in tensors(rng, REALS if op == "Prod" else [np.bool_]):
+        if x.dtype.kind == "b":
+            x = np.asarray(rng.random(x.shape) < (0.9 if op == "All" else 0.1))
+        elif x.dtype not in INTEGERS:
+            x = cast(np.sign(wide(x)) * (1 + wide(x) / 64), x.dtype)
+        axes, keep_dims = rng.permutation(x.ndim)[: rng.integers(min(x.ndim, 2) + 1)], coin(rng)
+        expected = cast(function(wide(x), axis=tuple(axes), keepdims=keep_dims), x.dtype)
+        ulps = 4 * math.sqrt(x.size) if x.itemsize > 2 else 1
+        yield Case([x, indices(rng, axes)], expected, {"keep_dims": keep_dims}, ulps=ulps)
 
 
 @cases("ArgMax")

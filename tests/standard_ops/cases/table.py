@@ -51,6 +51,8 @@ class Case:
     variables: int = 0
     # Why TensorFlow gives something else, if it does.
     differs: str = ""
+    # How many leading outputs have values that TensorFlow defines, if not all do.
+    compared: int | None = None
 
     def __post_init__(self):
         self.inputs = [x if isinstance(x, list) else np.asarray(x) for x in self.inputs]

@@ -116,6 +116,27 @@ def convolutions(rng, op):
         yield convolution(rng, op, np.float32, *sizes)
 
 
+@cases("DepthwiseConv2dNative")
+def depthwise_convolutions(rng):
+    drawn = [Windows.random(rng, channels, pooling=False) for channels in CHANNELS * 3]
+    # These have loops of their own, for tiles that are inside the image and for those at its edges.
+    usual = [
+        Windows((2, 9, width, 37), (size, size), (stride, stride), padding)
+        for size, stride in [(3, 1), (3, 2), (5, 1), (5, 2), (7, 1)]
+        for width, padding in [(7, "SAME"), (45, "SAME"), (24, "VALID")]
+    ]
+    for windows in drawn + usual:
+        dtype = np.float32 if windows in usual or coin(rng) else np.float64
+        x = values(rng, windows.shape, dtype)
+        w = values(rng, (*windows.size, x.shape[3], rng.choice([1, 1, 2, 3])), dtype)
+        y = np.einsum("nyxtc,tcm->nyxcm", windows.gather(x, 0), wide(w).reshape(-1, *w.shape[2:]))
+        attrs = {**windows.attrs, "dilations": [1, *windows.dilations, 1]}
+        is_square = len(set(windows.strides)) == 1 and set(windows.dilations) == {1}
+        differs = "it takes one stride, and overlooks dilations" * (not is_square)
+        expected = cast(y.reshape(*y.shape[:3], -1), dtype)
+        yield Case([x, w], expected, attrs, ulps_of_largest=30, differs=differs)
+
+
 def poolings(rng, paddings):
     """Gives windows, their attrs and a type."""
     chosen = [
