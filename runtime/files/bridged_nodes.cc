@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/text/strings.h"
 #include "runtime/files/saved_graph.h"
 
@@ -62,12 +63,13 @@ void UnwrapAttrs(const host::OpDef& def, AttrList* attrs) {
 void UnwrapAll(const host::Snapshot& ops, std::vector<GraphFile::Node>* nodes) {
   for (GraphFile::Node& node : *nodes) {
     // OpForge's own files note the library of an op that was loaded under the prefix "OpForge".
-    if (!StartsWith(node.op, kBridgeNamespace) || ops.ops.count(node.op) != 0 ||
-        FindAttr(node.attrs, kLibraryNote).kind() != 0) {
+    if (!StartsWith(node.op, kBridgeNamespace) || FindAttr(node.attrs, kLibraryNote).kind() != 0)
       continue;
-    }
+    // A bridged name may also be the alias of a standard op whose name the plugin has taken.
+    const auto same = ops.ops.find(node.op);
+    if (same != ops.ops.end() && same->second->renamed == nullptr) continue;
     const auto op = ops.ops.find(OwnName(node.op, ops));
-    if (op == ops.ops.end()) continue;
+    if (op == ops.ops.end() || host::GivesWay(*op->second)) continue;
     node.op = op->first;
     UnwrapAttrs(op->second->def(), &node.attrs);
   }

@@ -12,8 +12,8 @@
 #include "runtime/files/bridged_nodes.h"
 #include "runtime/files/content.h"
 #include "runtime/files/inline_calls.h"
-#include "runtime/files/missing_ops.h"
 #include "runtime/files/node_order.h"
+#include "runtime/files/op_lookup.h"
 #include "runtime/files/saved_graph.h"
 
 namespace opforge::runtime {
@@ -43,7 +43,7 @@ Status CheckOps(const GraphFile& file, const host::Snapshot& ops) {
   std::set<std::string_view> missing;
   std::string lines;
   for (const GraphFile::Node& node : file.nodes) {
-    if (ops.ops.count(node.op) != 0 || !missing.insert(node.op).second) continue;
+    if (OpOf(node, ops) != nullptr || !missing.insert(node.op).second) continue;
     if (missing.size() > kMostShown) continue;
     StrAppend(&lines, "\n  ", Quote(node.op), " (node ", Quote(node.name),
               "): ", HowToGetOp(node, ops));
@@ -149,7 +149,7 @@ Status AddNodes(GraphFile file, const std::vector<size_t>& order, const host::Sn
     if (file.producer.value_or(0) < kProducer && node.op == "Placeholder")
       UpgradePlaceholder(&node);
     NodeSpec spec;
-    spec.op = ops.ops.at(node.op);
+    spec.op = OpOf(node, ops);
     if (const Status status = ReadNode(node, *graph, &spec); !status.ok())
       return errors::InContext(status, node.op, " (node ", Quote(node.name), ")");
     const Node* added = nullptr;

@@ -4,9 +4,11 @@
 #include <string>
 #include <utility>
 
+#include "framework/host/registry/standard.h"
 #include "opforge/base/errors.h"
 #include "runtime/files/function_bodies.h"
 #include "runtime/files/node_names.h"
+#include "runtime/files/saved_graph.h"
 
 namespace opforge::runtime {
 namespace {
@@ -33,8 +35,9 @@ Status CheckCost(const std::vector<FileNode>& nodes,
 
 class Inliner {
  public:
-  Inliner(const std::vector<FileNode>& originals, std::vector<FileNode>* out)
-      : names_(originals), out_(*out) {}
+  Inliner(const std::vector<FileNode>& originals, const host::Snapshot& ops,
+          std::vector<FileNode>* out)
+      : ops_(ops), names_(originals), out_(*out) {}
 
   std::string NameEffects(const std::string& call) { return names_.Take(call + "/effects"); }
 
@@ -73,6 +76,9 @@ class Inliner {
                     {},          {}};
     for (const FunctionBody::Edge& edge : body.results) end.inputs.push_back(copy.NameOf(edge));
     end.inputs.push_back("^" + effects);
+    // The node must be the standard op even if a plugin has taken the name.
+    if (ops_.ops.count(host::AliasOf(end.op)) != 0)
+      end.attrs.emplace_back(kLibraryNote, host::kStandardPath);
     out_.push_back(std::move(end));
   }
 
@@ -116,6 +122,7 @@ class Inliner {
     }
   }
 
+  const host::Snapshot& ops_;
   FreshNames names_;
   std::vector<FileNode>& out_;
 };
@@ -132,7 +139,7 @@ Status InlineCalls(const GraphFile& file, const host::Snapshot& ops, std::vector
   OPFORGE_RETURN_IF_ERROR(CheckCost(*nodes, callees));
 
   std::vector<FileNode> inlined;
-  Inliner inliner(*nodes, &inlined);
+  Inliner inliner(*nodes, ops, &inlined);
   for (size_t i = 0; i < nodes->size(); ++i) {
     FileNode& node = (*nodes)[i];
     if (callees[i] == nullptr) {

@@ -7,7 +7,7 @@
 #include "opforge/base/errors.h"
 #include "runtime/files/content.h"
 #include "runtime/files/function_bodies.h"
-#include "runtime/files/missing_ops.h"
+#include "runtime/files/op_lookup.h"
 #include "runtime/files/saved_model/variable_uses.h"
 
 namespace opforge::runtime {

@@ -50,7 +50,7 @@ void KeepNeeded(const std::vector<std::string>& roots, FileNodes* nodes) {
 
 void DropNotes(GraphFile::Node* node) {
   const auto is_note = [](const auto& attr) {
-    return StartsWith(attr.first, "_") && attr.first != kGivenNote;
+    return StartsWith(attr.first, "_") && attr.first != kGivenNote && attr.first != kLibraryNote;
   };
   node->attrs.erase(std::remove_if(node->attrs.begin(), node->attrs.end(), is_note),
                     node->attrs.end());

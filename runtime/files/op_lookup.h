@@ -1,8 +1,9 @@
-// What to tell someone whose file needs an op that is not registered.
+// Which registered op a file's node means, and what to tell someone if there is none.
 
-#ifndef OPFORGE_RUNTIME_FILES_MISSING_OPS_H_
-#define OPFORGE_RUNTIME_FILES_MISSING_OPS_H_
+#ifndef OPFORGE_RUNTIME_FILES_OP_LOOKUP_H_
+#define OPFORGE_RUNTIME_FILES_OP_LOOKUP_H_
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,10 @@
 #include "runtime/files/graph_file.h"
 
 namespace opforge::runtime {
+
+// Returns the op that the node was saved with, or null. A node of TensorFlow's has no note, and
+// gets whichever op has the name.
+std::shared_ptr<const host::Op> OpOf(const GraphFile::Node& node, const host::Snapshot& ops);
 
 // If the op belongs to a part of TensorFlow that no plugin can supply, returns a sentence that says
 // so. Otherwise the result is empty.
@@ -20,4 +25,4 @@ std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops);
 
 }  // namespace opforge::runtime
 
-#endif  // OPFORGE_RUNTIME_FILES_MISSING_OPS_H_
+#endif  // OPFORGE_RUNTIME_FILES_OP_LOOKUP_H_

@@ -1,7 +1,8 @@
-#include "runtime/files/missing_ops.h"
+#include "runtime/files/op_lookup.h"
 
 #include <memory>
 
+#include "framework/host/registry/standard.h"
 #include "framework/host/text/strings.h"
 #include "runtime/files/bridged_nodes.h"
 #include "runtime/files/content.h"
@@ -35,6 +36,14 @@ std::string_view LibraryOf(const GraphFile::Node& node) {
 
 }  // namespace
 
+std::shared_ptr<const host::Op> OpOf(const GraphFile::Node& node, const host::Snapshot& ops) {
+  const std::string_view library = LibraryOf(node);
+  if (library == host::kStandardPath) return ops.FindStandard(node.op);
+  const auto found = ops.ops.find(node.op);
+  if (found == ops.ops.end()) return nullptr;
+  return library.empty() || !host::GivesWay(*found->second) ? found->second : nullptr;
+}
+
 std::string_view WhyUnsupported(std::string_view op) {
   for (const auto& [ops, reason] : kUnsupported) {
     for (const std::string_view name : Split(ops, " ")) {
@@ -46,7 +55,9 @@ std::string_view WhyUnsupported(std::string_view op) {
 }
 
 std::string HowToGetOp(const GraphFile::Node& node, const host::Snapshot& ops) {
-  if (const std::string_view library = LibraryOf(node); StartsWith(library, "<")) {
+  if (const std::string_view library = LibraryOf(node); library == host::kStandardPath) {
+    return "it is a standard op of a newer OpForge.";
+  } else if (StartsWith(library, "<")) {
     return "it was linked into the program that saved the graph. Load a plugin that defines it.";
   } else if (!library.empty()) {
     const size_t end = node.op.rfind('>');
