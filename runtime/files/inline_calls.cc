@@ -71,9 +71,8 @@ class Inliner {
     for (const FunctionBody::Edge& edge : body.effects) waits.push_back(copy.NameOf(edge));
     out_.push_back({effects, "NoOp", call.device, std::move(waits), {}, {}});
     const size_t count = body.results.size();
-    FileNode end = {call.name,   count == 0 ? "NoOp" : count == 1 ? "Identity" : "IdentityN",
-                    call.device, {},
-                    {},          {}};
+    const char* op = count == 0 ? "NoOp" : count == 1 ? "Identity" : "IdentityN";
+    FileNode end = {call.name, op, call.device, {}, {}, {}};
     for (const FunctionBody::Edge& edge : body.results) end.inputs.push_back(copy.NameOf(edge));
     end.inputs.push_back("^" + effects);
     // The node must be the standard op even if a plugin has taken the name.

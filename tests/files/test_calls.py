@@ -51,6 +51,16 @@ def test_nested_calls_keep_their_names_and_outputs(load_text):
     assert types == ["Exp", "Square"]
 
 
+def test_a_call_keeps_its_outputs_when_a_plugin_has_taken_the_name_identity_n(
+    build_plugin, load_text
+):
+    source = '#include "opforge/op.h"\nREGISTER_OP("IdentityN").Input("x: int32");'
+    library = of.load_op_library(build_plugin(source))
+    loaded = load_text(graph(BOTH, nodes=[call("y", "both", "x", field="node")]))
+    library.unload()
+    assert of.Session(loaded).run(["y:0", "y:1"], {"x": 3}) == [-3, 3]
+
+
 def test_a_call_runs_its_side_effects_after_its_control_inputs(load_text):
     kind = (
         attr("dtype", "type: DT_FLOAT") + attr("shape", "shape {}") + attr("shared_name", 's: "v"')

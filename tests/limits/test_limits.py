@@ -169,6 +169,27 @@ def test_function_calls(capped, write):
     capped(*LOAD, write("long.pbtxt", long_names), refusal="over 1 GiB")
 
 
+def test_a_name_in_a_saved_model(capped, write):
+    def load(size, **expected):
+        graph = node("n" * size, "Placeholder", attr("dtype", "type: DT_FLOAT"))
+        output = f'outputs {{ key: "y" value {{ name: "{"n" * size}:0" }} }}'
+        signature = f'signature_def {{ key: "serving_default" value {{ {output} }} }}'
+        write("saved_model.pbtxt", f"meta_graphs {{ graph_def {{ {graph} }} {signature} }}")
+        capped(*LOAD, ".", **expected)
+
+    load(4096)
+    load(4097, refusal="over 4096 bytes")
+
+
+def test_nodes_in_the_functions_of_a_saved_model(capped, write):
+    content = b"\x1a\0" * NODES
+    # These are the tags of a function, its library, its graph and their MetaGraph.
+    for tag in b"\x0a", b"\x12", b"\x12", b"\x12":
+        content = tag + varint(len(content)) + content
+    write("saved_model.pb", b"\x08\x01" + content)
+    capped(*LOAD, ".", refusal=f"over {NODES} nodes")
+
+
 def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 

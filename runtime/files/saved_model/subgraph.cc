@@ -16,6 +16,9 @@
 namespace opforge::runtime {
 namespace {
 
+// The passes copy a name to each node that reads its tensor, so this bounds their memory.
+constexpr size_t kMaxNameSize = 4096;
+
 using NodesByName = std::unordered_map<std::string_view, const GraphFile::Node*>;
 
 NodesByName ByName(const FileNodes& nodes) {
@@ -91,6 +94,9 @@ Status ExtractSubgraph(const GraphFile& file, const std::vector<std::string>& ro
   nodes->clear();
   for (const size_t index : order) {
     GraphFile::Node& node = nodes->emplace_back(std::move(part.nodes[index]));
+    if (node.name.size() > kMaxNameSize)
+      return errors::ResourceExhausted("the name ", Quote(node.name), " has over ", kMaxNameSize,
+                                       " bytes");
     node.device.clear();
     DropNotes(&node);
   }
