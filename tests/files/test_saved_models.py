@@ -109,6 +109,41 @@ def test_one_message_lists_all_that_is_unsupported():
         assert reason in reasons[op]
 
 
+ENTANGLED = """meta_graphs {
+  graph_def {
+    node { name: "v" op: "VarHandleOp" attr { key: "dtype" value { type: DT_FLOAT } } }
+    node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
+    node { name: "custom" op: "FileLookup" input: ["v", "x"] }
+    node { name: "set" op: "AssignVariableOp" input: ["v", "custom:1"] }
+    node { name: "read" op: "ReadVariableOp" input: ["x", "^set"] }
+    node { name: "init" op: "NoOp" input: "^custom" }
+  }
+  collection_def { key: "saved_model_main_op" value { node_list { value: "init" } } }
+  signature_def {
+    key: "serving_default"
+    value {
+      inputs { key: "sparse" value { coo_sparse { values_tensor_name: "x:0" } } }
+      outputs { key: "y" value { name: "read:0" } }
+    }
+  }
+}"""
+
+
+def test_state_that_cannot_be_kept_as_tensorflow_keeps_it_is_listed(copy, lookup_plugin, run_graph):
+    (copy / "saved_model.pb").unlink()
+    (copy / "saved_model.pbtxt").write_text(ENTANGLED)
+    message = run_graph(copy, "--plugin", lookup_plugin, status=1)
+    assert "needs 5 things" in message
+    for line in (
+        "tensor 'sparse': OpForge has no sparse or ragged tensors",
+        "'ReadVariableOp' (node 'read'): its handle does not come straight from a variable",
+        "variable 'v': the signature changes it, so the custom op of node 'custom' cannot",
+        "resource 'custom': TensorFlow sets it up while it loads the model",
+        "variable 'v': the checkpoint does not restore it",
+    ):
+        assert line in message
+
+
 @pytest.mark.parametrize(
     ("path", "signature", "message"),
     [

@@ -50,14 +50,16 @@ final class GraphTest {
     try (Graph graph = Graph.load(folder); Session session = new Session(graph)) {
       Signature signature = graph.signature();
       Check.equal(List.copyOf(signature.outputs().keySet()), List.of("column", "words", "x", "y"));
-      Session.Result result = session.runner()
-                                  .feed(signature.inputs().get("x"), Tensor.of(new float[][] {{1, 2}}))
-                                  .feed(signature.inputs().get("ids"), Tensor.of(new int[] {2}))
-                                  .fetch(signature.outputs().get("y"))
-                                  .run();
+      Session.Result result =
+          session.runner()
+              .feed(signature.inputs().get("x"), Tensor.of(new float[][] {{1, 2}}))
+              .feed(signature.inputs().get("ids"), Tensor.of(new int[] {2}))
+              .fetch(signature.outputs().get("y"))
+              .run();
       Check.equal(result.get(0).toArray(float[].class), new float[] {25.5f, 10.25f});
     }
-    Check.equal(List.copyOf(Graph.load(folder, "count").signature().inputs().keySet()), List.of("n"));
+    Check.equal(
+        List.copyOf(Graph.load(folder, "count").signature().inputs().keySet()), List.of("n"));
     Check.fails(NOT_FOUND, "has no signature 'none'", () -> Graph.load(folder, "none"));
     Check.equal(new Graph().signature().inputs().size(), 0);
   }
