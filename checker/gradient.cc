@@ -30,11 +30,13 @@ class Differences {
  public:
   Differences(const Case& call, const Execution& forward) : call_(call) {
     Random random(0);
-    for (const Tensor& input : call.inputs) epsilon_ = std::max(epsilon_, Epsilon(input.dtype()));
+    for (const Tensor& input : call.inputs) {
+      if (IsDifferentiable(input)) epsilon_ = std::max(epsilon_, Epsilon(input.dtype()));
+    }
     for (const auto& [name, value] : forward.results) {
-      epsilon_ = std::max(epsilon_, Epsilon(value.dtype()));
       Tensor& weight = weights_.emplace_back();
       if (!IsDifferentiable(value)) continue;
+      epsilon_ = std::max(epsilon_, Epsilon(value.dtype()));
       weight = Tensor(value.dtype(), value.shape());
       for (int64_t i = 0; i < CountNumbers(weight); ++i) {
         SetNumber(&weight, i, random.Between(4, 12) / (random.Percent(25) ? -8.0L : 8.0L));

@@ -25,6 +25,12 @@ AttrValue Repeat(const OF_AttrInfo& attr, size_t length, Make make) {
 
 Hints::Hints(std::string_view text) {
   const auto is_word = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  // An example in quotes is one word, whatever characters it has.
+  constexpr std::string_view kExample = "as in '";
+  if (const size_t start = text.find(kExample); start != text.npos) {
+    const std::string_view rest = text.substr(start + kExample.size());
+    words.assign(4, std::string(rest.substr(0, rest.find('\''))));
+  }
   bool in_shape = false;
   for (auto at = text.begin(); at != text.end();) {
     const auto end = std::find_if_not(at, text.end(), is_word);
