@@ -49,17 +49,12 @@ OPFORGE_REGISTER_BINARY("DivNoNan", DivideOrZero, "z: T")
     .Doc("Gives x / y, or 0 where y is 0, with broadcasting.");
 
 struct FloorModulo {
-  using Types = WideFloats::With<int32, int64>;
-  static constexpr double kCycles = 40;
+  using Types = TypeSet<int32, int64>;
+  static constexpr double kCycles = 20;
   template <typename T>
   T operator()(T x, T y) const {
-    T rest = 0;
-    if constexpr (std::is_integral_v<T>) {
-      if (y == 0) throw Error(errors::InvalidArgument("integer division by zero"));
-      if (y != -1) rest = x % y;
-    } else {
-      rest = std::fmod(x, y);
-    }
+    if (y == 0) throw Error(errors::InvalidArgument("integer division by zero"));
+    const T rest = y == -1 ? 0 : x % y;
     return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
   }
 };
@@ -68,7 +63,7 @@ OPFORGE_REGISTER_BINARY("FloorMod", FloorModulo, "z: T")
     .Doc("Gives the remainder of FloorDiv, which has the sign of y, with broadcasting.");
 
 struct FloorDivide {
-  using Types = FloorModulo::Types;
+  using Types = WideFloats::With<int32, int64>;
   static constexpr double kCycles = 20;
   template <typename T>
   T operator()(T x, T y) const {

@@ -103,8 +103,8 @@ REGISTER_OP("Einsum")
     .Doc(R"doc(
 Multiplies one or two tensors whose axes have labels, and sums over the labels that the output lacks.
 
-equation: As in 'ij,jk->ik'. A label that is repeated in a term stands for a diagonal, and '...' for
-  any further axes, which broadcast.
+equation: The labels, as in 'ij,jk->ik'. A label that is repeated in a term stands for a diagonal,
+  and '...' for any further axes, which broadcast.
 )doc");
 
 // Computes an Einsum whose inputs all have elements.

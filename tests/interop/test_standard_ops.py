@@ -19,6 +19,8 @@ LACKS = (
     "No OpKernel was registered",
     "do not yet support dilation",
     "Input dims must be <= 5",
+    "The input data type is not supported",
+    "If there is only one output",
 )
 
 
@@ -87,6 +89,7 @@ def default_of(attr):
     spellings = {
         None: lambda: None,
         "s": value.s.decode,
+        "f": lambda: pytest.approx(value.f),
         "type": lambda: {"float32": "float"}.get(n := tf.as_dtype(value.type).name, n),
         "list": lambda: list(value.list.i),
         "shape": lambda: None if value.shape.unknown_rank else [d.size for d in value.shape.dim],

@@ -162,3 +162,32 @@ def test_a_vast_empty_tensor_takes_no_time():
     assert ops.gather_v2(VAST, np.int32([]), 1).shape == VAST.shape
     assert ops.concat_v2([VAST, VAST], 0).shape == (2**41, 0)
     assert ops.softmax(floats).shape == ops.bias_add(floats, floats[0]).shape == VAST.shape
+
+
+IMAGES = np.ones((1, 2, 2, 3), np.float32)
+BOTH_MODES = {"align_corners": True, "half_pixel_centers": True}
+
+
+@pytest.mark.parametrize(
+    ("message", "function", "inputs", "attrs"),
+    [
+        ("division by zero", ops.floor_mod, (1, 0), {}),
+        ("overflows", ops.floor_div, (np.int32(-(2**31)), -1), {}),
+        ("is 2, which does not divide the axis's size, 3", ops.split, (1, X), {"num_split": 2}),
+        (r"add up to 3.*but is \[1,1\]", ops.split_v, (X, [1, 1], 1), {"num_split": 2}),
+        ("must not be negative, but holds -1", ops.tile, (X, [1, -1]), {}),
+        ("REFLECT needs it to be less than", ops.mirror_pad, (X, [[2, 0], [0, 0]], "REFLECT"), {}),
+        ("size 3 with its paddings", ops.space_to_batch_nd, (X, [2], [[0, 0]]), {}),
+        ("the batch has size 2", ops.batch_to_space_nd, (X, [3], [[0, 0]]), {}),
+        ("at most the matrix's sizes, 2 and 3", ops.matrix_band_part, (X, 3, 0), {}),
+        (r"must have shape \[3,\?\]", ops.ensure_shape, (X, [3, None]), {}),
+        ("as in 'ij,jk->ik', but is 'ij,jk'", ops.einsum, ([X, X], "ij,jk"), {}),
+        ("needs its dimension 0 to be 3", ops.einsum, ([X, X], "ij,jk->ik"), {}),
+        ("the label k, which no input has", ops.einsum, ([X], "ij->k"), {}),
+        ("must be positive", ops.resize_bilinear, (IMAGES, [0, 2]), {}),
+        ("cannot both be true", ops.resize_nearest_neighbor, (IMAGES, [2, 2]), BOTH_MODES),
+        ("has 3 channels", ops.depthwise_conv2d_native, (IMAGES, IMAGES, [1] * 4, "SAME"), {}),
+    ],
+)
+def test_an_op_for_models_says_what_is_wrong(message, function, inputs, attrs):
+    assert_refused(message, function, *inputs, **attrs)

@@ -59,7 +59,7 @@ def model_cases():
         yield case(op, real(2, 3))
     yield case("relu6", np.array([-1, 0.5, 3, 5.5, 7]))
     yield from (case(op, positive(2, 3)) for op in ["rsqrt", "reciprocal"])
-    for op in ["squared_difference", "pow", "div_no_nan", "floor_mod"]:
+    for op in ["squared_difference", "pow", "div_no_nan"]:
         yield case(op, positive(2, 1, 3), positive(4, 1))
     yield from (case(op, real(2, 3, 2), [2, 0]) for op in ["min", "prod"])
     yield case("cumsum", real(2, 3), 1, exclusive=True)

@@ -40,9 +40,6 @@ REGISTER_OP_GRADIENT("DivNoNan", [](GradientContext* c) {
   const Value for_x = c->Op("DivNoNan", {c->grad(), c->input(1)});
   return ForOperands(*c, for_x, -(for_x * c->output(0)));
 });
-REGISTER_OP_GRADIENT("FloorMod", [](GradientContext* c) {
-  return ForOperands(*c, c->grad(), -c->grad() * c->Op("FloorDiv", {c->input(0), c->input(1)}));
-});
 // The slope by x is 0 where y is 0, and that by y is 0 where x is not positive.
 REGISTER_OP_GRADIENT("Pow", [](GradientContext* c) {
   const Value x = c->input(0), y = c->input(1);

@@ -45,6 +45,9 @@ REGISTER_OP_NO_GRADIENT("Assert");
 REGISTER_OP_NO_GRADIENT("Floor");
 REGISTER_OP_NO_GRADIENT("FloorDiv");
 
+// It takes only integers.
+REGISTER_OP_NO_GRADIENT("FloorMod");
+
 // They change variables.
 REGISTER_OP_NO_GRADIENT("Assign");
 REGISTER_OP_NO_GRADIENT("AssignAdd");

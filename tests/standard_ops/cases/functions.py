@@ -29,7 +29,7 @@ BINARY = {
     "SquaredDifference": (lambda x, y: (x - y) ** 2, FLOATS + WHOLE),
     "Pow": (np.power, FLOATS),
     "DivNoNan": (lambda x, y: np.where(y == 0, 0, x / y), FLOATS),
-    "FloorMod": (np.mod, WIDE_FLOATS + WHOLE),
+    "FloorMod": (np.mod, WHOLE),
     "FloorDiv": (lambda x, y: x // y if x.dtype in WHOLE else np.floor(x / y), WIDE_FLOATS + WHOLE),
     "LogicalAnd": (np.logical_and, [np.bool_]),
     "LogicalOr": (np.logical_or, [np.bool_]),
@@ -39,7 +39,9 @@ BINARY = {
 @cases(*UNARY)
 def unary(rng, op):
     for x in [*tensors(rng, FLOATS), np.float32(np.linspace(-9, 9, 5000))]:
-        yield Case([x], cast(UNARY[op](wide(x)), x.dtype), ulps=5 if x.itemsize > 2 else 1)
+        # Near zero, TensorFlow's exp(x) - 1 keeps few digits.
+        errors = {"ulps": 5 if x.itemsize > 2 else 1, "ulps_of_largest": op in ("Elu", "Selu")}
+        yield Case([x], cast(UNARY[op](wide(x)), x.dtype), **errors)
     x = np.float32([*SPECIAL, np.nan])
     differs = "it flushes subnormal numbers, and may drop a NaN"
     yield Case([x], np.float32(UNARY[op](wide(x))), ulps=5, differs=differs)
@@ -52,7 +54,7 @@ def binary(rng, op):
     function, dtypes = BINARY[op]
     for x, y in operands(rng, dtypes):
         if x.dtype not in dtypes:
-            x, y = x > 0, y > 0
+            x, y = (cast(np.nan_to_num(v).clip(-1, 99), dtypes[0]) for v in (x, y))
         if y.dtype in INTEGERS and op != "SquaredDifference":
             y = cast(y >> (4 * y.itemsize) | 2, y.dtype)
         # A quotient is rounded to its own type before it is rounded down.
