@@ -16,14 +16,19 @@ REST_SECONDS = 0.2
 Ask = Callable[[str], float]
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """Returns the environment in which each framework has that many threads, and oneDNN is on."""
+    limits = ("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+    env = dict.fromkeys((*limits, "TF_NUM_INTEROP_THREADS"), str(threads))
+    return {**env, "TF_ENABLE_ONEDNN_OPTS": "1"}
+
+
 @contextlib.contextmanager
 def contestants(
     bench: Bench, worker: Path, names: Iterable[str], threads: int
 ) -> Iterator[dict[str, Ask]]:
     """Starts `worker NAME THREADS` for each name."""
-    limits = ("OPFORGE_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
-    env = dict.fromkeys((*limits, "TF_NUM_INTEROP_THREADS"), str(threads))
-    env["TF_ENABLE_ONEDNN_OPTS"] = "1"
+    env = thread_limits(threads)
     with contextlib.ExitStack() as stack:
         yield {
             name: stack.enter_context(

@@ -6,5 +6,6 @@ source tools/dev/lib/peers.sh
 need_packages build develop
 need_python
 need_peers
+need_onnx_converter
 install_python
 python benchmarks/run.py "$@"

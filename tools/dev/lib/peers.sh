@@ -27,3 +27,19 @@ need_peers() {
   export PEERS_PYTHON="$prefix/bin/python"
   export TF_CPP_MIN_LOG_LEVEL=2 ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1 JAX_PLATFORMS=cpu
 }
+
+# Exports ONNX_CONVERTER_PATH, a folder with tf2onnx for $PEERS_PYTHON. Only the benchmarks use it, so
+# it stays out of the environment that the tests share. Call need_peers first.
+need_onnx_converter() {
+  local package=tf2onnx==1.17.0 folder
+  folder="$CACHE/peers/${package/==/-}"
+  (
+    flock 9
+    [[ ! -e "$folder/complete" ]] || exit 0
+    say "Installing $package in $folder"
+    rm -rf "$folder"
+    "$PEERS_PYTHON" -m pip install -q --disable-pip-version-check --no-deps --target "$folder" "$package"
+    touch "$folder/complete"
+  ) 9>"$folder.lock"
+  export ONNX_CONVERTER_PATH=$folder
+}
