@@ -26,10 +26,11 @@ Tensor CountCall(const Tensor& x, const Tensor& counter) {
 }
 
 std::tuple<Tensor, int64_t, double, bool, std::string, std::vector<int>, Tensor> Show(
-    const std::optional<Tensor>& maybe, at::IntArrayRef sizes, at::Scalar number, at::ScalarType type,
-    std::optional<int> count, const std::vector<std::vector<int>>& nested) {
+    const std::optional<Tensor>& maybe, at::IntArrayRef sizes, at::Scalar number,
+    at::ScalarType type, std::optional<int> count, const std::vector<std::vector<int>>& nested) {
   const Tensor made = torch::full(sizes, number, type);
-  return {made, count.value_or(-1), number.toDouble(), maybe.has_value(), toString(type), nested.at(1), Tensor()};
+  return {made,           count.value_or(-1), number.toDouble(), maybe.has_value(),
+          toString(type), nested.at(1),       Tensor()};
 }
 
 // The spellings that PyTorch has dropped.
@@ -42,7 +43,8 @@ Tensor OldSum(Tensor x) {
   const at::AutoNonVariableTypeMode guard(true);
   Tensor total = at::zeros(x.type(), {1});
   AT_DISPATCH_ALL_TYPES_AND_HALF(x.type(), "old_sum", [&] {
-    for (int64_t i = 0; i < x.numel(); ++i) total.data<scalar_t>()[0] += x.contiguous().data<scalar_t>()[i];
+    for (int64_t i = 0; i < x.numel(); ++i)
+      total.data<scalar_t>()[0] += x.contiguous().data<scalar_t>()[i];
   });
   return total;
 }
@@ -68,13 +70,17 @@ Tensor Previous(const Tensor& x) {
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.doc() = "Test functions.";
   m.attr("LIMIT") = py::int_(7);
-  py::enum_<Mode>(m, "Mode").value("FIRST", Mode::kFirst).value("LAST", Mode::kLast).export_values();
+  py::enum_<Mode>(m, "Mode")
+      .value("FIRST", Mode::kFirst)
+      .value("LAST", Mode::kLast)
+      .export_values();
   py::class_<Counter>(m, "Counter").def(py::init<>()).def("next", &Counter::Next);
   m.def("peek", [](const Counter& counter) { return counter.count; });
 
   m.def("add_into", &AddInto, py::call_guard<py::gil_scoped_release>());
   m.def("count_call", &CountCall);
-  m.def("show", &Show, "maybe"_a, "sizes"_a, "number"_a, "type"_a, "count"_a = py::none(), "nested"_a = std::vector<std::vector<int>>{{}, {5}});
+  m.def("show", &Show, "maybe"_a, "sizes"_a, "number"_a, "type"_a, "count"_a = py::none(),
+        "nested"_a = std::vector<std::vector<int>>{{}, {5}});
   m.def("old_sum", &OldSum);
   m.def("squares_on_threads", &SquaresOnThreads);
   m.def("previous", &Previous);
@@ -87,16 +93,22 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
     for (const Tensor& row : x.unbind()) rows.push_back(row * static_cast<int64_t>(rows.size()));
     return rows;
   });
-  m.def("by_name", [](const c10::Dict<std::string, Tensor>& tensors) { return std::map<std::string, Tensor>{{"twice", tensors.at("x") * 2}}; });
-  m.def("fill_range", [](Tensor& out, int64_t count) { out.resize_(count).copy_(torch::arange(count)); });
+  m.def("by_name", [](const c10::Dict<std::string, Tensor>& tensors) {
+    return std::map<std::string, Tensor>{{"twice", tensors.at("x") * 2}};
+  });
+  m.def("fill_range",
+        [](Tensor& out, int64_t count) { out.resize_(count).copy_(torch::arange(count)); });
   m.def("scale_in_place", [](const Tensor& x, const Tensor& factor) { return x.mul_(factor); });
   m.def("sigmoid", [](const Tensor& x) { return at::sigmoid(x) + 1; });
+  m.def("cos", [](const Tensor& x) { return at::cos(x) + 1; });
   m.def("noise_2d", [](int64_t count) { return torch::rand({2, count}); });
   m.def("draw", [](int64_t count) {
-    return std::vector({torch::randperm(count), torch::rand(count, torch::kDouble), torch::randint(3, 50, count), torch::randint(int64_t{1} << 40, count)});
+    return std::vector({torch::randperm(count), torch::rand(count, torch::kDouble),
+                        torch::randint(3, 50, count), torch::randint(int64_t{1} << 40, count)});
   });
   m.def("sample", [](const Tensor& weights, int64_t count) {
-    return std::vector({torch::randn(count), weights.multinomial(count, true), weights.expand({count, -1}).multinomial(2).select(1, 0)});
+    return std::vector({torch::randn(count), weights.multinomial(count, true),
+                        weights.expand({count, -1}).multinomial(2).select(1, 0)});
   });
   m.def_submodule("inner").def("answer", [] { return 42; });
 }

@@ -14,7 +14,13 @@ def test_each_kind_of_parameter_and_result_crosses(lib):
     made, *rest = lib.show(None, (2, 1), 3, np.int16)
     assert (made.tolist(), made.dtype) == ([[3], [3]], np.int16)
     assert rest == [-1, 3.0, False, "Short", [5], None]
-    assert lib.show(X, [], 0.5, "float64", nested=[[1], [2, 3]], count=4)[1:-1] == (4, 0.5, True, "Double", [2, 3])
+    assert lib.show(X, [], 0.5, "float64", nested=[[1], [2, 3]], count=4)[1:-1] == (
+        4,
+        0.5,
+        True,
+        "Double",
+        [2, 3],
+    )
     assert lib.by_name({"x": X[0]})["twice"].tolist() == [0, 2, 4]
     assert lib.version() == 12
 
@@ -29,7 +35,11 @@ def test_schemas_give_names_defaults_and_keywords(lib):
     assert lib.pad_both(X[0]).tolist() == [0, 0, 1, 2, 0]
     assert lib.pad_both(X[0], [0, 2], mode="ones").tolist() == [0, 1, 2, 1, 1]
     y, is_positive = lib.scaled_square(X[0].astype(ml_dtypes.bfloat16), factor=2)
-    assert (y.dtype, y.tolist(), is_positive.tolist()) == (ml_dtypes.bfloat16, [0, 2, 8], [False, True, True])
+    assert (y.dtype, y.tolist(), is_positive.tolist()) == (
+        ml_dtypes.bfloat16,
+        [0, 2, 8],
+        [False, True, True],
+    )
 
 
 def test_both_forms_of_the_stable_abi_run(lib):
@@ -57,7 +67,9 @@ def test_one_array_can_be_both_read_and_written(lib):
     assert x.tolist() == [6, 8, 10]
 
 
-@pytest.mark.parametrize("out", [np.broadcast_to(np.float32(0), 3), [0.0, 0.0, 0.0]], ids=["read-only", "list"])
+@pytest.mark.parametrize(
+    "out", [np.broadcast_to(np.float32(0), 3), [0.0, 0.0, 0.0]], ids=["read-only", "list"]
+)
 def test_a_write_that_would_be_lost_is_an_error(lib, out):
     with pytest.raises(opforge.Error, match="add_into writes to an argument that is read-only"):
         lib.add_into(X[0], 1, out)
@@ -94,7 +106,10 @@ def test_tensor_functions_work_in_a_parallel_loop_and_on_a_thread_of_the_sources
 
 
 def test_a_function_may_have_the_name_of_the_standard_op_that_it_calls(lib):
-    assert lib.sigmoid(np.float32([0])).tolist() == [1.5]
+    unprefixed = opforge.load_op_library(lib)
+    assert unprefixed.sigmoid(np.float32([0])).tolist() == [1.5]
+    assert unprefixed.cos(np.float32([0])).tolist() == [2]
+    unprefixed.unload()
 
 
 def test_random_numbers_follow_the_seed(lib):
@@ -118,13 +133,22 @@ def test_random_numbers_follow_the_seed(lib):
         (lambda lib: lib.pad_both(X[0], 1, "ones"), "it takes 2 by position, but got 3"),
         (lambda lib: lib.scaled_square(factor=2), "'x' is missing"),
         (lambda lib: lib.scaled_square(X, rate=2), "'rate' is unknown"),
-        (lambda lib: lib.show(None, [1], 1, "int8", 2**40), "does not fit in an integer of 32 bits"),
-        (lambda lib: lib.add_into(np.zeros(1), 0, np.zeros(1)), "expected scalar type Float but found Double"),
+        (
+            lambda lib: lib.show(None, [1], 1, "int8", 2**40),
+            "does not fit in an integer of 32 bits",
+        ),
+        (
+            lambda lib: lib.add_into(np.zeros(1), 0, np.zeros(1)),
+            "expected scalar type Float but found Double",
+        ),
         (lambda lib: lib.scaled_square(np.int32([1])), "\"square\" not implemented for 'Int'"),
         (lambda lib: lib.old_sum(np.float32(1)), "^old_sum: x has no dimension$"),
         (lambda lib: lib.Counter, "Counter was skipped: it is a C.. class"),
         (lambda lib: lib.Holder, "Holder was skipped"),
-        (lambda lib: lib.peek(None), "peek was skipped: it takes or returns an object of a C.. class"),
+        (
+            lambda lib: lib.peek(None),
+            "peek was skipped: it takes or returns an object of a C.. class",
+        ),
     ],
 )
 def test_mistakes_are_told(lib, call, message):
@@ -137,7 +161,11 @@ def test_a_function_pickles_and_the_added_ops_are_not_listed(lib):
     assert [name for name in dir(lib) if name.startswith(("extension_", "autograd_"))] == []
 
 
-@pytest.mark.parametrize("request_bytes", [b"", b"L" + b"\xff" * 8, b"T\1" + bytes(15), (b"L\1" + bytes(7)) * 9999], ids=len)
+@pytest.mark.parametrize(
+    "request_bytes",
+    [b"", b"L" + b"\xff" * 8, b"T\1" + bytes(15), (b"L\1" + bytes(7)) * 9999],
+    ids=len,
+)
 def test_a_malformed_request_is_an_error(lib, request_bytes):
     with pytest.raises(opforge.Error):
         lib._op_function(lib._extension_op)(np.frombuffer(request_bytes, np.uint8), [], [], 1, 0)

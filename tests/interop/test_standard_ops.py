@@ -19,6 +19,8 @@ LACKS = (
     "No OpKernel was registered",
     "do not yet support dilation",
     "Input dims must be <= 5",
+    "The input data type is not supported",
+    "If there is only one output",
 )
 
 
@@ -61,7 +63,8 @@ def test_an_op_matches_tensorflow(op):
             continue
         theirs = tf.nest.map_structure(lambda x: x.numpy() if tf.is_tensor(x) else x, theirs)
         # TensorFlow errs more: it sums long columns in order, and rounds halves more often.
-        case.check(call(op, case), as_arrays(theirs), slack=8)
+        defined = slice(case.compared)
+        case.check(call(op, case)[defined], as_arrays(theirs)[defined], slack=8)
         compared += 1
     assert compared >= len(shared) / 3
 
@@ -86,6 +89,7 @@ def default_of(attr):
     spellings = {
         None: lambda: None,
         "s": value.s.decode,
+        "f": lambda: pytest.approx(value.f),
         "type": lambda: {"float32": "float"}.get(n := tf.as_dtype(value.type).name, n),
         "list": lambda: list(value.list.i),
         "shape": lambda: None if value.shape.unknown_rank else [d.size for d in value.shape.dim],

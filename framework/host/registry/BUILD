@@ -16,6 +16,7 @@ cc_library(
         "//toolchain:__subpackages__",
     ],
     deps = [
+        "//framework:reserved_ops",
         "//framework/base",
         "//framework/host/spec",
     ],

@@ -18,16 +18,18 @@ cc_library(
 
 cc_library(
     name = "dense",
-    srcs = glob(
-        [
-            "*.cc",
-            "*.h",
-        ],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(
+        ["*.h"],
         exclude = SHARED,
     ),
-    # At -O2, g++ only vectorises loops whose length it knows.
-    copts = ["-ftree-vectorize"],
-    visibility = ["//plugins/standard:__pkg__"],
+    copts = [
+        # At -O2, g++ only vectorises loops whose length it knows.
+        "-ftree-vectorize",
+        # This changes no value, and with it selections vectorise.
+        "-fno-trapping-math",
+    ],
+    visibility = ["//plugins/standard:__subpackages__"],
     deps = [
         ":cpu",
         "//framework/sdk",

@@ -34,6 +34,19 @@ REGISTER_OP_NO_GRADIENT("Less");
 REGISTER_OP_NO_GRADIENT("LessEqual");
 REGISTER_OP_NO_GRADIENT("Greater");
 REGISTER_OP_NO_GRADIENT("GreaterEqual");
+REGISTER_OP_NO_GRADIENT("LogicalAnd");
+REGISTER_OP_NO_GRADIENT("LogicalOr");
+REGISTER_OP_NO_GRADIENT("LogicalNot");
+REGISTER_OP_NO_GRADIENT("All");
+REGISTER_OP_NO_GRADIENT("Any");
+REGISTER_OP_NO_GRADIENT("Assert");
+
+// They are constant between their steps.
+REGISTER_OP_NO_GRADIENT("Floor");
+REGISTER_OP_NO_GRADIENT("FloorDiv");
+
+// It takes only integers.
+REGISTER_OP_NO_GRADIENT("FloorMod");
 
 // They change variables.
 REGISTER_OP_NO_GRADIENT("Assign");

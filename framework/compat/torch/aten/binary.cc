@@ -166,12 +166,11 @@ Tensor Tensor::pow(Operand other) const {
   const Operands x(*this, other);
   if (other.number && other.number->toDouble() == 2) return (x.a * x.a).to(x.type);
   if (!isFloatingType(x.type)) return x.Map(&IntegerPower);
-  return x.Map([](double a, double b) { return std::pow(a, b); },
-               [](In g, const Tensors& saved, size_t i) {
-                 const Tensor &a = saved[0], &b = saved[1];
-                 return g * (i == 0 ? where(b.eq(0), 0, b * a.pow(b - 1))
-                                    : where(a.eq(0), 0, a.pow(b) * a.log()));
-               });
+  return x.Standard("Pow", x.b, [](In g, const Tensors& saved, size_t i) {
+    const Tensor &a = saved[0], &b = saved[1];
+    return g *
+           (i == 0 ? where(b.eq(0), 0, b * a.pow(b - 1)) : where(a.eq(0), 0, a.pow(b) * a.log()));
+  });
 }
 
 Tensor pow(Scalar base, const Tensor& exponent) { return Beside(base, exponent).pow(exponent); }

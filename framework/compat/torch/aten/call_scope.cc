@@ -92,7 +92,7 @@ at::Tensor CallStandard(const char* op, at::TensorList inputs, at::IntArrayRef s
     return at::empty(sizes, at::dtype(type).device(device));
 
   const BorrowedCall call(op);
-  const std::string name = StrCat(">", op);  // The plugin may have an op of the same name.
+  const std::string name = StrCat("OpForge>", op);  // The plugin may have an op of the same name.
   std::vector<Tensor> results;
   const auto run = [&](bool on_cpu) {
     Tensors dense(inputs.size() + 1);

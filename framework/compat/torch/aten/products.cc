@@ -1,4 +1,4 @@
-// Products of matrices and vectors, by the standard op MatMul.
+// Products of matrices and vectors, by the standard ops.
 
 #include "framework/compat/torch/aten/call_scope.h"
 #include "framework/compat/torch/aten/promotion.h"
@@ -9,6 +9,12 @@ namespace at {
 using namespace opforge::aten;
 
 namespace {
+
+void CheckFactors(In a, In b) {
+  TORCH_CHECK(a.dtype() == b.dtype(), "the factors of a product must have one type, but have ",
+              a.scalar_type(), " and ", b.scalar_type());
+  CommonDevice({a, b});
+}
 
 // With a `beta` of 0, the elements of `self` are not read, so they may be NaN.
 Tensor Combined(In self, In product, Scalar beta, Scalar alpha) {
@@ -21,9 +27,7 @@ Tensor Combined(In self, In product, Scalar beta, Scalar alpha) {
 Tensor Tensor::mm(In other) const {
   TORCH_CHECK(dim() == 2 && other.dim() == 2 && size(1) == other.size(0), "matrices of shapes ",
               sizes(), " and ", other.sizes(), " cannot be multiplied");
-  TORCH_CHECK(dtype() == other.dtype(), "the factors of a product must have one type, but have ",
-              scalar_type(), " and ", other.scalar_type());
-  CommonDevice({*this, other});
+  CheckFactors(*this, other);
   const auto is_transposed = [](In matrix) {
     return !matrix.is_contiguous() && matrix.t().is_contiguous();
   };
@@ -40,9 +44,12 @@ Tensor Tensor::bmm(In other) const {
   TORCH_CHECK(
       dim() == 3 && other.dim() == 3 && size(0) == other.size(0) && size(2) == other.size(1),
       "batches of shapes ", sizes(), " and ", other.sizes(), " cannot be multiplied");
-  Tensor products = new_empty({size(0), size(1), other.size(2)});
-  for (int64_t i = 0; i < size(0); ++i) products[i] = select(0, i).mm(other[i]);
-  return products;
+  CheckFactors(*this, other);
+  const Tensor products =
+      CallStandard("BatchMatMulV2", {*this, other}, {size(0), size(1), other.size(2)}, dtype());
+  return Record(products, {*this, other}, {*this, other}, [](In g, const Tensors& saved, size_t i) {
+    return i == 0 ? g.bmm(saved[1].transpose(1, 2)) : saved[0].transpose(1, 2).bmm(g);
+  });
 }
 
 Tensor Tensor::matmul(In other) const {

@@ -45,7 +45,21 @@ struct Reduction {
   int64_t count = 1;
 };
 
-// Reverses the order of the numbers. Done twice, it gives them back.
+// Equal elements share the gradient.
+Tensor Extreme(const char* op, In self, IntArrayRef dims, bool keep) {
+  const Reduction reduction(self.to(WorkingType(self.scalar_type())), dims);
+  TORCH_CHECK(reduction.count != 0, "a tensor of shape ", self.sizes(),
+              " has no largest or smallest element");
+  const Tensor extreme = reduction.Run(op);
+  const Rule shared = [axes = reduction.axes](In g, const Tensors& saved, size_t) {
+    const Tensor is_extreme = saved[0] == saved[1];
+    return g * is_extreme / is_extreme.sum(axes, /*keep=*/true);
+  };
+  return reduction.Shaped(Record(extreme, reduction.x, {reduction.x, extreme}, shared), keep)
+      .to(self.dtype());
+}
+
+// Reverses the order of the numbers.
 Tensor Mirrored(In self) {
   return self.scalar_type() == kBool ? ~self : self.is_floating_point() ? -self : -1 - self;
 }
@@ -82,22 +96,32 @@ Tensor Tensor::mean(IntArrayRef dims, bool keep, MaybeType type) const {
   return (sum(dims, keep, toOpMathType(result)) / Reduction(*this, dims).count).to(result);
 }
 
-Tensor Tensor::amax(IntArrayRef dims, bool keep) const {
-  const Reduction reduction(to(WorkingType(scalar_type())), dims);
-  TORCH_CHECK(reduction.count != 0, "a tensor of shape ", sizes(),
-              " has no largest or smallest element");
-  const Tensor largest = reduction.Run("Max");
-  const Rule shared_by_ties = [axes = reduction.axes](In g, const Tensors& saved, size_t) {
-    const Tensor is_largest = saved[0] == saved[1];
-    return g * is_largest / is_largest.sum(axes, /*keep=*/true);
+Tensor Tensor::amax(IntArrayRef dims, bool keep) const { return Extreme("Max", *this, dims, keep); }
+Tensor Tensor::amin(IntArrayRef dims, bool keep) const { return Extreme("Min", *this, dims, keep); }
+
+// The gradient of a factor is the product of the others, which is also right if one of them is 0.
+Tensor Tensor::prod(int64_t d, bool keep, MaybeType type) const {
+  const ScalarType result = type.value_or(SumType(*this));
+  const Reduction reduction(to(result).to(WorkingType(result)), d);
+  const Rule others = [d](In g, const Tensors& saved, size_t) {
+    const Tensor is_zero = saved[0] == 0, factors = saved[0].masked_fill(is_zero, 1);
+    return (g * factors.prod(d, true) / factors).masked_fill(is_zero.sum(d, true) > is_zero, 0);
   };
-  return reduction
-      .Shaped(Record(largest, reduction.x, {reduction.x, largest}, shared_by_ties), keep)
-      .to(dtype());
+  return reduction.Shaped(Record(reduction.Run("Prod"), reduction.x, reduction.x, others), keep)
+      .to(result);
 }
 
-Tensor Tensor::amin(IntArrayRef dims, bool keep) const {
-  return Mirrored(Mirrored(*this).amax(dims, keep));
+Tensor Tensor::prod(MaybeType type) const { return flatten().prod(0, false, type); }
+
+Tensor Tensor::cumsum(int64_t d, MaybeType type) const {
+  const ScalarType result = type.value_or(SumType(*this));
+  if (dim() == 0) return to(result, false, /*copy=*/true);
+  const Tensor x = to(result).to(isFloatingType(result) ? result : kLong);
+  const Tensor sums =
+      CallStandard("Cumsum", x, sizes(), x.dtype(), {}, at::tensor(maybe_wrap_dim(d, dim())));
+  return Record(sums, x, {},
+                [d](In g, const Tensors&, size_t) { return g.flip(d).cumsum(d).flip(d); })
+      .to(result);
 }
 
 Tensor Tensor::argmax(optional<int64_t> d, bool keep) const {

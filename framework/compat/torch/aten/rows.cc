@@ -1,4 +1,4 @@
-// Scans and sorting, which go through one dimension in order. No standard op does these.
+// Sorting and running products, which no standard op does.
 
 #include <algorithm>
 #include <functional>
@@ -26,45 +26,19 @@ void ForEachRow(In rows, Visit visit) {
   }
 }
 
-Tensor Widened(In self, optional<ScalarType> type) {
-  TORCH_CHECK(!self.is_complex(), "OpForge has this function for real numbers only");
-  return self.to(type.value_or(self.is_floating_point() ? self.scalar_type() : kLong));
-}
-
-template <typename Combine>
-Tensor Scan(In x, int64_t d, Combine combine) {
-  const NoGradGuard unrecorded;
-  if (x.dim() == 0 || x.is_meta()) return x.clone();
-  const Tensor rows =
-      x.transpose(d, -1).to(TensorOptions(kCPU).dtype(x.is_floating_point() ? kDouble : kLong),
-                            false, /*copy=*/true, MemoryFormat::Contiguous);
-  ForEachRow(rows,
-             [&](auto* row, int64_t count) { std::partial_sum(row, row + count, row, combine); });
-  return rows.transpose(d, -1).contiguous().to(x.options());
-}
-
 }  // namespace
 
-Tensor Tensor::cumsum(int64_t d, MaybeType type) const {
-  const Tensor x = Widened(*this, type);
-  return Record(Scan(x, d, std::plus<>()), x, {},
-                [d](In g, const Tensors&, size_t) { return g.flip(d).cumsum(d).flip(d); });
-}
-
 Tensor Tensor::cumprod(int64_t d, MaybeType type) const {
-  const Tensor x = Widened(*this, type);
-  return RecordNoGradient("a product along a dimension", Scan(x, d, std::multiplies<>()), x);
+  TORCH_CHECK(!is_complex(), "OpForge has this function for real numbers only");
+  const Tensor x = detach().to(type.value_or(is_floating_point() ? scalar_type() : kLong));
+  if (dim() == 0 || is_meta()) return RecordNoGradient("cumprod", x.clone(), *this);
+  const Tensor rows =
+      DenseOnCpu(x.transpose(d, -1), x.is_floating_point() ? kDouble : kLong).clone();
+  ForEachRow(rows, [](auto* row, int64_t count) {
+    std::partial_sum(row, row + count, row, std::multiplies<>());
+  });
+  return RecordNoGradient("cumprod", x.new_empty(sizes()).copy_(rows.transpose(d, -1)), *this);
 }
-
-Tensor Tensor::prod(int64_t d, bool keep, MaybeType type) const {
-  if (dim() == 0) return cumprod(d, type);
-  Sizes one = sizes().vec();
-  one[maybe_wrap_dim(d, dim())] = 1;
-  const Tensor result = cat({new_ones(one), *this}, d).cumprod(d, type).narrow(d, -1, 1).clone();
-  return keep ? result : result.squeeze(d);
-}
-
-Tensor Tensor::prod(MaybeType type) const { return flatten().prod(0, false, type); }
 
 // The order is always stable, and NaN counts as the largest number.
 Tensor Tensor::argsort(int64_t d, bool descending) const {

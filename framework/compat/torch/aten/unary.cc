@@ -57,24 +57,26 @@ Tensor Rounded(In self, Function function) {
 #define OPFORGE_STANDARD(name, op, derivative) OPFORGE_DEFINE(name, op, nullptr, derivative)
 #define OPFORGE_FROM_LIBM(name, derivative) OPFORGE_DEFINE(name, nullptr, std::name, derivative)
 
+OPFORGE_STANDARD(cos, "Cos", -x.sin())
+OPFORGE_STANDARD(erf, "Erf", M_2_SQRTPI*(-x* x).exp())
+OPFORGE_STANDARD(erfc, "Erfc", -M_2_SQRTPI*(-x* x).exp())
 OPFORGE_STANDARD(exp, "Exp", y)
 OPFORGE_STANDARD(log, "Log", 1 / x)
+OPFORGE_STANDARD(reciprocal, "Reciprocal", -y* y)
+OPFORGE_STANDARD(rsqrt, "Rsqrt", -0.5 * y * y * y)
 OPFORGE_STANDARD(sigmoid, "Sigmoid", y*(1 - y))
+OPFORGE_STANDARD(sin, "Sin", x.cos())
 OPFORGE_STANDARD(sqrt, "Sqrt", 0.5 / y)
 OPFORGE_STANDARD(tanh, "Tanh", 1 - y * y)
 OPFORGE_FROM_LIBM(acos, -(1 - x * x).rsqrt())
 OPFORGE_FROM_LIBM(asin, (1 - x * x).rsqrt())
 OPFORGE_FROM_LIBM(atan, 1 / (1 + x * x))
-OPFORGE_FROM_LIBM(cos, -x.sin())
 OPFORGE_FROM_LIBM(cosh, x.sinh())
-OPFORGE_FROM_LIBM(erf, M_2_SQRTPI*(-x* x).exp())
-OPFORGE_FROM_LIBM(erfc, -M_2_SQRTPI*(-x* x).exp())
 OPFORGE_FROM_LIBM(exp2, M_LN2* y)
 OPFORGE_FROM_LIBM(expm1, y + 1)
 OPFORGE_FROM_LIBM(log10, M_LOG10E / x)
 OPFORGE_FROM_LIBM(log1p, 1 / (x + 1))
 OPFORGE_FROM_LIBM(log2, M_LOG2E / x)
-OPFORGE_FROM_LIBM(sin, x.cos())
 OPFORGE_FROM_LIBM(sinh, x.cosh())
 OPFORGE_FROM_LIBM(tan, 1 + y * y)
 
@@ -87,7 +89,10 @@ Tensor Tensor::lgamma() const {
 }
 
 Tensor Tensor::ceil() const { return Rounded(*this, std::ceil); }
-Tensor Tensor::floor() const { return Rounded(*this, std::floor); }
+Tensor Tensor::floor() const {
+  return is_floating_point() ? Constant(CallStandard("Floor", *this, sizes(), dtype()), *this)
+                             : clone();
+}
 Tensor Tensor::round() const { return Rounded(*this, std::nearbyint); }
 Tensor Tensor::trunc() const { return Rounded(*this, std::trunc); }
 Tensor Tensor::frac() const { return *this - trunc(); }
@@ -95,7 +100,7 @@ Tensor Tensor::frac() const { return *this - trunc(); }
 Tensor Tensor::abs() const {
   if (is_complex()) return view_as_real(*this).norm(2, -1);
   if (!is_floating_point()) return where(lt(0), neg(), *this);
-  return Real(*this, nullptr, std::fabs, [](In x, In /*y*/) { return x.sign(); });
+  return Real(*this, "Abs", nullptr, [](In x, In /*y*/) { return x.sign(); });
 }
 
 Tensor Tensor::neg() const {
@@ -107,8 +112,6 @@ Tensor Tensor::sign() const {
   return Constant((gt(0).to(kChar) - lt(0).to(kChar)).to(dtype()), *this);
 }
 Tensor Tensor::square() const { return mul(*this); }
-Tensor Tensor::reciprocal() const { return 1 / *this; }
-Tensor Tensor::rsqrt() const { return sqrt().reciprocal(); }
 Tensor Tensor::relu() const { return where(le(0), 0, *this); }
 Tensor Tensor::leaky_relu(Scalar slope) const { return where(gt(0), *this, mul(slope)); }
 Tensor Tensor::elu(Scalar alpha) const { return where(gt(0), *this, clamp_max(0).expm1() * alpha); }

@@ -12,5 +12,8 @@ cc_library(
     ],
     linkstatic = True,
     visibility = ["//framework/compat/torch:__pkg__"],
-    deps = ["//framework/compat/torch/aten"],
+    deps = [
+        "//framework:reserved_ops",
+        "//framework/compat/torch/aten",
+    ],
 )

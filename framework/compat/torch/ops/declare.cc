@@ -7,6 +7,7 @@
 
 #include "framework/compat/torch/ops/kernels.h"
 #include "framework/compat/torch/ops/spec.h"
+#include "framework/reserved_ops.h"
 
 namespace opforge::aten {
 namespace {
@@ -21,7 +22,7 @@ std::string OpName(const std::string& name) {
     if (std::isalnum(c) != 0) op += static_cast<char>(starts_word ? std::toupper(c) : c);
     starts_word = std::isalnum(c) == 0;
   }
-  return op.empty() ? "Op" : op;
+  return op.empty() || IsReservedOp(op) ? op + "Function" : op;
 }
 
 template <typename Decl>

@@ -17,8 +17,12 @@ FLAGS = {
 }
 
 HEADERS = [
+    "depthwise_kernels.h",
+    "finish.h",
+    "packed_kernels.h",
     "product_kernels.h",
     "window_kernels.h",
+    "winograd_kernels.h",
 ]
 
 [cc_library(
@@ -31,6 +35,6 @@ HEADERS = [
 cc_library(
     name = "simd",
     hdrs = HEADERS,
-    visibility = ["//plugins/standard/dense:__pkg__"],
+    visibility = ["//plugins/standard/dense:__subpackages__"],
     deps = [":bytes_" + width for width in FLAGS],
 )
