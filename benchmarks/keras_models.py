@@ -4,7 +4,8 @@ Their weights are random. Each batch norm gets statistics near those of its real
 would give it, so that the signal neither dies out nor grows without bound.
 
 `python keras_models.py FOLDER NAME...` writes NAME.pb, a frozen graph from "x" to "Identity", with
-an input for it in NAME.x.npy, and Keras's own result in NAME.y.npy.
+an input for it in NAME.x.npy, and Keras's own result in NAME.y.npy. It also exports the first
+model to the folder NAME, as a SavedModel.
 """
 
 import sys
@@ -119,6 +120,8 @@ def main(folder: Path, names: list[str]) -> None:
         (folder / f"{name}.pb").write_bytes(freeze(model).SerializeToString())
         np.save(folder / f"{name}.x.npy", x)
         np.save(folder / f"{name}.y.npy", model(x, training=False))
+        if name == names[0]:
+            model.export(folder / name, verbose=False)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ def with_tensorflow(path: str, threads: int) -> Model:
     return run
 
 
+def with_saved_model(path: str, threads: int) -> Model:
+    import tensorflow as tf
+
+    model = tf.saved_model.load(path)
+    return lambda x: model.serve(x).numpy()
+
+
 def with_onnxruntime(path: str, threads: int) -> Model:
     import onnxruntime
 
@@ -50,6 +57,8 @@ FRAMEWORKS = {
     "TensorFlow": with_tensorflow,
     "ONNX Runtime": with_onnxruntime,
 }
+# TensorFlow may start sooner, or in less memory, from a SavedModel.
+STARTERS = {**FRAMEWORKS, "TensorFlow, SavedModel": with_saved_model}
 
 
 def serve(load: Callable[[str], Model]) -> None:
@@ -73,7 +82,7 @@ def run_once(load: Callable[[str], Model], path: str) -> None:
 
 
 if __name__ == "__main__":
-    loader = functools.partial(FRAMEWORKS[sys.argv[1]], threads=int(sys.argv[2]))
+    loader = functools.partial(STARTERS[sys.argv[1]], threads=int(sys.argv[2]))
     if len(sys.argv) > 3:
         run_once(loader, sys.argv[3])
     else:

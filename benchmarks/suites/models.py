@@ -36,17 +36,18 @@ def measure_run(bench: Bench, workers: dict[str, Ask], model: Path, threads: int
 def measure_start(bench: Bench, model: Path, names: list[str]) -> None:
     seconds: dict[str, float] = {}
     peaks: dict[str, float] = {}
-    for name in names * 3:
+    rivals = ["TensorFlow", "TensorFlow, SavedModel"]
+    for name in [*names, rivals[1]] * 3:
         python = sys.executable if name == "OpForge" else bench.peers_python
         start = time.time()
         printed = bench.run(python, WORKER, name, 2, model, env=thread_limits(2))
         end, peak = map(float, printed.split())
         seconds[name] = min(seconds.get(name, end - start), end - start)
         peaks[name] = min(peaks.get(name, peak), peak)
-    met = seconds["OpForge"] <= seconds["TensorFlow"] / 5
+    met = seconds["OpForge"] <= min(seconds[name] for name in rivals) / 5
     name = f"From process start to {model.name}'s first result"
     bench.record(name, "s", seconds, "a fifth of TensorFlow's", met)
-    met = peaks["OpForge"] <= peaks["TensorFlow"] / 2
+    met = peaks["OpForge"] <= min(peaks[name] for name in rivals) / 2
     bench.record("The peak memory of that", "MiB", peaks, "half of TensorFlow's", met)
 
 

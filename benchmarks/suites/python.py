@@ -64,7 +64,7 @@ def measure_import(bench: Bench) -> None:
 
     names = ["OpForge", "ONNX Runtime"]  # The others take seconds, as TVM FFI imports PyTorch.
     ms = bench.best({name: functools.partial(milliseconds, FRAMEWORKS[name]) for name in names})
-    bench.record("Import, after NumPy's", "ms", ms, "at most 25", ms["OpForge"] <= 25)
+    bench.record("Import, after NumPy's", "ms", ms, "under 10", ms["OpForge"] < 10)
 
 
 def measure_editing(bench: Bench) -> None:

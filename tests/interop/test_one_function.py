@@ -10,6 +10,8 @@ import pytest
 import tensorflow as tf
 import torch
 
+from ..standard_ops.test_precedence import OWN_COS
+
 X = np.float32([1, 2, 3])
 
 
@@ -89,3 +91,26 @@ def test_several_results_keep_their_names_when_compiled(lib):
     sin_cos = opforge.traceable(lib.sin_cos)
     cosine = torch.compile(lambda x: sin_cos(x, name="n").cosine, fullgraph=True, backend="eager")
     assert cosine(torch.zeros(1)).item() == 1
+
+
+def test_a_plugins_op_and_the_standard_op_of_its_name_stay_apart_in_each_framework(build_plugin):
+    def slopes(function):
+        x, variable = torch.tensor(2.0, requires_grad=True), tf.Variable(2.0)
+        function(x).backward()
+        slope = jax.grad(function)(jnp.float32(2))
+        with tf.GradientTape() as tape:
+            y = function(tf.convert_to_tensor(variable))
+        return [x.grad.item(), float(slope), float(tape.gradient(y, variable))]
+
+    def check_the_standard_ops():
+        assert slopes(opforge.ops.sin) == pytest.approx([np.cos(2)] * 3)
+        assert slopes(opforge.ops.cos) == pytest.approx([-np.sin(2)] * 3)
+
+    check_the_standard_ops()
+    own = opforge.load_op_library(build_plugin(OWN_COS))
+    try:
+        assert slopes(own.cos) == [10] * 3
+        check_the_standard_ops()
+    finally:
+        own.unload()
+    check_the_standard_ops()
