@@ -188,3 +188,20 @@ def test_the_cuda_plugin_has_code_for_each_generation_and_needs_no_cuda_library(
     assert set(re.findall(rb"arch (sm_\d+)", plugin.read_bytes())) >= {b"sm_75", b"sm_80", b"sm_90"}
     assert "libcu" not in run("readelf", "--dynamic", plugin).stdout
     assert "MatMul" in run(dist / "bin/opforge", "inspect", plugin).stdout
+
+
+def test_a_prepared_run_fuses_on_the_cpu_and_leaves_the_gpus_nodes_alone(gpus):
+    rows, w = np.float32([[1, -2], [3, 4]]), np.float32([[1, 2], [3, -4]])
+    with opforge.Graph(), opforge.Session() as session:
+        x = opforge.placeholder(np.float32, [None, 2])
+        with opforge.device("GPU:0"):
+            first = ops.relu(ops.mat_mul(x, w))
+        with opforge.device("CPU:0"):
+            second = ops.identity(ops.relu(ops.mat_mul(ops.identity(first), ops.neg(w))))
+            folded = ops.square(w)
+        with opforge.device("GPU:1"):
+            y = ops.mat_mul(second, folded)
+        expected = np.maximum(np.maximum(rows @ w, 0) @ -w, 0) @ w**2
+        assert expected.any()
+        for _ in range(2):
+            np.testing.assert_array_equal(session.run(y, {x: rows}), expected)
