@@ -64,7 +64,7 @@ class BridgedLibrary:
     def _member(self, name: str) -> Any:
         library, bridge = self._library, self._bridge
         return library._member(
-            name, lambda op: bridge.function(library._find_op(op).name), bridge.framework
+            name, lambda op: bridge.function(Op.named(library, op).name), bridge.framework
         )
 
     def __fspath__(self) -> str:
