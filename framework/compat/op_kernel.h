@@ -3,6 +3,7 @@
 #ifndef OPFORGE_COMPAT_OP_KERNEL_H_
 #define OPFORGE_COMPAT_OP_KERNEL_H_
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -65,11 +66,28 @@ class OpKernel : public opforge::OpKernel {
 
   const NodeDef& def() const { return NodeDef::Of(*this); }
 
+  // From now on, each call of this kernel that succeeds must also pass `check`. It is OpForge's
+  // own.
+  void CheckAfterEachCall(Status (*check)(OpKernelContext*)) const { check_ = check; }
+  virtual bool is_asynchronous() const { return false; }
+
+ protected:
+  void CheckCall(OpKernelContext* context) const {
+    const auto check = check_.load(std::memory_order_relaxed);
+    if (check == nullptr || !context->status().ok()) return;
+    const Status status = Status::Adopt(opforge::detail::Guard([&] { return check(context); }));
+    if (!status.ok()) context->SetStatus(status);
+  }
+
  private:
   void Compute(opforge::OpKernelContext* context) final {
     DeviceBase device(context);
-    Compute(OpKernelContext::Over(context, &device));
+    OpKernelContext* call = OpKernelContext::Over(context, &device);
+    Compute(call);
+    CheckCall(call);
   }
+
+  mutable std::atomic<Status (*)(OpKernelContext*)> check_{nullptr};
 };
 
 inline const OpKernel& OpKernelContext::op_kernel() const {
@@ -82,13 +100,18 @@ class AsyncOpKernel : public OpKernel, public opforge::detail::AsyncKernelBase {
   using OpKernel::OpKernel;
 
   virtual void ComputeAsync(OpKernelContext* context, DoneCallback done) = 0;
+  bool is_asynchronous() const final { return true; }
 
  private:
   void StartCall(opforge::OpKernelContext* context,
                  const AsyncKernelBase::DoneCallback& done) final {
     // The device must outlast ComputeAsync and every copy of the callback.
     const auto device = std::make_shared<DeviceBase>(context);
-    ComputeAsync(OpKernelContext::Over(context, device.get()), [device, done] { done(); });
+    OpKernelContext* call = OpKernelContext::Over(context, device.get());
+    ComputeAsync(call, [this, call, device, done] {
+      CheckCall(call);
+      done();
+    });
   }
   void Compute(OpKernelContext* context) final {
     context->SetStatus(errors::Internal("an asynchronous kernel has no Compute"));

@@ -4,11 +4,13 @@
 #ifndef OPFORGE_COMPAT_RESOURCES_H_
 #define OPFORGE_COMPAT_RESOURCES_H_
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "opforge/compat/op_kernel.h"
 #include "opforge/compat/tensor_util.h"
@@ -85,15 +87,58 @@ class Var : public ResourceBase {
   Tensor tensor_;
 };
 
+namespace lent_variables {
+
+// A node that takes the handle of a SavedModel's variable has the value in this note.
+inline std::string NoteOf(std::string_view variable) {
+  return opforge::StrCat("_variable/", variable);
+}
+// This note lists those of them that other nodes read from another copy.
+inline constexpr char kReadOnlyNote[] = "_read_only_variables";
+
+inline bool HaveSameBits(const Tensor& a, const Tensor& b) {
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (DataTypeCanUseMemcpy(a.dtype())) return a.tensor_data() == b.tensor_data();
+  const opforge::Tensor left = opforge::detail::ToCppForm(a), right = opforge::detail::ToCppForm(b);
+  const auto* first = static_cast<const std::string*>(left.data());
+  return std::equal(first, first + a.NumElements(), static_cast<const std::string*>(right.data()));
+}
+
+// Fails if the kernel has changed a variable that kReadOnlyNote lists. Kernels that only read also
+// take writable views and exclusive locks, so only the values can tell.
+template <typename Variable>
+Status CheckUnchanged(OpKernelContext* c) {
+  std::vector<std::string> names;
+  TF_RETURN_IF_ERROR(c->GetAttr(kReadOnlyNote, &names));
+  for (const std::string& name : names) {
+    core::RefCountPtr<Variable> variable;
+    if (!opforge::LookupResource(c, name, &variable).ok()) continue;  // No kernel has a copy.
+    Tensor saved;
+    TF_RETURN_IF_ERROR(c->GetAttr(NoteOf(name), &saved));
+    tf_shared_lock lock(*variable->mu(), std::try_to_lock);
+    // An asynchronous kernel may still hold the lock as it reports that it is done.
+    if (!lock && !c->op_kernel().is_asynchronous()) lock.lock();
+    if (HaveSameBits(*variable->tensor(), saved)) continue;
+    return errors::Unimplemented(
+        "it has changed the SavedModel's variable '", name, "', and the standard ops or other ",
+        "plugins that read it would not see that. Return the new value as an output, or let only ",
+        "this plugin's ops use the variable");
+  }
+  return OkStatus();
+}
+
+}  // namespace lent_variables
+
 // Whoever finds a resource gets a reference to it, in a raw pointer or a RefCountPtr.
 
 template <typename T, bool kUnused = false>
 Status LookupResource(OpKernelContext* c, const ResourceHandle& handle, core::RefCountPtr<T>* out) {
   if constexpr (std::is_same_v<T, Var>) {
-    // A node that takes the handle of a SavedModel's variable has the value in this note. Each
-    // session gets a copy, since a kernel may write to it.
-    const std::string note = opforge::StrCat("_variable/", handle);
+    // Each session gets a copy of a SavedModel's variable, since a kernel may write to it.
+    const std::string note = lent_variables::NoteOf(handle.DebugString());
     if (c->HasAttr(note)) {
+      if (c->HasAttr(lent_variables::kReadOnlyNote))
+        c->op_kernel().CheckAfterEachCall(lent_variables::CheckUnchanged<T>);
       return opforge::LookupOrCreateResource(c, handle.DebugString(), out, [&](T** made) {
         Tensor saved;
         TF_RETURN_IF_ERROR(c->GetAttr(note, &saved));

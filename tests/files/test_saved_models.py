@@ -92,6 +92,78 @@ def test_a_ported_op_reads_a_variable_once_its_plugin_is_loaded(
     assert run_graph(tmp_path / "frozen.pb", *model[3:], "--feed", "ids=[3,4,0]") == expected
 
 
+@pytest.fixture(scope="module")
+def writing_plugin(build_plugin):
+    return build_plugin(HERE / "writing_ops.cc", "-O0", name="writing")
+
+
+def with_signature(copy, nodes, output):
+    """Replaces the model's graph by one with the variable `w` and these nodes."""
+    (copy / "saved_model.pb").unlink()
+    (copy / "saved_model.pbtxt").write_text(WITH_W.replace("NODES", nodes).replace("OUT", output))
+    return copy
+
+
+WITH_W = """meta_graphs {
+  graph_def {
+    node { name: "w" op: "VarHandleOp" attr { key: "dtype" value { type: DT_FLOAT } } }
+    node { name: "file" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
+    node { name: "key" op: "Const" attr { key: "dtype" value { type: DT_STRING } }
+           attr { key: "value" value { tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } }
+                                                string_val: "w/.ATTRIBUTES/VARIABLE_VALUE" } } } }
+    node { name: "whole" op: "Const" attr { key: "dtype" value { type: DT_STRING } }
+           attr { key: "value" value { tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } }
+                                                string_val: "" } } } }
+    node { name: "saved" op: "RestoreV2" input: ["file", "key", "whole"]
+           attr { key: "dtypes" value { list { type: DT_FLOAT } } } }
+    node { name: "restore" op: "AssignVariableOp" input: ["w", "saved"] }
+    node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+    NODES
+  }
+  saver_def { filename_tensor_name: "file:0" restore_op_name: "restore" }
+  signature_def {
+    key: "serving_default"
+    value { inputs { key: "x" value { name: "x:0" } } outputs { key: "y" value { name: "OUT:0" } } }
+  }
+}"""
+STANDARD_READ = 'node { name: "read" op: "ReadVariableOp" input: ["w", "^write"] }'
+OTHER_PLUGINS_READ = """
+    node { name: "id" op: "Cast" input: "x" attr { key: "DstT" value { type: DT_INT32 } } }
+    node { name: "found" op: "FileLookup" input: ["w", "id", "^write"] }
+    node { name: "read" op: "Identity" input: "found:1" }"""
+
+
+@pytest.mark.parametrize(
+    ("op", "reader", "unchanged"),
+    [
+        ("FileBump", STANDARD_READ, W.tolist()),
+        ("FileBumpLater", STANDARD_READ, W.tolist()),
+        ("FileBump", OTHER_PLUGINS_READ, 1),
+    ],
+    ids=["standard", "asynchronous", "plugin"],
+)
+def test_a_ported_ops_write_that_another_read_would_miss_is_an_error(
+    copy, writing_plugin, lookup_plugin, run_graph, op, reader, unchanged
+):
+    write = f'node {{ name: "write" op: "{op}" input: ["w", "x"] }}'
+    model = [with_signature(copy, write + reader, "read"), "--plugin", writing_plugin]
+    model += ["--plugin", lookup_plugin]
+    assert run_graph(*model, "--feed", "x=0") == {"y": unchanged}
+    message = run_graph(*model, "--feed", "x=1", status=1)
+    assert f"{op} (node \"write\"): it has changed the SavedModel's variable 'w'" in message
+
+
+def test_a_ported_op_may_change_a_variable_that_only_its_plugin_uses(copy, writing_plugin):
+    write = 'node { name: "write" op: "FileBump" input: ["w", "x"] }'
+    library = of.load_op_library(writing_plugin)
+    graph = of.load_graph(with_signature(copy, write, "write"))
+    with of.Session(graph) as session, of.Session(graph) as other:
+        assert [call(session, x=10)["y"] for _ in range(2)] == [W[0, 0] + 10, W[0, 0] + 20]
+        assert call(other, x=0) == {"y": W[0, 0]}
+        assert session.run("w:0") == b"w", "the node gives the handle, and no stale value"
+    library.unload()
+
+
 def test_one_message_lists_all_that_is_unsupported():
     with pytest.raises(of.errors.UnimplementedError) as failure:
         of.load_graph(MODEL, "unsupported")

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "runtime/files/elements.h"
 #include "runtime/files/node_names.h"
@@ -53,8 +54,10 @@ class Lowering {
     if (variable.is_resource) {
       Tensor handle(DT_RESOURCE, {});
       handle.scalar<ResourceHandle>()().name = name;
-      companions.handle = names_.Take(name + "/handle");
+      const bool is_only_lent = !variable.has_standard_use && !variable.borrower.empty();
+      companions.handle = is_only_lent ? name : names_.Take(name + "/handle");
       out_.push_back(Constant(companions.handle, AsHostMade(handle)));
+      if (is_only_lent) return;
     }
     if (!variable.is_written) return out_.push_back(Constant(name, variable.value));
 
@@ -109,14 +112,17 @@ class Lowering {
       if (variable->is_resource && NodeOf(input) == variable->name)
         input = companions_.at(variable).handle;
     }
+    std::vector<std::string> read_only;
     for (const auto& [name, variable] : used) {
       if (!variable->is_resource) {
         WaitForValue(*variable, node);
       } else if (!forwards) {
         node->attrs.emplace_back(StrCat(kLentVariableNote, name), variable->value);
         node->device = "CPU:0";  // The kernel finds the value in the CPU's memory.
+        if (variable->has_several_copies()) read_only.emplace_back(name);
       }
     }
+    if (!read_only.empty()) node->attrs.emplace_back(kReadOnlyVariablesNote, read_only);
   }
 
   void WaitForValue(const VariableUse& variable, FileNode* node) const {

@@ -11,12 +11,16 @@ namespace opforge::runtime {
 // With a variable's name after it, this is the note that holds the variable's value on a node that
 // takes its handle. framework/compat/resources.h reads it, so it never changes.
 inline constexpr char kLentVariableNote[] = "_variable/";
+// This note lists those of the node's variables that its kernel must not change, because other
+// nodes read another copy. The same header reads it.
+inline constexpr char kReadOnlyVariablesNote[] = "_read_only_variables";
 
 // Takes the nodes that `uses` was made from, once every variable has its value and no obstacle is
 // left. Each node still comes after its inputs.
 //
 // A variable that is only read becomes a Const of the same name. One that is written becomes a
-// VariableV2, which gets its saved value in the first run that needs it.
+// VariableV2, which gets its saved value in the first run that needs it. One that only custom ops
+// use becomes its handle, so that nobody fetches a value that they have since changed.
 void LowerVariables(const VariableUses& uses, FileNodes* nodes);
 
 }  // namespace opforge::runtime

@@ -66,6 +66,7 @@ void VariableUses::NoteInputs(const GraphFile::Node& node, const host::Snapshot&
   if (const HandleOp* op = FindHandleOp(node.op)) {
     if (!inputs.empty() && inputs[0] != nullptr && inputs[0]->is_resource) {
       inputs[0]->is_written |= op->writes;
+      inputs[0]->has_standard_use = true;
     } else {
       obstacles->Add(StrCat(Quote(node.op), " (node ", Quote(node.name), ")"),
                      "its handle does not come straight from a variable.");
@@ -84,7 +85,9 @@ void VariableUses::NoteInputs(const GraphFile::Node& node, const host::Snapshot&
     if (variable == nullptr) continue;
     if (variable->is_resource) {
       has_handle = true;
-      if (!forwards) variable->borrower = node.name;
+      if (forwards) continue;
+      variable->borrower = node.name;
+      variable->borrowing_libraries.insert(op->second->definition.library.get());
     } else {
       std::exchange(variable, nullptr)->is_written |= takes_ref;
     }

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,13 +36,20 @@ inline bool IsVariableOp(std::string_view op) {
 }
 
 struct VariableUse {
+  // Returns whether some node would miss what a custom op wrote to its copy of the variable.
+  bool has_several_copies() const {
+    return borrowing_libraries.size() + (has_standard_use ? 1 : 0) > 1;
+  }
+
   std::string name;  // This is the name of the variable's node.
   bool is_resource = false;
   DataType dtype = DT_INVALID;  // It stays so for a type that OpForge lacks.
   PartialTensorShape shape;
   bool is_written = false;
+  bool has_standard_use = false;
   std::string borrower;  // This custom op's node takes the handle. It may be empty.
-  Tensor value;          // The caller fills this in.
+  std::set<const host::Library*> borrowing_libraries;  // Each of these gets a copy of its own.
+  Tensor value;                                        // The caller fills this in.
 };
 
 class VariableUses {
