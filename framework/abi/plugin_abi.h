@@ -1,19 +1,21 @@
 // The whole contract between a plugin and a host, in C.
 //
-// A plugin exports one function, OF_PluginManifest, and imports nothing from OpForge: whatever it
-// needs from the host arrives through the pointers in a node or a frame, which it must not keep in
-// a global, as several hosts may load one file in one process.
+// A plugin exports one function, OF_PluginManifest, and imports nothing from OpForge. It reaches
+// the host through the pointers in a node or a frame. It must not keep those pointers in a global,
+// because several hosts in one process may load the same file.
 //
-// - A struct that leads with `struct_size` may grow, past its last size and never into padding. Its
-//   maker sets the size, and a field past that size reads as zero, which means the old behaviour.
-//   Every other struct is frozen, and only those are nested by value or placed in arrays.
+// - A struct that leads with `struct_size` may grow, past its last size and never into padding. The
+//   code that creates the struct sets the size. A field past that size reads as zero, which means
+//   the old behaviour. Every other struct is frozen, and only frozen structs are nested by value or
+//   placed in arrays.
 // - An enum may gain values. No value changes its number or its meaning.
-// - A plugin may use all that belongs to the level which its manifest states. It checks
+// - A plugin may use every feature of the ABI level that its manifest states. It checks
 //   OF_Host.abi_level before it uses anything newer, and OF_Host.struct_size before it calls a
 //   function that is marked as optional.
-// - Whoever makes memory frees it, through the `release` function that travels with it.
+// - The side that allocates memory also frees it, through the `release` function that is passed
+//   with the memory.
 // - A function that returns OF_Status* returns NULL for success. The caller releases a failure.
-// - No exception may cross.
+// - No exception may cross the ABI.
 
 #ifndef OPFORGE_PLUGIN_ABI_H_
 #define OPFORGE_PLUGIN_ABI_H_
@@ -26,8 +28,8 @@ extern "C" {
 
 // The newest level that this header describes. A manifest states the lowest level that it needs.
 //
-// Level 2 adds the words `optional`, `mutable` and `strided` to the specs of inputs, and all that
-// is marked with it below.
+// Level 2 adds the words `optional`, `mutable` and `strided` to the specs of inputs, and everything
+// below that is marked "Level 2".
 #define OF_ABI_LEVEL 2
 
 // ---- Values -------------------------------------------------------------------------------------
@@ -63,7 +65,7 @@ enum {
   OF_UNAUTHENTICATED = 16
 };
 
-// A failure. In one that OpForge has made, a zero byte follows the message.
+// A failure. If OpForge created the status, a zero byte follows the message.
 typedef struct OF_Status {
   uint32_t struct_size;
   int32_t code;                             // This is a status code other than OF_OK.
@@ -92,27 +94,27 @@ enum {
   OF_UINT32 = 22,
   OF_UINT64 = 23,
   OF_FLOAT8_E5M2 = 24,   // Level 2. No kernel of a level 1 plugin is given a tensor of this type.
-  OF_FLOAT8_E4M3FN = 25  // Level 2, likewise.
+  OF_FLOAT8_E4M3FN = 25  // Level 2, with the same restriction as OF_FLOAT8_E5M2.
 };
 
 // OF_Buffer.flags. Only a host sets them.
 enum {
-  // Made by the host's allocator: aligned to 64 bytes, and seen by nobody but those who count in
-  // `references`.
+  // The host's allocator made the buffer. Its memory is aligned to 64 bytes, and only the holders
+  // of its `references` can reach it.
   OF_BUFFER_HOST_MADE = 1,
   // Only kernels write to the memory while it has references. A stateful kernel, which may keep its
-  // tensors, is given copies of a caller's tensors unless they have this flag.
+  // tensors, gets a copy of any caller's tensor that lacks this flag.
   OF_BUFFER_UNCHANGING = 2
 };
 
-// The counted owner of some memory. Change `references` atomically; whoever takes it to zero calls
-// `release`, on any thread.
+// The reference-counted owner of some memory. Change `references` atomically. Whoever takes the
+// count to zero calls `release`, on any thread.
 typedef struct OF_Buffer {
   uint32_t struct_size;
   uint32_t flags;  // These are OF_BUFFER_* bits.
   int64_t references;
   void (*release)(struct OF_Buffer* self);
-  void* device;  // The host's own name for the device that holds the memory; NULL for the CPU.
+  void* device;  // The host's handle for the device that holds the memory; NULL for the CPU.
 } OF_Buffer;
 
 // Level 2. In OF_Tensor.maker_bits: the tensor is not dense, and its buffer is an OF_StridedBuffer.
@@ -125,7 +127,7 @@ typedef struct OF_StridedBuffer {
   const int64_t* strides;  // For each dimension, in elements. A stride may be zero or negative.
 } OF_StridedBuffer;
 
-// A shape of up to this rank holds its sizes in itself, and needs no other memory.
+// A shape of up to this rank stores its sizes inline, and needs no other memory.
 #define OF_INLINE_RANK 5
 // No shape may have more dimensions than this.
 #define OF_MAX_RANK 254
@@ -133,9 +135,9 @@ typedef struct OF_StridedBuffer {
 // Where a shape may be partial, -1 stands for an unknown rank or size.
 typedef struct OF_Shape {
   int64_t rank;                         // A scalar's rank is 0.
-  int64_t inline_dims[OF_INLINE_RANK];  // The sizes, up to a rank of OF_INLINE_RANK.
-  const int64_t* long_dims;             // The sizes, above that rank.
-  OF_Buffer* long_dims_owner;           // NULL if there are none, or if they are borrowed.
+  int64_t inline_dims[OF_INLINE_RANK];  // The sizes, if the rank is at most OF_INLINE_RANK.
+  const int64_t* long_dims;             // The sizes, if the rank is higher.
+  OF_Buffer* long_dims_owner;           // NULL if `long_dims` is unused or borrowed.
 } OF_Shape;
 
 // Returns the shape's sizes, wherever they are stored.
@@ -146,12 +148,12 @@ static inline const int64_t* OF_ShapeDims(const OF_Shape* shape) {
 // An array, aligned at least for its element type. It is dense and row-major unless it is strided.
 typedef struct OF_Tensor {
   int32_t dtype;        // OF_INVALID in an output that is not set yet.
-  uint32_t maker_bits;  // Zero or OF_TENSOR_STRIDED in every tensor that crosses.
+  uint32_t maker_bits;  // Zero or OF_TENSOR_STRIDED in every tensor that crosses the ABI.
   void* data;           // The elements are on the buffer's device, or else on the CPU.
   OF_Buffer* buffer;    // One reference to the owner of `data`; NULL if `data` is only borrowed.
-  // The host sets this on a tensor that must not be written, and a copy of the tensor keeps it. It
-  // gives the address of a private copy of the elements, which stands in for the original during
-  // the rest of the kernel call, and may point `self` at that copy.
+  // The host sets this function on a read-only tensor, and copies of the tensor keep it. The
+  // function sets `data` to a private, writable copy of the elements, and may point `self` at that
+  // copy. The copy replaces the original for the rest of the kernel call.
   OF_Status* (*make_writable)(struct OF_Tensor* self, void** data);
   OF_Shape shape;  // The rank and every size are known.
 } OF_Tensor;
@@ -187,7 +189,7 @@ typedef struct OF_Attr {
 typedef struct OF_Host OF_Host;
 
 // One use of an op, with every attr decided. Inputs and outputs are counted as tensors: a list
-// argument takes one place for each element. It outlives the kernel that is made for it.
+// argument takes one place for each element. The node outlives the kernel that is made for it.
 //
 // To a plugin, an `optional` input that is left out keeps its place, with the type OF_INVALID. The
 // new values of `mutable` inputs are further outputs, which the host sets.
@@ -207,16 +209,16 @@ typedef struct OF_Frame {
   uint32_t struct_size;
   int32_t num_threads;  // The worker index in parallel_for is below this.
   const OF_Node* node;  // The kernel was made for this node.
-  // Read-only, but for a Ref input: that is a variable's value, locked for this call, whose `data`
-  // is NULL until something is assigned.
+  // The inputs are read-only, except for a Ref input. A Ref input is a variable's value, locked for
+  // this call, and its `data` is NULL until the variable is assigned.
   OF_Tensor* const* inputs;
-  OF_Tensor* outputs;  // Set them through the host.
+  OF_Tensor* outputs;  // The kernel sets these through OF_Host's functions.
   OF_String device;    // As in "/job:localhost/task:0/device:CPU:0".
   void* stream;        // The device's queue of work; NULL on the CPU.
 } OF_Frame;
 
-// A size and a shape as a shape function sees them. The host owns both, until the function
-// returns. An unknown size is known by its address, so pass it through and do not make it again.
+// A size as a shape function sees it. The host owns it until the function returns. An unknown size
+// is identified by its address, so pass the pointer on and do not make a new size.
 typedef struct OF_SymbolicDim {
   uint32_t struct_size;
   int64_t value;  // -1 if unknown.
@@ -252,9 +254,9 @@ enum {
 // A tensor as a gradient function sees it: an edge of a graph, or a value that a framework holds.
 typedef struct OF_Value {
   uint32_t struct_size;
-  int32_t dtype;              // The element type is always known.
-  const OF_Shape* shape;      // May be partial.
-  const OF_Tensor* constant;  // The elements, if they are numbers known before the run; else NULL.
+  int32_t dtype;                   // The element type is always known.
+  const OF_Shape* shape;           // May be partial.
+  const OF_Tensor* constant;       // The elements, if numeric and known before the run; else NULL.
   struct OF_GradientFrame* frame;  // The value belongs to this call.
 } OF_Value;
 
@@ -266,13 +268,13 @@ typedef struct OF_GradientFrame {
   const OF_Value* const* inputs;
   const OF_Value* const* outputs;
   const OF_Value* const* output_gradients;  // NULL for an output that the result does not use.
-  const uint8_t* needs_gradient;            // For each input.
-  // Level 2, and only for a forward rule, to which no gradient arrives and of which none is needed.
-  // It has NULL for an input that does not move.
+  const uint8_t* needs_gradient;            // For each input, whether its gradient is wanted.
+  // Level 2. The tangent of each input, or NULL for an input that is held fixed. Only a forward
+  // rule gets tangents, and it neither receives nor returns gradients.
   const OF_Value* const* input_tangents;
 } OF_GradientFrame;
 
-// Holds the `count` `values` of one argument of an op: one, unless the argument is a list.
+// Holds the `count` `values` of one argument of an op. Only a list may have several.
 typedef struct OF_Values {
   const OF_Value* const* values;
   int64_t count;
@@ -281,16 +283,16 @@ typedef struct OF_Values {
 // The body of OF_Host.parallel_for does the work for the indices [begin, end).
 typedef OF_Status* (*OF_RangeFn)(void* user, int64_t begin, int64_t end, int32_t worker);
 
-// The tensors for one argument of an op that a kernel calls. An optional one may have none.
+// The tensors for one argument of an op that a kernel calls. An optional argument may have none.
 typedef struct OF_Tensors {
   const OF_Tensor* tensors;  // The host borrows them for the call.
   int64_t count;             // The number of `tensors`.
 } OF_Tensors;
 
-// What a plugin may ask for. An index counts tensors, and the host checks it.
+// The functions that a plugin may call. An index counts tensors, and the host checks it.
 struct OF_Host {
   uint32_t struct_size;
-  uint32_t abi_level;  // The highest that this host offers.
+  uint32_t abi_level;  // The highest ABI level that this host offers.
 
   // Makes a failure, for plugins that have no allocator of their own. Never returns NULL.
   OF_Status* (*new_status)(int32_t code, OF_String message);
@@ -307,27 +309,28 @@ struct OF_Host {
   // Kernels.
 
   // Makes frame->outputs[index]. Its elements are zeros, unless the kernel has promised
-  // OF_KERNEL_WRITES_ALL_OUTPUTS. A NULL shape asks for the one that the op's spec gives. Strings
-  // start empty: set_output is the way to hand some over.
+  // OF_KERNEL_WRITES_ALL_OUTPUTS. A NULL shape means the shape that the op's spec gives. Strings
+  // start empty, so use set_output to return strings.
   OF_Status* (*allocate_output)(OF_Frame* frame, int32_t index, const OF_Shape* shape);
-  // Shares memory that came from the host, and copies any other.
+  // Sets an output to `tensor`. Memory that came from the host is shared, and any other is copied.
   OF_Status* (*set_output)(OF_Frame* frame, int32_t index, const OF_Tensor* tensor);
-  // Makes an output of an input's memory, if nobody else can see that memory and it has the right
-  // type and size. Sets `forwarded` to say whether it did.
+  // Reuses an input's memory for an output, if nothing else refers to that memory and it has the
+  // right type and size. Sets `forwarded` to say whether the memory was reused.
   OF_Status* (*forward_input)(OF_Frame* frame, int32_t input, int32_t output, const OF_Shape* shape,
                               int32_t* forwarded);
-  // Fills a zeroed `tensor`, which the plugin then owns, on the frame's device or on the CPU. Its
-  // elements start as an output's do.
+  // Allocates a temporary on the frame's device or on the CPU. `tensor` must be zeroed, and the
+  // plugin owns it afterwards. The elements are initialised as in allocate_output.
   OF_Status* (*allocate_temp)(OF_Frame* frame, int32_t dtype, const OF_Shape* shape, int32_t on_cpu,
                               OF_Tensor* tensor);
-  // The size that a dimension named in the op's spec has in this call.
+  // Gives the size, in this call, of a dimension that the op's spec names.
   OF_Status* (*named_dim)(OF_Frame* frame, OF_String name, int64_t* size);
-  // Calls `body` on ranges that cover [0, total), in which the caller takes part, and returns when
-  // all have, with the first failure. `unit_cost` is a guess at the CPU cycles for one index. No
-  // two bodies of one loop run at once with the same worker index. Loops may nest.
+  // Calls `body` on ranges that cover [0, total), on the calling thread and others. Returns when
+  // all ranges are done, with the first failure. `unit_cost` is an estimate of the CPU cycles for
+  // one index. No two bodies of one loop run at once with the same worker index. Loops may nest.
   OF_Status* (*parallel_for)(OF_Frame* frame, int64_t total, int64_t unit_cost, OF_RangeFn body,
                              void* user);
-  // Ends the call of an asynchronous kernel, exactly once and from any thread. Takes `status`.
+  // Ends the call of an asynchronous kernel, exactly once and from any thread. Takes ownership of
+  // `status`.
   void (*finish)(OF_Frame* frame, OF_Status* status);
 
   // State that lives as long as the session.
@@ -339,8 +342,8 @@ struct OF_Host {
   // Gives the variable behind a Ref input a new value.
   OF_Status* (*assign_variable)(OF_Frame* frame, int32_t input, const OF_Tensor* value);
   // Finds the resource with this type and name among those of the kernel's own library, and gives
-  // the caller a reference to it. If there is none, `create` makes it, with one reference, which
-  // the session keeps; a NULL `create` makes that an error.
+  // the caller a reference to it. If there is no such resource, `create` makes it with one
+  // reference, which the session keeps. If `create` is NULL, a missing resource is an error.
   OF_Status* (*find_resource)(OF_Frame* frame, OF_String type, OF_String name,
                               OF_Status* (*create)(void* user, OF_Buffer** resource), void* user,
                               OF_Buffer** resource);
@@ -349,17 +352,18 @@ struct OF_Host {
 
   // Shape functions.
 
-  // A `value` of -1 makes a new unknown size.
+  // Makes a size. A `value` of -1 makes a new unknown size.
   OF_Status* (*make_dim)(OF_ShapeFrame* frame, int64_t value, const OF_SymbolicDim** dim);
   // Gives the size that results from applying an OF_DIM_* operation to `a` and `b`.
   OF_Status* (*combine_dims)(OF_ShapeFrame* frame, int32_t operation, const OF_SymbolicDim* a,
                              const OF_SymbolicDim* b, const OF_SymbolicDim** dim);
-  // Takes sizes from `dims`. A NULL there, or for `dims` itself, makes new unknown sizes.
+  // Makes a shape from the sizes in `dims`. A NULL element is a new unknown size, and if `dims`
+  // itself is NULL, every size is unknown.
   OF_Status* (*make_shape)(OF_ShapeFrame* frame, int64_t rank, const OF_SymbolicDim* const* dims,
                            const OF_SymbolicShape** shape);
-  // The value of an input, or NULL if it is not known before the run.
+  // Gives the value of an input, or NULL if the value is not known before the run.
   OF_Status* (*input_value)(OF_ShapeFrame* frame, int32_t index, const OF_Tensor** value);
-  // The shape that an input, a vector of integers, spells out, as far as that is known.
+  // Reads an input that is a vector of integers as a shape, with unknowns for any missing values.
   OF_Status* (*input_as_shape)(OF_ShapeFrame* frame, int32_t index, const OF_SymbolicShape** shape);
 
   // Gradient functions.
@@ -371,7 +375,7 @@ struct OF_Host {
   OF_Status* (*emit_op)(OF_GradientFrame* frame, OF_String op, const OF_Values* arguments,
                         int32_t num_arguments, const OF_Attr* attrs, int32_t num_attrs,
                         int32_t inherit_attrs, OF_Values* outputs);
-  // Copies the tensor.
+  // Makes a constant from a copy of the tensor.
   OF_Status* (*emit_constant)(OF_GradientFrame* frame, const OF_Tensor* tensor,
                               const OF_Value** value);
   // Gives the function's result: a value, or NULL for none, for each of the node's inputs. A
@@ -380,21 +384,21 @@ struct OF_Host {
 
   // Optional functions, which an earlier host lacks.
 
-  // As allocate_temp, for code that has no frame at hand. The memory is on the device of the kernel
-  // whose constructor or call is running on this thread, and its elements are zeros.
+  // Does what allocate_temp does, for code that has no frame at hand. The memory is on the device
+  // of the kernel whose constructor or call is running on this thread, and its elements are zeros.
   OF_Status* (*allocate_on_device)(int32_t dtype, const OF_Shape* shape, OF_Tensor* tensor);
   // Fails unless the input is a Ref or is `mutable`, so that a write to it would not be lost.
   OF_Status* (*check_mutable)(OF_Frame* frame, int32_t input);
 
   // Level 2.
 
-  // Gives the type that an input has by its spec and the node's attrs, even if it is left out.
+  // Gives an input's type according to its spec and the node's attrs, even if it is left out.
   OF_Status* (*declared_type)(const OF_Node* node, int32_t input, int32_t* dtype);
   // Gives the seed of this call of a random op.
   OF_Status* (*random_seed)(OF_Frame* frame, uint64_t* seed);
   // Runs an op, which is looked for in the kernel's own library first, on the frame's device,
-  // threads and stream. Its mutable inputs change in place. `receive` is lent each other output, in
-  // order, and may take a reference to it.
+  // threads and stream. Its mutable inputs change in place. `receive` is called with each of the
+  // other outputs, in order. It borrows the output, and may take a reference to it.
   OF_Status* (*call_op)(OF_Frame* frame, OF_String op, const OF_Tensors* arguments,
                         int32_t num_arguments, const OF_Attr* attrs, int32_t num_attrs,
                         OF_Status* (*receive)(void* user, const OF_Tensor* output), void* user);
@@ -404,21 +408,21 @@ struct OF_Host {
 
 // Kinds of clause, each with what OF_Clause.text and .number hold.
 enum {
-  // Of an op.
+  // These clauses describe an op.
   OF_CLAUSE_INPUT = 1,       // A spec, as in "points: T[B, N, 3]".
   OF_CLAUSE_OUTPUT = 2,      // A spec.
   OF_CLAUSE_ATTR = 3,        // A spec, as in "k: int >= 1 = 3".
   OF_CLAUSE_DOC = 4,         // A summary, a description, and lines of "name: text".
   OF_CLAUSE_STATEFUL = 5,    // Nothing.
-  OF_CLAUSE_DEPRECATED = 6,  // An explanation; the version since which that holds.
+  OF_CLAUSE_DEPRECATED = 6,  // An explanation; the version that deprecated the op.
   OF_CLAUSE_RANDOM = 7,      // Nothing; level 2.
   OF_CLAUSE_BATCHABLE = 8,   // Nothing; level 2.
-  // Of a kernel.
-  OF_CLAUSE_DEVICE = 32,       // A device type, as in "CPU"; "DEFAULT" is any that has no other.
+  // These clauses describe a kernel.
+  OF_CLAUSE_DEVICE = 32,       // A device type, as in "CPU", or "DEFAULT" as a fallback for any.
   OF_CLAUSE_TYPE = 33,         // A type attr; a type that it may have. Repeat it to allow several.
   OF_CLAUSE_HOST_MEMORY = 34,  // An argument that stays in the CPU's memory.
   OF_CLAUSE_LABEL = 35,        // Only a node whose attr "_kernel" has this text gets the kernel.
-  OF_CLAUSE_PRIORITY = 36      // Nothing; a number, of which the highest wins.
+  OF_CLAUSE_PRIORITY = 36      // Nothing; the priority. The highest priority wins.
 };
 
 // A clause is one statement about an op or a kernel. Its `kind` is an OF_CLAUSE_* value, which says
@@ -430,7 +434,7 @@ typedef struct OF_Clause {
   int64_t number;
 } OF_Clause;
 
-// What every declaration says.
+// The part that every kind of declaration has: a name, a source location and clauses.
 typedef struct OF_Statement {
   OF_String op;  // This names the op, or the type of a device.
   // Error messages say that the declaration is in this `file`, at this `line`.
@@ -455,7 +459,7 @@ enum {
   OF_KERNEL_ASYNC = 1
 };
 
-// OF_KernelDecl.promises. A host passes over any that it does not know.
+// OF_KernelDecl.promises. A host ignores any promise that it does not know.
 enum {
   // The kernel writes each element of its outputs and temporaries before it is read, so the host
   // need not fill them with zeros.
@@ -469,7 +473,7 @@ typedef struct OF_KernelDecl {
   // The manifest's list of kernels goes on here, or ends with NULL.
   const struct OF_KernelDecl* next;
   OF_Statement statement;
-  // Makes the kernel object for one node. Without it, `compute` gets `user` in its place.
+  // Makes the kernel object for one node. If `create` is NULL, `compute` gets `user` as its kernel.
   OF_Status* (*create)(void* user, const OF_Node* node, void** kernel);
   OF_Status* (*compute)(void* kernel, OF_Frame* frame);  // May run concurrently.
   void (*destroy)(void* kernel);                         // May be NULL.
@@ -491,111 +495,116 @@ typedef struct OF_GradientDecl {
 // required, and may be called from any thread. A device and its streams last as long as the
 // process.
 //
-// A stream is a queue: what is put on it runs in order, at some time after the call has returned.
-// An event stands for all that was on a stream when it was recorded. No size is zero.
+// A stream is a queue: its work runs in order, at some time after the call that queued it has
+// returned. An event marks all the work that was on a stream when the event was recorded. The host
+// never passes a size of zero.
 typedef struct OF_DeviceDecl {
   uint32_t struct_size;
   const struct OF_DeviceDecl* next;  // The list of device types goes on here, or ends with NULL.
   OF_Statement statement;            // The statement names the type, and needs no clauses.
   void* user;                        // This is passed to `count` and `open`.
-  // A failure means that there are no such devices, and says why.
+  // Counts the devices. A failure means that there are none, and says why.
   OF_Status* (*count)(void* user, int32_t* count);
   // Opens the device with this index. The other functions get what it writes to `device`.
   OF_Status* (*open)(void* user, int32_t index, void** device, OF_String* description);
 
-  // Memory is aligned to 64 bytes or more. With none left, the code is OF_RESOURCE_EXHAUSTED.
+  // Allocates memory that is aligned to 64 bytes or more, or fails with OF_RESOURCE_EXHAUSTED.
   OF_Status* (*allocate)(void* device, uint64_t bytes, void** memory);
   // Frees memory that `allocate` gave.
   OF_Status* (*deallocate)(void* device, void* memory);
 
   // Makes a new stream, which is never destroyed.
   OF_Status* (*create_stream)(void* device, void** stream);
-  // Waits for all that is on a stream, or with NULL for all work on the device.
+  // Waits for all work on a stream, or on the whole device if `stream` is NULL.
   OF_Status* (*synchronize)(void* device, void* stream);
 
-  // Has read the CPU's memory by the time that it returns.
+  // Queues a copy from the CPU's memory. It must have read `from` by the time that it returns.
   OF_Status* (*copy_to_device)(void* device, void* stream, void* to, const void* from,
                                uint64_t bytes);
-  // Has written the CPU's memory by the time that it returns.
+  // Copies to the CPU's memory. It must have written `to` by the time that it returns.
   OF_Status* (*copy_to_host)(void* device, void* stream, void* to, const void* from,
                              uint64_t bytes);
-  // `source` is `device` itself, or another of its type.
+  // Queues a copy from the memory of `source`, which is `device` or another device of its type.
   OF_Status* (*copy_between)(void* device, void* stream, void* to, void* source, const void* from,
                              uint64_t bytes);
 
-  // Makes an event that happens when all that is on the stream now is done.
+  // Makes an event that happens when all the work that is now on the stream is done.
   OF_Status* (*record_event)(void* device, void* stream, void** event);
   // Holds a stream back until an event, which may be another device's, has happened.
   OF_Status* (*wait_for_event)(void* device, void* stream, void* event);
   // Says whether an event has happened, without waiting for it.
   OF_Status* (*query_event)(void* device, void* event, int32_t* has_happened);
-  // May come before the event has happened, and while streams wait for it.
+  // Frees an event. It may not have happened yet, and streams may still be waiting for it.
   OF_Status* (*destroy_event)(void* device, void* event);
 
   // The host calls `begin_kernel` and `end_kernel` on a kernel's thread, before and after the
-  // kernel. The second reports a launch that failed.
+  // kernel. `end_kernel` reports a launch that failed.
   OF_Status* (*begin_kernel)(void* device);
   OF_Status* (*end_kernel)(void* device);
 
-  // Fills memory with zeros. If it is NULL or gives OF_UNIMPLEMENTED, the host copies zeros there.
+  // Fills memory with zeros. If `clear` is NULL or gives OF_UNIMPLEMENTED, the host copies zeros
+  // there.
   OF_Status* (*clear)(void* device, void* stream, void* memory, uint64_t bytes);
 } OF_DeviceDecl;
 
-// Level 2. A function computes one element of an op's `...`. From it the host makes the op's
-// kernels, and the ops for its derivatives. The host allocates the outputs, and on the CPU it also
-// converts types, runs the threads, and sums the gradients of what all elements share.
+// Level 2. A function computes one element of an op's `...`. The host makes the op's kernels, and
+// the ops for its derivatives, from the function. The host allocates the outputs. On the CPU it
+// also converts types, runs the threads, and sums the gradients of inputs that all elements share.
 
 // OF_FunctionParameter.flags.
 enum {
   OF_PARAMETER_OUTPUT = 1,
   OF_PARAMETER_OPTIONAL = 2,
-  OF_PARAMETER_RETURNED = 4  // An output that the source returns. It matters only for messages.
+  OF_PARAMETER_RETURNED = 4  // The output is the return value. Only messages use this.
 };
 
-// A function has one for each input, each attr that the inputs do not decide, and each output.
+// A function has a parameter for each input, each attr that the inputs do not decide, and each
+// output.
 typedef struct OF_FunctionParameter {
-  int32_t dtype;   // OF_INVALID stands for T, a number with derivatives, in the body's type.
+  int32_t dtype;   // OF_INVALID means T: a number of the body's type, with derivatives.
   int32_t rank;    // This does not count `...`.
   uint32_t flags;  // Any of OF_PARAMETER_*.
 } OF_FunctionParameter;
 
 // The arrays of one parameter, for a run of elements. All have the same type and layout.
 //
-// On the CPU their type is the parameter's or the body's, and zeros stand in for what a caller has
-// left out. If no parameter has dimensions, then a shared T, integer or bool is repeated for each
-// element, and the gradient of such a T has a place for each.
+// On the CPU the arrays have the parameter's type or the body's, and hold zeros for an argument
+// that the caller left out. If no parameter has dimensions, then a shared T, integer or bool is
+// repeated for each element, and the gradient of a shared T has one entry for each element.
 //
-// On another device they are the caller's tensors, or NULL for what is left out. Only an attr is
-// converted, and it stays in the CPU's memory.
+// On another device the arrays are the caller's tensors, or NULL for an argument that is left out.
+// Only attrs are converted, and they stay in the CPU's memory.
 typedef struct OF_FunctionArgument {
   const char* name;     // This is the name in the spec, and ends in a zero byte.
   const int64_t* dims;  // The sizes after `...`, which are zeros for an input that is left out.
   int64_t size;         // This is the product of `dims`.
-  int64_t stride;       // From one element to the next: `size`, or 0 if all share the argument.
+  int64_t stride;       // The step between elements: `size`, or 0 if all share the argument.
   int32_t dtype;        // This is the type of each array.
   uint8_t is_given;     // It is 0 only for an optional input that is left out.
   uint8_t is_attr;      // A list attr has one dimension.
   void* values;         // An input's values, or where a forward body puts an output's result.
-  void* tangents[2];    // An input that is a T has one for each direction.
-  // For a reverse body: the gradient of an output that is a T, or where the result goes for such an
-  // input, which is NULL if it is not wanted. On the CPU, unless it has a place for each element, a
-  // shared input's result is added to what is there, in the order of the elements.
+  void* tangents[2];    // An input of the type T has a tangent array for each direction.
+  // Only a reverse body uses this array. For an output of the type T, it holds the output's
+  // gradient. For an input of the type T, it receives the input's gradient, and is NULL if that
+  // gradient is not wanted. On the CPU, a shared input's gradient is accumulated here in the order
+  // of the elements, unless the array has one entry for each element.
   void* gradient;
 } OF_FunctionArgument;
 
 // One call of a body. On the CPU several may run at once, for parts of one kernel call.
 typedef struct OF_FunctionFrame {
   uint32_t struct_size;
-  int32_t is_reverse;                    // This is as in the body.
+  int32_t is_reverse;                    // This is OF_FunctionBody.is_reverse.
   int64_t count;                         // The body runs on this many elements.
-  const OF_FunctionArgument* arguments;  // There is one for each parameter.
-  OF_Frame* frame;                       // The kernel call has the device's stream.
+  const OF_FunctionArgument* arguments;  // There is an argument for each parameter.
+  OF_Frame* frame;                       // This kernel call provides the device's stream.
 } OF_FunctionFrame;
 
-// A forward body gives the outputs' derivatives in `order` directions, which with no direction are
-// their values. One that `is_reverse` gives the gradient of those, given the outputs' gradients.
+// A forward body computes the outputs' derivatives in `order` directions, so order 0 computes the
+// outputs' values. A body with `is_reverse` set takes the gradients of those results, and computes
+// the inputs' gradients.
 typedef struct OF_FunctionBody {
-  int32_t dtype;  // OF_DOUBLE serves the nodes that have a double, and OF_FLOAT all others.
+  int32_t dtype;  // OF_DOUBLE is for nodes that have a double, and OF_FLOAT for all others.
   int32_t order;
   int32_t is_reverse;
   OF_Status* (*run)(const OF_FunctionFrame* frame);  // NULL counts as no body.
@@ -614,15 +623,16 @@ typedef struct OF_FunctionDecl {
   const OF_FunctionBody* bodies;
 } OF_FunctionDecl;
 
-// All that a plugin offers. Neither it nor anything that it points to changes once it is returned.
+// Everything that a plugin offers. Once the manifest is returned, neither it nor anything that it
+// points to may change.
 typedef struct OF_Manifest {
   uint32_t struct_size;
-  uint32_t abi_level;  // The lowest that the plugin needs: a number, and not OF_ABI_LEVEL.
+  uint32_t abi_level;  // The lowest level that the plugin needs. Write a number, not OF_ABI_LEVEL.
   // `ops`, `kernels` and `gradients` each start a linked list, and are NULL if it is empty.
   const OF_OpDecl* ops;
   const OF_KernelDecl* kernels;
   const OF_GradientDecl* gradients;
-  // Why the plugin could not put its declarations together; NULL if it could. Never released.
+  // The error that the plugin met while building its declarations, or NULL. It is never released.
   const OF_Status* failure;
   const OF_DeviceDecl* devices;      // This starts the list of device types, or is NULL.
   const OF_FunctionDecl* functions;  // Level 2. This starts the list of functions, or is NULL.

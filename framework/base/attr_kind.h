@@ -17,7 +17,7 @@
 
 namespace opforge::detail {
 
-// Their words in specs, by OF_AttrKind.
+// The word that a spec uses for each kind, indexed by OF_AttrKind.
 inline constexpr std::string_view kAttrKindNames[] = {
     "nothing", "int", "float", "bool", "string", "type", "shape", "tensor", "double"};
 
@@ -25,20 +25,21 @@ constexpr bool IsAttrKind(int32_t number) {
   return number > 0 && number < static_cast<int32_t>(std::size(kAttrKindNames));
 }
 
-// Throws for a number that is no kind.
+// Converts a number to an attr kind, and throws if there is no such kind.
 inline OF_AttrKind ToAttrKind(int32_t number) {
   if (!IsAttrKind(number)) Throw(Failure(OF_INVALID_ARGUMENT, "%d is no kind of attr", number));
   return static_cast<OF_AttrKind>(number);
 }
 
-// As in "int" or "list(shape)".
+// Returns the kind as a spec spells it, as in "int" or "list(shape)".
 inline std::string AttrKindName(int32_t kind, bool is_list) {
   const std::string_view name = kAttrKindNames[IsAttrKind(kind) ? kind : 0];
   return is_list ? StrCat("list(", name, ")") : std::string(name);
 }
 
-// Collects bytes that are equal only if the same values were added. Floats count by their bits, and
-// tensors, which must be in the ABI's form, by their elements.
+// Builds a byte string that is equal for two keys only if the same values were added to both.
+// Floats are compared by their bits. Tensors must be in the ABI's form, and are compared by their
+// elements.
 class AttrKey {
  public:
   void AddNumber(int64_t number) { AddBytes(number); }

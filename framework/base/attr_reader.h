@@ -30,7 +30,7 @@ constexpr int32_t AttrKindOf() {
 // A float or a double can be read from an attr of either of these kinds.
 constexpr bool IsRealKind(int32_t kind) { return kind == OF_ATTR_FLOAT || kind == OF_ATTR_DOUBLE; }
 
-// Any other type is taken to be a container, for a list attr.
+// Gives the attr kind of a C++ type. A type with no kind is taken for a container, and so a list.
 template <typename T, bool kIsList = AttrKindOf<T>() == 0>
 struct AttrTypeOf {
   static constexpr int32_t kind = AttrKindOf<T>();
@@ -75,7 +75,7 @@ Status ReadAttrElement(std::string_view name, const OF_AttrValue& attr, int64_t 
   return OkStatus();
 }
 
-// `value` must be of AttrTypeOf<T>.
+// Reads `value`, which must have the kind that AttrTypeOf<T> gives, into `out`.
 template <typename T>
 Status ReadAttr(std::string_view name, const OF_AttrValue& value, T* out) {
   if constexpr (AttrTypeOf<T>::is_list) {

@@ -1,4 +1,4 @@
-// AttrValue: the value of an attr, for those who set one: programs and the host.
+// AttrValue: the value of an attr, as programs and the host set it.
 
 #ifndef OPFORGE_BASE_ATTR_VALUE_H_
 #define OPFORGE_BASE_ATTR_VALUE_H_
@@ -18,8 +18,8 @@
 
 namespace opforge {
 
-// Immutable, and cheap to copy. Made from an integer, a float, a bool, text, a DataType, a shape
-// or a Tensor, or from a vector, Span or braced list of one of those.
+// An AttrValue is immutable, and cheap to copy. Make it from an integer, a float, a bool, text, a
+// DataType, a shape or a Tensor, or from a vector, Span or braced list of any such type.
 class AttrValue {
  public:
   // Holds nothing: its kind() is 0.
@@ -36,7 +36,7 @@ class AttrValue {
   template <typename T, std::enable_if_t<detail::AttrKindOf<T>() != 0, int> = 0>
   AttrValue(std::initializer_list<T> list) : AttrValue(list, true) {}
 
-  int32_t kind() const { return abi_.kind; }  // One of OF_ATTR_*.
+  int32_t kind() const { return abi_.kind; }  // Returns an OF_ATTR_* value.
   // Returns whether the value is a list, which may have any number of elements.
   bool is_list() const { return abi_.is_list != 0; }
   // Returns the number of elements, which is 1 for a value that is not a list.
@@ -44,8 +44,8 @@ class AttrValue {
   // Returns the value in its C form, which borrows from this object.
   const OF_AttrValue& abi() const { return abi_; }
 
-  // ints(), floats(), doubles(), bools(), strings(), types() and shapes() return the elements: one,
-  // unless this is a list. The result is empty if the value is of another kind.
+  // ints(), floats(), doubles(), bools(), strings(), types() and shapes() return the elements. A
+  // value that is not a list has one element. The result is empty if the value is of another kind.
   Span<int64_t> ints() const { return Elements<int64_t>(OF_ATTR_INT); }
   Span<float> floats() const { return Elements<float>(OF_ATTR_FLOAT); }
   Span<double> doubles() const { return Elements<double>(OF_ATTR_DOUBLE); }

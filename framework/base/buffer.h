@@ -20,7 +20,7 @@ inline void Retain(OF_Buffer* buffer) {
   if (buffer != nullptr) __atomic_fetch_add(&buffer->references, 1, __ATOMIC_RELAXED);
 }
 
-// The sole owner races with nobody, and skips the atomic write.
+// Drops a reference. A sole owner cannot race with another thread, so it skips the atomic write.
 inline void Release(OF_Buffer* buffer) noexcept {
   if (buffer != nullptr &&
       (IsSoleOwner(buffer) || __atomic_sub_fetch(&buffer->references, 1, __ATOMIC_ACQ_REL) == 0)) {
@@ -28,7 +28,7 @@ inline void Release(OF_Buffer* buffer) noexcept {
   }
 }
 
-// The memory of a buffer that was made in one piece with it.
+// Returns the memory that NewBuffer allocated directly after the buffer's header.
 inline void* Payload(OF_Buffer* buffer) {
   return reinterpret_cast<char*>(buffer) + kBufferAlignment;
 }

@@ -4,7 +4,7 @@
 #ifndef OPFORGE_BASE_CHECKED_INDEX_H_
 #define OPFORGE_BASE_CHECKED_INDEX_H_
 
-// Code for a GPU cannot throw.
+// The check is off in CUDA sources, because GPU code cannot throw.
 #if defined(OPFORGE_DEBUG) && !defined(__CUDACC__)
 #define OPFORGE_CHECKS_INDICES
 
@@ -17,7 +17,7 @@
 
 namespace opforge::detail {
 
-// `indices` may be fewer than `sizes`.
+// Throws if an index is out of range. There may be fewer `indices` than `sizes`.
 inline void CheckIndices(const char* file, int line, Span<int64_t> indices, Span<int64_t> sizes) {
   for (size_t d = 0; d < indices.size() && d < sizes.size(); ++d) {
     if (indices[d] >= 0 && indices[d] < sizes[d]) continue;
@@ -26,8 +26,8 @@ inline void CheckIndices(const char* file, int line, Span<int64_t> indices, Span
   }
 }
 
-// The first index of an element. Its default arguments are evaluated where the caller's number is
-// converted, which is the line that indexes.
+// The first index of an element access. The constructor's default arguments are evaluated at the
+// implicit conversion, so they record the file and line of the access.
 struct CheckedIndex {
   template <typename Number, typename = decltype(static_cast<int64_t>(std::declval<Number>()))>
   CheckedIndex(Number number, const char* at_file = __builtin_FILE(),

@@ -32,8 +32,8 @@ struct ResourceHandle {
   std::string name;  // The name is the one that LookupResource takes.
 };
 
-// The one list of element types. Each has a constant, a name in specs, a kind, and the C++ type of
-// an element as it crosses the ABI. A complex element is two of that type.
+// The only list of element types. Each row has a constant, a name in specs, a kind, and the C++
+// type of an element as it crosses the ABI. A complex element is two of that type.
 #define OPFORGE_FOR_EACH_DATA_TYPE(X)                              \
   X(FLOAT, "float", kFloating, float)                              \
   X(DOUBLE, "double", kFloating, double)                           \
@@ -69,7 +69,7 @@ enum class TypeKind : uint8_t { kInvalid, kBool, kSigned, kUnsigned, kFloating, 
 
 struct DataTypeRow {
   char name[14] = "invalid";
-  uint8_t size = 0;  // Of an element as it crosses the ABI.
+  uint8_t size = 0;  // The bytes in an element as it crosses the ABI.
   TypeKind kind = TypeKind::kInvalid;
 };
 
@@ -80,7 +80,8 @@ inline constexpr DataType kAllDataTypes[] = {
 #undef OPFORGE_CONSTANT
 };
 
-// One more than the highest number. The gaps are TensorFlow's numbers for types that OpForge lacks.
+// One more than the highest type number. Unused numbers belong to TensorFlow types that OpForge
+// lacks.
 inline constexpr int32_t kNumDataTypes =
     kAllDataTypes[sizeof(kAllDataTypes) / sizeof(DataType) - 1] + 1;
 
@@ -109,7 +110,7 @@ constexpr uint32_t LevelOf(int32_t dtype) { return dtype > DT_UINT64 ? 2 : 1; }
 // Whether elements cross the ABI as OF_String.
 constexpr bool IsText(int32_t dtype) { return dtype == DT_STRING || dtype == DT_RESOURCE; }
 
-// Integers go by width and sign, so `long` and `long long` are both int64.
+// Integers are matched by width and sign, so `long` and `long long` are both int64.
 template <typename T>
 constexpr DataType BuiltInType() {
   if (std::is_same_v<T, std::string>) return DT_STRING;
@@ -133,7 +134,8 @@ struct TypeOf {
   static constexpr DataType value = BuiltInType<T>();
 };
 
-// std::complex is known by its looks, as including <complex> would double an op's compile time.
+// std::complex is detected by its imag() method, because including <complex> would double an op's
+// compile time.
 template <typename T>
 struct TypeOf<T, std::void_t<decltype(std::declval<T>().imag())>> {
   using Part = decltype(std::declval<T>().imag());
@@ -158,15 +160,15 @@ struct DataTypeToEnum {
   static constexpr DataType v() { return value; }
 };
 
-// The name that a spec uses, as in "float".
+// Returns the type's name in specs, as in "float".
 inline std::string DataTypeString(DataType dtype) { return detail::RowOf(dtype).name; }
 
-// The bytes in one element, or 0 for a type whose elements vary in size.
+// Returns the bytes in one element, or 0 for a type whose elements vary in size.
 constexpr int DataTypeSize(DataType dtype) {
   return detail::IsText(dtype) ? 0 : detail::RowOf(dtype).size;
 }
 
-// Returns whether the type is half, bfloat16, float or double.
+// Returns whether the type is half, bfloat16, float, double or one of the 8-bit floats.
 constexpr bool DataTypeIsFloating(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kFloating;
 }
@@ -174,15 +176,15 @@ constexpr bool DataTypeIsFloating(DataType dtype) {
 constexpr bool DataTypeIsComplex(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kComplex;
 }
-// Whether tensors of this type have gradients.
+// Returns whether tensors of this type have gradients.
 constexpr bool DataTypeIsDifferentiable(DataType dtype) {
   return DataTypeIsFloating(dtype) || DataTypeIsComplex(dtype);
 }
-// Returns whether the type is an unsigned integer. DT_BOOL is not one.
+// Returns whether the type is an unsigned integer. The result is false for DT_BOOL.
 constexpr bool DataTypeIsUnsigned(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kUnsigned;
 }
-// Returns whether the type is a signed integer. A floating-point type is not one.
+// Returns whether the type is a signed integer. The result is false for floating-point types.
 constexpr bool DataTypeIsSigned(DataType dtype) {
   return detail::RowOf(dtype).kind == detail::TypeKind::kSigned;
 }

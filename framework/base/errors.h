@@ -52,7 +52,8 @@ OPFORGE_DEFINE_ERROR(Unauthenticated, UNAUTHENTICATED)
 
 #undef OPFORGE_DEFINE_ERROR
 
-// The same failure, with "<context>: " before its message. Success stays success, and cannot throw.
+// Returns the status with "<context>: " before its message. An OK status is returned unchanged, and
+// that case cannot throw.
 template <typename... Args>
 OPFORGE_COLD Status InContext(const Status& status, const Args&... context) {
   if (status.ok()) return OkStatus();

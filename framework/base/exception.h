@@ -1,5 +1,5 @@
-// How a misuse that cannot return a Status, such as flat<float>() on integers, becomes one: it is
-// thrown, and caught at the edge of the plugin or of the library.
+// Errors in code that cannot return a Status, such as flat<float>() on integers. The error is
+// thrown, and becomes a Status at the boundary of the plugin or of the library.
 
 #ifndef OPFORGE_BASE_EXCEPTION_H_
 #define OPFORGE_BASE_EXCEPTION_H_
@@ -15,8 +15,8 @@
 
 namespace opforge {
 
-// An Error is an exception that carries a Status. One that leaves a kernel, a shape function or a
-// gradient function fails that call with the same code and message.
+// An Error is an exception that carries a Status. An Error that escapes from a kernel, a shape
+// function or a gradient function fails that call with the same code and message.
 class Error : public std::exception {
  public:
   // Copies the status, which should be a failure.
@@ -35,8 +35,8 @@ class Error : public std::exception {
 
 namespace detail {
 
-// The headers that every op includes word their failures with printf, which costs the compiler
-// far less than StrCat does.
+// Makes a failure from a printf format. The headers that every op includes use this function,
+// because it compiles much faster than StrCat.
 __attribute__((format(printf, 2, 3))) OPFORGE_RARE inline OF_Status* Failure(int32_t code,
                                                                              const char* format,
                                                                              ...) noexcept {
@@ -66,7 +66,7 @@ inline void CheckIndex(const char* what, int64_t index, int64_t count) {
   if (OPFORGE_UNLIKELY(index < 0 || index >= count)) ThrowBadIndex(what, index, count);
 }
 
-// The exception that is being handled, as a failure.
+// Converts the exception that is being handled to a failure.
 OPFORGE_RARE inline OF_Status* CurrentException() noexcept {
   try {
     throw;
@@ -83,7 +83,7 @@ OPFORGE_RARE inline OF_Status* CurrentException() noexcept {
   }
 }
 
-// Runs `body`, which returns a Status, for a caller in C.
+// Runs `body`, which returns a Status, for a caller in C. An exception becomes a failure.
 template <typename Body>
 OF_Status* Guard(Body&& body) noexcept {
   try {

@@ -1,5 +1,5 @@
-// The two 8-bit floating-point types. As half does, they only store: each converts to float
-// exactly, and a float is rounded to the nearest value, and to the even one of two.
+// The two 8-bit floating-point types. Like half, they are storage types: each converts to float
+// exactly, and a float is rounded to the nearest value, with ties to even.
 
 #ifndef OPFORGE_BASE_FLOAT8_H_
 #define OPFORGE_BASE_FLOAT8_H_
@@ -11,7 +11,8 @@
 namespace opforge {
 namespace detail {
 
-// A format with no infinity uses its highest exponent for numbers, all but the last, which is NaN.
+// In a format with no infinity, the highest exponent holds ordinary numbers too, and only the last
+// bit pattern is NaN.
 template <int kFractionBits, bool kHasInfinity>
 class Float8 {
  public:
@@ -20,8 +21,8 @@ class Float8 {
     const auto bits = BitCast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7fffffff;
     const uint32_t normal = RoundForShift(magnitude - kRebias, kShift) >> kShift;
-    // The last digit of this power of two is worth as much as a subnormal's, so the addition
-    // rounds.
+    // The last bit of this power of two has the weight of a subnormal's last bit, so adding it
+    // rounds the value.
     const auto power = BitCast<float>(kLeastNormal + (kShift << 23));
     const uint32_t subnormal = BitCast<uint32_t>(BitCast<float>(magnitude) + power) & 0xff;
     const uint32_t rounded = IfLess(magnitude, kLeastNormal, subnormal, normal);
@@ -31,7 +32,7 @@ class Float8 {
 
   OPFORGE_INLINE operator float() const {
     const uint32_t code = bits_ & 0x7fu, normal = (code << kShift) + kRebias;
-    // A subnormal is given the leading 1 of the smallest normal number, which is then taken away.
+    // Decode a subnormal as if it had an implicit leading 1, and then subtract that 1.
     const float subnormal = BitCast<float>(normal + (1 << 23)) - BitCast<float>(kLeastNormal);
     const uint32_t finite = IfLess(code, 1 << kFractionBits, BitCast<uint32_t>(subnormal), normal);
     const uint32_t not_finite =

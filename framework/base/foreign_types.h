@@ -17,7 +17,7 @@ struct ForeignType {
   std::string_view numpy;  // It is also the name in PyTorch and JAX.
   std::string_view npy;    // The code in a .npy file.
   std::string_view safetensors;
-  std::string_view proto_field;  // Where TensorFlow's TensorProto has the elements.
+  std::string_view proto_field;  // The field of TensorFlow's TensorProto for the elements.
   int32_t onnx;                  // In TensorProto.DataType, if ONNX Runtime has such tensors.
   int32_t xla;                   // In XLA_FFI_DataType.
   int32_t dlpack;                // One more than the DLDataTypeCode.
@@ -48,7 +48,7 @@ inline constexpr ForeignType kForeignTypes[] = {
 // clang-format on
 static_assert(std::size(kForeignTypes) == std::size(kAllDataTypes), "Each type needs a row.");
 
-// Gives a row that has no names for DT_INVALID.
+// Returns the type's row. For DT_INVALID, the row has no names.
 constexpr ForeignType ForeignNamesOf(DataType dtype) {
   for (const ForeignType& row : kForeignTypes) {
     if (row.dtype == dtype) return row;
@@ -66,7 +66,7 @@ constexpr DataType FromForeign(Column ForeignType::*column, const Name& name) {
   return DT_INVALID;
 }
 
-// The type that a spec's word or NumPy's names, such as "float" or "float32", or else DT_INVALID.
+// Returns the type with this name in specs or in NumPy, as in "float" or "float32", or DT_INVALID.
 constexpr DataType TypeNamed(std::string_view name) {
   for (const DataType dtype : kAllDataTypes) {
     if (name == RowOf(dtype).name) return dtype;

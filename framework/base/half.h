@@ -1,6 +1,6 @@
-// The two 16-bit floating-point types. They only store: each converts to float exactly, arithmetic
-// on them is done in float, and a result is rounded once, when it is stored, to the nearest value
-// and to the even one of two. The conversions have no branch, so loops over them vectorise.
+// The two 16-bit floating-point types. They are storage types: each converts to float exactly, and
+// arithmetic is done in float. A result is rounded once, when it is stored, to the nearest value
+// with ties to even. The conversions have no branch, so loops over them vectorise.
 
 #ifndef OPFORGE_BASE_HALF_H_
 #define OPFORGE_BASE_HALF_H_
@@ -13,13 +13,13 @@
 namespace opforge {
 namespace detail {
 
-// Adds what makes a right shift round to the nearest value, and to the even one of two.
+// Adds a bias so that a right shift by `shift` rounds to the nearest value, with ties to even.
 OPFORGE_INLINE uint32_t RoundForShift(uint32_t bits, int shift) {
   return bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1);
 }
 
-// a < b ? if_less : otherwise, for a and b below 2^31. With that operator, g++ makes branches of
-// the conversions of half, and then cannot vectorise them.
+// Returns a < b ? if_less : otherwise, for a and b below 2^31. With the conditional operator, g++
+// emits branches in the conversions of half, and then cannot vectorise them.
 OPFORGE_INLINE uint32_t IfLess(uint32_t a, uint32_t b, uint32_t if_less, uint32_t otherwise) {
   const auto mask = static_cast<uint32_t>(static_cast<int32_t>(a - b) >> 31);
   return (if_less & mask) | (otherwise & ~mask);
@@ -42,7 +42,7 @@ class half {
     const auto bits = detail::BitCast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7fffffff;
     const uint32_t normal = detail::RoundForShift(magnitude - kRebias, 13) >> 13;
-    // The last digit of 0.5f is worth as much as that of a subnormal half, so the addition rounds.
+    // The last bit of 0.5f has the weight of a subnormal half's last bit, so adding 0.5f rounds.
     const uint32_t subnormal =
         detail::BitCast<uint32_t>(detail::BitCast<float>(magnitude) + 0.5f) & 0x7ff;
     const uint32_t finite = detail::IfLess(magnitude, 0x38800000, subnormal, normal);
@@ -55,7 +55,7 @@ class half {
   OPFORGE_INLINE operator float() const {
     const uint32_t bits = static_cast<uint32_t>(bits_) << 16, shifted = bits << 1 >> 4;
     const uint32_t normal = shifted + detail::IfLess(shifted, 0x7c00 << 13, kRebias, 2 * kRebias);
-    // A subnormal half is given the leading 1 of the smallest normal one, which is then taken away.
+    // Decode a subnormal half as if it had an implicit leading 1, and then subtract that 1.
     const float subnormal = detail::BitCast<float>(shifted + kRebias + (1 << 23)) - 0x1p-14f;
     const uint32_t magnitude =
         detail::IfLess(shifted, 0x400 << 13, detail::BitCast<uint32_t>(subnormal), normal);
@@ -71,7 +71,7 @@ class half {
   uint16_t bits_;
 };
 
-// The upper half of a float.
+// A float that is cut to its upper 16 bits.
 class bfloat16 {
  public:
   bfloat16() = default;

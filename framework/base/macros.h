@@ -4,18 +4,20 @@
 #define OPFORGE_BASE_MACROS_H_
 
 #if __cplusplus < 201703L
-// A missing file stops the compiler at once, where an #error would be buried under those after it.
+// Including a missing file stops the compiler at once. An #error would be buried under the errors
+// that follow it.
 #include "OpForge needs C++17 or later: compile with -std=c++17"
 #endif
 
 #define OPFORGE_UNLIKELY(condition) (__builtin_expect(static_cast<bool>(condition), 0))
 
-// Keeps a function that reports or repairs out of its callers, which makes them quicker both to
-// run and to compile.
+// Keeps an error path or another slow path from being inlined, so its callers run and compile
+// faster.
 #define OPFORGE_COLD __attribute__((cold, noinline))
 
-// The same for a function that every plugin has, and that runs once or only to fail. Optimising
-// those took g++ a tenth of a small op's compile time. Nothing is inlined into one.
+// Like OPFORGE_COLD, but g++ also leaves the function unoptimised and inlines nothing into it. Use
+// it for a function that every plugin has, and that runs once or only on failure. Optimising such
+// functions costs g++ a tenth of a small op's compile time.
 #if defined(__clang__) || defined(__CUDACC__)
 #define OPFORGE_RARE OPFORGE_COLD
 #else
@@ -25,12 +27,13 @@
 // Keeps a symbol private to the binary that it is linked into, whatever the compiler's flags.
 #define OPFORGE_HIDDEN __attribute__((visibility("hidden")))
 
-// nvcc would warn of that on each template which is given a class of an anonymous namespace.
+// nvcc would warn about hidden visibility on each template that is instantiated with a class from
+// an anonymous namespace.
 #ifdef __NVCC__
 #pragma nv_diag_suppress 1407
 #endif
 
-// For a class that is laid over memory which was written as another type.
+// Marks a class that may alias memory which was written as another type.
 #define OPFORGE_OVERLAY __attribute__((may_alias))
 
 // Marks a function that both the CPU and a GPU may call. It is empty unless the source is CUDA.
@@ -40,7 +43,7 @@
 #define OPFORGE_HOST_DEVICE
 #endif
 
-// For a function that is called in loops, which vectorise only if it is inlined into them.
+// Forces a function inline, because a loop that calls it vectorises only if it is inlined.
 #define OPFORGE_INLINE OPFORGE_HOST_DEVICE inline __attribute__((always_inline))
 
 #define OPFORGE_CONCAT(a, b) OPFORGE_CONCAT_EXPANDED(a, b)

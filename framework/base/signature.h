@@ -1,4 +1,4 @@
-// Signature: what one use of an op is given. Clients, bridges and the host all describe a use so.
+// Signature: the input types and attrs of one use of an op. Clients, bridges and the host share it.
 
 #ifndef OPFORGE_BASE_SIGNATURE_H_
 #define OPFORGE_BASE_SIGNATURE_H_
@@ -21,7 +21,7 @@ struct Signature {
   }
 
   std::vector<int32_t> argument_sizes;  // The number of tensors in each input argument.
-  std::vector<DataType> input_types;    // For each tensor.
+  std::vector<DataType> input_types;    // The element type of each input tensor.
   // Attrs that the inputs decide, or that have defaults, may be left out. An attr whose name starts
   // with "_" is a note for the runtime, which no op declares.
   AttrList attrs;

@@ -13,8 +13,8 @@
 
 namespace opforge {
 
-// A read-only view of an array that someone else owns. One made from a braced list is good until
-// the end of the full expression, so use that form for arguments only.
+// A read-only view of an array that someone else owns. A span made from a braced list is valid only
+// until the end of the full expression, so use that form for arguments only.
 template <typename T>
 class Span {
  public:

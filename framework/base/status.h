@@ -37,7 +37,7 @@ enum Code : int32_t {
   UNAUTHENTICATED = OF_UNAUTHENTICATED,
 };
 
-// As in "INVALID_ARGUMENT".
+// Returns the code's name, as in "INVALID_ARGUMENT".
 constexpr std::string_view CodeName(Code code) {
   constexpr std::string_view kNames[] = {"OK",
                                          "CANCELLED",
@@ -63,7 +63,7 @@ constexpr std::string_view CodeName(Code code) {
 
 namespace detail {
 
-// The failure that can be reported when no memory is left to report another.
+// Returns a static failure, for when there is no memory left to allocate a status.
 inline OF_Status* OutOfMemory() noexcept {
   static constexpr OF_Status kStatus = {sizeof(OF_Status), OF_RESOURCE_EXHAUSTED,
                                         OF_LITERAL("out of memory"), nullptr};
@@ -82,7 +82,8 @@ OPFORGE_RARE inline OF_Status* NewStatus(int32_t code, OF_String message) noexce
 
 }  // namespace detail
 
-// One pointer, which is null for success. Only the methods that return a string throw.
+// A Status is a single pointer, which is null for success. Only the methods that return a string
+// can throw.
 class Status {
  public:
   Status() = default;
@@ -125,12 +126,12 @@ class Status {
   int raw_code() const { return code(); }
   std::string error_message() const { return std::string(message()); }
 
-  // "OK", or as in "INVALID_ARGUMENT: k must be positive".
+  // Returns "OK", or the code and the message, as in "INVALID_ARGUMENT: k must be positive".
   std::string ToString() const {
     return ok() ? "OK" : StrCat(error::CodeName(code()), ": ", message());
   }
 
-  // Keeps the first failure.
+  // Replaces this status with `other` if this status is OK, so that the first failure is kept.
   void Update(Status other) {
     if (ok()) std::swap(failure_, other.failure_);
   }

@@ -13,7 +13,7 @@
 namespace opforge {
 namespace detail {
 
-// Prints what StrCat has no rule for: by default, through the value's DebugString().
+// Prints a type that StrCat has no rule for. By default it calls the value's DebugString().
 template <typename T, typename = void>
 struct Printer {
   static std::string Print(const T& value) { return value.DebugString(); }
@@ -72,7 +72,7 @@ std::string StrCat(const Args&... args) {
   return text;
 }
 
-// Joins what `format` gives for each item.
+// Returns `format(item)` for each item, with `separator` between the results.
 template <typename Range, typename Format>
 std::string StrJoin(const Range& items, std::string_view separator, Format format) {
   std::string text;

@@ -10,8 +10,8 @@
 
 namespace opforge {
 
-// Borrows from the tensor that it came from, and is cheap to copy, to a GPU's kernel too. As with a
-// TensorView, an index is checked only in a build with --debug.
+// A view borrows its tensor's elements. It is cheap to copy, and may be passed to a GPU kernel. As
+// with a TensorView, an index is checked only in a build with --debug.
 template <typename T, int kRank>
 class StridedView {
   static_assert(kRank >= 1, "A scalar has no strides: use scalar<T>().");
@@ -30,8 +30,8 @@ class StridedView {
   OPFORGE_HOST_DEVICE T* data() const { return data_; }
   // Returns the size of a dimension.
   OPFORGE_HOST_DEVICE int64_t dimension(int d) const { return sizes_[d]; }
-  // Returns how many elements lie between two neighbours along a dimension. It is 0 for a dimension
-  // that was expanded, and negative for one that was reversed.
+  // Returns the distance, in elements, between neighbours along a dimension. The stride is 0 for an
+  // expanded dimension, and negative for a reversed dimension.
   OPFORGE_HOST_DEVICE int64_t stride(int d) const { return strides_[d]; }
 
 #ifdef OPFORGE_CHECKS_INDICES

@@ -1,4 +1,4 @@
-// Giving a tensor strides, for the clients and bridges that lay one over a view of an array.
+// Sets a tensor's strides, for clients and bridges that wrap a strided array in a tensor.
 
 #ifndef OPFORGE_BASE_STRIDES_H_
 #define OPFORGE_BASE_STRIDES_H_
@@ -12,7 +12,8 @@
 
 namespace opforge::detail {
 
-// The stride of a dimension of size 1 does not matter, and neither do those of an empty tensor.
+// Returns whether the strides are row-major with no gaps. The stride of a dimension of size 1 is
+// ignored, and an empty tensor is always dense.
 inline bool AreDense(const TensorShape& shape, const int64_t* strides) {
   for (int64_t d = shape.dims(), dense = 1; d-- > 0; dense *= shape.dim_size(d)) {
     if (shape.dim_size(d) != 1 && strides[d] != dense) return shape.num_elements() == 0;
@@ -20,7 +21,8 @@ inline bool AreDense(const TensorShape& shape, const int64_t* strides) {
   return true;
 }
 
-// `tensor` holds numbers and is dense so far. It stays dense if the strides, in elements, say so.
+// Gives a dense tensor of numbers these strides, in elements. If they describe a dense layout, the
+// tensor is left as it is.
 inline void SetStrides(const int64_t* strides, Tensor* tensor) {
   if (AreDense(tensor->shape(), strides)) return;
   struct Owner : OF_StridedBuffer {

@@ -1,4 +1,5 @@
-// Tensor: a typed, shaped handle on a counted buffer. Kernels, the host and programs all use it.
+// Tensor: a typed, shaped handle on a reference-counted buffer. Kernels, the host and programs all
+// use it.
 
 #ifndef OPFORGE_BASE_TENSOR_H_
 #define OPFORGE_BASE_TENSOR_H_
@@ -41,7 +42,7 @@ inline int64_t ByteSize(const OF_Shape& shape, int64_t element_size) {
   return count * element_size;
 }
 
-// Returns `pointer`, of which the optimiser may then assume nothing.
+// Returns `pointer`, and hides its value from the optimiser.
 template <typename T>
 __attribute__((always_inline)) inline T* Opaque(T* pointer) {
   asm("" : "+r"(pointer));
@@ -76,13 +77,13 @@ class TensorPrinter;
 }  // namespace detail
 
 // Copies of a Tensor share its buffer. Asking for a view of the wrong type or rank throws an Error,
-// which fails the kernel call. A kernel's inputs never change: a mutable view of one, or of a copy
-// of one, is a view of a private copy of the elements.
+// which fails the kernel call. A kernel's inputs never change: asking an input, or a copy of an
+// input, for a mutable view first makes a private copy of the elements.
 class OPFORGE_OVERLAY Tensor {
  public:
-  // Holds nothing, and is not IsInitialized().
+  // Makes a tensor that holds nothing, for which IsInitialized() is false.
   Tensor() { abi_.shape.rank = 1; }
-  // Owns new memory. Strings start empty, and other elements as zeros.
+  // Allocates a new buffer. Strings start empty, and other elements as zeros.
   Tensor(DataType dtype, const TensorShape& shape) : Tensor() { Allocate(dtype, shape); }
 
   Tensor(const Tensor& other) : abi_(other.abi_) {
@@ -99,7 +100,7 @@ class OPFORGE_OVERLAY Tensor {
     if (OPFORGE_UNLIKELY(dims() > OF_INLINE_RANK)) detail::Release(abi_.shape.long_dims_owner);
   }
 
-  // A Tensor is an OF_Tensor, so one may be seen as the other.
+  // Returns `tensor` itself as a Tensor, without a copy. The two types have the same layout.
   static Tensor& FromAbi(OF_Tensor& tensor) { return reinterpret_cast<Tensor&>(tensor); }
   static const Tensor& FromAbi(const OF_Tensor& tensor) {
     return reinterpret_cast<const Tensor&>(tensor);
@@ -131,7 +132,7 @@ class OPFORGE_OVERLAY Tensor {
     return abi_.buffer != nullptr && abi_.buffer == other.abi_.buffer;
   }
 
-  // Views. Each has a const form and a mutable one.
+  // Views. Each has a const form and a mutable form.
 #define OPFORGE_DEFINE_VIEW(name, rank, view, ...)     \
   template <typename T, ##__VA_ARGS__>                 \
   TensorView<const T, rank> name() const {             \
@@ -142,7 +143,7 @@ class OPFORGE_OVERLAY Tensor {
     return view<T, rank>(MutableElements<T>(), #name); \
   }
 
-  // Views the element of any tensor that has exactly one.
+  // Views the only element of a tensor of any rank that has exactly one element.
   OPFORGE_DEFINE_VIEW(scalar, 0, Exact)
   // vec(), matrix() and tensor() view a tensor whose rank is exactly 1, 2 or kRank.
   OPFORGE_DEFINE_VIEW(vec, 1, Exact)
@@ -160,7 +161,8 @@ class OPFORGE_OVERLAY Tensor {
 #undef OPFORGE_DEFINE_VIEW
 
   // Returns whether the elements lie in row-major order with no gaps. Only an input whose spec says
-  // `strided` may not. Of such a tensor, any other view than strided() throws an Error.
+  // `strided` can have another layout. On such a tensor, every view except strided() throws an
+  // Error.
   bool is_dense() const { return abi_.maker_bits != OF_TENSOR_STRIDED; }
   // Returns a view of a tensor of numbers that has exactly this rank, whether it is dense or not.
   template <typename T, int kRank>
@@ -172,7 +174,7 @@ class OPFORGE_OVERLAY Tensor {
     return Strided<T, kRank>(WritableData());
   }
 
-  // Views the elements under other sizes, which must come to the same number of elements.
+  // Views the elements with another shape, which must have the same number of elements.
   template <typename T, int kRank>
   TensorView<const T, kRank> shaped(const TensorShape& sizes) const {
     return {Elements<T>(), Reshaped(sizes, kRank)};
@@ -182,13 +184,14 @@ class OPFORGE_OVERLAY Tensor {
     return {MutableElements<T>(), Reshaped(sizes, kRank)};
   }
 
-  // The elements with no type.
+  // Returns the address of the elements, with no type. Throws an Error unless the tensor is dense.
   const void* data() const { return CheckDense(), abi_.data; }
   void* data() { return CheckDense(), WritableData(); }
-  // Returns the bytes of the array of elements. For strings, those are not the text.
+  // Returns the bytes of the array of elements. For strings, these bytes are not the text.
   std::string_view tensor_data() const { return {static_cast<const char*>(data()), TotalBytes()}; }
 
-  // Shares the elements of `other` under a new shape, if that has as many. Returns whether it has.
+  // Makes this tensor share the elements of `other`, with a new shape. Returns false, and changes
+  // nothing, if the shape has a different number of elements.
   bool CopyFrom(const Tensor& other, const TensorShape& shape) {
     other.CheckDense();
     if (shape.num_elements() != other.NumElements()) return false;
@@ -198,7 +201,7 @@ class OPFORGE_OVERLAY Tensor {
     return true;
   }
 
-  // Shares the rows [begin, end) of the first dimension.
+  // Returns the rows [begin, end) of the first dimension, as a tensor that shares this buffer.
   Tensor Slice(int64_t begin, int64_t end) const {
     if (begin < 0 || begin > end || end > dim_size(0)) {
       detail::Throw(errors::InvalidArgument("the rows ", begin, " to ", end,
@@ -212,18 +215,19 @@ class OPFORGE_OVERLAY Tensor {
     return slice;
   }
 
-  // Shares one row, which has one dimension fewer.
+  // Returns one row, as a tensor that shares this buffer and has one dimension fewer.
   Tensor SubSlice(int64_t row) const {
     Tensor slice = Slice(row, row + 1);
     slice.mutable_shape().RemoveDim(0);
     return slice;
   }
 
-  // As in "float[2,3]".
+  // Returns the type and the shape, as in "float[2,3]".
   std::string DebugString() const { return StrCat(dtype(), shape()); }
 
-  // The first `limit` elements with spaces between them, or all of them if `limit` is negative.
-  // Like `out << tensor`, it is a template so that only the sources that use it compile it.
+  // Returns the first `limit` elements with spaces between them, or all of them if `limit` is
+  // negative. Like `out << tensor`, it is a template so that only the sources that use it compile
+  // it.
   template <typename Text = std::string>
   Text SummarizeValue(int64_t limit = 10) const {
     return detail::TensorPrinter<Text>(abi_).Summary(limit);

@@ -1,4 +1,4 @@
-// Printing the values of tensors and views, as in `LOG(INFO) << tensor`. All that is here is a
+// Printing the values of tensors and views, as in `LOG(INFO) << tensor`. Everything here is a
 // template, so a source that prints nothing compiles none of it.
 
 #ifndef OPFORGE_BASE_TENSOR_PRINTER_H_
@@ -38,7 +38,7 @@ class TensorPrinter {
   }
 
  private:
-  // Of a tensor with more elements than this, only the ends of each dimension are shown.
+  // If a tensor has more than kMostShownWhole elements, only the ends of each dimension are shown.
   static constexpr int64_t kMostShownWhole = 100, kShownAtEachEnd = 3;
 
   const char* WhyUnreadable() const {
@@ -67,7 +67,7 @@ class TensorPrinter {
     return static_cast<const T*>(tensor_.abi().data)[i];
   }
 
-  // From an element's place in row-major order to its place in memory.
+  // Converts an element's row-major position to its offset in memory.
   int64_t Offset(int64_t position) const {
     const int64_t* strides = StridesOf(tensor_.abi());
     if (strides == nullptr) return position;

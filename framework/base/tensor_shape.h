@@ -18,7 +18,7 @@
 namespace opforge {
 namespace detail {
 
-// Any integer as a size, so that a braced list may mix their types.
+// Accepts any integer type as a size, so that a braced list may mix integer types.
 struct Size {
   template <typename T, typename = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
   constexpr Size(T size) : value(static_cast<int64_t>(size)) {}
@@ -40,7 +40,7 @@ struct ShapeText {
   char text[1024];
 };
 
-// These two own an OF_Shape's long_dims, for TensorShape and Tensor alike.
+// OwnLongDims and CopyShape give an OF_Shape its own copy of long_dims, for TensorShape and Tensor.
 OPFORGE_COLD inline void OwnLongDims(OF_Shape* shape, const int64_t* dims) {
   shape->long_dims_owner = nullptr;
   shape->long_dims_owner = NewBuffer(shape->rank * sizeof(int64_t));
@@ -48,7 +48,7 @@ OPFORGE_COLD inline void OwnLongDims(OF_Shape* shape, const int64_t* dims) {
       std::memcpy(Payload(shape->long_dims_owner), dims, shape->rank * sizeof(int64_t)));
 }
 
-// `to` must own nothing.
+// `to` must not own any long_dims yet.
 inline void CopyShape(const OF_Shape& from, OF_Shape* to) {
   *to = from;
   if (OPFORGE_UNLIKELY(from.rank > OF_INLINE_RANK)) OwnLongDims(to, from.long_dims);
@@ -56,18 +56,18 @@ inline void CopyShape(const OF_Shape& from, OF_Shape* to) {
 
 }  // namespace detail
 
-// Holds any sizes: a negative or huge one is refused when a tensor of that shape is asked for. An
-// index that is out of range throws an Error, which fails the kernel call.
+// A TensorShape holds any sizes. A negative or huge size is refused only when a tensor of that
+// shape is allocated. An index that is out of range throws an Error, which fails the kernel call.
 class OPFORGE_OVERLAY TensorShape {
  public:
-  // The shape of a scalar.
+  // Makes the shape of a scalar.
   TensorShape() = default;
-  // Makes a shape from a braced list, which may mix integer types. It delegates, as the next
-  // constructor does, so that the destructor runs if there are too many sizes.
+  // Makes a shape from a braced list, which may mix integer types. This constructor and the next
+  // delegate to TensorShape(), so that the destructor runs if too many sizes cause an Error.
   TensorShape(std::initializer_list<detail::Size> sizes) : TensorShape() {
     for (detail::Size size : sizes) AddDim(size.value);
   }
-  // From any container of integers.
+  // Makes a shape from any container of integers.
   template <typename Sizes, typename = std::enable_if_t<std::is_integral_v<
                                 std::decay_t<decltype(*std::declval<const Sizes&>().begin())>>>>
   explicit TensorShape(const Sizes& sizes) : TensorShape() {
@@ -98,12 +98,13 @@ class OPFORGE_OVERLAY TensorShape {
     if (OPFORGE_UNLIKELY(d < 0 || d >= abi_.rank)) ThrowBadDim(d);
     return OF_ShapeDims(&abi_)[d];
   }
-  // Returns all the sizes. The span is good until the shape changes.
+  // Returns all the sizes. The span is valid until the shape changes.
   Span<int64_t> dim_sizes() const {
     return {OF_ShapeDims(&abi_), static_cast<size_t>(abi_.rank < 0 ? 0 : abi_.rank)};
   }
 
-  // -1 if a size is negative or unknown, or if the sizes other than 0 overflow when multiplied.
+  // Returns the product of the sizes. Returns -1 if the rank is unknown, if a size is negative or
+  // unknown, or if the product of the non-zero sizes overflows.
   int64_t num_elements() const {
     int64_t product = 1;
     bool empty = false;
@@ -134,7 +135,8 @@ class OPFORGE_OVERLAY TensorShape {
   void RemoveDim(int64_t d) { Splice(d, d + 1, {}); }
   // Removes the last `count` dimensions.
   void RemoveLastDims(int64_t count) { Splice(abi_.rank - count, abi_.rank, {}); }
-  // Removes [begin, end). A negative index counts from the end, where -1 is past the last.
+  // Removes the dimensions [begin, end). A negative index counts from the end, and -1 means one
+  // past the last dimension.
   void RemoveDimRange(int64_t begin, int64_t end) {
     if (begin < 0) begin += abi_.rank + 1;
     if (end < 0) end += abi_.rank + 1;
@@ -151,7 +153,7 @@ class OPFORGE_OVERLAY TensorShape {
   friend bool operator==(const TensorShape& a, const TensorShape& b) { return a.IsSameSize(b); }
   friend bool operator!=(const TensorShape& a, const TensorShape& b) { return !a.IsSameSize(b); }
 
-  // As in "[2,3]".
+  // Returns the sizes as text, as in "[2,3]".
   std::string DebugString() const { return detail::ShapeText(abi_).text; }
 
  protected:
@@ -191,7 +193,7 @@ class OPFORGE_OVERLAY TensorShape {
 class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
  public:
   using TensorShape::TensorShape;
-  // Of unknown rank. Mind that `{}` means this too: a scalar's shape is TensorShape().
+  // Makes a shape of unknown rank. `{}` also means unknown rank; write TensorShape() for a scalar.
   PartialTensorShape() { abi_.rank = -1; }
   // Copies the rank and the sizes of `shape`.
   PartialTensorShape(const TensorShape& shape) : TensorShape(shape) {}
@@ -208,7 +210,7 @@ class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
   // Returns whether the shapes are equal, where an unknown matches only an unknown.
   bool IsIdenticalTo(const TensorShape& other) const { return IsSameSize(other); }
 
-  // Whether some tensor could have both shapes.
+  // Returns whether some tensor could have both shapes.
   bool IsCompatibleWith(const TensorShape& other) const {
     if (unknown_rank() || other.dims() < 0) return true;
     if (dims() != other.dims()) return false;
@@ -225,7 +227,7 @@ class OPFORGE_OVERLAY PartialTensorShape : public TensorShape {
     return IsFullyDefined();
   }
 
-  // As in "[?,3]" or "<unknown>".
+  // Returns the sizes as text, as in "[?,3]" or "<unknown>".
   std::string DebugString() const { return detail::ShapeText(abi_, "?").text; }
 };
 
@@ -243,7 +245,7 @@ struct TensorShapeUtils {
     return IsMatrix(shape) && shape.dim_size(0) == shape.dim_size(1);
   }
 
-  // A shape from sizes that came from a user, and so may be negative or too large.
+  // Makes a shape from untrusted sizes. Fails if a size is negative or the shape is too large.
   template <typename Integer>
   static Status MakeShape(const Integer* sizes, int64_t count, TensorShape* shape) {
     if (count < 0 || count > OF_MAX_RANK) {

@@ -11,8 +11,8 @@
 
 namespace opforge {
 
-// Borrows from the tensor that it came from, and is cheap to copy. The type and the rank are
-// checked when the view is made. An index is checked only in a build with --debug.
+// A view borrows its tensor's elements, and is cheap to copy. The type and the rank are checked
+// when the view is made. An index is checked only in a build with --debug.
 template <typename T, int kRank>
 class TensorView {
  public:
@@ -22,8 +22,8 @@ class TensorView {
   OPFORGE_HOST_DEVICE TensorView(T* data, const int64_t* sizes) : data_(data) {
     for (int d = 0; d < kRank; ++d) sizes_[d] = sizes[d];
   }
-  // Converts a mutable view to a read-only one. It is a template so that a view which is const
-  // already has no conversion to its own type.
+  // Converts a mutable view to a read-only view. The operator is a template so that a read-only
+  // view does not declare a conversion to its own type.
   template <typename Const,
             std::enable_if_t<std::is_same_v<Const, const T> && !std::is_const_v<T>, int> = 0>
   OPFORGE_HOST_DEVICE operator TensorView<Const, kRank>() const {

@@ -1,6 +1,6 @@
 // The two forms of a string or resource tensor. C++ code that reads or writes elements sees
-// std::strings, whose layout depends on how it was compiled; the ABI, and so the host, sees
-// OF_Strings. Any other tensor has one form, and passes through these functions as it is.
+// std::strings, whose layout depends on how it was compiled; the ABI and the host see OF_Strings.
+// Any other tensor has one form, and passes through these functions as it is.
 
 #ifndef OPFORGE_BASE_TEXT_TENSOR_H_
 #define OPFORGE_BASE_TEXT_TENSOR_H_

@@ -29,8 +29,8 @@ inline bool IsUtf8(std::string_view text) {
   return text.empty();
 }
 
-// Returns valid UTF-8, in which stray bytes are spelt as in "\xff". So are the bytes of each
-// character for which `is_kept` returns false.
+// Returns `text` as valid UTF-8, with stray bytes escaped as in "\xff". The bytes of each character
+// for which `is_kept` returns false are escaped too.
 template <typename Predicate>
 std::string EscapeBytes(std::string_view text, Predicate is_kept) {
   std::string escaped;

@@ -1,5 +1,5 @@
-// ValueRange: what some values that have no type of their own, such as Python's numbers or JSON's,
-// need of an element type.
+// ValueRange: the kind and range of untyped values, such as Python or JSON numbers. It decides
+// which element types can hold them.
 
 #ifndef OPFORGE_BASE_VALUE_RANGE_H_
 #define OPFORGE_BASE_VALUE_RANGE_H_
@@ -30,7 +30,8 @@ struct ValueRange {
     most = std::max(most, other.most);
   }
 
-  // Whether the type holds every value. A floating-point type may round one, but not to infinity.
+  // Returns whether the type holds every value. A floating-point type may round a value, but must
+  // not overflow to infinity.
   bool FitsIn(DataType dtype) const {
     const Kind held = KindOf(dtype);
     if (kind == kNothing) return true;
@@ -49,7 +50,7 @@ struct ValueRange {
   }
 
   Kind kind = kNothing;
-  long double least = 0;  // Of the integers and the finite floats.
+  long double least = 0;  // `least` and `most` bound the integers and the finite floats.
   long double most = 0;
 };
 

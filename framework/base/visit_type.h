@@ -1,4 +1,4 @@
-// The one dispatch from a DataType to the C++ type of its numbers.
+// The only switch from a DataType to the C++ type of its numbers.
 
 #ifndef OPFORGE_BASE_VISIT_TYPE_H_
 #define OPFORGE_BASE_VISIT_TYPE_H_
@@ -10,8 +10,8 @@
 
 namespace opforge::detail {
 
-// Returns `visit(Part())`, where Part is the type of an element, or of each part of a complex one.
-// Throws for text and for a number that is no type.
+// Returns `visit(Part())`, where Part is the type of an element, or of each part of a complex
+// element. Throws for a text type or an invalid type.
 template <typename Visit>
 auto VisitNumberType(DataType dtype, Visit visit) -> decltype(visit(float())) {
   switch (dtype) {

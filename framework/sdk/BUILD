@@ -78,7 +78,7 @@ cc_library(
     deps = [":sdk"],
 )
 
-# Without CUDA's own headers, which opforge_op_library adds where there are CUDA sources.
+# This target omits CUDA's own headers. opforge_op_library adds them if there are CUDA sources.
 cc_library(
     name = "cuda",
     hdrs = ["cuda.h"],

@@ -10,14 +10,15 @@
 namespace opforge {
 namespace detail {
 
-// What AsyncOpKernel and its TensorFlow spelling share. It is no OpKernel, so that each of them can
-// derive from its own.
+// The code that AsyncOpKernel shares with its TensorFlow counterpart. This class does not derive
+// from OpKernel, because each of the two derives from its own OpKernel class.
 class AsyncKernelBase {
   class Call;
 
  public:
-  // Ends the call. Call it, or one of its copies, once and from any thread; the context is gone
-  // afterwards. If the last copy is dropped uncalled, the call fails and nothing waits for ever.
+  // Ends the call. Call the callback, or one of its copies, once and from any thread. The context
+  // is invalid afterwards. If the last copy is destroyed without being called, the call fails, so
+  // that the host does not wait for ever.
   class DoneCallback {
    public:
     DoneCallback(const DoneCallback& other) : call_(other.call_) { Retain(call_); }
@@ -47,7 +48,8 @@ class AsyncKernelBase {
       call->Begin();
       static_cast<AsyncKernelBase*>(static_cast<Kernel*>(kernel))->StartCall(call, done);
     } catch (...) {
-      // A thread of the kernel's may hold `done` by now, so the call ends when all are dropped.
+      // One of the kernel's threads may hold a copy of `done` by now, so the call does not end
+      // until `done` is called or every copy is destroyed.
       call->Fail(CurrentException());
     }
     call->Fail(TakeLaunchFailure(frame->device));
@@ -65,7 +67,7 @@ class AsyncKernelBase {
         : OpKernelContext(kernel, frame), OF_Buffer{sizeof(OF_Buffer), 0, 1, &Drop, nullptr} {}
     using OpKernelContext::Begin;
 
-    // The host hears of the end once StartCall has returned and `done` has been called.
+    // Tells the host that the call has ended, once StartCall has returned and `done` was called.
     void Finish(bool is_starter = false) {
       const int part = is_starter ? kStarted : kDone;
       if (__atomic_fetch_or(&parts_, part, __ATOMIC_ACQ_REL) == (part ^ (kStarted | kDone))) {
@@ -100,7 +102,7 @@ class AsyncOpKernel : public OpKernel, public detail::AsyncKernelBase {
  public:
   using OpKernel::OpKernel;
 
-  // Starts the work and returns. The context is good until `done` is called. Fail with
+  // Starts the work and returns. The context is valid until `done` is called. Fail with
   // OP_REQUIRES_ASYNC and OP_REQUIRES_OK_ASYNC.
   virtual void ComputeAsync(OpKernelContext* context, DoneCallback done) = 0;
 

@@ -29,11 +29,12 @@ class CallArgument {
   Span<Tensor> tensors_;
 };
 
-// Is T, but keeps the compiler from instantiating a vector of it in sources that call no op.
+// An alias of T that depends on a template parameter, so that a source which calls no op does not
+// instantiate a vector of T.
 template <typename T, typename Unused>
 using Dependent = std::conditional_t<sizeof(Unused) != 0, T, void>;
 
-// OpKernelContext::Call. `Tensors` is a vector of Tensor, or of a class over it.
+// Implements OpKernelContext::Call. `Tensors` is a vector of Tensor, or of a subclass of Tensor.
 template <typename Tensors, typename Attr>
 Status CallFromKernel(OF_Frame* frame, std::string_view op, Span<CallArgument> arguments,
                       Span<Attr> attrs, Tensors* outputs) {

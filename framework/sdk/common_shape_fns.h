@@ -53,7 +53,7 @@ inline Status ScalarShape(InferenceContext* c) {
   return OkStatus();
 }
 
-// Inputs 0 and 1 have one shape, which output 0 has too.
+// Inputs 0 and 1 must have the same shape, and output 0 has that shape too.
 inline Status MergeBothInputsShapeFn(InferenceContext* c) {
   ShapeHandle shape;
   OPFORGE_RETURN_IF_ERROR(c->Merge(c->input(0), c->input(1), &shape));
@@ -71,7 +71,7 @@ inline Status ExplicitShape(InferenceContext* c) {
   return OkStatus();
 }
 
-// Output 0 has the shape that input 0 spells out.
+// Input 0 is a vector of sizes, and output 0 has the shape with those sizes.
 inline Status RandomShape(InferenceContext* c) {
   ShapeHandle shape;
   OPFORGE_RETURN_IF_ERROR(c->MakeShapeFromShapeTensor(0, &shape));
@@ -79,7 +79,7 @@ inline Status RandomShape(InferenceContext* c) {
   return OkStatus();
 }
 
-// The shape that `a` and `b` broadcast to, by NumPy's rules.
+// Gives the shape that `a` and `b` broadcast to, by NumPy's rules.
 inline Status BroadcastShapes(InferenceContext* c, ShapeHandle a, ShapeHandle b, ShapeHandle* out) {
   *out = c->UnknownShape();
   if (!c->RankKnown(a) || !c->RankKnown(b)) return OkStatus();
@@ -107,7 +107,7 @@ inline Status BroadcastBinaryOpShapeFn(InferenceContext* c) {
   return OkStatus();
 }
 
-// The product of two matrices, under the attrs "transpose_a" and "transpose_b".
+// Output 0 has the shape of a matrix product, given the attrs "transpose_a" and "transpose_b".
 inline Status MatMulShape(InferenceContext* c) {
   ShapeHandle a, b;
   bool transpose_a = false, transpose_b = false;

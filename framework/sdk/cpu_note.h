@@ -1,8 +1,8 @@
 // Records in a plugin which CPU extensions its code may use, so that the loader can refuse it on a
-// CPU that lacks one. Compile it once for each plugin, with the flags of the other sources.
-// `opforge build`, opforge_op_library and opforge_add_plugin all do.
+// CPU that lacks any of them. Compile this header once for each plugin, with the flags of the other
+// sources. `opforge build`, opforge_op_library and opforge_add_plugin all do.
 //
-// The record is an ELF note of the owner "OpForge" and the type 1. It holds the names of the
+// The record is an ELF note with the owner "OpForge" and the type 1. It holds the names of the
 // extensions, each followed by a space.
 
 #ifndef OPFORGE_SDK_CPU_NOTE_H_
@@ -12,7 +12,7 @@
 
 #ifdef __x86_64__
 
-// A macro that is not defined keeps its name, so the assembler can tell the two cases apart.
+// An undefined macro expands to its own name and a defined one to 1, which the assembler compares.
 #define OPFORGE_VALUE_OF(macro) #macro
 #define OPFORGE_NAME_IF_USED(name, macro, ...) \
   ".ifc " OPFORGE_VALUE_OF(macro) ",1\n.ascii \"" #name " \"\n.endif\n"

@@ -7,8 +7,8 @@
 //   };
 //   OP_REQUIRES_OK(context, cuda::Launch(context, count, Twice(), x, y));
 //
-// During a kernel's constructor and Compute, its GPU is the thread's current device. Work that is
-// put on the call's stream need not be waited for.
+// During a kernel's constructor and Compute, its GPU is the thread's current device. The kernel
+// need not wait for work that it queues on the call's stream.
 
 #ifndef OPFORGE_CUDA_H_
 #define OPFORGE_CUDA_H_
@@ -26,9 +26,9 @@
 
 #include "opforge/op.h"
 
-// A cuBLAS function, as in OPFORGE_CUBLAS(cublasSaxpy_v2)(blas.handle(), ...). The library is
-// opened on first use, so that the plugin also loads where there is none; this then throws an
-// Error.
+// Returns a cuBLAS function, as in OPFORGE_CUBLAS(cublasSaxpy_v2)(blas.handle(), ...). The library
+// is opened on first use, so the plugin also loads on a machine without cuBLAS. On such a machine
+// this macro throws an Error.
 #ifndef OPFORGE_CUBLAS
 #define OPFORGE_CUBLAS(function)                                                               \
   ([] {                                                                                        \
@@ -39,8 +39,8 @@
 
 namespace opforge::cuda::detail {
 
-// Has the type of the function that the library exports. The header overloads three functions with
-// inline ones that take an older type for the computation.
+// Selects the overload that the library exports. cuBLAS's header adds inline overloads of three
+// functions, which take an older compute type.
 template <typename Function>
 Function* Exported(Function* function);
 
@@ -67,8 +67,8 @@ StridedBatched* Exported(StridedBatched* function);
 namespace opforge::cuda {
 namespace detail {
 
-// cuBLAS 12 and 13 have the same interface. One that the process has loaded already comes first, as
-// a framework from pip keeps its own where nothing else would find it.
+// cuBLAS 12 and 13 have the same interface. A copy that the process has already loaded is
+// preferred, because a framework from pip keeps its cuBLAS outside the library search path.
 inline void* FindInCublas(const char* function) {
   static void* const library = [] {
     const std::string own = StrCat("libcublas.so.", CUBLAS_VER_MAJOR);
@@ -92,7 +92,8 @@ inline cudaStream_t Stream(const OpKernelContext* context) {
   return static_cast<cudaStream_t>(context->stream());
 }
 
-// The result of the call that `what` names. A failure is cleared, so that nothing reports it again.
+// Returns the result of the CUDA call that `what` names, as a Status. It also clears CUDA's last
+// error, so that a failure is not reported twice.
 inline Status Check(cudaError_t result, std::string_view what) {
   if (result == cudaSuccess) return OkStatus();
   static_cast<void>(cudaGetLastError());
@@ -108,8 +109,8 @@ inline Status Check(cublasStatus_t result, std::string_view what) {
 }
 
 // A cuBLAS handle on the call's stream, which no other thread uses while this object lives. It has
-// the default math mode, so no TF32, and takes scalars from the host. Throws an Error if there is
-// none to be had.
+// the default math mode, so no TF32, and takes scalars from the host. The constructor throws an
+// Error if it cannot get a handle.
 class Blas {
  public:
   // Borrows a handle for the current GPU and the call's stream, and makes one if none is free.
@@ -140,7 +141,7 @@ class Blas {
   using Key = std::pair<int, cudaStream_t>;
   using Handles = std::multimap<Key, cublasHandle_t>;
 
-  // A handle takes milliseconds to make, so it is kept for ever, with its device and stream.
+  // Creating a handle takes milliseconds, so handles are cached for ever, by device and stream.
   struct Spares {
     std::mutex mutex;
     Handles handles;
@@ -180,7 +181,7 @@ __global__ void ForEachIndex(int64_t count, Body body, Args... arguments) {
 }  // namespace detail
 
 // Queues `body(i, arguments...)` on the call's stream for each i in [0, count), in any order. The
-// count may be 0, and may be past 32 bits.
+// count may be 0, and may exceed 32 bits.
 template <typename Body, typename... Args>
 Status Launch(const OpKernelContext* context, int64_t count, Body body, Args... arguments) {
   constexpr int64_t kThreads = 256, kMostBlocks = 1 << 16;

@@ -18,7 +18,8 @@
 namespace opforge::detail {
 
 // Declarations are written before main() or inside dlopen(), where nothing may be thrown. They are
-// never freed. When memory runs out, these give null and the manifest says so.
+// never freed. If memory runs out, Keep and KeepText return null and record the failure in the
+// manifest.
 OPFORGE_HIDDEN OPFORGE_RARE inline void* Keep(void* memory, size_t bytes) noexcept {
   void* kept = std::realloc(memory, bytes);
   if (kept == nullptr) manifest.failure = OutOfMemory();
@@ -33,8 +34,8 @@ OPFORGE_HIDDEN OPFORGE_RARE inline OF_String KeepText(OF_String text) noexcept {
   return {kept, text.size};
 }
 
-// The lowest ABI level that has the clause. This only looks for words, so that an older host can
-// name the level that it lacks. The host parses the spec.
+// Returns the lowest ABI level that supports the clause, so that an older host can say which level
+// it lacks. This function only looks for keywords; the host parses the spec.
 OPFORGE_HIDDEN OPFORGE_RARE inline uint32_t LevelOf(const OF_Clause& clause) noexcept {
   if (clause.kind == OF_CLAUSE_TYPE) return LevelOf(static_cast<int32_t>(clause.number));
   if (clause.kind == OF_CLAUSE_RANDOM || clause.kind == OF_CLAUSE_BATCHABLE) return 2;
@@ -71,7 +72,8 @@ OPFORGE_HIDDEN OPFORGE_RARE bool Declare(const Decl*& list, Decl decl) noexcept 
   return true;
 }
 
-// Passes a context to code that may want it as a class that adds spellings and no state.
+// Converts a context pointer to whichever subclass a callback takes. The subclass may add methods,
+// but no state.
 template <typename Context>
 struct AsWanted {
   template <typename Wanted, typename = std::enable_if_t<std::is_base_of_v<Context, Wanted>>>

@@ -17,7 +17,8 @@
 
 namespace opforge {
 
-// Used from many threads at once, and never destroyed. Streams and events are the device's own.
+// The host calls a device from many threads at once, and never destroys it. Streams and events are
+// opaque pointers that the device defines.
 class Device {
  public:
   virtual ~Device() = default;
@@ -32,7 +33,7 @@ class Device {
 
   // Makes a queue whose work runs in order. It lasts as long as the process.
   virtual Status CreateStream(void** stream) = 0;
-  // Waits for all that is on the stream, or with null for all work on the device.
+  // Waits for all work on the stream, or on the whole device if `stream` is null.
   virtual Status Synchronize(void* stream) = 0;
 
   // Queues a copy from the CPU's memory, which it must have read by the time that it returns.
@@ -43,7 +44,7 @@ class Device {
   virtual Status CopyBetween(void* stream, void* to, Device* source, const void* from,
                              uint64_t bytes) = 0;
 
-  // Makes an event that happens when all that is on the stream now is done.
+  // Makes an event that happens when all the work that is now on the stream is done.
   virtual Status RecordEvent(void* stream, void** event) = 0;
   // Holds the stream back until the event, which may be another device's, has happened.
   virtual Status WaitForEvent(void* stream, void* event) = 0;
@@ -57,7 +58,7 @@ class Device {
   // The host calls this on the same thread after the kernel. It reports a launch that failed.
   virtual Status EndKernel() = 0;
 
-  // Optional: without it, the host copies zeros to the device.
+  // Fills memory with zeros. If a device does not override this, the host copies zeros to it.
   virtual Status Clear(void* /*stream*/, void* /*memory*/, uint64_t /*bytes*/) {
     return errors::Unimplemented("the device cannot clear memory");
   }
@@ -68,7 +69,7 @@ class DeviceFactory {
  public:
   virtual ~DeviceFactory() = default;
 
-  // A failure means that there are none, and says why.
+  // Counts the devices. A failure means that there are none, and says why.
   virtual Status Count(int32_t* count) = 0;
   // Makes the device with this index, which is below what Count gave.
   virtual Status Open(int32_t index, std::unique_ptr<Device>* device) = 0;
@@ -76,7 +77,7 @@ class DeviceFactory {
 
 namespace detail {
 
-// A method as a function of the ABI.
+// Adapts a method of Device to a function pointer in OF_DeviceDecl.
 template <auto kMethod, typename... Args>
 OF_Status* CallDevice(void* device, Args... arguments) noexcept {
   return Guard([&] { return (static_cast<Device*>(device)->*kMethod)(arguments...); });

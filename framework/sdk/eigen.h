@@ -11,7 +11,7 @@
 
 #include "opforge/op.h"
 
-// Otherwise op.h has said what is wrong, and one error is enough.
+// If op.h rejected the compiler's settings, skip the rest, so that its error is the only one.
 #ifdef OPFORGE_SDK_OP_KERNEL_H_
 
 #ifndef EIGEN_USE_THREADS
@@ -25,7 +25,8 @@
 
 #include "Eigen/Core"
 
-// A parallel loop that an exception leaves would otherwise abort over its unfinished work.
+// Skip Eigen's assertions while an exception unwinds. Otherwise a parallel loop that throws would
+// abort the process because of its unfinished work.
 #if !defined(EIGEN_NO_DEBUG) && !defined(__CUDACC__)
 #undef eigen_plain_assert
 #define eigen_plain_assert(...) assert((__VA_ARGS__) || std::uncaught_exceptions() > 0)
@@ -79,8 +80,8 @@ EigenArrayMap<T> AsEigenArray(TensorView<T, 1> view) {
   return EigenArrayMap<T>(view.data(), view.size());
 }
 
-// Holds an Eigen::ThreadPoolDevice that is good for one call of a kernel, inside a ParallelFor too.
-// Making one allocates nothing.
+// Holds an Eigen::ThreadPoolDevice that is valid for one call of a kernel, also inside a
+// ParallelFor. Constructing an EigenDevice allocates nothing.
 class EigenDevice {
  public:
   explicit EigenDevice(const OpKernelContext* context)

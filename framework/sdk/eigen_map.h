@@ -25,7 +25,7 @@ class MapOf : public Eigen::TensorMap<Plain> {
   Element operator()() const { return Map::operator()(); }
   Element operator[](CheckedIndex index) const { return (*this)(index); }
 
-  // One index counts through all the elements, whatever the rank.
+  // A single index is a flat index into all the elements, whatever the rank.
   template <typename... Indices>
   Element operator()(CheckedIndex first, Indices... others) const {
     if constexpr (sizeof...(others) == 0) {

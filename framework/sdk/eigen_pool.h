@@ -46,7 +46,7 @@ class EigenPool final : public Eigen::ThreadPoolInterface {
       changed_.notify_one();
     }
 
-    // Runs tasks until none is left and none is running, as a running one may push more.
+    // Runs tasks until none is left and none is running, since a running task may push more.
     void Drain() {
       std::unique_lock<std::mutex> lock(mutex_);
       while (true) {
@@ -70,7 +70,7 @@ class EigenPool final : public Eigen::ThreadPoolInterface {
     int running_ = 0;
   };
 
-  // What this thread is draining.
+  // The pool and the queue that this thread is working on, and its worker index.
   struct WorkerState {
     const EigenPool* pool;
     Queue* queue;

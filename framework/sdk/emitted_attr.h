@@ -54,7 +54,7 @@ class EmittedAttr {
   };
 
   OF_Attr attr_;
-  // For a value that the ABI wants in another form.
+  // Holds the value if it had to be converted for the ABI.
   union {
     int64_t integer;
     Real real;

@@ -11,8 +11,7 @@
 //
 // The function sees one element of `...`. Its parameters are the inputs, the attrs that the inputs
 // do not decide, and the outputs, each in the spec's order. It may be called on any thread, and
-// again for each derivative, so it must have no effect but on its outputs. docs/functions.md has
-// the rest.
+// again for each derivative, so it must have no side effects. docs/functions.md has the rest.
 
 #ifndef OPFORGE_FUNCTION_H_
 #define OPFORGE_FUNCTION_H_
@@ -43,14 +42,15 @@ using function_detail::abs, function_detail::cos, function_detail::dot, function
 }  // namespace math
 }  // namespace opforge
 
-// Takes the name of an op of this plugin, and a function template with one parameter, T. In a CUDA
-// source the template must be marked OPFORGE_HOST_DEVICE, and then also gives GPU kernels.
+// Registers a function as an op's implementation. Takes the name of an op of this plugin, and a
+// function template with one parameter, T. In a CUDA source the template must be marked
+// OPFORGE_HOST_DEVICE, and then also gives GPU kernels.
 #define REGISTER_FUNCTION(op, function) \
   OPFORGE_REGISTER_FUNCTION(op, function, OPFORGE_CONCAT(OpForgeFunction, __COUNTER__))
 
-// A template cannot be passed as a value, so a class stands for it. The names in the class must not
-// hide the author's function. That is compiled for one T before anything else, so that the compiler
-// reports a mistake in it with no long chain of templates.
+// A template cannot be passed as a value, so a generated class wraps it. The names in that class
+// must not hide the author's function. The function is first instantiated for one T on its own, so
+// that the compiler reports a mistake in it without a long chain of templates.
 #define OPFORGE_REGISTER_FUNCTION(op, function, Class)                                        \
   namespace {                                                                                 \
   [[maybe_unused]] const auto OPFORGE_CONCAT(k, Class) =                                      \

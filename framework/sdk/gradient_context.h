@@ -14,8 +14,8 @@
 
 namespace opforge {
 
-// Nothing is computed here: the host records the ops, and keeps only those that a wanted gradient
-// needs. A mistake throws an Error, which fails the request for the gradient.
+// A gradient function computes nothing itself: the host records the ops, and keeps only those that
+// a wanted gradient needs. A mistake throws an Error, which fails the request for the gradient.
 class GradientContext : public NodeInfo {
   using Arguments = std::initializer_list<detail::EmittedArgument>;
 
@@ -23,13 +23,14 @@ class GradientContext : public NodeInfo {
   // Wraps the host's frame, which it borrows. The SDK makes the context for a gradient function.
   explicit GradientContext(OF_GradientFrame* frame) : NodeInfo(frame->node), frame_(frame) {}
 
-  // input() and output() return one tensor of the forward pass, and inputs() and outputs() all.
+  // input() and output() return one tensor of the forward pass, and inputs() and outputs() return
+  // all of them.
   Value input(int index) const { return inputs()[CheckedInput(index)]; }
   Value output(int index) const { return outputs()[CheckedOutput(index)]; }
   Values inputs() const { return Values({frame_->inputs, num_inputs()}); }
   Values outputs() const { return Values({frame_->outputs, num_outputs()}); }
 
-  // The gradient with respect to an output: zeros, if the result does not use that output.
+  // Returns the gradient with respect to an output, or zeros if the result does not use the output.
   Value grad(int index = 0) const {
     return has_grad(index) ? Value(frame_->output_gradients[index])
                            : Op("ZerosLike", {output(index)});
@@ -38,10 +39,10 @@ class GradientContext : public NodeInfo {
   bool has_grad(int index) const {
     return frame_->output_gradients[CheckedOutput(index)] != nullptr;
   }
-  // Whether the gradient for an input is wanted. One that is not may be left empty.
+  // Returns whether an input's gradient is wanted. An unwanted gradient may be left empty.
   bool needs_grad(int index) const { return frame_->needs_gradient[CheckedInput(index)] != 0; }
 
-  // The value of one of the node's attrs, of any type that GetAttr reads.
+  // Returns one of the node's attrs, as any type that GetAttr reads.
   template <typename T>
   T attr(std::string_view name) const {
     T value{};
@@ -49,8 +50,8 @@ class GradientContext : public NodeInfo {
     return value;
   }
 
-  // Applies an op of this library, or else of any: Op("MatMul", {a, b}, {{"transpose_b", true}}).
-  // Give a list argument as a vector of Values.
+  // Applies an op, as in Op("MatMul", {a, b}, {{"transpose_b", true}}). The op is looked up in this
+  // library first, and then in all others. Give a list argument as a vector of Values.
   Values Op(std::string_view op, Arguments arguments) const {
     return Emit(op, arguments.begin(), arguments.size(), nullptr, 0, false);
   }
@@ -60,7 +61,7 @@ class GradientContext : public NodeInfo {
     return Emit(op, arguments, attrs, false);
   }
 
-  // The same, but an attr that is not given has the value of the node's attr of that name.
+  // Does what Op does, but an attr that is not given is copied from the node's attr of that name.
   Values CompanionOp(std::string_view op, Span<detail::EmittedArgument> arguments) const {
     return Emit(op, arguments.data(), arguments.size(), nullptr, 0, true);
   }
@@ -76,7 +77,7 @@ class GradientContext : public NodeInfo {
     detail::ThrowIfFailed(host().emit_constant(frame_, &tensor.abi(), &value));
     return Value(value);
   }
-  // A constant with one element.
+  // Returns a scalar constant of the given type.
   Value Scalar(double number, DataType dtype) const {
     auto narrow = static_cast<float>(number);
     OF_Tensor scalar = {};

@@ -1,5 +1,5 @@
-// Value: a tensor as a gradient function sees it. Also the forms in which it gives an op its
-// arguments.
+// Value: a tensor as a gradient function sees it. This header also has the lists of values that ops
+// take and return.
 
 #ifndef OPFORGE_SDK_GRADIENT_VALUE_H_
 #define OPFORGE_SDK_GRADIENT_VALUE_H_
@@ -13,7 +13,8 @@
 
 namespace opforge {
 
-// Good until the gradient function returns. One made with no argument stands for "no gradient".
+// A Value is valid until the gradient function returns. A default-constructed Value means "no
+// gradient".
 class OPFORGE_OVERLAY Value {
  public:
   Value() = default;
@@ -25,9 +26,9 @@ class OPFORGE_OVERLAY Value {
 
   // Returns the type of the elements.
   DataType dtype() const { return static_cast<DataType>(abi().dtype); }
-  // As far as it is known before a run.
+  // Returns the shape, as far as it is known before a run.
   const PartialTensorShape& shape() const { return PartialTensorShape::FromAbi(*abi().shape); }
-  // The elements, if they are numbers that are known before a run; else null.
+  // Returns the elements if they are numbers that are known before a run, and otherwise null.
   const Tensor* constant() const {
     return abi().constant == nullptr ? nullptr : &Tensor::FromAbi(*abi().constant);
   }
@@ -44,7 +45,7 @@ class OPFORGE_OVERLAY Value {
   const OF_Value* value_ = nullptr;
 };
 
-// The outputs of an op, or the tensors of a list argument. As a Value, it is the first of them.
+// The outputs of an op, or the tensors of a list argument. Used as a Value, it is its first tensor.
 class Values : public Value {
  public:
   // Wraps a list that the host owns.

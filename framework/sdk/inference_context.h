@@ -18,8 +18,8 @@
 namespace opforge {
 namespace detail {
 
-// Tensors that live as long as a context. Destroying them is left to the code that made them, so an
-// op that never needs any does not compile it.
+// Tensors that live as long as a context. Make() supplies the code that destroys them, so an op
+// that never calls Make() does not compile that code.
 class ScratchTensors {
  public:
   ScratchTensors() = default;
@@ -45,9 +45,9 @@ class ScratchTensors {
 
 namespace shape_inference {
 
-// Checks pass when too little is known to fail them. A method that fails leaves its result unset,
-// and an index that is out of range throws an Error: either way the shape function fails, and
-// nothing crashes. A negative index of a dimension counts from the end.
+// A check passes if the sizes that it needs are unknown. A method that fails leaves its result
+// unset, and an index that is out of range throws an Error. In both cases the shape function fails,
+// and nothing crashes. A negative index of a dimension counts from the end.
 class InferenceContext : public NodeInfo {
  public:
   // Value() returns this for a size that is unknown.
@@ -92,7 +92,7 @@ class InferenceContext : public NodeInfo {
     for (shapes->clear(); begin < end; ++begin) shapes->push_back(output(begin));
     return OkStatus();
   }
-  // Gives the named output argument its shapes. Fails unless there is one for each tensor.
+  // Gives the named output argument its shapes. Fails unless each tensor gets one shape.
   Status set_output(std::string_view name, Span<ShapeHandle> shapes) {
     int begin = 0, end = 0;
     OPFORGE_RETURN_IF_ERROR(OutputRange(name, &begin, &end));
@@ -104,8 +104,8 @@ class InferenceContext : public NodeInfo {
     return OkStatus();
   }
 
-  // The value of an input, or null if it is not known before the run. Asking that null pointer for
-  // a view fails the shape function.
+  // Returns the value of an input, or null if it is not known before the run. Asking for a view
+  // through that null pointer fails the shape function, and does not crash.
   const Tensor* input_tensor(int index) {
     const OF_Tensor* value = nullptr;
     detail::ThrowIfFailed(host().input_value(frame_, index, &value));
@@ -159,7 +159,7 @@ class InferenceContext : public NodeInfo {
     for (int32_t d = 0; d < Rank(shape); ++d) sizes.AddDim(shape.abi()->dims[d]->value);
     return sizes;
   }
-  // As in "[?,3]", and "?" or "3".
+  // Returns a shape as text, as in "[?,3]", or a dimension, as in "?" or "3".
   static std::string DebugString(ShapeHandle shape) {
     return ToPartialTensorShape(shape).DebugString();
   }
@@ -167,7 +167,7 @@ class InferenceContext : public NodeInfo {
     return ValueKnown(dim) ? StrCat(Value(dim)) : "?";
   }
 
-  // Checking. Each gives its input back with whatever the check has taught about it.
+  // Checking. Each method sets `out` to its argument, refined by what the check implies.
 
   // Fails unless the shape can have exactly this rank.
   Status WithRank(ShapeHandle shape, int64_t rank, ShapeHandle* out) {
@@ -192,7 +192,7 @@ class InferenceContext : public NodeInfo {
     return Invalid("Dimension must be %lld but is %lld", value, Value(dim));
   }
 
-  // The two must be equal.
+  // Combines what is known of two dimensions, or of two shapes. Fails unless they can be equal.
   Status Merge(DimensionHandle a, DimensionHandle b, DimensionHandle* out) {
     return Combine(OF_DIM_MERGE, a, b, out);
   }
@@ -212,7 +212,7 @@ class InferenceContext : public NodeInfo {
     }
     return Make(dims, out);
   }
-  // `shape` must start with `prefix`.
+  // Merges `prefix` with the leading dimensions of `shape`. Fails unless they can be equal.
   Status MergePrefix(ShapeHandle shape, ShapeHandle prefix, ShapeHandle* shape_out,
                      ShapeHandle* prefix_out) {
     if (!RankKnown(shape) || !RankKnown(prefix))
@@ -227,7 +227,7 @@ class InferenceContext : public NodeInfo {
 
   // Making shapes from shapes.
 
-  // The dimensions [begin, end), which may reach past the last.
+  // Gives the dimensions [begin, end) of the shape. An index past the rank is clamped to the rank.
   Status Subshape(ShapeHandle shape, int64_t begin, ShapeHandle* out) {
     return Subshape(shape, begin, INT64_MAX, 1, out);
   }
@@ -274,7 +274,7 @@ class InferenceContext : public NodeInfo {
   ShapeHandle MakeShape(std::initializer_list<DimensionOrConstant> sizes) {
     return MakeShape<>(sizes);
   }
-  // From any container of dimensions or plain sizes.
+  // Returns the shape with the dimensions or plain sizes in any container.
   template <typename Sizes = std::initializer_list<DimensionOrConstant>>
   ShapeHandle MakeShape(const Sizes& sizes) {
     Dims dims;
@@ -308,7 +308,7 @@ class InferenceContext : public NodeInfo {
 
   // Making shapes and sizes from the values of inputs, as far as those are known.
 
-  // The input is a vector of sizes.
+  // Gives the shape whose sizes are the elements of an input, which must be a vector.
   Status MakeShapeFromShapeTensor(int index, ShapeHandle* out) {
     const OF_SymbolicShape* shape = nullptr;
     OF_Status* failure = host().input_as_shape(frame_, index, &shape);
@@ -324,7 +324,8 @@ class InferenceContext : public NodeInfo {
   Status MakeDimForScalarInput(int index, DimensionHandle* out) {
     return MakeDimForScalarInputWithNegativeIndexing(index, 0, out);
   }
-  // The input is an axis of a tensor with this rank, which is -1 if unknown.
+  // Gives the axis that a scalar input holds, for a tensor of this rank. A negative axis counts
+  // from the end. Pass a `rank` of -1 if the rank is unknown.
   Status MakeDimForScalarInputWithNegativeIndexing(int index, int rank, DimensionHandle* out) {
     *out = UnknownDim();
     const Tensor* tensor = input_tensor(index);
@@ -397,7 +398,7 @@ class InferenceContext : public NodeInfo {
   }
 
  private:
-  // The dimensions of a shape in the making. The host refuses too many.
+  // Collects the dimensions of a new shape. If there are too many, the host refuses the shape.
   struct Dims {
     void Add(DimensionHandle dim) {
       if (rank < OF_MAX_RANK) dims[rank] = dim.abi();
@@ -424,7 +425,7 @@ class InferenceContext : public NodeInfo {
     return holds ? OkStatus() : Invalid(format, rank, Rank(shape));
   }
 
-  // Also makes a negative index positive.
+  // Checks that `index` is in range, and converts a negative index to its positive form.
   static Status CheckDim(ShapeHandle shape, int64_t* index) {
     if (*index < -Rank(shape) || *index >= Rank(shape)) {
       return Invalid("dimension %lld was asked for, but the shape has rank %lld", *index,

@@ -23,7 +23,7 @@ namespace opforge {
 
 class OpKernel;
 
-// The tensors of one list argument. `T` is Tensor, or a class over it that adds no state.
+// The tensors of one list argument. `T` is Tensor, or a subclass that adds no state.
 template <typename Context, typename T>
 class BasicInputList {
  public:
@@ -60,7 +60,7 @@ class BasicInputList {
 };
 
 // Gives one call of a kernel its inputs, outputs and threads. An index that is out of range throws
-// an Error, which fails the call. What a method returns is good until the call ends.
+// an Error, which fails the call. What a method returns is valid until the call ends.
 //
 // OP_REQUIRES, SetStatus(status) and CtxFailure(status) fail the call, from any thread. status()
 // returns the first such failure.
@@ -74,7 +74,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     const Tensor& tensor = Tensor::FromAbi(*frame_->inputs[index]);
     return IsConverted(tensor.dtype()) ? text_->tensors[index] : tensor;
   }
-  // Finds an input by its name in the op's spec. Fails unless it has exactly one tensor.
+  // Finds an input by its name in the op's spec. Fails unless the argument has exactly one tensor.
   Status input(std::string_view name, const Tensor** tensor) const {
     int index = 0;
     OPFORGE_RETURN_IF_ERROR(FindSingle(false, name, &index));
@@ -90,7 +90,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return OkStatus();
   }
 
-  // The size of a dimension that the op's spec names, as B in "points: T[B, N, 3]".
+  // Returns the size of a dimension that the op's spec names, as B in "points: T[B, N, 3]".
   int64_t dim(std::string_view name) const {
     int64_t size = 0;
     detail::ThrowIfFailed(host().named_dim(frame_, detail::ToAbi(name), &size));
@@ -100,7 +100,7 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   // Outputs. They start as zeros, unless the kernel is registered with WritesAllOutputs(). Strings
   // always start empty.
 
-  // With the shape that the op's spec gives.
+  // Allocates an output, by index or by name. With no `shape`, the op's spec gives the shape.
   Status allocate_output(int index, Tensor** tensor) { return Allocate(index, nullptr, tensor); }
   Status allocate_output(int index, const TensorShape& shape, Tensor** tensor) {
     return Allocate(index, &shape.abi(), tensor);
@@ -116,8 +116,9 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return allocate_output(index, shape, tensor);
   }
 
-  // Reuses the memory of one of the inputs, if nobody else can see it: the kernel must then work
-  // in place. Sets `forwarded` to the input that it reused, or to -1.
+  // Allocates an output, reusing the memory of one of the `candidates` inputs if nothing else
+  // refers to it. The kernel must therefore be able to work in place. Sets `forwarded` to the input
+  // that was reused, or to -1.
   Status forward_input_or_allocate_output(Span<int> candidates, int index, const TensorShape& shape,
                                           Tensor** tensor, int* forwarded = nullptr) {
     *tensor = mutable_output(index);
@@ -131,7 +132,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return allocate_output(index, shape, tensor);
   }
 
-  // Shares an input's or a temporary's memory. A Tensor(dtype, shape) of the kernel's is copied.
+  // Sets an output to `tensor`. The memory of an input or a temporary is shared. A tensor that the
+  // kernel constructed with Tensor(dtype, shape) is copied.
   void set_output(int index, const Tensor& tensor) {
     if (IsConverted(output_type(index))) {
       *mutable_output(index) = tensor;
@@ -154,7 +156,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
                                            : &Tensor::FromAbi(frame_->outputs[index]);
   }
 
-  // Scratch memory on the kernel's device, or with `on_cpu` on the CPU. The kernel may keep it.
+  // Allocates scratch memory on the kernel's device, or on the CPU if `on_cpu` is set. The kernel
+  // may keep the tensor after the call.
   Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
                        bool on_cpu = false) {
     if (detail::IsText(dtype)) {
@@ -167,9 +170,9 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // Variables, which Ref arguments stand for. The host locks them for the whole call.
 
-  // Shares the memory of a `mutable` input or of a variable, so that writing to the result changes
-  // it. Any other input throws an Error. A variable is not IsInitialized() until something is
-  // assigned, and one of strings is changed with replace_ref_input.
+  // Returns a tensor that shares the memory of a `mutable` input or of a variable, so that writes
+  // change the original. Any other input throws an Error. A variable is not IsInitialized() until
+  // it is assigned. Use replace_ref_input to change a variable of strings.
   Tensor mutable_input(int index, bool /*lock_held*/ = true) {
     if (host().struct_size > offsetof(OF_Host, check_mutable))
       detail::ThrowIfFailed(host().check_mutable(frame_, index));
@@ -197,8 +200,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   //   OP_REQUIRES_OK(context, context->Call("MatMul", {a, b}, {{"transpose_b", true}}, &product));
   //
   // Give a list argument as a vector of tensors, and `{}` for an optional input that is left out.
-  // The op's mutable inputs change in place. Only a stateful op may call a stateful one, and only a
-  // random op a random one. Calls may nest 32 deep.
+  // The op's mutable inputs change in place. Only a stateful op may call a stateful op, and only a
+  // random op may call a random op. Calls may nest 32 deep.
   template <typename Tensors>
   Status Call(std::string_view op, std::initializer_list<detail::CallArgument> arguments,
               std::initializer_list<detail::EmittedAttr> attrs, Tensors* outputs) {
@@ -219,13 +222,13 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // Threads.
 
-  // Returns the most threads that ParallelFor may use, the calling one included.
+  // Returns the most threads that ParallelFor may use, including the calling thread.
   int num_threads() const { return frame_->num_threads; }
 
   // Calls `body(begin, end)` or `body(begin, end, worker)` for ranges that cover [0, total), and
-  // returns when all are done. `unit_cost` is a guess at the CPU cycles for one index: little work
-  // stays on this thread. `worker` is below num_threads(), for indexing scratch memory. Loops may
-  // nest. An exception in `body` comes out of this call.
+  // returns when all are done. `unit_cost` is an estimate of the CPU cycles for one index; a cheap
+  // loop runs on this thread alone. `worker` is below num_threads(), for indexing scratch memory.
+  // Loops may nest. An exception in `body` is rethrown by this call.
   template <typename Body>
   void ParallelFor(int64_t total, int64_t unit_cost, Body body) const {
     const auto run = [](void* user, int64_t begin, int64_t end, [[maybe_unused]] int32_t worker) {
@@ -243,7 +246,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
 
   // The device and the kernel.
 
-  // The queue on which a device's kernel puts its work; null on the CPU. See opforge/cuda.h.
+  // Returns the stream on which a device kernel queues its work, or null on the CPU. See
+  // opforge/cuda.h.
   void* stream() const { return frame_->stream; }
 
   // Returns the kernel object that is being called.
@@ -252,7 +256,8 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
   OF_Frame* abi_frame() const { return frame_; }
 
  protected:
-  // A call is Begin(), which may throw, then the kernel, and always End(), which gives the result.
+  // A call runs Begin(), which may throw, and then the kernel. End() always follows, and returns
+  // the call's result.
   friend class KernelDefBuilder;
   OpKernelContext(OpKernel* kernel, OF_Frame* frame)
       : NodeInfo(frame->node), kernel_(kernel), frame_(frame) {}
@@ -261,11 +266,12 @@ class OpKernelContext : public NodeInfo, public detail::FirstFailure {
     return OPFORGE_UNLIKELY(text_ != nullptr) ? text_->Finish(TakeFailure()) : TakeFailure();
   }
 
-  // For a class that is laid over this one, and so can have no member of its own.
+  // State for a subclass that the context is cast to, and that therefore cannot add members.
   void* overlay_state_ = nullptr;
 
  private:
-  // Sets `tensor` even if it fails, so that a kernel which drops the Status gets an error next.
+  // Sets `tensor` even on failure, so that a kernel which ignores the Status gets an error, and not
+  // a crash, when it uses the tensor.
   Status Allocate(int index, const OF_Shape* shape, Tensor** tensor) {
     *tensor = mutable_output(index);
     OF_Status* failure = host().allocate_output(frame_, index, shape);

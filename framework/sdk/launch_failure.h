@@ -18,7 +18,8 @@ namespace opforge::detail {
 [[maybe_unused]] static const char* CudaGetErrorString(int)
     __attribute__((weakref("cudaGetErrorString")));
 
-// Returns and clears this thread's last CUDA error if `device`, a type or a whole name, is a GPU.
+// Returns and clears this thread's last CUDA error if `device` is a GPU. `device` is a device type
+// or a full device name.
 OPFORGE_HIDDEN OPFORGE_RARE inline OF_Status* TakeLaunchFailure(OF_String device) noexcept {
   if (!CudaGetLastError || memmem(device.data, device.size, "GPU", 3) == nullptr) return nullptr;
   const int error = CudaGetLastError();

@@ -1,10 +1,10 @@
 // LOG, VLOG and CHECK. A failed CHECK or a LOG(FATAL) throws, so it fails the call that it is in
-// and not the process. Other messages go to stderr, under TF_CPP_MIN_LOG_LEVEL and
+// and not the process. Other messages go to stderr, filtered by TF_CPP_MIN_LOG_LEVEL and
 // TF_CPP_MAX_VLOG_LEVEL.
 //
 //   LOG(INFO) << "x is " << context->input(0);
 //
-// This is apart from opforge/op.h because streams are slow to compile.
+// This header is separate from opforge/op.h because streams are slow to compile.
 
 #ifndef OPFORGE_LOGGING_H_
 #define OPFORGE_LOGGING_H_
@@ -36,7 +36,8 @@ inline int VerboseLevel() {
   return level;
 }
 
-// Whether so long has passed since it last said so. Each place has a type of its own.
+// Returns true at most once in `seconds`. Each call site passes its own `Place` type, and so gets
+// its own timer.
 template <typename Place>
 bool IsDue(Place /*place*/, double seconds) {
   static std::atomic<double> next{0};
@@ -93,7 +94,7 @@ void PrintOperand(std::ostream& out, const T& value) {
   }
 }
 
-// The two sides of a comparison as text, if it failed.
+// The two operands of a failed comparison, as text. The text is empty if the comparison held.
 struct Mismatch {
   template <typename A, typename B>
   OPFORGE_COLD static Mismatch Of(const A& a, const B& b) {
@@ -117,7 +118,7 @@ std::enable_if_t<!std::is_arithmetic_v<T>, const T&> Operand(const T& value) {
   return value;
 }
 
-// Converts as a comparison with an `Other` would, but with no warning about signs.
+// Converts `value` as a comparison with an `Other` would, but without a warning about signs.
 template <typename Other, typename T>
 decltype(auto) Beside(const T& value) {
   if constexpr (std::is_integral_v<T> && std::is_integral_v<Other>) {
@@ -162,7 +163,7 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define OPFORGE_SINK_QFATAL OPFORGE_SINK_FATAL
 #define OPFORGE_LOG_TO(sink) sink& ::opforge::log_detail::LogMessage(__FILE__, __LINE__).stream()
 #define OPFORGE_LOG_IF(sink, condition) !(condition) ? void() : OPFORGE_LOG_TO(sink)
-// How many times this place was reached before.
+// Counts how many times this call site was reached before.
 #define OPFORGE_VISITS()                    \
   [] {                                      \
     static std::atomic<uint64_t> visits{0}; \
@@ -205,7 +206,7 @@ Pointer CheckNotNull(const char* file, int line, const char* text, Pointer&& poi
 #define CHECK_LE(a, b) OPFORGE_CHECK_OP(CheckLe, #a " <= " #b, a, b)
 #define CHECK_GT(a, b) OPFORGE_CHECK_OP(CheckGt, #a " > " #b, a, b)
 #define CHECK_GE(a, b) OPFORGE_CHECK_OP(CheckGe, #a " >= " #b, a, b)
-// Throws an Error with the code INTERNAL, and the text of the Status, unless that is OK.
+// Throws an Error with the code INTERNAL, and the text of the Status, unless the Status is OK.
 #define CHECK_OK(...) OPFORGE_CHECK_THAT(#__VA_ARGS__ " is OK", CheckOk(__VA_ARGS__))
 // Returns the pointer, or throws an Error if it is null.
 #define CHECK_NOTNULL(pointer) \

@@ -8,10 +8,11 @@
 
 namespace opforge::detail {
 
-// Each plugin, and each program with ops linked in, has its own. Every function that touches it is
-// hidden too: otherwise the dynamic linker could put another binary's copy in its place.
+// Each plugin, and each program with ops linked in, has its own manifest. Every function that
+// touches the manifest has hidden visibility too. Otherwise the dynamic linker could put another
+// binary's copy in its place.
 //
-// The level starts at 1 in every release. Only a use of something newer may raise it.
+// The level starts at 1 in every release. Only the use of a newer feature may raise it.
 OPFORGE_HIDDEN inline OF_Manifest manifest = {
     sizeof(OF_Manifest), 1, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
 
@@ -20,7 +21,7 @@ OPFORGE_HIDDEN inline bool NeedLevel(uint32_t level) {
   return true;
 }
 
-// A template names this to raise the level of any binary that instantiates the template.
+// A template refers to this variable to raise the ABI level of any binary that instantiates it.
 template <uint32_t kLevel, typename User>
 OPFORGE_HIDDEN inline const bool kNeedsLevel = NeedLevel(kLevel);
 

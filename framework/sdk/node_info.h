@@ -21,7 +21,7 @@ class NodeInfo {
 
   // Returns the node's own name.
   std::string name() const { return std::string(detail::View(node_->name)); }
-  // The op's name.
+  // Returns the name of the node's op.
   std::string type_string() const { return std::string(detail::View(node_->op)); }
 
   // num_inputs() and num_outputs() return how many tensors the node reads and writes.
@@ -57,7 +57,7 @@ class NodeInfo {
   }
 
   // Reads an attr into an integer (if it fits), float, double, bool, string, DataType, TensorShape,
-  // PartialTensorShape or Tensor, or a list attr into a vector of one of those.
+  // PartialTensorShape or Tensor, or a list attr into a vector of any such type.
   template <typename T>
   Status GetAttr(std::string_view name, T* value) const {
     using Type = detail::AttrTypeOf<T>;
@@ -82,7 +82,7 @@ class NodeInfo {
  protected:
   const OF_Host& host() const { return *node_->host; }
 
-  // The index of an argument that is not a list.
+  // Finds the index of the named argument. Fails unless the argument has exactly one tensor.
   Status FindSingle(bool is_output, std::string_view name, int* index) const {
     int end = 0;
     OPFORGE_RETURN_IF_ERROR(is_output ? OutputRange(name, index, &end)

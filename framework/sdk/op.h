@@ -1,5 +1,5 @@
-// All that a CPU op needs: REGISTER_OP, REGISTER_KERNEL_BUILDER, REGISTER_OP_GRADIENT, OpKernel,
-// Tensor and Status.
+// Everything that a CPU op needs: REGISTER_OP, REGISTER_KERNEL_BUILDER, REGISTER_OP_GRADIENT,
+// OpKernel, Tensor and Status.
 //
 // opforge/function.h adds REGISTER_FUNCTION, which is the shorter way to write most ops.
 //

@@ -11,14 +11,16 @@
 
 namespace opforge {
 
-// What a kernel's constructor gets. Read attrs with GetAttr, and refuse them with OP_REQUIRES.
+// The argument of a kernel's constructor. Read attrs with GetAttr, and reject bad values with
+// OP_REQUIRES.
 class OpKernelConstruction : public NodeInfo, public detail::FirstFailure {
  public:
   // Borrows both arguments. The SDK makes this object for a kernel's constructor.
   OpKernelConstruction(const OF_Node* node, OF_String device_type)
       : NodeInfo(node), device_type_(device_type) {}
 
-  // What the kernel was registered for: DEVICE_CPU, DEVICE_GPU, DEVICE_DEFAULT or another type.
+  // Returns the device type that the kernel was registered for, such as DEVICE_CPU, DEVICE_GPU or
+  // DEVICE_DEFAULT.
   std::string_view device_type() const { return detail::View(device_type_); }
 
  private:
@@ -32,7 +34,7 @@ class OpKernel : public NodeInfo {
   // REGISTER_KERNEL_BUILDER passes the kernel's constructor a pointer to this type.
   using Construction = OpKernelConstruction;
 
-  // Takes what the derived class's constructor was given, which is gone once that returns.
+  // Pass on the derived constructor's argument, which is valid only until that constructor returns.
   OPFORGE_HIDDEN OPFORGE_RARE explicit OpKernel(OpKernelConstruction* construction)
       : NodeInfo(construction->abi_node()) {
     const OF_Node& node = *abi_node();
@@ -45,7 +47,7 @@ class OpKernel : public NodeInfo {
   OpKernel& operator=(const OpKernel&) = delete;
   virtual ~OpKernel() = default;
 
-  // Must set every output, or fail. An exception fails the call too.
+  // Runs the kernel, which must set every output or fail. An exception also fails the call.
   virtual void Compute(OpKernelContext* context) = 0;
 
  private:

@@ -1,4 +1,5 @@
-// How a kernel fails: OP_REQUIRES and its kin record a Status in the context, and return.
+// How a kernel fails: OP_REQUIRES and the related macros record a Status in the context, and
+// return.
 
 #ifndef OPFORGE_SDK_OP_REQUIRES_H_
 #define OPFORGE_SDK_OP_REQUIRES_H_
@@ -24,7 +25,8 @@ class FirstFailure {
     return Status(static_cast<error::Code>(failure->code), View(failure->message));
   }
 
-  // For the SDK's own use. Fail takes ownership; the context's maker must end with TakeFailure.
+  // Fail and TakeFailure are for the SDK's own use. Fail takes ownership of `failure`. The code
+  // that creates the context must call TakeFailure at the end.
   OPFORGE_RARE void Fail(OF_Status* failure) noexcept {
     OF_Status* none = nullptr;
     if (!__atomic_compare_exchange_n(&failure_, &none, failure, false, __ATOMIC_ACQ_REL,
@@ -40,10 +42,10 @@ class FirstFailure {
 
 }  // namespace opforge::detail
 
-// Fails with `status`, which is only evaluated then, unless the condition holds.
+// Unless the condition holds, records `status` and returns. `status` is evaluated only on failure.
 #define OP_REQUIRES(context, condition, status) OP_REQUIRES_ASYNC(context, condition, status, void)
 
-// Fails with the expression's Status, unless that is OK.
+// If the expression gives a failed Status, records that Status and returns.
 #define OP_REQUIRES_OK(context, ...) OP_REQUIRES_OK_ASYNC(context, (__VA_ARGS__), void)
 
 // Does what OP_REQUIRES does, in ComputeAsync: on failure it calls `done` before it returns.

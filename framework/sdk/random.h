@@ -20,8 +20,8 @@
 namespace opforge {
 
 // Philox4x32-10, the counter-based generator of Salmon, Moraes, Dror and Shaw (2011). A seed has
-// 2^64 independent streams, and starting one costs nothing. So number them by the row or the
-// element that they are for, and never by the thread. It works in a GPU's code too.
+// 2^64 independent streams, and starting a stream costs nothing. Number the streams by row or by
+// element, and never by thread. The class also works in GPU code.
 class Philox {
  public:
   // The generator makes this many results of Next() at once.

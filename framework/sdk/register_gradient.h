@@ -28,7 +28,7 @@ using Gradients = std::vector<Value>;
 
 namespace detail {
 
-// A template only so that plugins which do not use it do not pay for compiling it.
+// This class is a template only so that a plugin which does not use it does not compile it.
 template <typename List, typename Argument = EmittedArgument>
 class CompanionGradient {
  public:
@@ -137,13 +137,16 @@ OPFORGE_HIDDEN bool DeclareGradient(std::string_view op, const char* file, int l
 
 }  // namespace detail
 
-// The gradient function of an op that has a companion op to compute its gradient. The companion
-// gets those of the node's attrs that it has too.
+// Returns a gradient function that calls a companion op to compute the gradients. The companion
+// gets each of the node's attrs that it also declares.
 //
-// `inputs` names what the companion takes, as in "points, idx, grad(out)": the op's inputs, its
-// outputs, and their gradients. Without it, that is each input and then each floating-point
-// output's gradient. `outputs` names the inputs whose gradients the companion gives. Without it,
-// that is all of them, or all that are floating-point. The text must be static.
+// `inputs` lists the companion's inputs, as in "points, idx, grad(out)". It may name the op's
+// inputs, its outputs, and the outputs' gradients. By default the companion takes every input, and
+// then the gradient of each floating-point output.
+//
+// `outputs` lists the inputs whose gradients the companion returns. By default the companion
+// returns a gradient for every input, or for every floating-point input. The strings must have
+// static storage.
 template <typename List = Gradients>
 detail::CompanionGradient<List> GradientOp(const char* op, const char* inputs = nullptr,
                                            const char* outputs = nullptr) {
@@ -152,11 +155,12 @@ detail::CompanionGradient<List> GradientOp(const char* op, const char* inputs = 
 
 }  // namespace opforge
 
-// Takes a `Gradients(GradientContext*)`.
+// Registers an op's gradient function, whose signature is `Gradients(GradientContext*)`.
 #define REGISTER_OP_GRADIENT(op, ...) \
   OPFORGE_AT_LOAD ::opforge::detail::DeclareGradient(op, __FILE__, __LINE__, __VA_ARGS__)
 
-// Says that no gradient flows through the op. With no statement at all, asking for one is an error.
+// Says that no gradient flows through the op. If an op has neither this declaration nor a gradient
+// function, asking for its gradient is an error.
 #define REGISTER_OP_NO_GRADIENT(op) \
   OPFORGE_AT_LOAD ::opforge::detail::DeclareGradient(op, __FILE__, __LINE__)
 

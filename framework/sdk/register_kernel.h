@@ -23,7 +23,7 @@ namespace opforge {
 inline constexpr const char* DEVICE_CPU = "CPU";
 // A kernel for this device type queues its work on a GPU's stream. See opforge/cuda.h.
 inline constexpr const char* DEVICE_GPU = "GPU";
-// Any device for which the op has no kernel of its own.
+// A kernel for this device type serves any device for which the op has no other kernel.
 inline constexpr const char* DEVICE_DEFAULT = "DEFAULT";
 
 // Says which nodes a kernel is for. It is the first argument of REGISTER_KERNEL_BUILDER, where it
@@ -40,7 +40,7 @@ class KernelDefBuilder {
     return Add(OF_CLAUSE_DEVICE, type);
   }
 
-  // Limits the kernel to nodes whose type attr has this value, or one of these.
+  // Limits the kernel to nodes whose type attr has this value, or one of these values.
   template <typename T>
   OPFORGE_HIDDEN KernelDefBuilder& TypeConstraint(std::string_view attr) {
     return TypeConstraint(attr, DataTypeToEnum<T>::value);

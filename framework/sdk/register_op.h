@@ -22,10 +22,11 @@
 
 namespace opforge {
 
-// Leave out each `line`: the compiler fills it in, for error messages.
+// Describes an op to the host. Leave out each `line` argument: the compiler fills it in, for error
+// messages.
 class OpDefBuilder {
  public:
-  // Starts the declaration of an op. REGISTER_OP calls it with its own place in the source.
+  // Starts the declaration of an op. REGISTER_OP calls it with the source file and line.
   OPFORGE_HIDDEN OPFORGE_COLD OpDefBuilder(std::string_view name, const char* file, int line) {
     decl_.statement = {detail::KeepText(detail::ToAbi(name)), detail::ToAbi(file), line, 0,
                        nullptr};
@@ -44,7 +45,7 @@ class OpDefBuilder {
     return Add(OF_CLAUSE_ATTR, line, spec);
   }
 
-  // A line of summary, a description, and then "name: text" for arguments and attrs.
+  // Documents the op: a summary line, a description, and then "name: text" for arguments and attrs.
   OPFORGE_HIDDEN OpDefBuilder& Doc(std::string_view text) { return Add(OF_CLAUSE_DOC, 0, text); }
 
   // Says that the outputs depend on more than the inputs, or that the op has an effect.
@@ -52,14 +53,15 @@ class OpDefBuilder {
 
   // Says that the kernel draws random numbers from context->random_seed(), and from nothing else.
   // The framework that calls the op then supplies the seed, and the op's gradient gets the same
-  // one.
+  // seed.
   OPFORGE_HIDDEN OpDefBuilder& SetIsRandom() { return Add(OF_CLAUSE_RANDOM, 0, {}); }
 
-  // Says that each element of the spec's `...` is computed without the others, and that any output
-  // with no `...` is a sum over them. A framework may then join calls along it, or split one.
+  // Says that each element of the spec's `...` is computed independently, and that any output with
+  // no `...` is a sum over the elements. A framework may then batch several calls along `...`, or
+  // split a call.
   OPFORGE_HIDDEN OpDefBuilder& SetIsBatchable() { return Add(OF_CLAUSE_BATCHABLE, 0, {}); }
 
-  // The op still works; its wrappers and docs carry the explanation.
+  // Marks the op as deprecated. It still works, and its wrappers and docs carry the explanation.
   OPFORGE_HIDDEN OpDefBuilder& Deprecated(int version, std::string_view explanation) {
     return Add(OF_CLAUSE_DEPRECATED, 0, explanation, version);
   }
@@ -71,8 +73,8 @@ class OpDefBuilder {
   OpDefBuilder& SetAllowsUninitializedInput() { return *this; }
   OpDefBuilder& SetDoNotOptimize() { return *this; }
 
-  // Takes a `Status(InferenceContext*)`, which runs when a node is added to a graph. An op whose
-  // spec has dimensions needs none.
+  // Sets the shape function, a `Status(InferenceContext*)`, which runs when a node is added to a
+  // graph. An op whose spec has dimensions needs no shape function.
   template <typename Function>
   OPFORGE_HIDDEN OpDefBuilder& SetShapeFn(Function function) {
     void* kept = detail::Keep(nullptr, sizeof(Function));

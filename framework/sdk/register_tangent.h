@@ -1,5 +1,6 @@
-// REGISTER_OP_TANGENT: an op's forward rule, which says how its outputs move when its inputs do.
-// Forward-mode differentiation needs one. An op that is made from a function has its own.
+// REGISTER_OP_TANGENT: an op's forward rule, which computes the outputs' tangents from the inputs'
+// tangents. Forward-mode differentiation needs this rule. An op that is made with REGISTER_FUNCTION
+// already has it.
 //
 //   REGISTER_OP_TANGENT("Cube", [](TangentContext* c) {
 //     return 3 * c->input(0) * c->input(0) * c->tangent();
@@ -30,12 +31,13 @@ class TangentContext : public GradientContext {
   explicit TangentContext(OF_GradientFrame* frame)
       : GradientContext(frame), tangents_(frame->input_tangents) {}
 
-  // How an input moves: zeros if it is held fixed, and an empty Value if it is left out.
+  // Returns an input's tangent: zeros if the input is held fixed, and an empty Value if the input
+  // is left out.
   Value tangent(int index = 0) const {
     if (has_tangent(index) || !has_input(index)) return Value(tangents_[index]);
     return Op("ZerosLike", {input(index)});
   }
-  // Returns whether an input moves.
+  // Returns whether an input has a tangent, that is, whether it is not held fixed.
   bool has_tangent(int index) const {
     detail::CheckIndex("input", index, num_inputs());
     return tangents_[index] != nullptr;
@@ -76,7 +78,7 @@ OPFORGE_HIDDEN bool DeclareTangent(std::string_view op, const char* file, int li
 }  // namespace detail
 }  // namespace opforge
 
-// Takes a `Tangents(TangentContext*)`.
+// Registers an op's forward rule, whose signature is `Tangents(TangentContext*)`.
 #define REGISTER_OP_TANGENT(op, ...) \
   OPFORGE_AT_LOAD ::opforge::detail::DeclareTangent(op, __FILE__, __LINE__, __VA_ARGS__)
 

@@ -1,12 +1,13 @@
-// Resources: objects of a plugin's own that outlive a call, and die with the session.
+// Resources: a plugin's own objects that outlive a call, and are destroyed with the session.
 //
 //   struct Counter : ResourceBase { std::atomic<int64_t> value{0}; };
 //
 //   ResourcePtr<Counter> counter;
 //   OP_REQUIRES_OK(context, LookupOrCreateResource(context, "steps", &counter));
 //
-// A resource is known by its type and name, among the kernels of one library. To pass one along an
-// edge, put its name in a tensor of type `resource`, whose elements are ResourceHandles.
+// A resource is identified by its type and name, and is visible to the kernels of one library. To
+// pass a resource along an edge, put its name in a tensor of type `resource`, whose elements are
+// ResourceHandles.
 
 #ifndef OPFORGE_SDK_RESOURCE_H_
 #define OPFORGE_SDK_RESOURCE_H_
@@ -21,7 +22,8 @@
 
 namespace opforge {
 
-// Counted, and starts with one reference. Kernels may use it from several threads at once.
+// The base class of resources. A resource is reference-counted, and starts with one reference.
+// Kernels may use it from several threads at once.
 class ResourceBase : public OF_Buffer {
  public:
   ResourceBase()
@@ -33,7 +35,7 @@ class ResourceBase : public OF_Buffer {
 
   // Adds a reference. Any thread may call it.
   void Ref() { detail::Retain(this); }
-  // Drops a reference, and deletes the resource if that was the last.
+  // Drops a reference, and deletes the resource if no reference is left.
   void Unref() { detail::Release(this); }
 };
 
@@ -58,7 +60,7 @@ class ResourcePtr {
   T& operator*() const { return *resource_; }
   // Returns whether this holds a resource.
   explicit operator bool() const { return resource_ != nullptr; }
-  // Drops the reference that this holds, and takes over one of the caller's to `resource`.
+  // Drops the current reference, and takes over one of the caller's references to `resource`.
   void reset(T* resource = nullptr) { *this = ResourcePtr(resource); }
   // Returns the resource and holds it no longer. The caller must Unref() it.
   T* release() { return std::exchange(resource_, nullptr); }
@@ -91,14 +93,14 @@ Status FindResource(OpKernelContext* context, std::string_view name,
 
 }  // namespace detail
 
-// Fails with NOT_FOUND if there is no such resource.
+// Finds the resource with this type and name. Fails with NOT_FOUND if there is no such resource.
 template <typename T>
 Status LookupResource(OpKernelContext* context, std::string_view name, ResourcePtr<T>* resource) {
   return detail::FindResource(context, name, nullptr, nullptr, resource);
 }
 
-// If there is no such resource, `create`, a `Status(T**)`, makes it with `new`. Only one thread
-// does; the others wait for it.
+// Finds the resource with this type and name. If there is no such resource, `create`, a
+// `Status(T**)`, makes it with `new`. Only one thread calls `create`, and the others wait.
 template <typename T, typename Create>
 Status LookupOrCreateResource(OpKernelContext* context, std::string_view name,
                               ResourcePtr<T>* resource, Create create) {
@@ -112,7 +114,7 @@ Status LookupOrCreateResource(OpKernelContext* context, std::string_view name,
   return detail::FindResource(context, name, run, &create, resource);
 }
 
-// The same with T's default constructor.
+// Finds the resource, or creates it with T's default constructor.
 template <typename T>
 Status LookupOrCreateResource(OpKernelContext* context, std::string_view name,
                               ResourcePtr<T>* resource) {
@@ -122,7 +124,7 @@ Status LookupOrCreateResource(OpKernelContext* context, std::string_view name,
   });
 }
 
-// The object lives on until the kernels that use it are done with it.
+// Removes the resource from the session. The object is destroyed when its last user releases it.
 template <typename T>
 Status DeleteResource(OpKernelContext* context, std::string_view name) {
   return Status::Adopt(context->abi_node()->host->delete_resource(

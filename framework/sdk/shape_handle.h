@@ -51,7 +51,7 @@ struct DimensionOrConstant {
   template <typename T, typename = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>>>
   DimensionOrConstant(T size) : val(static_cast<int64_t>(size)) {}
 
-  DimensionHandle dim;  // Not set for a plain size.
+  DimensionHandle dim;  // The handle is not set for a plain size.
   int64_t val;          // This is the size in either case, or -1 if it is unknown.
 };
 

@@ -15,23 +15,25 @@ class TextArguments {
  public:
   using Factory = TextArguments* (*)(OF_Frame*);
 
-  // The inputs and then the outputs. Those that hold no text are not used.
+  // The inputs and then the outputs. Only the entries for string and resource tensors are used.
   Tensor* tensors = nullptr;
 
-  // Follows the host's allocation of an output.
+  // Makes the C++ form of an output that the host has just allocated.
   virtual OF_Status* MirrorOutput(int index) noexcept = 0;
-  // Hands the outputs over unless the call has failed, deletes this, and gives the call's result.
+  // Hands the outputs to the host unless the call has failed, deletes this object, and returns the
+  // call's result.
   virtual OF_Status* Finish(OF_Status* failure) noexcept = 0;
 
  protected:
   ~TextArguments() = default;
 };
 
-// Converting is a third of a small op's compile time, so only a plugin that asks for a view of
-// strings somewhere compiles it. In any other this stays null, and strings pass through unread.
+// The conversion code is a third of a small op's compile time, so a plugin compiles it only if it
+// asks for a view of strings somewhere. In any other plugin this factory stays null, and strings
+// pass through unconverted.
 OPFORGE_HIDDEN inline TextArguments::Factory new_text_arguments = nullptr;
 
-// A template only so that it is not compiled until it is named.
+// This class is a template only so that it is compiled only where it is used.
 template <typename Text>
 class TextConverter final : public TextArguments {
  public:

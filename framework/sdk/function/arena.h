@@ -15,7 +15,7 @@
 
 namespace opforge::function_detail {
 
-// What it hands out keeps its address until Clear(), and is never destroyed.
+// An allocation keeps its address until Clear(). No destructors are run.
 class Arena {
  public:
   Arena() = default;
@@ -47,7 +47,7 @@ class Arena {
     return new (Take(sizeof(X), alignof(X))) X(x);
   }
 
-  // Takes back all that was handed out. The blocks are kept for the requests that follow.
+  // Takes back every allocation, and keeps the blocks for reuse.
   void Clear() {
     current_ = nullptr;
     next_ = limit_ = 0;
@@ -68,8 +68,8 @@ class Arena {
     return reinterpret_cast<void*>(next_ - bytes);
   }
 
-  // Moves to the next block. One that is missing or too small gives way to a new one, which is at
-  // least twice the size of the one before it, so that there are never many.
+  // Moves to the next block. If that block is missing or too small, a new block replaces it. Each
+  // block is at least twice the size of the previous block, so that there are never many.
   __attribute__((noinline)) void MoveOn(size_t bytes) {
     Block*& link = current_ == nullptr ? first_ : current_->next;
     if (link == nullptr || link->bytes <= bytes) {

@@ -43,7 +43,8 @@ struct Bodies {
   static constexpr OF_FunctionBody kBody = {DataTypeToEnum<Real>::value, kOrder, kIsReverse,
                                             Body<Function, Real, kOrder, kIsReverse>::Find()};
 
-  // Each order is computed in the type of the values, so that all of them take the same branches.
+  // Derivatives are computed in the same type as the values, so that every order takes the same
+  // branches.
   static constexpr OF_FunctionBody kAll[] = {
       kBody<float, 0, false>,  kBody<double, 0, false>, kBody<float, 0, true>,
       kBody<double, 0, true>,  kBody<float, 1, false>,  kBody<double, 1, false>,
@@ -51,7 +52,7 @@ struct Bodies {
       kBody<double, 2, false>, kBody<float, 2, true>,   kBody<double, 2, true>};
 };
 
-// What REGISTER_FUNCTION knows of its own place.
+// The op, the function's name and the source location that REGISTER_FUNCTION records.
 struct Registration {
   std::string_view op;
   const char* function;
@@ -84,8 +85,9 @@ OPFORGE_HIDDEN bool DeclareFor(const Registration& at, const char* device, int p
                  {bodies, sizeof(bodies) / sizeof(bodies[0])});
 }
 
-// The priorities are negative, so that a kernel which is written by hand wins. A CUDA source has
-// slower mathematics on the CPU, so it also yields to the same function in a C++ source.
+// The priorities are negative, so that a kernel which is written by hand wins. The CPU code from a
+// CUDA source has slower mathematics, so its priority is below that of the same function in a C++
+// source.
 template <typename Function>
 OPFORGE_HIDDEN bool DeclareFunction([[maybe_unused]] const Registration& at) {
 #ifndef __CUDACC__

@@ -14,7 +14,7 @@
 namespace opforge::function_detail {
 
 // V is a float, a double or another Dual. Each level of nesting triples the code of a product, so
-// by default the operations of a nested number are calls, which saves much compile time.
+// by default the operations of a nested number are not inlined, which saves much compile time.
 template <typename V, int kDirections = 1, bool kIsInlined = !kIsT<V>>
 struct Dual : Number<Dual<V, kDirections, kIsInlined>> {
   using Primal = V;
@@ -91,7 +91,8 @@ struct Dual : Number<Dual<V, kDirections, kIsInlined>> {
 
 namespace rules {
 
-// Scale as an operation of its own, whose zeros are all on the side of `d`.
+// Scale as a differentiable rule. Each term of the derivative is zero if its `d`, or its tangent of
+// `d`, is zero, whatever the factor is.
 struct Scaled {
   template <typename V>
   OPFORGE_INLINE static V Value(V d, V factor) {
@@ -132,7 +133,7 @@ struct Nested<Real, 0> {
 template <typename Real, int kOrder>
 using Jet = typename Nested<Real, kOrder>::Type;
 
-// Returns the jet of an input that has the value x, and moves by `directions[k]` in direction k.
+// Returns the jet of an input that has the value x, and the tangent `directions[k]` in direction k.
 template <int kOrder, typename Real>
 OPFORGE_INLINE Jet<Real, kOrder> MakeJet(Real x, [[maybe_unused]] const Real* directions) {
   if constexpr (kOrder == 0) {
@@ -145,7 +146,7 @@ OPFORGE_INLINE Jet<Real, kOrder> MakeJet(Real x, [[maybe_unused]] const Real* di
   }
 }
 
-// Returns a jet's derivative in all its directions at once. With no direction, that is its value.
+// Returns a jet's mixed derivative in all its directions. For order 0, returns the value.
 template <typename V>
 OPFORGE_INLINE auto HighestDerivative(const V& jet) {
   if constexpr (kIsT<V>) {

@@ -1,5 +1,5 @@
 // One element of an elementwise function, or of one of its derivatives, by dual numbers. The loop
-// on the CPU and the kernel on a GPU both call this.
+// on the CPU and the kernel on a GPU both call this code.
 
 #ifndef OPFORGE_SDK_FUNCTION_ELEMENTWISE_H_
 #define OPFORGE_SDK_FUNCTION_ELEMENTWISE_H_
@@ -12,8 +12,8 @@
 
 namespace opforge::function_detail {
 
-// Both classes below reach the element's numbers through a `Memory`, which has these for the
-// parameter at `index`:
+// Both classes below access the element's numbers through a `Memory`, which has these methods for
+// the parameter at `index`:
 //
 //   Has(index)                         Whether an optional input is given.
 //   Value<X>(index), SetValue(index, x)
@@ -28,7 +28,7 @@ OPFORGE_INLINE Jet<Real, kOrder> LoadJet(const Memory& memory, size_t index) {
   return MakeJet<kOrder>(memory.template Value<Real>(index), directions);
 }
 
-// Computes the outputs' derivatives in kOrder directions, which for no direction are their values.
+// Computes the outputs' derivatives in kOrder directions. Order 0 computes the outputs' values.
 template <typename Function, typename Real, int kOrder, typename Memory>
 class ForwardElement {
  public:
@@ -68,9 +68,9 @@ class ForwardElement {
   const Memory& memory_;
 };
 
-// Computes the gradients of those derivatives for kLanes of the inputs of the type T, starting with
-// the one that is counted as `first`. Each has a direction of an outermost dual number. Where
-// `first` is a constant, the compiler drops all work that serves only the other inputs.
+// Computes the gradients of ForwardElement's results with respect to kLanes inputs of the type T,
+// starting at input number `first`. Each of these inputs gets one direction of an outermost dual
+// number. If `first` is a constant, the compiler drops all work for the other inputs.
 template <typename Function, typename Real, int kOrder, int kLanes, typename Memory>
 class ReverseElement {
  public:

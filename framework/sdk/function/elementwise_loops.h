@@ -58,7 +58,8 @@ class ElementwiseLoops<Function, Real, kOrder, std::index_sequence<k...>> {
  public:
   static OF_Status* Forward(const OF_FunctionFrame* frame) { return Run<kForward>(*frame); }
 
-  // One loop computes all gradients. If only some are wanted, each gets a loop to itself.
+  // One loop computes all gradients. If only some are wanted, each wanted gradient gets its own
+  // loop.
   static OF_Status* Reverse(const OF_FunctionFrame* frame) {
     if (((!IsVariable(k) || frame->arguments[k].gradient != nullptr) && ...)) {
       if constexpr (kOrder == 0 || kNumVariables == 1) return Run<kAllGradients>(*frame);
@@ -73,8 +74,8 @@ class ElementwiseLoops<Function, Real, kOrder, std::index_sequence<k...>> {
   static constexpr size_t kCount = sizeof...(k);
   static constexpr int kNumVariables = Parameters::kNumVariables;
 
-  // A loop's task is one of these, or else the number of the one variable whose gradient it gives.
-  // Higher orders choose that variable at run time, which saves compile time.
+  // A loop's task is one of these constants, or else the index of the one variable whose gradient
+  // the loop computes. For higher orders that variable is chosen at run time, to save compile time.
   static constexpr int kForward = -1, kAllGradients = -2, kChosenGradient = -3;
 
   static constexpr bool IsVariable(size_t index) {
@@ -83,7 +84,7 @@ class ElementwiseLoops<Function, Real, kOrder, std::index_sequence<k...>> {
   }
 
   // Inputs come before attrs, so the parameters up to the last T are inputs. An integer or a bool
-  // after those may be either, which only the host knows.
+  // after the last T may be an input or an attr, and only the host knows which.
   static constexpr size_t kSureInputs = [] {
     size_t count = 0;
     ((count = IsVariable(k) ? k + 1 : count), ...);
@@ -122,8 +123,8 @@ class ElementwiseLoops<Function, Real, kOrder, std::index_sequence<k...>> {
     return nullptr;
   }
 
-  // The loop that treats each possible input as one is right for any call. Values and gradients are
-  // worth loops that know more.
+  // The general loop, which treats each possible input as varying, is correct for any call. Order 0
+  // is common enough to get specialised loops for when those parameters are constant.
   template <int kTask>
   static auto ChooseLoop([[maybe_unused]] const OF_FunctionArgument* arguments) {
     if constexpr (kOrder == 0) {
@@ -152,14 +153,15 @@ class ElementwiseLoops<Function, Real, kOrder, std::index_sequence<k...>> {
   template <size_t>
   using Void = void;
 
-  // What the loop writes arrives as parameters, as only those can promise to overlap nothing.
+  // The result arrays are passed as parameters, because __restrict works only on parameters.
   template <int kTask, typename Memory>
   __attribute__((noinline, flatten)) static void Loop(const OF_FunctionFrame& frame,
                                                       [[maybe_unused]] int chosen,
                                                       Void<k>* __restrict... results) {
     const OF_FunctionArgument arguments[] = {frame.arguments[k]...};
-    // A turn is one long chain of dependent instructions, and is up to a quarter quicker if four
-    // vectors are interleaved. g++ does that for floats if the loop also computes with a byte.
+    // An iteration is one long chain of dependent instructions, and is up to a quarter faster if
+    // four vectors are interleaved. g++ interleaves floats that way if the loop also computes with
+    // a byte.
     [[maybe_unused]] uint8_t turn = 0, byte = 0;
     for (int64_t i = 0, count = frame.count; i < count; ++i) {
       byte ^= ++turn;

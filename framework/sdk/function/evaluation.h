@@ -50,7 +50,7 @@ OPFORGE_INLINE auto Reader(const Term& term) {
   return [term](int64_t i) OPFORGE_INLINE_LAMBDA { return static_cast<V>(term.At(i)); };
 }
 
-// Returns the largest of term(0) to term(count - 1), with the derivatives of the first that ties.
+// Returns the largest of term(0) to term(count - 1). In a tie, the first supplies the derivatives.
 template <typename V, typename Term>
 OPFORGE_INLINE V Largest(int64_t count, Term term) {
   V largest = -math_detail::kInfinity<float>;
@@ -62,8 +62,8 @@ OPFORGE_INLINE V Largest(int64_t count, Term term) {
   }
 }
 
-// Sets each of `count` elements to the term's, or adds the term's to it. V is the type of the sum.
-// The term is a copy, since the compiler can see that no store changes that.
+// Assigns the term's `count` elements to `to`, or adds them if kAdds. V is the type of the sum. The
+// term is passed by value, so that the compiler knows that no store changes it.
 template <bool kAdds, typename V, typename E, typename Term>
 OPFORGE_INLINE void Write(E* to, int64_t count, const Term term) {
   OPFORGE_INDEPENDENT_TURNS
@@ -77,7 +77,8 @@ OPFORGE_INLINE void Write(E* to, int64_t count, const Term term) {
   }
 }
 
-// Whether a term reads some of the `count` elements at `to` at other indices than their own.
+// Returns whether a term reads the `count` elements at `to` at an offset, so that writing an
+// element could change a later read.
 template <typename Term, typename E>
 OPFORGE_INLINE bool IsShifted(const Term& /*term*/, E* /*to*/, int64_t /*count*/) {
   return false;

@@ -1,8 +1,9 @@
-// Expressions over whole views, such as `x * scale + bias`. One computes nothing until it is
-// assigned or reduced, and then all of it runs in a single loop.
+// Expressions over whole views, such as `x * scale + bias`. An expression computes nothing until it
+// is assigned or reduced, and then runs as a single loop.
 //
 // An expression is a shape and a tree of terms. A term has no shape: At(i) gives its element i in
-// row-major order, and its member type T is that of its function, or void if it has only constants.
+// row-major order, and its member type T is the function's T, or void if the term has only
+// constants.
 
 #ifndef OPFORGE_SDK_FUNCTION_EXPRESSION_H_
 #define OPFORGE_SDK_FUNCTION_EXPRESSION_H_
@@ -18,7 +19,8 @@
 #include "opforge/sdk/function/pack.h"
 #include "opforge/sdk/function/rules.h"
 
-// Promises g++ that no turn of the next loop reads what another writes. Clang checks that cheaply.
+// Promises g++ that no iteration of the next loop reads what another iteration writes. Clang needs
+// no promise, because it checks for overlap cheaply.
 #if defined(__clang__) || defined(__CUDACC__)
 #define OPFORGE_INDEPENDENT_TURNS
 #else
@@ -92,9 +94,9 @@ class Expression : public AnyExpression {
   OPFORGE_INLINE Expression(const Term& term, const Sizes<kRank>& sizes)
       : term_(term), sizes_(sizes) {}
 
-  // The number of elements.
+  // Returns the number of elements.
   OPFORGE_INLINE int64_t size() const { return SizeFrom(0); }
-  // The size of dimension d.
+  // Returns the size of dimension d.
   OPFORGE_INLINE int64_t dimension(int d) const {
     if (d < 0 || d >= kRank) Raise("a view of rank ", int{kRank}, " has no dimension ", d);
     return sizes_.of[d];

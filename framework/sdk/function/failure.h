@@ -24,8 +24,8 @@ OPFORGE_INLINE auto Printable(const Part& part) {
 
 #ifdef __CUDACC__
 
-// Code on a GPU cannot throw. The first thread that fails writes its message in one of these, which
-// starts as zeros, and the CPU reads it when the launch has ended.
+// Code on a GPU cannot throw. The first thread that fails writes its message in a FailureNote,
+// which starts as zeros, and the CPU reads the note when the launch has ended.
 struct FailureNote {
   template <typename Part>
   OPFORGE_HOST_DEVICE void Append(Part part) {
@@ -63,7 +63,7 @@ __device__ inline FailureNote*& CurrentNote() {
 #endif
 
 // Whether any function in this binary calls Fail. If none does, an elementwise kernel need not wait
-// for its launch. Naming kNoteFail<> is enough to set it, when the binary is loaded.
+// for its launch. Any reference to kNoteFail<> sets this flag when the binary is loaded.
 OPFORGE_HIDDEN inline bool some_function_can_fail = false;
 template <typename = void>
 OPFORGE_HIDDEN inline const bool kNoteFail = (some_function_can_fail = true);
@@ -87,7 +87,7 @@ template <typename... Parts>
 namespace opforge {
 
 // Ends the kernel's call with an error whose message is the parts, one after another. A part is
-// text, a number or a T. On a GPU only text and integers are spelled out.
+// text, a number or a T. On a GPU only text and integers are printed.
 template <typename... Parts>
 [[noreturn]] OPFORGE_INLINE void Fail(const Parts&... parts) {
 #if defined(__CUDACC__) && !defined(__CUDA_ARCH__)

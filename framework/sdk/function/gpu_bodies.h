@@ -31,7 +31,7 @@ class GpuElementwise {
     }
   }
 
-  // Sums every `step`th one of `count` terms, from the one at `lane`.
+  // Sums terms[lane], terms[lane + step] and so on, below `count`, into sums[lane].
   __device__ void operator()(int64_t lane, const Real* terms, int64_t count, int64_t step,
                              int32_t dtype, void* sums) const {
     Real sum = 0;
@@ -67,7 +67,7 @@ class GpuElementwise {
   }
 };
 
-// A view has the body's own type, so a tensor of any other is converted as a whole.
+// A view's elements have the body's type, so a tensor of any other type is converted as a whole.
 template <typename Function, typename Real>
 class GpuOverViews {
  public:

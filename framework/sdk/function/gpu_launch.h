@@ -13,8 +13,8 @@
 #include "opforge/sdk/function/failure.h"
 #include "opforge/sdk/function/gpu_memory.h"
 
-// nvcc only warns if code for the GPU calls a function that is not marked for it, and then leaves
-// the call out.
+// nvcc only warns if GPU code calls a function that is not marked __device__, and then omits the
+// call. These pragmas make that warning an error.
 #ifdef __NVCC__
 #pragma nv_diag_error 20011, 20014
 #endif
@@ -89,7 +89,7 @@ struct GpuKernel<Function, Task, std::index_sequence<k...>> {
     CurrentNote() = note;
     for (int64_t i = lane; i < count; i += lanes) Task::Run(whole, lane, i);
 #else
-    // Only a simulator runs this, and there a function fails by throwing.
+    // Only the GPU simulator runs this branch, and in the simulator a function fails by throwing.
     try {
       for (int64_t i = lane; i < count; i += lanes) Task::Run(whole, lane, i);
     } catch (const Error& error) {

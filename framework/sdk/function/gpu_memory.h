@@ -29,7 +29,7 @@ OPFORGE_INLINE X LoadAs(int32_t dtype, const void* array, int64_t i) {
   return ReadConstant<X>(array, i);
 }
 
-// The reverse, which does nothing if there is no array.
+// Stores `x` as element i of an array of `dtype`. Does nothing if there is no array.
 template <typename X>
 OPFORGE_INLINE void StoreAs([[maybe_unused]] int32_t dtype, void* array, int64_t i, X x) {
   if (array == nullptr) return;
@@ -42,8 +42,9 @@ OPFORGE_INLINE void StoreAs([[maybe_unused]] int32_t dtype, void* array, int64_t
   static_cast<X*>(array)[i] = x;
 }
 
-// All that a kernel knows of an argument but for the addresses of its arrays, which are passed on
-// their own. It holds the sizes and an attr's value, as the GPU cannot read the CPU's memory.
+// Describes an argument to a GPU kernel, except for the addresses of its arrays, which are passed
+// separately. It holds copies of the sizes and of an attr's value, because the GPU cannot read the
+// CPU's memory.
 template <int kMostRank>
 struct GpuArgument {
   GpuArgument(const OF_FunctionArgument& argument, int rank)
@@ -72,7 +73,7 @@ struct GpuArgument {
 };
 
 // The Memory of elementwise.h, for element i. The gradient of a shared argument is an array of
-// partial sums, of which this thread has the one at `lane`.
+// partial sums, and this thread writes the sum at `lane`.
 struct GpuMemory {
   OPFORGE_INLINE bool Has(size_t index) const { return arguments[index].is_given != 0; }
   template <typename X>

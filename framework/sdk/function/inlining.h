@@ -1,19 +1,19 @@
-// What is inlined by force, beyond what is marked OPFORGE_INLINE.
+// Macros that force inlining in places where OPFORGE_INLINE does not apply.
 
 #ifndef OPFORGE_SDK_FUNCTION_INLINING_H_
 #define OPFORGE_SDK_FUNCTION_INLINING_H_
 
 #include "opforge/base/macros.h"
 
-// A loop vectorises only if all that it calls is inlined. But with a check on each access, g++
-// takes minutes over the huge functions that come of that, and they do not vectorise anyway.
+// A loop vectorises only if everything that it calls is inlined. But under AddressSanitizer g++
+// takes minutes to compile the resulting huge functions, and they do not vectorise anyway.
 #if defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
 #define OPFORGE_INLINE_LAMBDA
 #define OPFORGE_FLATTEN
 #else
 #define OPFORGE_INLINE_LAMBDA __attribute__((always_inline))
-// This inlines the author's function, and all that it calls. g++ flattens neither a function that
-// is always_inline nor a call to a clone.
+// This macro inlines the author's function, and everything that it calls. g++ flattens neither an
+// always_inline function nor a call to a clone.
 #if defined(__clang__) || defined(__CUDACC__)
 #define OPFORGE_FLATTEN OPFORGE_INLINE __attribute__((flatten))
 #else

@@ -1,4 +1,4 @@
-// What every type that stands for a function's T has in common, and Plain, the one for values.
+// The base of every type that is used as a function's T, and Plain, the T that has no derivatives.
 //
 // T is never a bare float, not even where no derivative is taken. So code that would lose a
 // gradient does not compile at all, and `exp(x)` cannot go to the C library.
@@ -20,7 +20,8 @@ inline constexpr bool kIsConstant = math_detail::kIsNumber<X> || std::is_same_v<
 template <typename X>
 using IfConstant = std::enable_if_t<kIsConstant<X>, int>;
 
-// These two do not depend on T, so a mistake is reported once and not for each T.
+// RefuseCast and RefuseLibraryCall do not depend on T, so a mistake is reported once and not for
+// each T.
 template <typename To>
 OPFORGE_INLINE To RefuseCast() {
   static_assert(sizeof(To) == 0,
@@ -36,7 +37,8 @@ OPFORGE_INLINE To RefuseLibraryCall() {
   return {};
 }
 
-// The base of each T. `Self` has a member `primal`, a constructor from any constant, and these:
+// The base of each T. `Self` has a member `primal`, a constructor from any constant, and these
+// functions:
 //
 //   static Self Apply<Rule>(Self...)            The result of an operation of rules.h.
 //   static Self Select(bool, Self, Self)        One of two, which takes nothing from the other.
@@ -59,8 +61,9 @@ struct Number {
     return RefuseCast<To>();
   }
 
-  // Each function of <cmath> has an overload for long double, which this draws the call to. A
-  // conversion to any other number would make `condition ? x : 0` ambiguous.
+  // Each function of <cmath> has an overload for long double, and this conversion selects it, so
+  // that the call gets a clear error. A conversion to any other number would make
+  // `condition ? x : 0` ambiguous.
   template <typename To, std::enable_if_t<std::is_same_v<To, long double>, long> = 0>
   OPFORGE_INLINE operator To() const {
     return RefuseLibraryCall<To>();
@@ -70,7 +73,7 @@ struct Number {
 template <typename X>
 inline constexpr bool kIsT = std::is_base_of_v<Number<X>, X>;
 
-// Returns what a T holds beneath its own derivatives, or a constant as it is.
+// Returns a T without its outermost level of derivatives. Returns a constant unchanged.
 template <typename X>
 OPFORGE_INLINE auto PrimalOf(const X& x) {
   if constexpr (kIsT<X>) {
@@ -102,7 +105,7 @@ struct FindT<First, Rest...> {
 template <typename... X>
 using TAmong = typename FindT<X...>::Type;
 
-// A float or a double, with no derivative. An array of these is laid over an array of those.
+// A float or a double, with no derivative. An array of Real can be viewed as an array of Plain.
 template <typename Real>
 struct Plain : Number<Plain<Real>> {
   using Primal = Real;

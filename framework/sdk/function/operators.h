@@ -1,5 +1,5 @@
-// The operators, and the functions of opforge/math.h, for T and for whole views. A constant may
-// stand for any operand but one, and takes the precision of the others.
+// The operators, and the functions of opforge/math.h, for T and for whole views. Operands may be
+// constants, as long as one of them is not. A constant takes the precision of the other operands.
 
 #ifndef OPFORGE_SDK_FUNCTION_OPERATORS_H_
 #define OPFORGE_SDK_FUNCTION_OPERATORS_H_
@@ -107,8 +107,8 @@ OPFORGE_DEFINE_REFUSALS(expf, logf, sqrtf, tanhf)
 #undef OPFORGE_DEFINE_REFUSALS
 #undef OPFORGE_DEFINE_REFUSAL
 
-// Chooses between two values that are both computed. The one that is not chosen adds nothing to any
-// derivative, even if it is NaN.
+// Chooses between two values that are both computed. The value that is not chosen adds nothing to
+// any derivative, even if it is NaN.
 template <typename Condition, typename A, typename B, IfOperands<Condition, A, B> = 0>
 OPFORGE_INLINE auto where(const Condition& condition, const A& if_true, const B& if_false) {
   if constexpr (kIsExpression<Condition> || kIsExpression<A> || kIsExpression<B>) {

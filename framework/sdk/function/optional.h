@@ -13,23 +13,23 @@ namespace opforge {
 template <typename X>
 class Optional {
  public:
-  // The SDK makes each one. `given` counts only if `is_given`.
+  // Only the SDK constructs an Optional. `given` is ignored unless `is_given` is true.
   OPFORGE_INLINE Optional(bool is_given, const X& given) : given_(given), is_given_(is_given) {}
 
-  // Whether the caller gave the input.
+  // Returns whether the caller gave the input.
   OPFORGE_INLINE bool has_value() const { return is_given_; }
-  // The same, so that `if (bias)` works.
+  // Returns has_value(), so that `if (bias)` works.
   OPFORGE_INLINE explicit operator bool() const { return is_given_; }
 
-  // The input, which must be given.
+  // Returns the input. Fails the call if the input was left out.
   OPFORGE_INLINE const X& operator*() const {
     if (!is_given_) Fail("the function reads an optional input that was left out");
     return given_;
   }
-  // The same, for calling a view's methods.
+  // Gives access to the input's methods. Fails the call if the input was left out.
   OPFORGE_INLINE const X* operator->() const { return &**this; }
 
-  // The input if it is given, and else `otherwise`.
+  // Returns the input if it is given, and `otherwise` if it is not.
   OPFORGE_INLINE X value_or(const X& otherwise) const { return is_given_ ? given_ : otherwise; }
 
  private:

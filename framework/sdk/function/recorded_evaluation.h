@@ -12,7 +12,8 @@
 
 namespace opforge::function_detail {
 
-// A step copies its term before it loops, as the compiler can see that no store changes the copy.
+// A step copies its term before it loops, so that the compiler knows that no store changes the
+// term.
 template <typename V>
 struct Evaluator<Recorded<V>> {
   using T = Recorded<V>;

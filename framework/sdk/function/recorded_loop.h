@@ -1,8 +1,8 @@
 // The derivatives of a function over views. Each element of `...` is run on a tape, the tape is run
 // backwards, and its memory serves the next element.
 //
-// With jets as the tape's numbers, the same code gives the derivatives of higher orders: those of
-// the outputs on the way forward, and those of the gradients on the way back.
+// With jets as the tape's numbers, the same code gives higher-order derivatives. The forward pass
+// differentiates the outputs, and the backward pass differentiates the gradients.
 
 #ifndef OPFORGE_SDK_FUNCTION_RECORDED_LOOP_H_
 #define OPFORGE_SDK_FUNCTION_RECORDED_LOOP_H_
@@ -153,7 +153,7 @@ class RecordedLoop {
 
   const OF_FunctionFrame& frame_;
   const Span<OF_FunctionParameter> parameters_;
-  Arena lasting_;  // For what all elements share.
+  Arena lasting_;  // Holds the inputs that all elements share.
   Slot* const slots_;
   Tape<V> tape_;
   int64_t element_ = 0;

@@ -11,7 +11,7 @@
 
 namespace opforge::function_detail {
 
-// Values that never change, and the places of their adjoints.
+// The elements of an In: values that never change, and the addresses of their adjoints.
 template <typename V>
 struct Elements<const Recorded<V>> {
   using T = Recorded<V>;
@@ -28,10 +28,11 @@ struct Elements<const Recorded<V>> {
 };
 
 // One output of one element of `...`. A gradient does not need an output's values unless the
-// function reads them, so assignments wait until it does.
+// function reads them, so assignments are postponed until the first read.
 //
 // The output starts as arrays of values and adjoints, which suits whole expressions. Once the
-// function indexes a single element, the output is an array of T, its cells, from then on.
+// function indexes a single element, the output switches for good to an array of T, which is called
+// its cells.
 template <typename V>
 class RecordedOutput {
  public:
@@ -41,8 +42,8 @@ class RecordedOutput {
 
   Tape<V>* tape() const { return tape_; }
 
-  // Assigns or adds to the elements [begin, begin + count). `write(to)` does that to their values,
-  // and `reverse(adjoints)` passes their adjoints on. Both are kept, to be called later.
+  // Assigns or adds to the elements [begin, begin + count). `write(to)` updates their values, and
+  // `reverse(adjoints)` propagates their adjoints. Both functions are stored and called later.
   template <bool kAdds, typename Write, typename Reverse>
   void Store(int64_t begin, int64_t count, const Write& write, const Reverse& reverse) {
     RecordedOutput* const to = cells_ == nullptr ? this : tape_->Keep(RecordedOutput(tape_, count));
@@ -77,7 +78,7 @@ class RecordedOutput {
 
   T* Cells() { return OPFORGE_UNLIKELY(cells_ == nullptr) ? MakeCells() : cells_; }
 
-  // Starts the way back from the output's gradient, which must outlive it.
+  // Seeds the backward pass with the output's gradient, which must stay valid during that pass.
   __attribute__((noinline)) void Seed(const V* gradient) {
     if (cells_ != nullptr) {
       for (int64_t i = 0; i < size_; ++i) cells_[i].Receive(gradient[i]);
@@ -97,7 +98,7 @@ class RecordedOutput {
     Postponed* next;
   };
 
-  // Returns whether any of these elements may have been stored to before.
+  // Queues an assignment. Returns whether any of its elements may have been assigned before.
   __attribute__((noinline)) bool Postpone(void (*write)(const void*, V*), const void* state,
                                           int64_t begin, int64_t count) {
     Postponed* const added = tape_->Keep(Postponed{write, state, begin, nullptr});

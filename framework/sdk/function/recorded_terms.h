@@ -1,7 +1,7 @@
 // Reverse mode through the terms of an expression.
 //
-// A whole expression is one step of the tape. On the way back each of its leaves whose gradient is
-// wanted gets a loop of its own, which vectorises as the forward loop does.
+// A whole expression is one step of the tape. In the backward pass, each leaf whose gradient is
+// wanted gets its own loop, which vectorises as the forward loop does.
 
 #ifndef OPFORGE_SDK_FUNCTION_RECORDED_TERMS_H_
 #define OPFORGE_SDK_FUNCTION_RECORDED_TERMS_H_

@@ -18,39 +18,40 @@ using math::dot, math::sum;
 template <typename Term>
 using Reduced = std::conditional_t<std::is_void_v<typename Term::T>, double, typename Term::T>;
 
-// The sum of the elements, which is 0 if there are none.
+// Returns the sum of the elements, which is 0 if there are none.
 template <typename Term, int kRank>
 OPFORGE_INLINE Reduced<Term> sum(const Expression<Term, kRank>& x) {
   return Evaluator<typename Term::T>::Sum(x.size(), x.term());
 }
 
-// The sum of the elements, divided by their number.
+// Returns the sum of the elements, divided by their number.
 template <typename Term, int kRank>
 OPFORGE_INLINE Reduced<Term> mean(const Expression<Term, kRank>& x) {
   return sum(x) / x.size();
 }
 
-// The largest element, or negative infinity if there is none. Of elements that tie, the first gets
-// the gradient.
+// Returns the largest element, or negative infinity if there is none. Of elements that tie, the
+// first gets the gradient.
 template <typename Term, int kRank>
 OPFORGE_INLINE Reduced<Term> max(const Expression<Term, kRank>& x) {
   return Evaluator<typename Term::T>::Max(x.size(), x.term());
 }
 
-// The sum of the products of the elements of two views with the same shape.
+// Returns the sum of the products of the elements of two views with the same shape.
 template <typename A, typename B, std::enable_if_t<kIsExpression<A> && kIsExpression<B>, int> = 0>
 OPFORGE_INLINE auto dot(const A& a, const B& b) {
   return sum(a * b);
 }
 
-// What a lambda returns for an index, if that is a T. A view is not taken for such a lambda.
+// The type that a lambda returns for an index, if that type is a T. IfLambda excludes views, which
+// can also be called with an index.
 template <typename Term, typename T = std::decay_t<std::invoke_result_t<Term&, int64_t>>>
 using TFrom = std::enable_if_t<kIsT<T>, T>;
 
 template <typename Term>
 using IfLambda = std::enable_if_t<!kIsExpression<Term>, int>;
 
-// The sum or the largest of term(0) to term(count - 1), taken one at a time in that order.
+// Returns the sum or the largest of term(0) to term(count - 1), evaluated in that order.
 template <typename Term, IfLambda<Term> = 0>
 OPFORGE_INLINE TFrom<Term> sum(int64_t count, Term term) {
   return Total<TFrom<Term>>(count, term);

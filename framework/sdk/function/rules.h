@@ -1,4 +1,4 @@
-// The operations on T, each with its derivative. Forward and reverse mode both work from these.
+// The operations on T, each with its derivative. Forward and reverse mode both use these rules.
 //
 // A rule has two functions, which take floats, doubles or dual numbers:
 //
@@ -25,7 +25,7 @@ OPFORGE_INLINE Real Scale(Real d, Real factor) {
 #ifndef __CUDACC__
   if (__builtin_constant_p(d)) return d == 0 ? d : d * factor;
 #endif
-  // From a conditional operator, g++ would make branches, and then slow vector code of those.
+  // g++ would turn a conditional operator into branches, which vectorise into slow code.
   using Bits = math_detail::Bits<Real>;
   return detail::BitCast<Real>(detail::BitCast<Bits>(d * factor) & (Bits{0} - (d != 0)));
 }
@@ -57,7 +57,7 @@ struct Negate {
   }
 };
 
-// `left` and `right` are Chain for each operand.
+// `left` and `right` are the results of Chain for the first and the second operand.
 #define OPFORGE_DEFINE_RULE(Name, result, left, right)                             \
   struct Name {                                                                    \
     template <typename V>                                                          \

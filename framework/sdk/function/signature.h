@@ -1,4 +1,5 @@
-// The parameters of an author's function: how the host is told of them, and how they are filled.
+// The parameters of an author's function: how they are described to the host, and how they are
+// filled.
 //
 // A `Function` here is the class that REGISTER_FUNCTION writes. Its OpForgePointer<T> is the type
 // of the function's address, and its OpForgeCall<T> and OpForgeCallInlined<T> call the function.
@@ -20,7 +21,7 @@
 
 namespace opforge::function_detail {
 
-// What the type X of a parameter says, leaving aside any reference and const.
+// The element type, rank and flags of a parameter of the type X, without any reference or const.
 template <typename X>
 struct Form {
   static_assert(kIsT<X> || std::is_arithmetic_v<X> || std::is_same_v<X, std::string_view>,
@@ -44,7 +45,8 @@ struct Form<Optional<X>> : Form<X> {
   static constexpr int kFlags = Form<X>::kFlags | OF_PARAMETER_OPTIONAL;
 };
 
-// The parameter at kIndex, of the type P. The value that a function returns counts as a last one.
+// The parameter at kIndex, of the type P. The value that a function returns counts as a last
+// parameter.
 template <size_t kPlace, typename P, bool kIsReturned = false>
 struct Parameter {
   using Type = std::remove_cv_t<std::remove_reference_t<P>>;
@@ -64,8 +66,9 @@ struct Parameter {
   }
 };
 
-// Returns the argument for a parameter that is not an output. `Access` gives it with Load<P, X>(),
-// where X is the parameter's type without Optional, and says with Has<P>() whether there is one.
+// Returns the argument for a parameter that is not an output. `Access` provides Load<P, X>(), where
+// X is the parameter's type without Optional, and Has<P>(), which says whether an optional input is
+// given.
 template <typename P, typename Access>
 OPFORGE_INLINE typename P::Type ArgumentFor(Access& access) {
   if constexpr (P::kIsOptional) {
@@ -103,8 +106,8 @@ struct ParameterList {
   static constexpr int kNumVariables = kVariablesBefore<kCount>;
 };
 
-// The higher derivatives of a function over views are not worth the compile time of inlining it
-// all.
+// Calls the function. For the higher derivatives of a function over views the call is not inlined,
+// because inlining would cost too much compile time.
 template <typename Function, typename T, bool kIsElementwise, typename... Arguments>
 OPFORGE_INLINE auto Invoke(Arguments&&... arguments) {
   if constexpr (kIsElementwise || !kIsT<typename T::Primal>) {
@@ -120,7 +123,7 @@ struct IndexedSignature;
 template <typename Function, typename T, typename... P, size_t... k>
 struct IndexedSignature<Function, T, void (*)(P...), std::index_sequence<k...>>
     : ParameterList<Parameter<k, P>...> {
-  // Calls the function once, with the arguments of `access`, to which the results go.
+  // Calls the function once. `access` supplies the arguments and receives the results.
   template <typename Access>
   OPFORGE_INLINE static void Call(Access& access) {
     Pack<typename Parameter<k, P>::Type...> arguments = {{ArgumentFor<Parameter<k, P>>(access)}...};
@@ -144,7 +147,7 @@ struct IndexedSignature<Function, T, Result (*)(P...), std::index_sequence<k...>
   }
 };
 
-// This is only ever named in decltype. It also takes the noexcept off a pointer's type.
+// SignatureFrom is only used in decltype. It also removes noexcept from the pointer's type.
 template <typename Function, typename T, typename Result, typename... P>
 IndexedSignature<Function, T, Result (*)(P...), std::index_sequence_for<P...>> SignatureFrom(
     Result (*)(P...));

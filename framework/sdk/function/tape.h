@@ -1,8 +1,8 @@
-// Tape and Recorded, for reverse mode: a record of what a function did to one element of `...`, and
-// the T that writes it.
+// Tape and Recorded, for reverse mode. Tape records the operations for one element of `...`, and
+// Recorded is the T that writes to the tape.
 //
-// The adjoint of a number is the derivative of the final result by that number. The way back sums
-// each one up in a place of its own, which for an input is its gradient.
+// The adjoint of a number is the derivative of the final result with respect to that number. The
+// backward pass accumulates each adjoint at its own address. An input's adjoint is its gradient.
 
 #ifndef OPFORGE_SDK_FUNCTION_TAPE_H_
 #define OPFORGE_SDK_FUNCTION_TAPE_H_
@@ -16,8 +16,8 @@
 
 namespace opforge::function_detail {
 
-// Returns a * b, or zero if either is zero, whatever the other is. Unlike Scale this has a branch,
-// which is the quicker way where numbers come one at a time.
+// Returns a * b, or zero if either is zero, whatever the other is. Unlike Scale it uses a branch,
+// which is faster in scalar code.
 template <typename V>
 OPFORGE_HOST_INLINE V Product(const V& a, const V& b) {
   if constexpr (kIsT<V>) {
@@ -34,20 +34,20 @@ OPFORGE_HOST_INLINE V Product(const V& a, const V& b) {
 template <typename V>
 class Tape : public Arena {
  public:
-  // Records a number that depends on two others, with its derivative by each. Returns the place of
-  // its adjoint.
+  // Records a number that depends on two others, with its partial derivative with respect to each.
+  // Returns the address of its adjoint.
   OPFORGE_HOST_INLINE V* Join(V* a, V by_a, V* b, V by_b) {
     if (OPFORGE_UNLIKELY(next_ == limit_)) AddEntries();
     return &(new (next_++) Entry{a, b, by_a, by_b, V(0)})->adjoint;
   }
 
-  // Records an operation on whole views. `reverse()` is called in its turn on the way back.
+  // Records an operation on whole views. The backward pass calls `reverse()` when it gets there.
   template <typename Reverse>
   void Record(const Reverse& reverse) {
     AddStep([](const void* kept) { (*static_cast<const Reverse*>(kept))(); }, Keep(reverse));
   }
 
-  // Carries the adjoints back through all that is recorded.
+  // Runs the backward pass, which propagates the adjoints through the whole tape.
   __attribute__((noinline)) void Reverse() {
     AddStep(nullptr, nullptr);
     for (const Step* step = last_; step != nullptr; step = step->previous) {
@@ -75,7 +75,7 @@ class Tape : public Arena {
     V adjoint;
   };
 
-  // An operation on views, if there is one, and the entries since the step before it.
+  // A run of scalar entries, followed by at most one operation on views.
   struct Step {
     const Step* previous;
     const Entry* begin;
@@ -97,13 +97,14 @@ class Tape : public Arena {
   }
 
   const Step* last_ = nullptr;
-  Entry* begin_ = nullptr;  // The first entry that no step has.
+  Entry* begin_ = nullptr;  // The first entry that belongs to no step yet.
   Entry* next_ = nullptr;
   Entry* limit_ = nullptr;
 };
 
-// A number, and how it changes with one that has an adjoint: `slope` times as fast. So a chain of
-// operations on one varying number only updates the slope. Only where two meet does the tape grow.
+// A number whose derivative with respect to a source number is `slope`. `adjoint` points at the
+// source's adjoint. A chain of operations on one varying number only updates the slope, so the tape
+// grows only when an operation combines two varying numbers.
 template <typename V>
 struct Recorded : Number<Recorded<V>> {
   using Primal = V;
@@ -114,7 +115,7 @@ struct Recorded : Number<Recorded<V>> {
   OPFORGE_HOST_INLINE Recorded(V number, V by_source, V* source, Tape<V>* owner)
       : tape(owner), adjoint(source), primal(number), slope(by_source) {}
 
-  // The operations on jets are calls, which saves much compile time.
+  // The operations on jets are not inlined, which saves much compile time.
   template <typename Rule, typename... X>
   OPFORGE_HOST_INLINE static Recorded Apply(const X&... x) {
     if constexpr (kIsT<V>) {
@@ -152,14 +153,14 @@ struct Recorded : Number<Recorded<V>> {
     return condition ? a : b;
   }
 
-  // On the way back, adds to the adjoint of this number.
+  // Adds to this number's adjoint, in the backward pass.
   void Receive(V share) const {
     if (adjoint != nullptr) *adjoint += Product(slope, share);
   }
 
-  // A pointer must come first. g++ 12 loses track of the pointers in a struct that starts with a
-  // number, if it is copied out of a larger one in which a number precedes it, and emits wrong
-  // code.
+  // A pointer must come first. Otherwise g++ 12 emits wrong code: it loses track of the pointers in
+  // a struct that starts with a number, when the struct is copied out of a larger struct in which a
+  // number precedes it.
   Tape<V>* tape = nullptr;
   V* adjoint = nullptr;  // Null if no gradient that is wanted flows through this number.
   V primal = 0;

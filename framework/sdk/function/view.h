@@ -14,18 +14,18 @@
 
 namespace opforge::function_detail {
 
-// What In and Out share. A view owns nothing, is cheap to copy, and is good until the function
+// What In and Out share. A view owns nothing, is cheap to copy, and is valid until the function
 // returns. An index that is out of range fails the call.
 template <template <typename, int> class Kind, typename E, typename Leaf, int kRank>
 class View : public Expression<Leaf, kRank> {
   static_assert(kRank > 0, "An argument with no dimensions is a T, or for an output a T&.");
 
  public:
-  // `name` is that of the op's argument, for messages.
+  // `name` is the name of the op's argument, for error messages.
   OPFORGE_INLINE View(const Leaf& leaf, const Sizes<kRank>& sizes, const char* name)
       : Expression<Leaf, kRank>(leaf, sizes), name_(name) {}
 
-  // The element with one index for each dimension.
+  // Returns an element. It takes one index for each dimension.
   template <typename... Index>
   OPFORGE_INLINE decltype(std::declval<Leaf>().Element(0)) operator()(Index... index) const {
     static_assert(sizeof...(Index) == kRank, "A view takes one index for each of its dimensions.");
@@ -35,7 +35,7 @@ class View : public Expression<Leaf, kRank> {
     return this->term().Element(offset);
   }
 
-  // The view of one rank less at an index of the first dimension, or at rank 1 the element there.
+  // Returns a row: a view with one dimension fewer, or an element if this view has rank 1.
   template <typename Index>
   OPFORGE_INLINE decltype(auto) operator[](Index index) const {
     if constexpr (kRank == 1) {
@@ -48,7 +48,7 @@ class View : public Expression<Leaf, kRank> {
     }
   }
 
-  // The view of the indices [begin, end) of the first dimension.
+  // Returns the view of the indices [begin, end) of the first dimension.
   OPFORGE_INLINE Kind<E, kRank> slice(int64_t begin, int64_t end) const {
     Sizes<kRank> part = this->sizes();
     if (OPFORGE_UNLIKELY(begin < 0 || begin > end || end > part.of[0])) {
@@ -102,8 +102,8 @@ class In : public function_detail::View<In, E, function_detail::Elements<const E
   using In::View::View;
 };
 
-// An output with kRank dimensions, whose elements start as zeros. It has all that an In has, and
-// `y(i, j)` is a reference to the element.
+// An output with kRank dimensions, whose elements start as zeros. It supports everything that an In
+// does, and `y(i, j)` is a reference to the element.
 template <typename E, int kRank>
 class Out : public function_detail::View<Out, E, function_detail::Elements<E>, kRank> {
  public:
@@ -111,7 +111,7 @@ class Out : public function_detail::View<Out, E, function_detail::Elements<E>, k
   Out(const Out&) = default;
 
   // Sets each element from an expression of the same shape, or to one number. The expression may
-  // read this view, but no other that overlaps it.
+  // read this view, but no other view that overlaps it.
   template <typename X>
   OPFORGE_INLINE const Out& operator=(const X& x) const {
     return function_detail::Assign<false>(*this, x), *this;

@@ -21,7 +21,7 @@ OPFORGE_INLINE X MakeView(const Leaf& leaf, const OF_FunctionArgument& argument)
   return X(leaf, sizes, argument.name);
 }
 
-// The arguments of one element, where T is Plain, on the CPU or on a GPU.
+// Accesses the arguments of one element when T is Plain, on the CPU or on a GPU.
 class PlainAccess {
  public:
   OPFORGE_INLINE PlainAccess(const OF_FunctionArgument* arguments, int64_t element)

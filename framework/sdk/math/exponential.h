@@ -34,8 +34,8 @@ struct ExpParts {
   T fraction;
 };
 
-// Splits e^(x + low), for |x| <= kExpBound and a `low` that is below the last digit of x. NaN gives
-// a NaN fraction.
+// Splits e^(x + low), for |x| <= kExpBound and a `low` that is smaller than the last bit of x. NaN
+// gives a NaN fraction.
 template <typename T>
 OPFORGE_INLINE ExpParts<T> SplitExp(T x, int bias, T low = T{-0.0}) {
   const T rounder = kRounder<T> + static_cast<T>(bias);
@@ -88,7 +88,7 @@ OPFORGE_INLINE T Tanh(T x) {
   return WithSignOf(Abs(x) > kExpm1Bound<T> ? T{1} : ordinary, x);
 }
 
-// Works from e^-|x|, which never overflows, and so keeps the digits of the smallest results.
+// Works from e^-|x|, which never overflows, and so keeps the smallest results accurate.
 template <typename T>
 OPFORGE_INLINE T Sigmoid(T x) {
   const ExpParts<T> parts = SplitExp(-Abs(x), Real<T>::kBias + 64);

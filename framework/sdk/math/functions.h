@@ -54,7 +54,7 @@ OPFORGE_INLINE math_detail::Floating<X, Y> pow(X x, Y y) {
 
 #undef OPFORGE_OWN_OR_LIBM
 
-// 1 / (1 + e^-x).
+// Returns 1 / (1 + e^-x).
 template <typename T>
 OPFORGE_INLINE math_detail::Floating<T> sigmoid(T x) {
   const auto value = static_cast<math_detail::Floating<T>>(x);
@@ -76,7 +76,7 @@ OPFORGE_INLINE math_detail::Floating<T> sqrt(T x) {
   }
 }
 
-// 1 / sqrt(x).
+// Returns 1 / sqrt(x).
 template <typename T>
 OPFORGE_INLINE math_detail::Floating<T> rsqrt(T x) {
   return 1 / math::sqrt(x);
@@ -93,7 +93,7 @@ OPFORGE_INLINE math_detail::Computed<T> abs(T x) {
   }
 }
 
-// Both values are computed, whatever the condition is.
+// Returns `if_true` or `if_false`. Both values are computed, whatever the condition is.
 template <typename A, typename B>
 OPFORGE_INLINE math_detail::Computed<A, B> where(bool condition, A if_true, B if_false) {
   using T = math_detail::Computed<A, B>;

@@ -14,7 +14,7 @@ struct LogParts {
   T n, f;
 };
 
-// For a finite x above zero.
+// Splits x, which must be finite and above zero.
 template <typename T>
 OPFORGE_INLINE LogParts<T> SplitLog(T x) {
   constexpr int kShift = Real<T>::kFractionBits;
@@ -23,7 +23,7 @@ OPFORGE_INLINE LogParts<T> SplitLog(T x) {
   const T enlarged = x * kWhole<T>;
   const Bits<T> bits =
       BitCast<Bits<T>>(is_subnormal ? enlarged : x) + (BitCast<Bits<T>>(T{1}) - root);
-  // The exponent field becomes a number without a conversion, which SSE2 lacks for 64 bits.
+  // Turn the exponent field into a float with bit operations, as SSE2 has no 64-bit conversion.
   const T field = BitCast<T>(bits >> kShift | BitCast<Bits<T>>(kWhole<T>));
   constexpr T kZero = kWhole<T> + Real<T>::kBias;
   return {field - (is_subnormal ? kZero + kShift : kZero),
@@ -48,7 +48,7 @@ OPFORGE_INLINE T WithSpecialLogs(T x, T ordinary) {
   return x == 0 ? -kInfinity<T> : y;
 }
 
-// ln x + low, for a `low` that is below the last digit of 1.
+// ln x + low, for a `low` that is smaller than the last bit of 1.
 template <typename T>
 OPFORGE_INLINE T Log(T x, T low = T{-0.0}) {
   const LogParts<T> parts = SplitLog(x);

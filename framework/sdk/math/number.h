@@ -17,7 +17,7 @@ inline constexpr bool kIsNumber = (std::is_arithmetic_v<T> && !std::is_same_v<T,
 template <typename... T>
 using Computed = std::enable_if_t<(kIsNumber<T> && ...), decltype((0 + ... + T()))>;
 
-// The same, but double in place of an integer type.
+// Computed<T...>, but with double in place of an integer type.
 template <typename... T>
 using Floating = std::conditional_t<std::is_integral_v<Computed<T...>>, double, Computed<T...>>;
 

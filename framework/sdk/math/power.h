@@ -1,5 +1,5 @@
-// x^y, as e^(y ln x). The exponential magnifies the error of the logarithm, so that is computed
-// with more digits than the result has.
+// x^y, as e^(y ln x). The exponential magnifies the error of the logarithm, so the logarithm is
+// computed with more digits than the result has.
 
 #ifndef OPFORGE_SDK_MATH_POWER_H_
 #define OPFORGE_SDK_MATH_POWER_H_
@@ -28,7 +28,7 @@ OPFORGE_INLINE Wide WideLog(double x) {
   return ExactSum(sum.high, sum.low);
 }
 
-// These two take any x that is not negative. They may give NaN where x is 1 or y is 0.
+// Both overloads take any x that is not negative. They may give NaN where x is 1 or y is 0.
 OPFORGE_INLINE float PowOfMagnitude(float x, float y) {
   return static_cast<float>(Exp(static_cast<double>(y) * Log(static_cast<double>(x))));
 }

@@ -2,7 +2,7 @@
 // polynomials and sums of two numbers, all written without a branch or a call.
 //
 // A compiler turns a selection into vector code when both of its values are already computed. So
-// each function computes its ordinary result for every input, and then selects the special ones.
+// each function computes its ordinary result for every input, and then selects the special cases.
 // tools/math/fit_polynomials.py prints the coefficients that the functions use.
 
 #ifndef OPFORGE_SDK_MATH_REAL_H_
@@ -13,9 +13,9 @@
 #include "opforge/base/bit_cast.h"
 #include "opforge/base/macros.h"
 
-// The algorithms need each operation rounded once, to its own type, in the order that it is
-// written. Where the compiler's flags allow anything else, and on a GPU, the C library's functions
-// are used in their place.
+// The algorithms need each operation to be rounded once, to its own type, in the written order. If
+// the compiler's flags allow anything else, or on a GPU, the C library's functions are used
+// instead.
 #if defined(__CUDACC__) || defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || \
     __FLT_EVAL_METHOD__ != 0 || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0)
 #define OPFORGE_OWN_MATH 0
@@ -23,7 +23,7 @@
 #define OPFORGE_OWN_MATH 1
 #endif
 
-// Clang has no macro that tells of -fassociative-math, but it can turn that off for some code.
+// Clang has no macro that reveals -fassociative-math, but a pragma can turn the option off.
 #if defined(__clang__) && OPFORGE_OWN_MATH
 #define OPFORGE_BEGIN_WRITTEN_ORDER \
   _Pragma("float_control(precise, on, push)") _Pragma("clang fp contract(off)")
@@ -63,10 +63,11 @@ template <typename T>
 inline constexpr T kInfinity = __builtin_inff();
 template <typename T>
 inline constexpr T kNaN = __builtin_nanf("");
-// Every number from this one up is an integer.
+// Every floating-point number from kWhole up is an integer.
 template <typename T>
 inline constexpr T kWhole = Bits<T>{1} << Real<T>::kFractionBits;
-// Adding this to a smaller number rounds it to an integer, which the sum holds in its low bits.
+// Adding kRounder to a smaller number rounds that number to an integer, which the sum holds in its
+// low bits.
 template <typename T>
 inline constexpr T kRounder = kWhole<T> + kWhole<T> / 2;
 
@@ -86,7 +87,7 @@ OPFORGE_INLINE float Fma(float a, float b, float c) { return a * b + c; }
 OPFORGE_INLINE double Fma(double a, double b, double c) { return a * b + c; }
 #endif
 
-// Round gives the nearest integer, and the even one of two.
+// Round returns the nearest integer, with ties to even.
 #if defined(__SSE4_1__) || defined(__aarch64__)
 OPFORGE_INLINE float Round(float x) { return __builtin_rintf(x); }
 OPFORGE_INLINE double Round(double x) { return __builtin_rint(x); }
@@ -116,7 +117,7 @@ OPFORGE_INLINE T Polynomial(T x, T c0, T c1, Rest... rest) {
   }
 }
 
-// The same polynomial, with fewer operations in a longer chain.
+// Evaluates the same polynomial as Polynomial, with fewer operations but a longer dependency chain.
 template <typename T, typename... Rest>
 OPFORGE_INLINE T Horner(T x, T c0, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {

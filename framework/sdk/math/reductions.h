@@ -1,8 +1,8 @@
 // Sums, dot products and maxima of rows.
 //
 // A compiler may not reorder the additions of a plain loop, so such a loop does not vectorise.
-// These functions fix an order that does. The order depends on the length of the row alone, so the
-// same terms give the same bits on every run and every CPU.
+// These functions use a fixed order that does vectorise. The order depends on the length of the row
+// alone, so the same terms give the same bits on every run and every CPU.
 
 #ifndef OPFORGE_SDK_MATH_REDUCTIONS_H_
 #define OPFORGE_SDK_MATH_REDUCTIONS_H_
@@ -157,7 +157,7 @@ OPFORGE_INLINE math_detail::RowType<Row> max(const Row& row) {
                               math_detail::Larger());
 }
 
-// Rows of different sizes fail the kernel call.
+// Returns the dot product of two dense rows. Rows of different sizes fail the kernel call.
 template <typename A, typename B>
 inline math_detail::Computed<math_detail::RowType<A>, math_detail::RowType<B>> dot(const A& a,
                                                                                    const B& b) {

@@ -66,7 +66,7 @@ OPFORGE_INLINE double TurnDigits(uint64_t group) {
 
 OPFORGE_INLINE double LessWholeTurns(double turns) { return turns - Round(turns); }
 
-// An angle, as a number of quarter turns and a rest of at most pi / 4 radians.
+// An angle, as a number of quarter turns and a remainder of at most pi / 4 radians.
 struct Reduced {
   double quarters;
   Wide rest;
@@ -79,7 +79,7 @@ OPFORGE_INLINE Reduced Reduce(float angle) {
                c = LessWholeTurns(x * 0x4a7f09dp-84), d = LessWholeTurns(x * 0x5f47d4dp-112),
                e = LessWholeTurns(x * 0x377036dp-140), f = x * 0x8a5664f10e4107p-196;
   const double quarters = Round(4 * (a + b + c + d + e + f));
-  // The quarters are taken away first, so that the sum is small before its small terms join it.
+  // Subtract the quarter turns first, so that the sum is small before the small terms are added.
   return {quarters, {(a - 0.25 * quarters + b + c + d + e + f) * kTurnHigh, 0}};
 }
 
@@ -110,7 +110,7 @@ OPFORGE_INLINE Reduced Reduce(double angle) {
   return {quarters, ExactSum(rest.high, rest.low)};
 }
 
-// The sine and cosine of at most pi / 4, with the digits that a T needs.
+// The sine and cosine of an angle of at most pi / 4, to the precision of T.
 template <typename T>
 OPFORGE_INLINE double SmallSin(Wide angle) {
   const double r = angle.high, z = r * r;
