@@ -11,7 +11,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# In an output base of its own, so that no server and no gigabyte outlives pip's checkout.
+# Bazel gets a temporary output base, so that neither its server nor its files outlive the build.
 BUILD = """
 source tools/dev/lib/environment.sh
 [[ -x "${BAZEL:-/usr/bin/bazel}" ]] || die "Bazel is missing. Run ./dev setup in a checkout first."

@@ -1,8 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 # opforge._core. In the package, libopforge.so is in the folder lib beside it. A RUNPATH would hide
-# the interpreter's own RPATH, and in a conda environment load the system's older libstdc++, which
-# then fails `import torch`.
+# the interpreter's own RPATH, so a conda environment would load the system's older libstdc++, and
+# `import torch` would fail.
 genrule(
     name = "native",
     srcs = [":module.so"],

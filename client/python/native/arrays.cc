@@ -39,7 +39,7 @@ int FreeAbandoned(void* /*unused*/) {
 }
 
 // A kernel may drop the last reference on a thread that must not wait for the GIL, or while the
-// host holds a lock. So the array is left for the next call to release, or for the interpreter.
+// host holds a lock. So the array is queued, and the next call or the interpreter releases it.
 void Abandon(OF_Buffer* abi) {
   auto* buffer = static_cast<ArrayBuffer*>(abi);
   ArrayBuffer* first = abandoned_buffers.load(std::memory_order_relaxed);
@@ -81,7 +81,7 @@ bool TryBorrow(nb::handle value, OF_Tensor* tensor) {
   const DataType dtype = NumericTypeOf(PyArray_DESCR(array));
   if (dtype == DT_INVALID || !PyArray_ISCARRAY_RO(array)) return false;
   const int rank = PyArray_NDIM(array);
-  // The tensor is written in place, as a copy would wait for the narrow writes before it.
+  // Build the tensor in place. Copying a temporary would stall on the narrow stores just before.
   OF_Shape& shape = tensor->shape = {};
   if (OPFORGE_UNLIKELY(rank > OF_INLINE_RANK)) {
     TensorShape sizes;

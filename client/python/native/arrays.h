@@ -1,4 +1,4 @@
-// Tensors laid over NumPy arrays, and arrays laid over tensors.
+// Conversions between tensors and NumPy arrays, which share memory where they can.
 
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_ARRAYS_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_ARRAYS_H_
@@ -12,23 +12,24 @@ namespace opforge::python {
 // A buffer that keeps an array of any library alive, and may be released on any thread.
 OF_Buffer* NewArrayBuffer(nb::handle array);
 
-// Lays a tensor over `value`, if that is an array of numbers, of no subclass, that a kernel can
-// read in place. The tensor keeps the array alive, and may be released on any thread.
+// Makes `tensor` share the memory of `value`, if `value` is a plain ndarray of numbers that a
+// kernel can read in place. Returns whether it did. The tensor keeps the array alive, and may be
+// released on any thread.
 bool TryBorrow(nb::handle value, OF_Tensor* tensor);
 
-// The same for any array of numbers, which is copied if it has to be.
+// Returns a tensor for any array of numbers. The array is copied if TryBorrow would fail.
 Tensor Borrow(nb::handle array);
 
-// Lays a tensor, which may be strided, over an array of numbers. Gives a tensor that holds nothing
-// if the elements are not aligned, or are in the other byte order.
+// Returns a tensor, which may be strided, that shares the memory of an array of numbers. The tensor
+// holds nothing if the elements are not aligned, or are in the other byte order.
 Tensor BorrowView(nb::handle array);
 
-// An array with the elements of a tensor that nobody else holds, which it may take over. Strings
-// become bytes objects, and a scalar string is just that, with no array around it. A tensor on an
-// accelerator becomes a DeviceArray.
+// Converts a tensor that nobody else holds to an array, which may take over the tensor's memory.
+// Strings become bytes objects, and a scalar string becomes plain bytes with no array. A tensor on
+// an accelerator becomes a DeviceArray.
 nb::object ToArray(OF_Tensor* tensor);
 
-// The same for a tensor on the CPU that must stay as it is.
+// Does what ToArray does for a tensor on the CPU, but copies the elements.
 nb::object CopyToArray(const OF_Tensor& tensor);
 
 // The tensors that go into one call or come out of it, in the array that the C API wants.

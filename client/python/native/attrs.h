@@ -1,4 +1,4 @@
-// Attr values to and from Python's.
+// Conversions between attr values and Python values.
 
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_ATTRS_H_
@@ -8,16 +8,17 @@
 
 namespace opforge::python {
 
-// Refuses a value of the wrong kind, which is one of OF_ATTR_*. The host checks the rest.
+// Converts a Python value to an attr of `kind`, an OF_ATTR_* value. Refuses a value of another
+// kind; the host checks the rest.
 AttrValue ReadAttr(int32_t kind, bool is_list, nb::handle value);
 inline AttrValue ReadAttr(const OF_AttrInfo& attr, nb::handle value) {
   return ReadAttr(attr.kind, attr.is_list != 0, value);
 }
 
-// Takes None, or a sequence of sizes with None for each that is unknown.
+// Takes None, or a sequence of sizes with None for each unknown size.
 PartialTensorShape ReadShape(nb::handle value);
 
-// An int, a float, a bool, bytes, a dtype, a shape or an array, or a list of those.
+// Returns an int, a float, a bool, bytes, a dtype, a shape or an array, or a list of such values.
 nb::object FromAttr(const OF_AttrValue& value);
 
 // A tuple with None for each unknown size, or None if even the rank is unknown.

@@ -11,7 +11,7 @@ const Binding* first_binding = nullptr;
 
 nb::object Errors() { return nb::module_::import_("opforge.errors"); }
 
-// Rethrows what it does not know.
+// Sets Python's error for an Error or a BadValue. Any other exception is rethrown.
 void Translate(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
@@ -81,7 +81,7 @@ std::string Describe(nb::handle value) {
 
 NB_MODULE(_core, m) {
   using namespace opforge::python;
-  // Objects that a program's globals still hold at exit are no leak.
+  // Objects that a program's globals still hold at exit are not leaks.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(Translate);
   ImportNumpy();

@@ -42,8 +42,9 @@ struct Binding {
 // Raises the class of opforge.errors that fits a failure's code. It does not need the GIL.
 inline void Check(OF_Status* failure) { detail::ThrowIfFailed(failure); }
 
-// Calls `acquire`, which takes the GIL. During shutdown Python ends a daemon thread there, by
-// unwinding frames that would then use its objects without the GIL. Such a thread sleeps instead.
+// Calls `acquire`, which takes the GIL. During shutdown Python ends a daemon thread at that point
+// by unwinding its stack, and the destructors would then use Python objects without the GIL. Such a
+// thread sleeps instead.
 template <typename Acquire>
 auto TakeGilOrSleep(Acquire acquire) noexcept {
   try {
@@ -53,7 +54,7 @@ auto TakeGilOrSleep(Acquire acquire) noexcept {
   }
 }
 
-// Checks what `call` returns, and lets other Python threads run meanwhile.
+// Runs `call` with the GIL released, and checks its result.
 template <typename Call>
 void CheckWithoutGil(Call&& call) {
   const auto restore = [](PyThreadState* state) {
@@ -78,7 +79,7 @@ template <typename... Parts>
   throw BadValue{kind, StrCat(parts...)};
 }
 
-// Runs `body`. If that refuses a value, the message gets what `context` returns before it.
+// Runs `body`. If `body` refuses a value, the text from `context()` is put before the message.
 template <typename Context, typename Body>
 auto InContext(Context&& context, Body&& body) {
   try {
@@ -89,20 +90,21 @@ auto InContext(Context&& context, Body&& body) {
   }
 }
 
-// Makes the exception that is being handled Python's, for functions that nanobind does not wrap.
+// Sets Python's error from the current C++ exception, for functions that nanobind does not wrap.
 void SetPythonError() noexcept;
 
-// Takes a new reference from Python's C API, or raises the error that a null one stands for.
+// Takes ownership of a new reference from Python's C API. If it is null, raises Python's error.
 inline nb::object Own(PyObject* object) {
   if (OPFORGE_UNLIKELY(object == nullptr)) throw nb::python_error();
   return nb::steal(object);
 }
 
-// Bytes that are not UTF-8 are spelt out.
+// Converts text to a str, and escapes any bytes that are not UTF-8.
 nb::str ToStr(OF_String text);
-// The bytes of a bytes, a bytearray or a str, as long as that lives unchanged.
+// Returns the bytes of a bytes, a bytearray or a str. They are valid while the object lives and
+// does not change.
 OF_String TextOf(nb::handle text);
-// As in "the str 'abc'", cut short if it is long.
+// Describes a value for a message, as in "the str 'abc'". A long value is cut short.
 std::string Describe(nb::handle value);
 
 }  // namespace opforge::python

@@ -1,6 +1,6 @@
 // _core.FunctionSignature and _core.BoundSignature: what the bridges ask about an op without
-// running it. Element types cross by NumPy's names for them, as a framework may have a type that
-// NumPy lacks.
+// running it. Element types are passed by their NumPy names, because a framework may have a type
+// that NumPy lacks.
 
 #include <algorithm>
 #include <string>
@@ -34,8 +34,8 @@ nb::object FromAttrWithTypeNames(const OF_AttrValue& value) {
   return value.is_list != 0 ? nb::object(nb::list(names)) : nb::object(names[0]);
 }
 
-// For the inputs and for the outputs, each argument's (is_ref, type, type_attr, type_list_attr,
-// length_attr). For the attrs, each one's (default, allowed types).
+// Returns three lists. The inputs and the outputs have (is_ref, type, type_attr, type_list_attr,
+// length_attr) for each argument, and the attrs have (default, allowed types) for each attr.
 nb::tuple DescribeTypes(nb::handle name) {
   const OpHandle op = FindOp(View(TextOf(name)));
   const OF_OpInfo& info = *OF_DescribeOp(op.get());
@@ -95,8 +95,9 @@ nb::tuple DescribeNode(const OF_OpInfo& op, const OF_Node& node) {
                         NameTypes(node.input_types, node.num_inputs), AttrsOf(op, node));
 }
 
-// For each input that the op declares, its index among the node's, or None if it is left out.
-// Then whether the node has a seed, and the name of each new value among its outputs.
+// Returns three things: each declared input's index among the node's inputs, or None if it is left
+// out; whether the node has a seed; and the name of each mutable input whose new value is an
+// output.
 nb::tuple DescribeInputs(const NodeHandle& handle) {
   const OF_Node& node = *OF_OperationNode(handle.operation);
   const OpHandle found = FindOp(View(node.op));
@@ -113,7 +114,7 @@ nb::tuple DescribeInputs(const NodeHandle& handle) {
   return nb::make_tuple(places, op.is_random != 0, new_values);
 }
 
-// What is known of a use's inputs, from a shape and an array or None for each.
+// What is known of a use's inputs. Each input has a shape, and an array or None.
 struct KnownInputs {
   KnownInputs(Span<DataType> types, const nb::tuple& shape_list, const nb::tuple& value_list)
       : shapes(types.size()), values(types.size()), abi(types.size()) {
@@ -167,7 +168,7 @@ nb::list ToArrays(const FunctionSignature& signature, const nb::tuple& values) {
 }
 
 // Takes, for each input tensor, the name of its type or else a Python number. Gives the name of the
-// type that each has or must get.
+// type that each input has or must get.
 nb::list TypesForNumbers(const FunctionSignature& signature, const nb::tuple& argument_sizes,
                          const nb::tuple& values) {
   detail::Signature use;
@@ -188,7 +189,7 @@ nb::list TypesForNumbers(const FunctionSignature& signature, const nb::tuple& ar
   return names;
 }
 
-// From a set of attrs as the C API has it to their names.
+// Converts the C API's bit set of attrs to a list of their names.
 nb::list NameAttrs(const OF_OpInfo& op, uint64_t bits) {
   nb::list names;
   for (int32_t i = 0; i < op.num_attrs; ++i) {
@@ -233,9 +234,9 @@ class BoundSignature {
     return nb::bytes(key.bytes().data(), key.bytes().size());
   }
 
-  // Gives a table of sizes, each as the fields of an OF_InferredSize from `origin` on, and for each
-  // output None or its sizes' places in the table. It also gives the names of the attrs that the
-  // shape function has read. `symbolic` names the attrs whose values are only examples.
+  // Returns a table of sizes, the outputs, and the names of the attrs that the shape function read.
+  // A size is the fields of an OF_InferredSize from `origin` on. An output is None, or the indices
+  // of its sizes in the table. `symbolic` names the attrs whose values are only examples.
   nb::tuple Infer(const nb::tuple& shapes, const nb::tuple& values, nb::handle symbolic) const {
     const OF_OpInfo& op = signature_.info();
     uint64_t bits = 0;
@@ -246,10 +247,10 @@ class BoundSignature {
     return FromInference(*Run(KnownInputs(use_.input_types, shapes, values).abi.data(), bits));
   }
 
-  // Gives the steps, each as (what DescribeNode gives, its inputs' numbers, its outputs' shapes),
-  // and for each input the number of its gradient, or None, and the attrs that the function read.
-  // For the forward rule, `needs` says which inputs move, and the numbers are the outputs'
-  // tangents.
+  // Returns the steps, the number of each input's gradient or None, and the attrs that the function
+  // read. A step is (what DescribeNode gives, its inputs' numbers, its outputs' shapes). For the
+  // forward rule, `needs` says which inputs have tangents, and the numbers are those of the
+  // outputs' tangents.
   template <bool kIsForward>
   nb::tuple Trace(const nb::tuple& input_shapes, const nb::tuple& values,
                   const nb::tuple& output_shapes, const nb::tuple& needs) const {
@@ -299,7 +300,7 @@ class BoundSignature {
     nb::list sizes, shapes;
     for (int32_t i = 0; i < inference.num_sizes; ++i) {
       const OF_InferredSize& size = *inference.sizes[i];
-      // An attr goes by its name.
+      // An attr is identified by its name.
       const nb::object input = size.origin == OF_SIZE_ATTR
                                    ? nb::object(ToStr(signature_.info().attrs[size.input]->name))
                                    : nb::int_(size.input);

@@ -10,7 +10,7 @@ namespace {
 
 thread_local std::exception_ptr raised;
 
-// `call` gives the tensors to hand back.
+// Appends the tensors that `call` returns to `results`. An exception is kept for re-raising.
 template <typename Call>
 OF_Status* Answer(OF_Results* results, Call call) noexcept {
   try {

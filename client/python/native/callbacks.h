@@ -10,7 +10,7 @@
 
 namespace opforge::python {
 
-// None stands for an OF_Output with no node, both ways.
+// In both directions, None corresponds to an OF_Output with no node.
 std::vector<OF_Output> ReadOutputs(nb::handle tensors);
 nb::list FromOutputs(const OF_Output* tensors, size_t count);
 
@@ -20,10 +20,10 @@ OF_Status* CallForward(void* object, OF_String scope, OF_String device, const OF
 // Calls `object._backward(scope, device, node, inputs, outputs, output_gradients)`.
 OF_Status* CallBackward(void* object, const OF_BackwardStep* step, OF_Results* gradients);
 
-// From a dict of op names and objects for CallBackward.
+// Reads a dict that maps op names to objects for CallBackward.
 std::vector<OF_GradientOverride> ReadOverrides(const nb::dict& overrides);
 
-// As Check, but if a callback has raised an exception, that is raised again, traceback and all.
+// Does what Check does, but if a callback raised an exception, re-raises it with its traceback.
 void CheckAfterCallbacks(OF_Status* failure);
 
 }  // namespace opforge::python

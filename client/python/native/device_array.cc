@@ -21,7 +21,8 @@ nb::dlpack::dtype DlpackType(DataType dtype) {
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * DataTypeSize(dtype)), 1};
 }
 
-// The owner's allocator knows nothing of our stream, so that must be done before the owner is told.
+// The owner's allocator does not know OpForge's stream, so the stream is synchronised before the
+// memory is given back.
 struct ImportedBuffer : OF_Buffer {
   static void Release(OF_Buffer* buffer) {
     OF_DeleteStatus(OF_SynchronizeStream(static_cast<OF_Device*>(buffer->device), nullptr));
@@ -43,7 +44,7 @@ nb::tuple DlpackDevice(const DeviceArray& self) {
   return nb::make_tuple(kCuda, OF_DeviceIndex(device));
 }
 
-// In DLPack, the stream None or 1 is CUDA's default one, and -1 asks for no ordering.
+// In DLPack, the stream None or 1 is CUDA's default stream, and -1 asks for no ordering.
 nb::object Export(nb::handle self, nb::handle stream, const nb::kwargs& options) {
   const auto& array = nb::cast<const DeviceArray&>(self);
   const OF_Tensor& tensor = array.tensor.abi();

@@ -15,17 +15,18 @@ struct DeviceArray {
   Tensor tensor;
 };
 
-// Null for the CPU.
+// Returns the device that holds the tensor, or null for the CPU.
 inline OF_Device* DeviceOf(const OF_Tensor& tensor) {
   return tensor.buffer == nullptr ? nullptr : static_cast<OF_Device*>(tensor.buffer->device);
 }
 
 OF_Device* FindDevice(nb::handle name);
 
-// A copy on another device, or with null on the CPU.
+// Copies a tensor to `device`, or to the CPU if `device` is null.
 Tensor CopyTo(OF_Device* device, const Tensor& tensor);
 
-// A DeviceArray that shares the memory of an object with DLPack. Null unless that is on a GPU.
+// Returns a DeviceArray that shares the memory of a DLPack object, or null if the object is not on
+// a GPU.
 nb::object ImportFromGpu(nb::handle value);
 
 // DT_INVALID for a type that OpForge lacks.

@@ -1,5 +1,5 @@
-// _core.Function: the callable for one op. It is a type of its own, and not one of nanobind's, as
-// that lets Python call it directly. All that need not be quick is left to its `wrapper`, an
+// _core.Function: the callable for one op. It is a plain CPython type and not a nanobind class, so
+// that Python can call it directly. Everything off the fast path is left to its `wrapper`, an
 // opforge._wrapper.Wrapper.
 
 #include <Python.h>
@@ -20,7 +20,8 @@ const uint64_t* registry_generation = nullptr;
 // A context variable that is set within a `with` block of a graph, a scope or a device.
 PyObject* context = nullptr;
 
-// One version of an op. A call keeps it, in case another thread reloads the library meanwhile.
+// One version of an op. A call holds a reference to it, in case another thread reloads the library
+// meanwhile.
 struct Version {
   explicit Version(nb::handle layout)
       : signature(layout),
@@ -43,7 +44,7 @@ struct Function {
 
 Function* AsFunction(PyObject* object) { return reinterpret_cast<Function*>(object); }
 
-// Kernels, and so their state, outlive the loading of libraries that do not touch their op.
+// Updates the version if the op has changed. Otherwise the kernels, and their state, are kept.
 void Refresh(Function* self, uint64_t generation) {
   const nb::object layout = nb::handle(self->wrapper).attr("layout")();
   const nb::object identity = layout.attr("identity");
@@ -70,7 +71,7 @@ nb::object RunNow(const FunctionSignature& signature, KernelFinder* kernels,
 nb::object AddNode(nb::handle wrapper, const FunctionSignature& signature, PyObject* const* values,
                    const Inputs& inputs) {
   signature.CheckTypes(inputs.use);
-  signature.ReadAttrs(values);  // Refuses bad ones by their Python names, before any node is added.
+  signature.ReadAttrs(values);  // Refuses bad attrs by Python name, before a node is added.
   nb::list arguments;
   for (size_t i = 0; i < signature.num_inputs(); ++i) arguments.append(nb::list());
   signature.ForEachInput(inputs.use.argument_sizes, [&](size_t i, size_t argument) {
@@ -107,7 +108,7 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
   return *generation != self->generation || self->version == nullptr;
 }
 
-// Gives null if finding the device has loaded its plugin, so that the op may have new kernels.
+// Returns null if finding the device loaded its plugin. The op may then have new kernels.
 [[gnu::noinline]] nb::object ConvertAndCall(Function* self, Version* version,
                                             PyObject* const* values, nb::handle surroundings) {
   const FunctionSignature& signature = version->signature;
@@ -193,7 +194,7 @@ PyObject* Vectorcall(PyObject* self, PyObject* const* arguments, size_t count, P
   try {
     return Call(AsFunction(self), arguments, PyVectorcall_NARGS(count), keywords).release().ptr();
   } catch (abi::__forced_unwind&) {
-    throw;  // Python ends a daemon thread so, when it asks for the GIL during shutdown.
+    throw;  // Python is ending a daemon thread that asked for the GIL during shutdown.
   } catch (...) {
     SetPythonError();
     return nullptr;
@@ -243,7 +244,8 @@ PyObject* Reduce(PyObject* self, PyObject* /*unused*/) {
   return PyObject_CallMethod(AsFunction(self)->wrapper, "reduce", nullptr);
 }
 
-// With __get__, help() and inspect take it for a function. Like a built-in one, it binds nothing.
+// With __get__, help() and inspect treat the object as a function. Like a built-in function, it
+// does not bind to an instance.
 PyObject* Get(PyObject* self, PyObject* /*instance*/, PyObject* /*type*/) {
   return Py_NewRef(self);
 }

@@ -1,5 +1,5 @@
-// An op as a Python function sees it: from a call's arguments to tensors and attrs, and from output
-// tensors to what the call returns.
+// An op as a Python function. It converts a call's arguments to tensors and attrs, and the output
+// tensors to the call's result.
 
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_FUNCTION_SIGNATURE_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_FUNCTION_SIGNATURE_H_
@@ -21,8 +21,8 @@ struct Inputs {
 };
 
 // The parameters are the op's inputs, its required attrs, its optional attrs, and `name`. A call's
-// `values` has one object for each, or null where an optional one is left out or None. For the
-// bridges, a random op has its seed as one more optional input.
+// `values` has one object for each parameter, or null where an optional parameter is left out or
+// None. For the bridges, a random op has its seed as one more optional input.
 class FunctionSignature {
  public:
   // `layout` is an opforge._wrapper.Layout.
@@ -35,18 +35,18 @@ class FunctionSignature {
   size_t num_parameters() const { return parameters_.size(); }
   // Whether each input is one tensor that is always given, and that the op does not change.
   bool has_plain_inputs() const { return has_plain_inputs_; }
-  // For each parameter that follows the inputs, but for `name`.
+  // Returns the attr for each parameter after the inputs, except `name`.
   const std::vector<const OF_AttrInfo*>& attrs() const { return attrs_; }
 
-  // Takes the arguments of a vectorcall.
+  // Matches the arguments of a vectorcall to the parameters, and fills `values`.
   void Match(PyObject* const* arguments, size_t num_positional, PyObject* keywords,
              PyObject** values) const;
   Inputs ReadInputs(PyObject* const* values) const;
   AttrList ReadAttrs(PyObject* const* values) const;
 
-  // As in "add_n(): input 'inputs[2]'".
+  // Names an input for a message, as in "add_n(): input 'inputs[2]'".
   std::string NameInput(size_t argument, int32_t index) const;
-  // Calls `convert(i)` for each input tensor, and names the tensor if that refuses it.
+  // Calls `convert` for each input tensor. If `convert` refuses a tensor, the error names it.
   template <typename Convert>
   void ForEachInput(Span<int32_t> argument_sizes, Convert convert) const {
     size_t index = 0;
@@ -64,10 +64,10 @@ class FunctionSignature {
   std::vector<OF_TypeChoice> ChooseTypes(const detail::Signature& use,
                                          const std::vector<OF_Operand>& operands) const;
 
-  // Whether a call in place returns its first output tensor as it is.
+  // Whether an in-place call returns its first output tensor alone, with no list or tuple.
   bool returns_one_tensor() const { return returns_one_tensor_; }
-  // None, a tensor, a list of them, or a named tuple of those. A call that has changed its mutable
-  // inputs `in_place` does not return their new values.
+  // Returns None, a tensor, a list of tensors, or a named tuple of tensors and lists. A call that
+  // has changed its mutable inputs `in_place` does not return their new values.
   nb::object Pack(const OF_Node& node, const nb::list& tensors, bool in_place) const;
 
  private:
@@ -80,7 +80,7 @@ class FunctionSignature {
   std::vector<const OF_AttrInfo*> attrs_;
   std::vector<const OF_ArgInfo*> inputs_;
   std::vector<uint8_t> is_required_;  // For each parameter.
-  size_t num_results_ = 0;            // The outputs that are not new values.
+  size_t num_results_ = 0;            // Excludes the new values of mutable inputs.
   nb::object tuple_type_, in_place_tuple_type_;
   bool has_plain_inputs_ = false;
   bool returns_one_tensor_ = false;

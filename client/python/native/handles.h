@@ -20,13 +20,13 @@ struct GraphHandle {
   Owned<OF_Graph, OF_DeleteGraph> graph;
 };
 
-// _core.Node, which is an Operation's `_handle`. Graph._operation() gives the Operation for one.
-// Neither it nor an OutputHandle keeps its graph alive.
+// _core.Node, which is an Operation's `_handle`. Graph._operation() gives the Operation for a node.
+// Neither a NodeHandle nor an OutputHandle keeps its graph alive.
 struct NodeHandle {
   const OF_Operation* operation;
 };
 
-// _core.Output, the base class of Tensor. Graph._tensor() gives the Tensor for one.
+// _core.Output, the base class of Tensor. Graph._tensor() gives the Tensor for an output.
 struct OutputHandle {
   DataType dtype() const {
     return static_cast<DataType>(OF_OperationNode(output.operation)->output_types[output.index]);

@@ -15,7 +15,8 @@ constexpr int kQuickCallsForProof = 8;
 
 constexpr int32_t kMostIdleKernels = 256;
 
-// Changes every few milliseconds, and costs a fraction of a precise clock to read.
+// Reads a coarse clock, which advances every few milliseconds and is much cheaper than a precise
+// clock.
 int64_t Tick() {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -103,7 +104,7 @@ std::shared_ptr<EagerKernel> KernelFinder::FindByValue(const FunctionSignature& 
   const auto find = [&](bool create) {
     return OF_FindKernel(cache_.get(), signature.op(), abi, create ? 1 : 0, &found);
   };
-  OF_DeleteStatus(find(/*create=*/false));  // A failure comes again below, in Python's terms.
+  OF_DeleteStatus(find(/*create=*/false));  // A failure is reported below, in Python's terms.
   if (found == nullptr) {
     signature.CheckTypes(use);
     CheckWithoutGil([&] { return find(/*create=*/true); });

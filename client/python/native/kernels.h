@@ -1,4 +1,4 @@
-// The kernel objects behind eager calls of one op, and when a call lets go of the GIL.
+// The kernel objects behind eager calls of one op, and when a call releases the GIL.
 
 #ifndef OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_
 #define OPFORGE_CLIENT_PYTHON_NATIVE_KERNELS_H_
@@ -11,11 +11,11 @@
 
 namespace opforge::python {
 
-// Giving up the GIL costs as much as a small kernel does, and far more when another thread takes
-// it. So a kernel keeps it, but only for small inputs, and only while it keeps proving quick.
+// Releasing the GIL costs as much as a small kernel, and far more if another thread takes it. So a
+// call keeps the GIL if its inputs are small and the kernel has recently been timed as quick.
 class EagerKernel {
  public:
-  // A kernel that `may_wait`, for another thread perhaps, never keeps the GIL.
+  // A kernel that `may_wait`, perhaps for another thread, always releases the GIL.
   EagerKernel(OF_Kernel* kernel, bool may_wait)
       : kernel_(kernel), node_(OF_KernelNode(kernel)), may_wait_(may_wait) {}
 
@@ -27,11 +27,11 @@ class EagerKernel {
   detail::KernelHandle kernel_;
   const OF_Node* node_;
   bool may_wait_;
-  int quick_calls_ = 0;  // In a row.
+  int quick_calls_ = 0;  // The number of consecutive calls that were timed as quick.
 };
 
-// Finds the kernel for a call in the host's cache. A call that is like the last one skips even
-// that.
+// Finds the kernel for a call in the host's cache. A call that matches the previous call skips the
+// lookup.
 class KernelFinder {
  public:
   explicit KernelFinder(bool may_wait, OF_Device* device = nullptr);
@@ -45,7 +45,7 @@ class KernelFinder {
   }
 
  private:
-  // The latest call whose attrs were immutable objects, which their addresses identify.
+  // The latest call whose attrs were all immutable objects, which can be compared by address.
   struct LastCall {
     std::shared_ptr<EagerKernel> kernel;
     std::vector<nb::object> attrs;

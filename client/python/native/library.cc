@@ -88,7 +88,7 @@ nb::list ListAttrParameters(const OpView& op) {
   return indices;
 }
 
-// The number of parameters that come before the first that has a default.
+// The number of parameters before the first parameter that has a default.
 int64_t CountWithoutDefault(const OpView& op) {
   return std::count_if(op.info->parameters, op.info->parameters + op.info->num_parameters,
                        [](const OF_Parameter& parameter) { return parameter.has_default == 0; });

@@ -12,7 +12,8 @@
 namespace opforge::python {
 namespace {
 
-constexpr int kMostDimensions = 64;  // NumPy's limit. It also ends a list that contains itself.
+// This is NumPy's limit. It also stops the recursion into a list that contains itself.
+constexpr int kMostDimensions = 64;
 
 // Exact for any integer that fits an integer type.
 long double IntegerValue(PyObject* integer) {
@@ -23,7 +24,7 @@ long double IntegerValue(PyObject* integer) {
   if (PyErr_Occurred() == nullptr) return large;
   PyErr_Clear();
   const double rounded = PyLong_AsDouble(integer);
-  // Just below int64's range, an integer would round into it.
+  // An integer just below int64's range would round into that range, so keep it outside.
   if (PyErr_Occurred() == nullptr) return rounded == -0x1p63 ? rounded - 1.0L : rounded;
   PyErr_Clear();
   return overflow * std::numeric_limits<long double>::max();
@@ -34,7 +35,7 @@ ValueRange RangeOfFloat(PyObject* number) {
   return {ValueRange::kFloat, value, value};
 }
 
-// Of kind kNothing if the value is no element.
+// Returns the range of one element. Its kind is kNothing if the value cannot be an element.
 ValueRange RangeOf(nb::handle element) {
   PyObject* object = element.ptr();
   if (PyBool_Check(object)) return {ValueRange::kBool};
@@ -54,7 +55,7 @@ bool IsSequence(nb::handle value) {
   return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
 }
 
-// These return whether the number is within the type's range.
+// The Store functions below return whether the number is within the type's range.
 template <typename T>
 bool StoreReal(long double value, char* out) {
   const T stored(static_cast<detail::Widened<T>>(value));
@@ -82,7 +83,7 @@ bool StoreNumber(nb::handle number, const ValueRange& range, DataType dtype, cha
   return StoreInexact(is_integer ? range.most : parts.real, parts.imag, dtype, out);
 }
 
-// Writes one element. A string's bytes stay the Python object's.
+// Writes one element. A string borrows its bytes from the Python object.
 void Store(nb::handle element, DataType dtype, char* out) {
   const ValueRange range = RangeOf(element);
   if (range.kind != ValueRange::KindOf(dtype) && !ValueRange{range.kind}.FitsIn(dtype)) {
@@ -105,7 +106,7 @@ bool Literal::IsLiteral(nb::handle value) {
 
 void Literal::Read(nb::handle value, int depth) {
   if (IsSequence(value)) {
-    // A copy, in case converting an item changes the list.
+    // Iterate over a copy, in case converting an item changes the list.
     const nb::tuple items(value);
     NoteSize(depth, static_cast<int64_t>(items.size()));
     if (items.empty()) NoteRank(depth + 1);

@@ -15,13 +15,13 @@ using detail::ValueRange;
 
 class Literal {
  public:
-  // Refuses a ragged list, and anything in it but numbers, text and NumPy's arrays and scalars.
+  // Refuses a ragged list, and any element other than numbers, text and NumPy's arrays and scalars.
   explicit Literal(nb::handle value);
 
   // Whether `value` is a list or a tuple, or is text or a number of Python's own.
   static bool IsLiteral(nb::handle value);
 
-  // The type of the NumPy values within it; DT_INVALID if there are none.
+  // The type of any NumPy values in the literal, or DT_INVALID if there are none.
   DataType dtype() const { return dtype_; }
   const ValueRange& range() const { return range_; }
 

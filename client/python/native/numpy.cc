@@ -39,11 +39,11 @@ void ImportNumpy() {
     descrs[type.dtype] = AsDescr(NumpyDtype()(std::string(type.npy).c_str()));
     types_by_number[descrs[type.dtype]->type_num] = type.dtype;
   }
-  // NumPy numbers `long long` apart from `long`, though they are the same.
+  // NumPy gives `long long` and `long` different type numbers, although they are the same here.
   types_by_number[NPY_LONGLONG] = DT_INT64;
   types_by_number[NPY_ULONGLONG] = DT_UINT64;
   descrs[DT_STRING] = PyArray_DescrFromType(NPY_OBJECT);
-  // Metadata makes it another object than a string's, so that `tensor.dtype` can be passed back.
+  // Metadata distinguishes this dtype from a string's, so that `tensor.dtype` can be passed back.
   nb::dict metadata;
   metadata["opforge"] = "resource";
   descrs[DT_RESOURCE] = AsDescr(NumpyDtype()("O", nb::arg("metadata") = metadata));

@@ -22,20 +22,21 @@ inline PyArrayObject* AsArray(nb::handle array) {
   return reinterpret_cast<PyArrayObject*>(array.ptr());
 }
 
-// No op would see the mask, and the elements under it are arbitrary.
+// Refuses a masked array, because no op would see the mask, and the masked elements are arbitrary.
 void RefuseIfMasked(nb::handle array);
 
 // DT_INVALID unless the elements are numbers of a type that OpForge has, in either byte order.
 DataType NumericTypeOf(const PyArray_Descr* descr);
 // Whether the elements are bytes, str or objects.
 bool HoldsText(const PyArray_Descr* descr);
-// A new reference. Strings and resources are objects; bfloat16 needs the package ml_dtypes.
+// Returns a new reference to the NumPy type. Strings and resources are objects; bfloat16 needs the
+// package ml_dtypes.
 PyArray_Descr* NewDescr(DataType dtype);
 
 // Reads what numpy.dtype() takes, or a name that specs use: there, "float" is float32.
 DataType ReadDataType(nb::handle dtype);
 nb::object ToDtype(DataType dtype);
-// As NumPy spells it, as in "float32".
+// Returns NumPy's name for the type, as in "float32".
 std::string NumpyName(DataType dtype);
 
 }  // namespace opforge::python

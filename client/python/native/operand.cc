@@ -13,10 +13,11 @@
 namespace opforge::python {
 namespace {
 
-// NumPy's own from_dlpack refuses the types that NumPy lacks. Null if `value` has none of those.
+// Imports a DLPack tensor of a type that NumPy lacks, which NumPy's from_dlpack would refuse.
+// Returns null if `value` has any other type.
 nb::object FromDlpackOfOtherType(nb::handle value) {
   using Imported = nb::ndarray<nb::ro, nb::device::cpu>;
-  // Given the object itself, nanobind would find a way round its refusal to export.
+  // Export the capsule here. Given the object itself, nanobind would bypass a refusal to export.
   const nb::object exported = nb::steal(PyObject_CallMethod(value.ptr(), "__dlpack__", nullptr));
   if (!exported.is_valid()) {
     PyErr_Clear();
@@ -59,7 +60,7 @@ nb::object WithTrueElements(nb::handle value) {
   return value.attr("resolve_conj")().attr("resolve_neg")();
 }
 
-// An array, a DeviceArray or a literal.
+// Converts a value to an array, a DeviceArray or a literal.
 nb::object Normalize(nb::handle value) {
   if (PyArray_Check(value.ptr()) || Literal::IsLiteral(value)) return nb::borrow(value);
   if (PyArray_IsScalar(value.ptr(), Generic)) return Own(PyArray_FROM_O(value.ptr()));

@@ -17,21 +17,22 @@ class Operand {
   // or a tensor of a graph.
   explicit Operand(nb::handle value);
 
-  OF_Device* device() const;  // Null unless it is in an accelerator's memory.
+  OF_Device* device() const;  // Null unless the value is in an accelerator's memory.
   bool is_in_graph() const { return is_in_graph_; }
   // DT_INVALID for a literal, which has no type of its own.
   DataType dtype() const { return dtype_; }
-  // What the type rules need to know of it.
+  // Returns what the type rules need to know about the operand.
   OF_Operand abi() const {
     return detail::ToOperand(dtype_, literal_ ? literal_->range() : ValueRange());
   }
 
-  // A literal becomes `dtype`. Anything else keeps its own type, and its memory if it can.
+  // Converts the operand to a tensor. A literal gets `dtype`. Any other value keeps its own type,
+  // and shares its memory if it can.
   Tensor ToTensor(DataType dtype) const;
-  // The same for one input of an op. A `strided` or `mutable` input keeps its strides, and a
-  // mutable one is refused unless a write to the tensor changes the caller's array.
+  // Does what ToTensor does, for one input of an op. A `strided` or `mutable` input keeps its
+  // strides. A mutable input is refused unless a write to the tensor changes the caller's array.
   Tensor ToInput(DataType dtype, const OF_ArgInfo& input) const;
-  // The same as an array, but that a tensor of a graph stays as it is.
+  // Does what ToTensor does, but returns an array. A tensor of a graph is returned unchanged.
   nb::object ToObject(DataType dtype) const;
 
  private:
@@ -43,10 +44,11 @@ class Operand {
   const Tensor* on_device_ = nullptr;  // Within `object_`.
 };
 
-// Refuses a value that has another type than `dtype`. With DT_INVALID, a literal gets the usual
-// type for its kind: bool, int32, float32, complex64 or string.
+// Converts a value to a tensor on whichever device holds it, and refuses any type but `dtype`. With
+// DT_INVALID, a literal gets the usual type for its kind: bool, int32, float32, complex64 or
+// string.
 Tensor ReadTensorAnywhere(nb::handle value, DataType dtype = DT_INVALID);
-// The same in the CPU's memory.
+// Does what ReadTensorAnywhere does, but returns a tensor in the CPU's memory.
 Tensor ReadTensor(nb::handle value, DataType dtype = DT_INVALID);
 
 // Refuses an array of type `actual` where `expected` is needed.

@@ -11,7 +11,7 @@ namespace opforge::python {
 
 class Plan {
  public:
-  // Takes lists of _core.Output, of _core.Output and of _core.Node.
+  // `feeds` and `fetches` are lists of _core.Output, and `targets` is a list of _core.Node.
   Plan(SessionHandle session, nb::handle feeds, nb::handle fetches, nb::handle targets);
 
   // Takes a dict with a value for each feed, in order, and returns an array for each fetch. It

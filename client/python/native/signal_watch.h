@@ -10,8 +10,8 @@
 
 namespace opforge::python {
 
-// Waiting for the GIL may take milliseconds, so it does that only often enough for Ctrl-C to seem
-// immediate.
+// Waiting for the GIL may take milliseconds, so the watch checks for signals only often enough for
+// Ctrl-C to seem immediate.
 class SignalWatch {
  public:
   static int32_t ShouldStop(void* user) {
@@ -26,8 +26,8 @@ class SignalWatch {
     return self->raised_ ? 1 : 0;
   }
 
-  // As CheckWithoutGil, for a call that has been given this watch. What a signal handler has raised
-  // comes before the call's own failure.
+  // Does what CheckWithoutGil does, for a call that was given this watch. An exception from a
+  // signal handler takes precedence over the call's own failure.
   template <typename Call>
   void Check(Call call) {
     try {

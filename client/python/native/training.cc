@@ -14,7 +14,7 @@ struct NetHandle {
   Owned<OF_Net, OF_DeleteNet> net;
 };
 
-// It does not keep its net alive.
+// A LayerHandle does not keep its net alive.
 struct LayerHandle {
   OF_Layer* layer;
 };
@@ -41,7 +41,7 @@ nb::list AddGradients(const GraphHandle& graph, nb::handle ys, nb::handle y_grad
   return FromOutputs(gradients.data(), gradients.size());
 }
 
-// Each value's own type decides its kind, which the library then checks.
+// Converts settings to attrs. Each value's Python type decides its kind, which the library checks.
 AttrList ReadSettings(nb::handle kind, const nb::dict& values) {
   AttrList attrs;
   for (const auto item : values) {

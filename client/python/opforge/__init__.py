@@ -30,14 +30,15 @@ __version__: str = _core.version
 
 copyreg.pickle(Library, _pickling.reduce)
 
-# These are imported on first use, to keep `import opforge` quick: submodules, and names by the
-# module that defines them. Type checkers see them through the imports below.
+# These submodules and names are imported on first use, to keep `import opforge` fast. Type checkers
+# see them through the imports below.
 _LAZY_MODULES = [
     "nn",
     "ops",
     "sysconfig",
 ]
-# These import a framework, so dir() leaves them out: tools get every attribute that it lists.
+# Each bridge imports a framework, so dir() omits the bridges: tools fetch every attribute that
+# dir() lists.
 _BRIDGES = ["jax", "onnxruntime", "ray", "tensorflow", "torch"]
 _LAZY_NAMES: dict[str, str] = {
     "Server": "_cluster",

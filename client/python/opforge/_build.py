@@ -1,4 +1,4 @@
-"""From C++ sources to a loaded library, through the code and the cache of `opforge build`."""
+"""Builds and loads C++ sources, with the same code and cache as `opforge build`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Recipe(NamedTuple):
         return ", ".join([*names, "inline source"] if self.source else names)
 
     def build(self) -> str:
-        """Returns the path of the plugin, in the cache."""
+        """Builds the plugin if necessary, and returns its path in the cache."""
         arguments = tuple(map(os.fsencode, (*self.sources, *self.flags)))
         try:
             plugin, printed = _core.build(
@@ -37,7 +37,7 @@ class Recipe(NamedTuple):
 
 
 class _Key(NamedTuple):
-    """Calls of `load` with equal keys give one library. A key has a name or the rest, not both."""
+    """Calls of `load` with equal keys share a library. A named key has no build inputs."""
 
     prefix: str
     name: str = ""
@@ -59,7 +59,7 @@ def _listed(items: Iterable[StrPath], what: str) -> list[str]:
 
 
 def _paths(items: Iterable[StrPath], what: str) -> tuple[str, ...]:
-    """Absolute, so that a reload finds them whatever the working folder is by then."""
+    """Returns absolute paths, so that a reload finds the files from any working folder."""
     paths = _listed(items, what)
     if any("\n" in path for path in paths):
         raise errors.InvalidArgumentError(f"`{what}` takes paths. Give C++ text as source=...")
@@ -81,9 +81,9 @@ def load(
 ) -> Library:
     """Compiles C++ files, or the text `source`, or both, and loads the result.
 
-    Only what has changed is compiled again. `flags` are those of `opforge build`, and `cpu` is its
-    `--cpu`, as in "all". `compiler` stands in for $CXX, and `cache_dir` for $OPFORGE_CACHE_DIR.
-    `prefix` and `lazy_binding` are as for `load_op_library`.
+    Only what has changed is compiled again. `flags` takes the options of `opforge build`, and `cpu`
+    is its `--cpu`, as in "all". `compiler` overrides $CXX, and `cache_dir` overrides
+    $OPFORGE_CACHE_DIR. `prefix` and `lazy_binding` are as for `load_op_library`.
 
     A later call with the same `name`, or with no name and the same files, flags and compiler,
     reloads the library that the first call returned. So a notebook's cell can be edited and rerun.
@@ -124,7 +124,7 @@ def load(
 
 
 def _forget_unnamed_keys(library: Library, keep: _Key) -> None:
-    """A key with no name stands for the code that it describes, which the library no longer has."""
+    """Drops the library's other unnamed keys, which describe code that it no longer has."""
     for key in _keys_of(library):
         if not key.name and key != keep:
             del _built[key]
@@ -135,7 +135,7 @@ def _keys_of(library: Library) -> list[_Key]:
 
 
 def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> Library:
-    """A call with a name takes over an unnamed build of the same sources whose ops it defines."""
+    """Loads a new library. A named call replaces a clashing unnamed build of the same sources."""
     try:
         return _library.load_file(plugin, options, recipe)
     except errors.LoadError as error:
@@ -166,7 +166,7 @@ def _load_new(plugin: str, options: Options, recipe: Recipe, is_named: bool) -> 
 
 
 def _build_that_clashes(error: errors.LoadError, prefix: str) -> Library | None:
-    """The library that has the names which a plugin failed to get."""
+    """Returns the built library whose op names made a plugin fail to load, or None."""
     cause = error.__context__
     if not isinstance(cause, errors.AlreadyExistsError):
         return None

@@ -42,7 +42,7 @@ class OpReport:
 
 @dataclasses.dataclass(frozen=True)
 class Report:
-    """What `opforge check --json` prints, with the ops by name. Its str() is the text."""
+    """The result of `opforge check --json`, with the ops by name. str() gives the text report."""
 
     ops: dict[str, OpReport]
     text: str = dataclasses.field(repr=False)
@@ -52,7 +52,7 @@ class Report:
 
 
 def _as_json(value: object) -> object:
-    """What the json module has no rule for."""
+    """Converts a value that the json module cannot serialise."""
     if isinstance(value, np.ndarray | np.generic):
         is_text = value.dtype.kind in "OSUT"
         dtype = "string" if is_text else value.dtype.name
@@ -105,11 +105,11 @@ def check(
     prefix: str = "",
     lazy_binding: bool = False,
 ) -> Report:
-    """Looks for bugs in a plugin's ops, in other processes, and raises a CheckError for any.
+    """Tests a plugin's ops in child processes, and raises a CheckError if it finds a bug.
 
-    The arguments are the options of `opforge check`. `examples` has valid inputs and attrs by op,
-    as in {"Pad": [{"x": np.ones(3), "width": 2}]}. An op that is not checked, or only partly, fails
-    too unless `strict` is false: a test that passes would hide it.
+    The arguments are the options of `opforge check`. `examples` maps op names to valid inputs and
+    attrs, as in {"Pad": [{"x": np.ones(3), "width": 2}]}. An op that could not be fully checked is
+    also a failure, unless `strict` is false, because a passing test would hide the gap.
     """
     __tracebackhide__ = True  # pytest then shows the failure at the caller.
     libraries = [each for each in (library, *plugins) if isinstance(each, Library)]

@@ -1,4 +1,4 @@
-"""Serving a task of a cluster, and spreading a graph over one."""
+"""Serving one task of a cluster, and spreading a graph over a cluster."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from opforge._library import Library, StrPath, load_op_library
 
 Plugins = Iterable[Library | StrPath]
 
-# Python runs a handler only when its main thread wakes, and the signal may go to another.
+# Python runs signal handlers only when its main thread wakes. A signal may be delivered to another
+# thread, so the main thread polls at this interval.
 _SIGNAL_SECONDS = 0.2
 
 
@@ -76,9 +77,10 @@ class Server:
         self.target: str = self._handle.target()
 
     def wait(self) -> None:
-        """Returns after SIGTERM, SIGINT or `stop`, with the server stopped. For the main thread.
+        """Blocks until SIGTERM, SIGINT or `stop`, and stops the server. Call it on the main thread.
 
-        Meanwhile SIGHUP reloads `plugins`. One that fails to is reported, and stays as it was.
+        While it waits, SIGHUP reloads `plugins`. A plugin that fails to reload is reported, and its
+        old version stays in use.
         """
         before = {
             number: signal.signal(number, lambda number, _: self._events.put(number))
@@ -93,7 +95,7 @@ class Server:
             self.stop()
 
     def stop(self) -> None:
-        """Ends its sessions, waits for the kernels that are running, and frees its variables."""
+        """Ends the server's sessions, waits for running kernels, and frees the variables."""
         self._handle.stop()
         self._events.put(signal.SIGTERM)
 
@@ -121,11 +123,11 @@ class Server:
 def set_device_setter(
     graph: Graph, ps_tasks: int = 1, *, ps_job: str = "ps", worker_job: str = "worker"
 ) -> None:
-    """From now on, variables go to the parameter servers in turn, and other nodes to workers.
+    """Places new variables on the parameter servers in turn, and other new nodes on workers.
 
-    A node that changes a variable goes with it. Within `with opforge.device("/task:1")`, the others
-    go to that worker. A variable that asks for a task of `ps_job` keeps it. With 0 tasks, nodes go
-    where they ask to again.
+    A node that changes a variable is placed with the variable. Within
+    `with opforge.device("/task:1")`, the other nodes go to that worker. A variable that asks for a
+    task of `ps_job` stays on that task. `ps_tasks=0` turns this placement off.
     """
     errors._check_type("graph", graph, Graph)
     errors._check_int("ps_tasks", ps_tasks)

@@ -1,4 +1,4 @@
-"""What `with` blocks set for the nodes that are added within them, in this thread or task."""
+"""The settings that `with` blocks apply to new nodes, for the current thread or async task."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class NameScope:
 
     @classmethod
     def reserved(cls, graph: Graph, name: str) -> NameScope:
-        """The scope with exactly this name, which the graph has given out already."""
+        """Returns the scope with exactly this name, which the graph has already reserved."""
         scope = cls(None, name)
         scope._reserved[graph] = name
         return scope
@@ -41,7 +41,7 @@ class Context(NamedTuple):
     scope: NameScope | None = None
     device: str = ""
     control_inputs: tuple[Operation, ...] = ()
-    # For the block of each Graph that is open, what ends it.
+    # For each open `with graph:` block, the token that restores the outer context.
     exits: tuple[list[Token[Context]], ...] = ()
     seed: Tensor | None = None  # In the gradient function of a random op, that op's seed.
 
@@ -81,10 +81,10 @@ def name_scope(name: str) -> Iterator[None]:
 
 
 def device(name: str | None) -> contextlib.AbstractContextManager[None]:
-    """Asks for nodes and calls to run on a device, such as "GPU:0". None asks for nothing.
+    """Places nodes and calls on a device, such as "GPU:0". None clears the request.
 
-    What `name` leaves open comes from the enclosing block: "GPU:0" within "/job:worker/task:1" is
-    that task's GPU.
+    Any part that `name` leaves out comes from the enclosing block: "GPU:0" within
+    "/job:worker/task:1" is that task's GPU.
     """
     errors._check_type("name", name or "", str)
     context = current()

@@ -17,13 +17,14 @@ class Placement(NamedTuple):
 
 
 def devices() -> list[str]:
-    """Their names, as in "/job:localhost/task:0/device:CPU:0". Loads the CUDA plugin."""
+    """Returns device names, as in "/job:localhost/task:0/device:CPU:0". Loads the CUDA plugin."""
     return _core.list_devices()
 
 
 def to_device(value: object, device: str) -> Any:
     """Copies a value to a device such as "GPU:0".
 
-    The result is a DeviceArray; but a NumPy array for the CPU, and for strings, which stay there.
+    The result is a DeviceArray. It is a NumPy array if the device is the CPU, or if the value holds
+    strings, which always stay on the CPU.
     """
     return _core.to_device(value, device)

@@ -1,4 +1,4 @@
-"""Graphs, variables and traces in files. Each save replaces its file in one step."""
+"""Graphs, variables and traces in files. Each save replaces its file atomically."""
 
 from __future__ import annotations
 
@@ -39,8 +39,8 @@ def save_graph(graph: Graph, path: Path) -> None:
 def load_graph(path: Path, signature: str = "serving_default") -> Graph:
     """Reads a graph that OpForge saved or TensorFlow froze, or the folder of a SavedModel.
 
-    Of a SavedModel it reads one signature, whose tensors `graph.signature` names, with the values
-    of the variables. Load the plugins of its ops first.
+    For a SavedModel it reads one signature and the values of the variables, and `graph.signature`
+    names the signature's tensors. Load the plugins for the graph's ops first.
     """
     errors._check_type("signature", signature, str)
     graph = Graph()
@@ -68,7 +68,7 @@ def restore_variables(session: Session, path: Path) -> None:
 
 @contextlib.contextmanager
 def trace(session: Session, path: Path) -> Iterator[None]:
-    """Writes a timeline of the nodes that run within the block, which Perfetto opens."""
+    """Records the nodes that run within the block, and writes a timeline for Perfetto."""
     handle, name = _of_session(session), _encode(path)
     _core.start_trace(handle)
     try:

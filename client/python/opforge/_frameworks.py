@@ -1,4 +1,4 @@
-"""Telling other frameworks' tensors, so that an op's own function can hand them to a bridge."""
+"""Recognises other frameworks' tensors, so that an op's function can pass them to a bridge."""
 
 import contextlib
 import functools
@@ -24,7 +24,7 @@ def bridge_named(framework: str) -> Any:
 
 
 def bridge_for(values: Iterable[Any]) -> Any:
-    """The bridge for the first of the values that is a framework's tensor, or else None."""
+    """Returns the bridge for the first value that is a framework's tensor, or None."""
     for value in values:
         for name, (classes, _) in _FRAMEWORKS.items():
             module = sys.modules.get(name)
@@ -34,7 +34,7 @@ def bridge_for(values: Iterable[Any]) -> Any:
 
 
 def export_from_gpu(value: Any, stream: int) -> Any:
-    """A DLPack capsule. PyTorch gives one only for a tensor on its current device."""
+    """Returns a DLPack capsule. PyTorch exports a tensor only while its GPU is current."""
     torch = sys.modules.get("torch")
     is_torch = torch is not None and isinstance(value, torch.Tensor)
     with torch.cuda.device(value.device) if torch and is_torch else contextlib.nullcontext():
@@ -42,14 +42,14 @@ def export_from_gpu(value: Any, stream: int) -> Any:
 
 
 def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives a function of a library in a form that `torch.compile` can trace, for a package.
+    """Wraps a library's function so that `torch.compile` can trace it. Packages use this.
 
-    It returns anything else, such as the library's `reload`, as it is.
+    Any other value, such as the library's `reload`, is returned unchanged.
     """
     if not isinstance(function, _core.Function):
         return function
     library, name = function._wrapper.library, function.__name__
-    # The compiler looks up an attribute of a module for real, and does not trace how.
+    # torch.compile evaluates a module's attribute directly, and does not trace the lookup.
     lookup: Any = types.ModuleType(name)
 
     def find(attribute: str) -> Any:

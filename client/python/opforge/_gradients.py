@@ -10,7 +10,7 @@ from opforge import _context, _core, errors
 from opforge._graph import Graph, Operation
 from opforge._tensor import Tensor
 
-# Takes an Operation and a gradient for each of its outputs, and gives one for each of its inputs.
+# Takes an Operation and a gradient for each output, and returns a gradient for each input.
 GradientFunction = Callable[..., Any]
 _Function = TypeVar("_Function", bound=GradientFunction)
 
@@ -18,10 +18,11 @@ registered: dict[str, GradientFunction] = {}
 
 
 def register_gradient(op: str) -> Callable[[_Function], _Function]:
-    """Makes the decorated function the gradient of the op with this name, in place of any other.
+    """Registers the decorated function as the named op's gradient, replacing any other.
 
-    It is called as `function(operation, *output_gradients)`, and returns a Tensor or None for each
-    input. Only Python sees it: a REGISTER_OP_GRADIENT in the plugin serves every language.
+    The function is called as `function(operation, *output_gradients)`, and returns a Tensor or None
+    for each input. It applies only in Python, whereas a REGISTER_OP_GRADIENT in the plugin serves
+    every language.
     """
     if not isinstance(op, str):
         raise errors.ArgumentTypeError(
@@ -40,7 +41,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def checked_tensors(graph: Graph, value: Any, what: str, *, or_none: bool = False) -> list[Any]:
-    """`value`, which must be one tensor of the graph or several, as a list."""
+    """Returns `value` as a list, after checking that it holds only tensors of the graph."""
     tensors = as_list(value)
     for tensor in tensors:
         if isinstance(tensor, Tensor):
@@ -58,14 +59,14 @@ def wrapped(graph: Graph, outputs: Iterable[_core.Output | None]) -> list[Any]:
 
 
 def within(graph: Graph, scope: str, device: str) -> contextlib.AbstractContextManager[None]:
-    """For a function that the library calls to add nodes to a scope that it has reserved."""
+    """Enters a scope that the native library has reserved, for a callback that adds nodes."""
     return _context.entered(
         _context.Context(graph, _context.NameScope.reserved(graph, scope), device)
     )
 
 
 class _AsDeclared(Operation):
-    """A node with the inputs that its op declares: None for one that is left out, and no seed."""
+    """A node with its inputs as the op declares them: None for an omitted input, and no seed."""
 
     def __init__(self, operation: Operation, places: list[int | None]) -> None:
         self._handle, self.graph, self.outputs = (
@@ -81,7 +82,7 @@ class _AsDeclared(Operation):
 
 
 def _sources(results: Iterable[Tensor | None], scope: str) -> set[Tensor]:
-    """The results, and all that the nodes of the scope have computed them from."""
+    """Returns the results, and every tensor from which nodes in the scope computed them."""
     found: set[Tensor] = set()
     waiting = [result for result in results if result is not None]
     while waiting:
@@ -108,7 +109,8 @@ class _Override:
             within(self._graph, scope, device),
             _context.entered(_context.current()._replace(seed=seed)),
         ):
-            # Several outputs may get the same gradient, so those of new values are made distinct.
+            # Several outputs may share one gradient tensor. Give each mutable input's new value a
+            # distinct tensor, so that the check below can tell whether it was used.
             for i in range(len(arriving) - len(changed), len(arriving)):
                 if arriving[i] is not None:
                     arriving[i] = self._graph._add("Identity", [[arriving[i]]], {}).outputs[0]
@@ -144,12 +146,12 @@ def gradients(
     unconnected_gradients: Literal["none", "zero"] = "none",
     overrides: Mapping[str, GradientFunction] | None = None,
 ) -> list[Any]:
-    """Adds nodes for the gradient of the sum of all elements of `ys`, and gives one for each x.
+    """Adds nodes for the gradient of the sum of all elements of `ys`. Returns a gradient per x.
 
     `grad_ys` is the gradient that arrives at each y: a Tensor, an array, or None for ones. No
     gradient flows from `stop_gradients` to the tensors that they are computed from. An x that no y
-    depends on gets None, or zeros with `unconnected_gradients="zero"`. `overrides` does for this
-    call what `register_gradient` does for all.
+    depends on gets None, or zeros with `unconnected_gradients="zero"`. `overrides` maps op names to
+    gradient functions, like `register_gradient` but for this call only.
     """
     if unconnected_gradients not in ("none", "zero"):
         raise errors.InvalidArgumentError(

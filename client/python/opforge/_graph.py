@@ -30,12 +30,12 @@ class Operation:
 
     @property
     def type(self) -> str:
-        """The name of its op, as in "MatMul"."""
+        """The name of the node's op, as in "MatMul"."""
         return self._handle.op
 
     @property
     def device(self) -> str:
-        """The device that it asks for; empty if any will do."""
+        """The device that the node asks for, or "" if any device will do."""
         return self._handle.device
 
     @property
@@ -47,7 +47,7 @@ class Operation:
         return tuple(map(self.graph._operation, self._handle.control_inputs()))
 
     def get_attr(self, name: str) -> Any:
-        """The value of an attr, be it given, inferred or a default. Text comes as bytes."""
+        """Returns an attr's value, whether given, inferred or a default. Text is bytes."""
         return self._handle.attr(name)
 
     def __repr__(self) -> str:
@@ -88,24 +88,24 @@ class Graph:
 
     @property
     def signature(self) -> GraphSignature:
-        """The signature that it was loaded with, which is empty unless it is a SavedModel's."""
+        """The SavedModel signature that the graph was loaded with. Empty for any other graph."""
         sides = _core.signature_inputs(self._handle), _core.signature_outputs(self._handle)
         inputs, outputs = ({name: self._tensor(x) for name, x in side.items()} for side in sides)
         return GraphSignature(inputs, outputs)
 
     def get_operations(self) -> list[Operation]:
-        """The nodes, in the order in which they were added."""
+        """Returns the nodes, in the order in which they were added."""
         return [self._operation(node) for node in self._handle.nodes()]
 
     def get_operation_by_name(self, name: str) -> Operation:
         return self._operation(self._handle.find_node(name))
 
     def get_tensor_by_name(self, name: str) -> Tensor:
-        """Finds "node:1", or "node" for its first output."""
+        """Returns the tensor with a name such as "node:1". Plain "node" means output 0."""
         return self._tensor(self._handle.find_output(name))
 
     def _operation(self, node: _core.Node) -> Operation:
-        """The one Operation for a node of this graph, whoever added that."""
+        """Returns the node's unique Operation, even if native code added the node."""
         known = self._operations.get(node.address)
         return known or self._operations.setdefault(node.address, Operation(self, node))
 
@@ -125,7 +125,7 @@ class Graph:
         attrs: Mapping[str, Any],
         name: str | None = None,
     ) -> Operation:
-        """Adds a node, given the tensors for each input argument, as the `with` blocks ask."""
+        """Adds a node under the current `with` blocks, given each input argument's tensors."""
         context = _context.current()
         for tensors in arguments:
             for tensor in tensors:
@@ -155,7 +155,7 @@ def _operation_of(member: Operation | Tensor) -> Operation:
 def control_dependencies(
     inputs: Iterable[Operation | Tensor] | None,
 ) -> AbstractContextManager[None]:
-    """Makes nodes run only after `inputs` have. None drops those of the enclosing blocks."""
+    """Makes new nodes run after `inputs`. None clears the enclosing blocks' dependencies."""
     context = _context.current()
     added = () if inputs is None else (*context.control_inputs, *map(_operation_of, inputs))
     return _context.entered(context._replace(control_inputs=tuple(dict.fromkeys(added))))
@@ -164,13 +164,13 @@ def control_dependencies(
 def placeholder(
     dtype: DTypeLike, shape: Sequence[int | None] | None = None, name: str | None = None
 ) -> Tensor:
-    """A tensor that each run feeds. In `shape`, None is any size; without one, any rank will do."""
+    """Returns a tensor that each run feeds. A size of None is any size; no `shape` is any rank."""
     graph = _context.current_graph("opforge.placeholder")
     return graph._add("Placeholder", [], {"dtype": dtype, "shape": shape}, name).outputs[0]
 
 
 def constant(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
-    """A tensor that holds a copy of `value`.
+    """Returns a tensor that holds a copy of `value`.
 
     An array keeps its type. Python's values take `dtype`, or else int32, float32 and so on.
     """

@@ -25,9 +25,9 @@ class Options(NamedTuple):
     lazy_binding: bool = False
 
 
-# With this before its name, a standard op is found even if a plugin has taken the name.
+# This prefix finds a standard op even if a plugin has taken the op's name.
 STANDARD_PREFIX = "OpForge>"
-# What is loaded, by digest and prefix, and the lock for that and for each library's version.
+# The loaded libraries, by digest and prefix. `lock` guards this table and each library's version.
 loaded: dict[tuple[str, str], Library] = {}
 lock = threading.RLock()
 os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
@@ -39,7 +39,7 @@ listeners: list[Callable[[], None]] = []
 
 @contextlib.contextmanager
 def _loading(path: str, recipe: Recipe | None) -> Iterator[None]:
-    """A failure names what was built by its sources, as a path in the cache tells nobody much."""
+    """Raises load errors that name a built plugin by its sources, not by its cache path."""
     try:
         yield
     except errors.Error as error:
@@ -54,8 +54,8 @@ def _loading(path: str, recipe: Recipe | None) -> Iterator[None]:
 class Library:
     """A loaded plugin. Each op is a function of it, named in snake case: `lib.zero_out(x)`.
 
-    It has no other public names than `reload` and `unload`; `os.fspath(lib)` gives its path. It
-    pickles by content, as do its functions.
+    Its only other public names are `reload` and `unload`, and `os.fspath(lib)` gives its path.
+    Pickling a library, or one of its functions, stores the plugin's content.
     """
 
     def __init__(self, handle: _core.Library, path: str, options: Options) -> None:
@@ -64,7 +64,8 @@ class Library:
         self._ops: dict[str, _core.Op] = {}
         self._op_functions: dict[str, _core.Function] = {}
         self._described: Extension | None = None
-        # Tell a process that receives pickles which are of one library, and which is the newest.
+        # A process that receives pickles uses the lineage to tell which pickles are of the same
+        # library, and the revision to tell which is the newest.
         self._lineage = os.urandom(16)
         self._revision = 0
         self._adopt(handle, path)
@@ -73,8 +74,8 @@ class Library:
         """Swaps in new code: from the same file, from `path`, or from the sources, rebuilt.
 
         `source` replaces the text that was given to `opforge.load`. Functions that were taken from
-        the library get the new code too; sessions that exist keep the old. If this fails, the old
-        code goes on working. A library that was unloaded is loaded again.
+        the library get the new code too; existing sessions keep the old code. If the reload fails,
+        the old code goes on working. A library that was unloaded is loaded again.
         """
         recipe = self._recipe if path is None else None
         if source is not None:
@@ -121,7 +122,7 @@ class Library:
             return self._op_functions[name]
 
     def _extension(self) -> Extension | None:
-        """What the sources bind, if they were written for PyTorch."""
+        """The functions that the sources bind, if they are a PyTorch extension; else None."""
         if self._extension_op and self._described is None:
             from opforge._extension import Extension
 
@@ -139,7 +140,7 @@ class Library:
         return [name for name in names if name.isidentifier() and name[0] != "_"]
 
     def _member(self, name: str, op_function: Callable[[str], Any], framework: str = "") -> Any:
-        """An extension's function keeps its C++ signature, unless its author has given it a spec."""
+        """Returns a public member. An extension function with no spec keeps its C++ signature."""
         extension = self._extension()
         if extension is None:
             return op_function(name)
@@ -160,7 +161,7 @@ class Library:
         return self._handle.digest, self._options.prefix
 
     def _op_names(self) -> set[str]:
-        """Of the ops that it defines or has kernels for."""
+        """Returns the names of the ops that the library defines or has kernels for."""
         return {op.name for op in self._ops.values()} | set(self._kernels)
 
     def _is_loaded(self) -> bool:
@@ -172,7 +173,7 @@ class Library:
         self._ops = {op.function: op for op in handle.ops()}
         self._extension_op = next((n for n, op in self._ops.items() if _calls_an_extension(op)), "")
         self._defined = {op.name for op in self._ops.values()}
-        # For each op that it has kernels for, whether any is asynchronous.
+        # Maps each op that the library has kernels for to whether any of them is asynchronous.
         self._kernels: dict[str, bool] = {}
         for op, is_async, *_ in handle.kernels():
             self._kernels[op] = self._kernels.get(op, False) or is_async
@@ -225,12 +226,12 @@ class Library:
         return STANDARD_PREFIX + op.name if is_taken else op.name
 
     def _contributors(self, op: _core.Op) -> list[Library]:
-        """The loaded libraries, less any whose kernels of this name are for an op of its own."""
+        """Returns the loaded libraries, except others that define their own op of this name."""
         with lock:
             return [x for x in loaded.values() if x is self or op.name not in x._defined]
 
     def _find_op_and_providers(self, name: str) -> tuple[_core.Op, dict[tuple[str, str], bool]]:
-        """With each library that has kernels for it, and whether any of those is asynchronous."""
+        """Returns the op, and maps each library with kernels for it to whether any is async."""
         with lock:
             op = self._find_op(name)
             return op, {
@@ -260,10 +261,10 @@ def absolute(path: StrPath) -> str:
 def load_op_library(path: StrPath, *, prefix: str = "", lazy_binding: bool = False) -> Library:
     """Loads a plugin: native code, with all the rights of this process.
 
-    The same bytes give the same library again, from whatever path. With `prefix`, its ops are
-    registered as "prefix>Op", so that it can be loaded beside another that uses the same names; its
-    functions' names stay the same. `lazy_binding` accepts calls to functions that nothing defines,
-    which end the process if they are reached.
+    Loading the same bytes again, from any path, returns the same library. With `prefix`, the ops
+    are registered as "prefix>Op", so that the plugin can be loaded beside another plugin with the
+    same op names. The Python function names stay the same. `lazy_binding` accepts a plugin with
+    undefined functions; calling such a function ends the process.
     """
     return load_file(absolute(path), Options(prefix, bool(lazy_binding)))
 

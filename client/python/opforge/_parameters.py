@@ -37,6 +37,6 @@ def outputs_of(op: _core.Op) -> list[Argument]:
 
 
 def settable_attrs_of(op: _core.Op) -> dict[int, Attr]:
-    """By their index in the op. Those that are required come first."""
+    """Returns the attrs that a caller can set, by index in the op, with required attrs first."""
     attrs = op.attrs()
     return {index: Attr(*attrs[index]) for index in op.attr_parameters()}

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 from opforge import _library, errors
 from opforge._library import Library, Options
 
-# For each library that came from elsewhere, the one here and the newest revision that has come.
-# The one here has a lineage of its own if this process had loaded the same bytes itself.
+# Maps the lineage of each library from another process to the local library and the newest revision
+# received. The local library has a different lineage if this process had already loaded the same
+# bytes itself.
 _received: dict[bytes, tuple[Library, int]] = {}
 
 
@@ -44,8 +45,8 @@ class Unloadable:
 
 @contextlib.contextmanager
 def _file_with(content: bytes, original: str) -> Iterator[str]:
-    """The original file if it is here too, as its dependencies may lie beside it."""
-    import tempfile  # These two would make `import opforge` slower.
+    """Yields a file with this content. The original is preferred, as dependencies lie beside it."""
+    import tempfile  # These imports are local to keep `import opforge` fast.
     from pathlib import Path
 
     try:
@@ -69,7 +70,7 @@ def restore(
     origin: tuple[bytes, int, str],
     replaced: Iterable[tuple[bytes, int]] = (),
 ) -> Library | Unloadable:
-    """`replaced` has the libraries with the same ops that the sender unloaded. They go here too."""
+    """Unpickles a library, after unloading those in `replaced`, which the sender has unloaded."""
     with _library.lock:
         for lineage, revision in replaced:
             library, newest = _find(lineage)
@@ -86,13 +87,13 @@ def restore(
 
 
 def _find(lineage: bytes) -> tuple[Library | None, int]:
-    """The library here that stands for this lineage, and the newest revision that it has had."""
+    """Returns the local library for this lineage, and the newest revision that it has had."""
     own = {lib._lineage: (lib, lib._revision) for lib in _library.loaded.values()}
     return own.get(lineage) or _received.get(lineage) or (None, -1)
 
 
 def _load(content: bytes, options: tuple[str, bool], origin: tuple[bytes, int, str]) -> Library:
-    """A newer revision of a library that is here already reloads it. An older one changes nothing.
+    """Loads a library, or reloads it for a newer revision. An older revision changes nothing.
 
     So the workers of a pool follow the reloads of the process that sends them tasks.
     """
@@ -103,7 +104,7 @@ def _load(content: bytes, options: tuple[str, bool], origin: tuple[bytes, int, s
         with _file_with(content, path) as file:
             library = _library.load_op_library(file, **Options(*options)._asdict())
         if library not in earlier:
-            library._lineage = lineage  # So that its maker knows it, should it be sent back.
+            library._lineage = lineage  # The sender then recognises it, if it is sent back.
     elif revision > newest:
         with _file_with(content, path) as file:
             library._replace(file)

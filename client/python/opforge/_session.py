@@ -52,12 +52,11 @@ def _arrange(fetches: Any, results: Iterator[Any]) -> Any:
 class Session:
     """Runs a graph, and holds its variables. It keeps the code that was loaded when it was made.
 
-    `graph` defaults to that of the enclosing `with` block. An empty `target` is this process,
-    and "grpc://host:port" is the cluster of the task that listens there.
-    `num_threads` defaults to OPFORGE_NUM_THREADS, or else to the process's CPUs. `executor` is
-    "parallel", the default, or "inline". With `soft_placement`, a node runs on another device when
-    the one that it asks for is missing or has no kernel for it. Many threads may use a session at
-    once.
+    `graph` defaults to the graph of the enclosing `with` block. An empty `target` is this process,
+    and "grpc://host:port" is the cluster of the task that listens there. `num_threads` defaults to
+    OPFORGE_NUM_THREADS, or else to the process's CPUs. `executor` is "parallel", the default, or
+    "inline". With `soft_placement`, a node runs on another device if its requested device is
+    missing or has no kernel for the node. Many threads may use a session at once.
     """
 
     def __init__(
@@ -82,7 +81,7 @@ class Session:
         self._runners: dict[tuple[Any, ...], Runner] = {}
 
     def run(self, fetches: Any, feed_dict: Mapping[Any, Any] | None = None) -> Any:
-        """Runs what `fetches` need, and returns their values in the same arrangement.
+        """Runs the nodes that `fetches` need, and returns the values in the same structure.
 
         A fetch is a Tensor, an Operation, or the name of either ("node:0" or "node"); they may be
         nested in lists, tuples and dicts. An Operation gives None. `feed_dict` maps tensors, or
@@ -96,14 +95,14 @@ class Session:
             try:
                 runner = self._runners[(tuple(fetches), *feeds)]
             except (KeyError, TypeError):
-                pass  # It is new, or nested.
+                pass  # The fetches are new, or nested.
             else:
                 return runner(feeds)
         key = (tuple(_flatten(fetches, [])), *feeds)
         return _arrange(fetches, iter((self._runners.get(key) or self._prepare(key))(feeds)))
 
     def placement(self) -> dict[str, Placement]:
-        """The device of each node that a run has needed so far, and the reason, by node name."""
+        """Maps the name of each node that a run has needed so far to its device and the reason."""
         rows = _core.placement(self._open_handle())
         return {node: Placement(device, reason) for node, device, reason in rows}
 

@@ -1,4 +1,4 @@
-"""The signature of an op's function, made when somebody asks for it."""
+"""Builds the `inspect.Signature` of an op's function, on demand."""
 
 import inspect
 from typing import Any
@@ -10,7 +10,7 @@ from opforge._parameters import Attr, inputs_of, settable_attrs_of
 
 
 def _readable(default: Any, kind: str) -> Any:
-    """The same value to the op, as a person would write it."""
+    """Returns an equivalent default in the form that a person would write."""
     if isinstance(default, list):
         return [_readable(item, kind) for item in default]
     if kind == "float":
@@ -26,7 +26,7 @@ def _default(op: _core.Op, index: int, attr: Attr) -> Any:
     try:
         return _readable(op.default(index), _core.attr_kinds[attr.kind])
     except errors.UnimplementedError:
-        return None  # It is a bfloat16, with no ml_dtypes installed. None means the default too.
+        return None  # A bfloat16 default needs ml_dtypes. Passing None also selects the default.
 
 
 def signature(op: _core.Op) -> inspect.Signature:

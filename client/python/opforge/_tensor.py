@@ -44,7 +44,7 @@ class Tensor(_core.Output):
 
     @property
     def name(self) -> str:
-        """As in "MatMul_1:0"."""
+        """The tensor's name, as in "MatMul_1:0"."""
         return f"{self.op.name}:{self.value_index}"
 
     def __repr__(self) -> str:
@@ -57,7 +57,7 @@ class Tensor(_core.Output):
         )
 
     __bool__ = __array__ = _refuse_value
-    # Makes `array + tensor` come here, where NumPy would add the tensor to each element.
+    # Makes `array + tensor` call __radd__. Otherwise NumPy would add the tensor to each element.
     __array_ufunc__ = None
 
     __add__ = _operator("add_v2")

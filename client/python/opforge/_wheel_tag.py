@@ -1,4 +1,4 @@
-"""The platform tag of a wheel, from what its binaries need. It imports nothing of OpForge."""
+"""Chooses a wheel's platform tag from its binaries. This module imports nothing from OpForge."""
 
 import os
 import platform
@@ -10,8 +10,8 @@ from pathlib import Path
 # What every manylinux system has.
 _SYSTEM_LIBRARY = re.compile(r"(lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)|ld-linux[-\w]*)\.so\.\d+")
 
-# By the minor version of glibc that names a manylinux policy, the newest of GCC's symbol versions
-# that all systems with that glibc have.
+# Maps each manylinux policy's glibc minor version to the newest GCC symbol versions that the policy
+# allows.
 _POLICIES = {
     17: {"GLIBCXX": (3, 4, 19), "CXXABI": (1, 3, 7), "GCC": (4, 8, 0)},
     24: {"GLIBCXX": (3, 4, 22), "CXXABI": (1, 3, 10), "GCC": (4, 8, 0)},
@@ -24,7 +24,7 @@ _POLICIES = {
 
 
 def platform_tag(binaries: Sequence[Path]) -> str:
-    """The oldest manylinux that runs them. Plain "linux" if none will, until auditwheel helps."""
+    """Returns the oldest manylinux tag that fits the binaries, or else a plain "linux" tag."""
     command = ["readelf", "--dynamic", "--version-info", "--wide", *map(str, binaries)]
     report = subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"})
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", report)) - {path.name for path in binaries}

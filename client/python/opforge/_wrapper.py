@@ -1,4 +1,4 @@
-"""The side of an op's function that need not be quick: its parameters, docs and graph nodes."""
+"""The Python side of an op's function: its parameters, docs and graph nodes."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ class Layout(NamedTuple):
     parameters: list[str]
     has_seed: bool  # Whether a parameter for the seed follows the inputs.
     tuple_type: type | None
-    in_place_tuple_type: type | None  # It lacks the new values of mutable inputs.
+    in_place_tuple_type: type | None  # Omits the new values of mutable inputs.
     may_wait: bool
-    identity: object  # Changes when the op's kernels may have.
+    identity: object  # Changes whenever the op's kernels may have changed.
 
 
 @functools.cache
@@ -86,7 +86,7 @@ class Wrapper:
     def add_node(
         self, arguments: list[list[tuple[Any, str]]], attrs: dict[str, Any], name: str | None
     ) -> Operation:
-        """Takes the values of each input argument, each with the name of its type."""
+        """Adds the op's node. `arguments` has (value, type name) pairs for each input."""
         op, context = self.op, _context.current()
         tensors: Any = (
             value for values in arguments for value, _ in values if isinstance(value, _core.Output)
@@ -107,7 +107,7 @@ class Wrapper:
         return graph._add(self.library._registered_name(op), inputs, attrs, name)
 
     def in_framework_of(self, inputs: list[Any]) -> Any:
-        """The function to call instead if any of these is another framework's tensor, or None."""
+        """Returns a bridge's function if any input is another framework's tensor, or else None."""
         from opforge import _frameworks
 
         bridge = _frameworks.bridge_for(inputs)

@@ -12,7 +12,7 @@ class Error(Exception):
     code: ClassVar[int] = 2
 
     def __init__(self, *args: object, message: str | None = None) -> None:
-        # PyTorch's DataLoader raises a worker's error anew, and passes `message` by that name.
+        # PyTorch's DataLoader re-creates a worker's error, and passes `message` as a keyword.
         super().__init__(*(args if message is None else (message, *args)))
 
     @property

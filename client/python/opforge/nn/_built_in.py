@@ -9,7 +9,7 @@ from opforge.nn._layer import Layer
 
 
 class OpLayer(Layer):
-    """Any op, as in `OpLayer(lib.swish, beta=2.0)`. The bottoms are its inputs."""
+    """A layer that applies any op to its bottoms, as in `OpLayer(lib.swish, beta=2.0)`."""
 
     def __init__(self, op: Callable[..., Any], /, *, name: str = "", **attrs: Any) -> None:
         if not callable(op):
@@ -46,7 +46,7 @@ class Linear(Layer):
 
 
 class Conv2d(Layer):
-    """The weight is [kernel_size, kernel_size, in_channels, out_channels].
+    """A 2-D convolution, whose weight is [kernel_size, kernel_size, in_channels, out_channels].
 
     `padding` is "VALID" or "SAME".
     """
@@ -69,7 +69,7 @@ class Conv2d(Layer):
 
 
 class MaxPool2d(Layer):
-    """`stride` defaults to the kernel's size."""
+    """2-D max pooling. `stride` defaults to `kernel_size`."""
 
     def __init__(
         self, kernel_size: int, stride: int | None = None, padding: str = "VALID", *, name: str = ""
@@ -86,12 +86,12 @@ class Flatten(Layer):
 
 
 class SquaredError(Layer):
-    """From predictions and targets of one shape, the mean of their squared differences."""
+    """Computes the mean squared difference of predictions and targets of the same shape."""
 
     _built_in = "SquaredError", {}
 
 
 class CrossEntropy(Layer):
-    """From logits and labels, which are class numbers or probabilities, the mean cross-entropy."""
+    """Computes the mean cross-entropy of logits and labels (class numbers or probabilities)."""
 
     _built_in = "CrossEntropy", {}

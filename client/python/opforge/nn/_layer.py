@@ -18,16 +18,16 @@ compiling: ContextVar[Net | None] = ContextVar("compiling", default=None)
 
 @dataclasses.dataclass(frozen=True)
 class Blob:
-    """An input, what a layer provides, or a parameter. `Net.run` gives the tensors' elements."""
+    """A net's input, a layer's output or a parameter. `Net.run` computes its tensors' values."""
 
     name: str
     value: Tensor
     gradient: Tensor | None
-    """Of the loss, if one reaches the blob."""
+    """The gradient of the loss with respect to the blob, or None if no gradient reaches it."""
 
 
 class Layer:
-    """A function from bottoms to tops that owns parameters. Derive from it and define `forward`.
+    """Maps inputs (bottoms) to outputs (tops), and owns parameters. Subclasses define `forward`.
 
     `forward(self, *bottoms)` returns a Tensor or several. It runs when the net is compiled, and may
     call ops, other layers and `add_param`. The gradient comes from its ops, unless the class also
@@ -35,14 +35,14 @@ class Layer:
     the values of the parameters, and the result has a Tensor or None for each.
 
     A layer belongs to the first net that uses it, and all its uses share its parameters. `name` is
-    the scope of those. Without one, that is the attribute of another layer that it is assigned to,
-    or else the first blob that it provides, or else its class.
+    the name scope of the parameters. It defaults to the attribute of another layer that this layer
+    is assigned to, or else to the first blob that the layer provides, or else to the class name.
     """
 
     forward: Callable[..., Any]
     backward: Callable[..., Any]
 
-    # Defaults here, so that a subclass need not call __init__.
+    # These are class-level defaults, so that a subclass need not call __init__.
     name = ""
     _built_in: tuple[str, dict[str, Any]] | None = None
     _net: Net | None = None
@@ -57,7 +57,7 @@ class Layer:
         super().__setattr__(attribute, value)
 
     def __call__(self, *bottoms: Tensor) -> Any:
-        """For another layer's `forward`: gives the top, or a list if there are several."""
+        """Applies the layer in another layer's `forward`. Returns the top, or a list of tops."""
         net = compiling.get()
         if net is None:
             raise errors.FailedPreconditionError(
@@ -69,7 +69,7 @@ class Layer:
         return tops[0] if len(tops) == 1 else tops
 
     def add_param(self, name: str, initial_value: Any) -> Tensor:
-        """For `forward`: the value of the parameter with this name, made if there is none yet."""
+        """Returns the named parameter's value, creating it on first use. Call it in `forward`."""
         if self._net is None or self._net is not compiling.get():
             raise errors.FailedPreconditionError("Call add_param in the layer's `forward`.")
         graph = self._net.graph
@@ -78,7 +78,7 @@ class Layer:
         return graph._tensor(self._handle.add_param(name, initial_value, _context.current().device))
 
     def param(self) -> list[Blob]:
-        """Once its net is compiled: its parameters, and those of the layers that it calls."""
+        """Returns the parameters of this layer and its sublayers, once the net is compiled."""
         return [] if self._net is None else self._net._params(self._handle)
 
     @property

@@ -23,7 +23,7 @@ Path = str | os.PathLike[str]
 
 @dataclasses.dataclass(frozen=True)
 class SGD:
-    """Gradient descent, with momentum if that is above 0."""
+    """Gradient descent, with momentum if `momentum` is above 0."""
 
     learning_rate: float
     momentum: float = 0.0
@@ -41,8 +41,9 @@ class Adam:
 class Net:
     """Layers joined by the names of blobs, compiled to one graph, with a session that runs it.
 
-    Add inputs and layers, then `compile`. Feeds go by blob name. `seed` decides the first values of
-    the built-in layers' parameters. Only `run` may be called from several threads at once.
+    Add inputs and layers, then `compile`. Feeds are keyed by blob name. `seed` decides the initial
+    values of the built-in layers' parameters. Only `run` may be called from several threads at
+    once.
     """
 
     def __init__(self, seed: int = 0) -> None:
@@ -53,7 +54,7 @@ class Net:
         self._session: Session | None = None
         self._results: list[Tensor] = []  # The loss, and the parameters' gradients.
         self._update: Operation | None = None
-        self._executed: dict[Tensor, Any] = {}  # Their values, from `execute` until `update`.
+        self._executed: dict[Tensor, Any] = {}  # Kept from `execute` until `update`.
 
     def add_input(
         self,
@@ -63,11 +64,11 @@ class Net:
         *,
         needs_gradient: bool = False,
     ) -> None:
-        """Adds a blob that runs feed. A size of None may differ from run to run."""
+        """Adds an input blob, which each run feeds. A size of None may differ from run to run."""
         self._handle.add_input(name, dtype, shape, needs_gradient)
 
     def add_layer(self, layer: Layer, needs: Names, provides: Names) -> None:
-        """Layers may come in any order. One that is added twice shares its parameters.
+        """Adds a layer, in any order. A layer that is added twice shares its parameters.
 
         Within `with opforge.device(...)`, the layer goes to that device, with its parameters,
         gradients and updates.
@@ -80,23 +81,24 @@ class Net:
     def compile(
         self, optimizer: SGD | Adam | None = None, *, loss: str = "", **session_options: Any
     ) -> None:
-        """Writes the graph, and gives first values to the variables that have none.
+        """Builds the graph, and initialises the variables that have no value.
 
-        The loss is the blob that `loss` names, or else "loss". A net for inference needs neither
-        that nor an optimizer. Other keywords, such as `num_threads`, are those of `Session`.
+        The loss is the blob that `loss` names, or else "loss". A net for inference needs neither a
+        loss nor an optimizer. Other keywords, such as `num_threads`, are passed to `Session`.
         """
         if not isinstance(optimizer, SGD | Adam | None):
             raise errors.ArgumentTypeError(f"Expected nn.SGD or nn.Adam, but got {optimizer!r}.")
         kind = "" if optimizer is None else "SGD" if isinstance(optimizer, SGD) else "Adam"
         settings = {} if optimizer is None else dataclasses.asdict(optimizer)
-        Session(self.graph, **session_options).close()  # A bad option must not spend the net.
+        # Check the options before the net is changed.
+        Session(self.graph, **session_options).close()
         token = compiling.set(self)
         try:
             overrides = _gradients.overrides_for(self.graph, {})
             results, init, update = self._handle.compile(loss, kind, settings, overrides)
         finally:
             compiling.reset(token)
-        # Only now does the graph ask for its devices, which a new session looks for.
+        # The graph names its devices only now, and a session finds devices when it is created.
         session = Session(self.graph, **session_options)
         session.run(self.graph._operation(init))
         self._results = _gradients.wrapped(self.graph, results)
@@ -110,7 +112,7 @@ class Net:
         return self._session
 
     def run(self, fetches: Any, feeds: Feeds | None = None) -> Any:
-        """Computes a blob, by name, or a Tensor, or a list of those. It changes nothing."""
+        """Computes a blob by name, a Tensor, or a list of either. No parameter changes."""
         if isinstance(fetches, list | tuple):
             return self.session.run([self._tensor(fetch) for fetch in fetches], feeds)
         return self.session.run(self._tensor(fetches), feeds)
@@ -134,7 +136,7 @@ class Net:
         self._executed = {}
 
     def step(self, feeds: Feeds | None = None) -> float:
-        """`execute` and `update` in one run."""
+        """Does `execute` and `update` in one run, and returns the loss."""
         update = self._update_node()
         self._executed = {}
         return float(self.session.run((self._results[0], update), feeds)[0])
@@ -143,7 +145,7 @@ class Net:
         return self._blob(self._handle.find_blob(name))
 
     def param(self) -> list[Blob]:
-        """The parameters, named as in "conv1/weight"."""
+        """Returns the parameters, named as in "conv1/weight"."""
         return self._params(None)
 
     def set_param(self, name: str, value: Any) -> None:

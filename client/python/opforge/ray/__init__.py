@@ -1,4 +1,4 @@
-"""Clusters on Ray, which schedules the servers and restarts those that die.
+"""Clusters on Ray, which schedules the servers and restarts any that die.
 
 with opforge.ray.cluster(ps=1, workers=2, plugins=["my_op.so"]) as cluster:
     session = opforge.Session(graph, cluster.target)

@@ -32,7 +32,7 @@ def _host(text: str) -> Any:
 
 
 class Authority:
-    """Its key is never written or sent, so nobody can be let in once this object has gone."""
+    """A certificate authority. Its key is never written or sent, so only it can admit a peer."""
 
     def __init__(self) -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
@@ -40,7 +40,7 @@ class Authority:
         self._certificate = self._sign(self._name, self._key, x509.BasicConstraints(True, 0))
 
     def issue(self, holder: str, host: str | None = None) -> Files:
-        """With a `host`, the holder can listen there as well as dial."""
+        """Issues a certificate. With a `host`, the holder can serve there as well as connect."""
         key = ec.generate_private_key(ec.SECP256R1())
         hosts = [x509.SubjectAlternativeName([_host(host)])] if host else []
         return {
@@ -68,7 +68,7 @@ class Authority:
 
 
 def folder_with(files: Files) -> tempfile.TemporaryDirectory[str]:
-    """Only this user can read it."""
+    """Writes the files to a temporary folder that only this user can read."""
     folder = tempfile.TemporaryDirectory(prefix="opforge-tls-")
     for name, content in files.items():
         Path(folder.name, name).write_bytes(content)

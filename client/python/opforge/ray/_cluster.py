@@ -15,14 +15,15 @@ from opforge._cluster import Plugins, Server, load_all
 from opforge._library import Library
 from opforge.ray._certificates import Authority, Files, folder_with
 
-# A caller may keep only the target, and Ray ends an actor once nothing refers to it.
+# Keeps open clusters alive. A caller may keep only the target, and Ray ends an actor once nothing
+# refers to it.
 _open: set[Cluster] = set()
 
 
 class _Task:
     """An actor. Ray restarts it with the same arguments, and so at the same address.
 
-    A Library is pickled with its code, and has been loaded by the time that it gets here.
+    A Library is pickled with its code, so it is already loaded when the actor starts.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Cluster:
     """Servers on Ray, until `close` or the end of the program that made them. See `cluster`."""
 
     target: str
-    """For a Session on this machine. It names the client's certificate too."""
+    """The target for a Session on this machine. It also names the client's certificate."""
     addresses: dict[str, list[str]]
     """Where each task of each job listens."""
 
@@ -66,7 +67,7 @@ class Cluster:
         _open.add(self)
 
     def wait(self, timeout: float = 120) -> dict[str, list[int]]:
-        """Waits until every task is serving, as after a restart. Gives their process ids by job."""
+        """Waits until every task is serving, as after a restart. Returns process ids by job."""
         if not self._actors:
             raise errors.FailedPreconditionError("This cluster is closed.")
         asked = [actor.pid.remote() for actor in self._actors]
@@ -133,9 +134,9 @@ def cluster(
 ) -> Cluster:
     """Starts the jobs "ps" and "worker" as Ray actors, and returns when all are serving.
 
-    `plugins` are libraries or their paths, which Ray takes to every task. The tasks talk over TLS,
-    with certificates that are made for this cluster. Ray restarts a task that dies, with no
-    variables; after `wait`, a new session can use it.
+    `plugins` are libraries or their paths, which Ray sends to every task. The tasks talk over TLS,
+    with certificates that are made for this cluster. Ray restarts a task that dies, but its
+    variables are lost; after `wait`, a new session can use the task.
     """
     errors._check_type("ps", ps, int)
     errors._check_type("workers", workers, int)
