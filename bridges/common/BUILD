@@ -12,7 +12,7 @@ HEADERS = [
     "ops.h",
 ]
 
-# What the native bridges share, on the C API alone.
+# The code that the native bridges share. It uses only the C API.
 cc_library(
     name = "common",
     srcs = SOURCES,

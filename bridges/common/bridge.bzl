@@ -3,15 +3,15 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
 def bridge_library(name, deps = [], tags = []):
-    """libopforge_NAME.so, of the package's sources, to be installed beside libopforge.so.
+    """Builds libopforge_NAME.so from the package's sources, to be installed beside libopforge.so.
 
     It exports only what `exports.lds` names, and is never unloaded, as frameworks keep its callbacks.
 
     Args:
-      name: The framework's.
-      deps: What it needs besides //bridges/common.
-      tags: For each target.
-    """
+      name: The framework's name.
+      deps: Dependencies besides //bridges/common.
+      tags: Tags for each target.
+      """
     linked = "lib{}_unplaced.so".format(name)
     cc_binary(
         name = linked,

@@ -33,7 +33,7 @@ class Tensors {
 // Each node of a stateful op has its own state, and so its own kernel.
 detail::KernelHandle KernelFor(const Op& op, const KernelRequest& use) {
   if (op.info().is_stateful != 0) return detail::NewKernel(op.handle(), use, use.device);
-  // It is never deleted, since a framework may make or drop its nodes at any point of its exit.
+  // The cache is never deleted, since a framework may create or drop nodes while it exits.
   static OF_KernelCache* const cache = [] {
     OF_KernelCache* made = nullptr;
     ThrowIfFailed(OF_NewKernelCache(/*max_idle=*/0, &made));

@@ -23,7 +23,8 @@ struct KernelRequest : detail::Signature {
   OF_Device* device = nullptr;         // Null for the CPU.
 };
 
-// Gives a tensor that has no shape yet this rank. Returns where its sizes are to be written.
+// Sets the rank of a tensor that has no shape yet. Returns the array for the caller to fill with
+// sizes.
 inline int64_t* SetRank(size_t rank, Tensor* tensor) {
   OF_Shape& shape = tensor->abi().shape;
   shape.rank = static_cast<int64_t>(rank);
@@ -34,27 +35,28 @@ inline int64_t* SetRank(size_t rank, Tensor* tensor) {
   return sizes;
 }
 
-// Gives a tensor that has no memory yet some of its own.
+// Allocates a buffer for a tensor that has no memory yet, and returns the data pointer.
 inline void* OwnMemory(size_t bytes, Tensor* tensor) {
   tensor->abi().buffer = detail::NewBuffer(bytes);
   return tensor->abi().data = detail::Payload(tensor->abi().buffer);
 }
 
-// A copy in OpForge's memory of a tensor in the ABI's form.
+// Copies a tensor in the ABI's form into OpForge's memory.
 Tensor CopyOf(const Tensor& tensor);
 
 // A framework's side of one call. An index counts tensors.
 class Frame {
  public:
-  // Sets the shape and `data` of `tensor`, which has its type. What they point to must last for
-  // the call, or else `tensor` must own it.
+  // Sets the shape and `data` of `tensor`, whose type is already set. The memory must stay valid
+  // for the call, or else `tensor` must own it.
   virtual void ReadInput(int index, Tensor* tensor) = 0;
-  // The memory of an output that is not of strings. Called once for each. If the output is the new
-  // value of an input, `mutated` is that input, whose memory it may be given. Otherwise that is -1.
+  // Returns the memory for an output that is not of strings. It is called once for each output. If
+  // the output is the new value of a mutable input, `mutated` is that input's index, and the output
+  // may reuse the input's memory. Otherwise `mutated` is -1.
   virtual void* AllocateOutput(int index, DataType type, const TensorShape& shape, int mutated) = 0;
   // Makes an output of strings from a tensor in the ABI's form.
   virtual void WriteStrings(int index, const Tensor& strings) = 0;
-  // As OF_CallOptions.run_tasks. Called only if `num_threads` is set.
+  // Implements OF_CallOptions.run_tasks. It is called only if `num_threads` is set.
   virtual void RunTasks(int32_t count, void (*task)(void* state, int32_t index), void* state) {
     for (int32_t i = 0; i < count; ++i) task(state, i);
   }
@@ -65,7 +67,8 @@ class Frame {
   ~Frame() = default;
 };
 
-// The kernel object of one version of an op, for one use. Equal uses of a stateless op share one.
+// The kernel object of one version of an op, for one use. Equal uses of a stateless op share a
+// kernel object.
 class FrameKernel {
  public:
   // Fails if the op's outputs are not those that the framework expects.
@@ -74,11 +77,11 @@ class FrameKernel {
   const OF_Node& node() const { return *node_; }
   uint64_t generation() const { return generation_; }
 
-  // The kernel reads and writes the framework's memory. For a stateful op, the host copies.
+  // Runs the kernel directly on the framework's memory. For a stateful op, the host copies.
   void Run(Frame* frame) const;
 
-  // The same for a framework that allocates its outputs beforehand, of which none has strings. The
-  // tensors are only borrowed.
+  // Runs the kernel into outputs that the framework has already allocated. No output may hold
+  // strings. The tensors are only borrowed.
   void RunInto(const OF_Tensor* inputs, OF_Tensor* outputs) const {
     static constexpr OF_CallOptions kOptions = [] {
       OF_CallOptions options = {};
@@ -89,7 +92,8 @@ class FrameKernel {
     ThrowIfFailed(OF_CallKernel(kernel_.get(), inputs, outputs, &kOptions));
   }
 
-  // The same for tensors in a GPU's memory, which are ready on `stream` and will be.
+  // Does the same for tensors in a GPU's memory. The inputs must be ready on `stream`, and the
+  // outputs become ready on `stream`.
   void RunInto(const OF_Tensor* inputs, OF_Tensor* outputs, void* stream) const {
     OF_CallOptions options = {};
     options.struct_size = sizeof(options);
@@ -113,13 +117,13 @@ class FrameKernel {
   std::vector<int> mutable_inputs_;
 };
 
-// For a framework that keeps its kernels for good, and so must be told of reloads.
+// A kernel that follows reloads, for a framework that never recreates its kernels.
 class LiveKernel {
  public:
   LiveKernel(std::string_view op_name, KernelRequest use);
 
-  // The kernel of the op's latest version: the same object until that op itself changes. Fails
-  // while the op is unloaded. Safe to call from many threads.
+  // Returns the kernel of the op's latest version, which is the same object until the op changes.
+  // Fails while the op is unloaded. Safe to call from many threads.
   const FrameKernel& Current() {
     if (OPFORGE_UNLIKELY(__atomic_load_n(registry_generation_, __ATOMIC_ACQUIRE) !=
                          checked_generation_.load(std::memory_order_acquire))) {
@@ -138,7 +142,9 @@ class LiveKernel {
   const KernelRequest use_;
   std::mutex mutex_;
   std::forward_list<FrameKernel>
-      versions_;  // The newest first. A call may still be in an older one.
+      // The newest version comes first. Older versions are kept, because a call may still be using
+      // them.
+      versions_;
 };
 
 }  // namespace opforge::bridges

@@ -28,11 +28,11 @@ template <typename... Parts>
   throw Error(errors::InvalidArgument(parts...));
 }
 
-// A failure's message for a framework, whose Python side would raise another error on a byte that
-// is not UTF-8, and whose C API would stop at a NUL. Each such byte is written as \xNN.
+// Returns a failure's message with each NUL and each non-UTF-8 byte written as \xNN. A framework's
+// C API would stop at a NUL, and its Python side would raise another error on invalid UTF-8.
 std::string MessageOf(const Status& status);
 
-// The version of an op that is registered when this is made. Cheap to copy.
+// The version of an op that is registered when this object is made. It is cheap to copy.
 class Op {
  public:
   explicit Op(std::string_view name) : handle_(detail::FindOp(name)) {}
@@ -64,7 +64,7 @@ struct Framework {
 // The types that a type attr allows and the framework has. Resources are never among them.
 std::vector<DataType> UsableTypes(const OF_AttrInfo& attr, const Framework& framework);
 
-// Why no use of the op is possible in the framework, as a sentence; empty if some use is.
+// Returns a sentence that says why the framework can never run the op, or "" if it can.
 std::string WhySkipped(const Op& op, const Framework& framework);
 
 }  // namespace opforge::bridges

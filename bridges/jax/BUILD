@@ -1,4 +1,5 @@
-# XLA's header comes with jaxlib and changes with it, so opforge.jax compiles these on first use.
+# XLA's header comes with jaxlib and changes with it, so opforge.jax compiles these files on first
+# use.
 filegroup(
     name = "sources",
     srcs = glob([

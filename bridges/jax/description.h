@@ -28,7 +28,7 @@ struct Description {
   KernelRequest use;
 };
 
-// Throws if the words are no description.
+// Parses a description, and throws if the words are malformed.
 Description ReadDescription(Span<int64_t> words);
 
 }  // namespace opforge::bridges::jax

@@ -25,11 +25,12 @@ class GpuCall {
 
   OF_Device* device() const { return device_; }
 
-  // Takes the inputs and then the outputs, none of which has a buffer yet. Many ops that were
-  // written for TensorFlow launch on the default stream, so the two streams wait for each other.
+  // Runs the kernel. `tensors` has the inputs and then the outputs, all with no buffer yet. Many
+  // ops that were written for TensorFlow launch on the default stream, so XLA's stream and the
+  // default stream wait for each other.
   void Run(const FrameKernel& kernel, OF_Tensor* tensors) const {
     const OF_Node& node = kernel.node();
-    // The count never drops to 1, so no kernel takes the memory for its own.
+    // The reference count never drops to 1, so no kernel reuses this memory for an output.
     OF_Buffer memory = {sizeof(OF_Buffer), 0, 2, [](OF_Buffer*) {}, device_};
     for (int i = 0; i < node.num_inputs + node.num_outputs; ++i) tensors[i].buffer = &memory;
     void* const standard = reinterpret_cast<void*>(1);  // CUDA's handle for the default stream.

@@ -1,5 +1,5 @@
-// The XLA FFI handler that runs every op. It uses only the stage that executes, as that is the part
-// of XLA's C API which has not changed from release to release.
+// The XLA FFI handler that runs every op. It uses only the execute stage, because that part of
+// XLA's C API is stable across releases.
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,7 @@ DataType FromXla(XLA_FFI_DataType type) {
   return static_cast<size_t>(type) < kByNumber.size() ? kByNumber[type] : DT_INVALID;
 }
 
-// The tensors own nothing. The host checks their types and shapes.
+// Wraps XLA's buffers in tensors that own nothing. The host checks their types and shapes.
 void Borrow(void* const* buffers, int64_t count, OF_Tensor* tensors) {
   for (int64_t i = 0; i < count; ++i) {
     const auto& buffer = *static_cast<const XLA_FFI_Buffer*>(buffers[i]);
@@ -85,8 +85,8 @@ void Run(const Target& target, const XLA_FFI_Args& inputs, const XLA_FFI_Rets& o
   kernel.RunInto(tensors.data(), tensors.data() + node.num_inputs);
 }
 
-// XLA gives a call no state of its own, so each description that has been run is kept for good with
-// its kernel. Finding one takes no lock.
+// XLA gives a call no state of its own, so each description that has been run is cached for ever
+// with its kernel. A lookup takes no lock.
 class Descriptions {
  public:
   explicit Descriptions(OF_Device* device = nullptr) : device_(device) {}
@@ -155,7 +155,8 @@ Target TargetOf(const XLA_FFI_Attrs& attrs, Descriptions& known = descriptions) 
   return target;
 }
 
-// When the handler is registered, XLA calls it to ask what it was built for.
+// XLA calls a handler at registration to ask for its API version. Returns whether this is that
+// call.
 bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
   if (extension == nullptr || extension->type != XLA_FFI_Extension_Metadata) return false;
   XLA_FFI_Metadata& metadata = *reinterpret_cast<XLA_FFI_Metadata_Extension*>(extension)->metadata;
@@ -167,7 +168,7 @@ bool AnswersQuestion(XLA_FFI_Extension_Base* extension) {
 
 [[gnu::noinline]] XLA_FFI_Error* ToXlaError(const XLA_FFI_Api& api, const Status& status) {
   const std::string message = MessageOf(status);
-  // Both number their codes as gRPC does.
+  // XLA and OpForge both number their codes as gRPC does.
   const int32_t code = status.code() <= error::UNAUTHENTICATED ? status.code() : error::UNKNOWN;
   XLA_FFI_Error_Create_Args arguments = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr,
                                          message.c_str(), static_cast<XLA_FFI_Error_Code>(code)};
@@ -184,9 +185,9 @@ XLA_FFI_Error* Handle(XLA_FFI_CallFrame* call, Body body) {
   return failure == nullptr ? nullptr : ToXlaError(*call->api, Status::Adopt(failure));
 }
 
-// XLA keeps attributes for each call, and in a long program the cache misses of reading them cost
-// as much as all the rest. A handler gets no pointer of its own, so there is a stock of handlers
-// that each stand for one description, and need no attribute.
+// XLA stores attributes separately for each call, and in a long program the cache misses from
+// reading them cost as much as the rest of the call. XLA passes a handler no user pointer, so there
+// is a fixed pool of handlers. Each is bound to one description, and needs no attribute.
 struct Slot {
   std::vector<int64_t> words;
   uint64_t generation;
@@ -224,7 +225,7 @@ extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaHandler(XLA_FFI_CallFrame* call) {
   return Handle(call, [&] { Run(TargetOf(call->attrs), call->args, call->rets, nullptr); });
 }
 
-// The same on the GPU and the stream of the call.
+// Does what OpForgeXlaHandler does, on the call's GPU and stream.
 extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaGpuHandler(XLA_FFI_CallFrame* call) {
   return Handle(call, [&] {
     const GpuCall gpu(*call);
@@ -232,7 +233,7 @@ extern "C" OF_EXPORT XLA_FFI_Error* OpForgeXlaGpuHandler(XLA_FFI_CallFrame* call
   });
 }
 
-// Gives a handler for this description and generation alone, or null if none is left.
+// Returns a handler that is bound to this description and generation, or null if the pool is empty.
 extern "C" OF_EXPORT XLA_FFI_Handler* OpForgeXlaHandlerFor(const int64_t* words, size_t count,
                                                            uint64_t generation) {
   const size_t index = num_slots_taken++;

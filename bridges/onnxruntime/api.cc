@@ -22,7 +22,7 @@ Owned<OrtTensorTypeAndShapeInfo> Describe(const OrtValue* value) {
 void ReadShape(const OrtValue* value, Tensor* tensor) {
   size_t rank = 0;
 #if ORT_API_VERSION >= 24
-  if (api_version >= 24) {  // This way allocates nothing.
+  if (api_version >= 24) {  // This call allocates nothing.
     ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
     const int64_t* sizes = nullptr;
     Check(api->GetTensorElementTypeAndShapeDataReference(value, &type, &sizes, &rank));

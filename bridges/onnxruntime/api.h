@@ -16,13 +16,13 @@ namespace opforge::bridges::ort {
 inline constexpr uint32_t kApiVersion = 17;
 static_assert(ORT_API_VERSION >= kApiVersion, "These headers are older than ONNX Runtime 1.17.");
 
-// Set by the first RegisterCustomOps, before which nothing here runs.
+// The first call of RegisterCustomOps sets this, before any other code here runs.
 inline const OrtApi* api = nullptr;
-inline uint32_t api_version = 0;  // The newest that both the headers and the library have.
+inline uint32_t api_version = 0;  // The newest version that the headers and the library share.
 
 extern const Framework kFramework;
 
-// These three take ownership of their argument.
+// Throw, ToOrt and Succeeded take ownership of their argument.
 [[noreturn]] void Throw(OrtStatus* failure);
 OrtStatus* ToOrt(OF_Status* failure);
 inline bool Succeeded(OrtStatus* status) {
@@ -34,7 +34,7 @@ inline void Check(OrtStatus* status) {
   if (OPFORGE_UNLIKELY(status != nullptr)) Throw(status);
 }
 
-// Runs `body` for ONNX Runtime, which gets what it throws as a status.
+// Runs `body` for ONNX Runtime, and converts any exception to a status.
 template <typename Body>
 OrtStatus* Callback(Body&& body) noexcept {
   OF_Status* failure = Guard([&] {
@@ -47,13 +47,15 @@ OrtStatus* Callback(Body&& body) noexcept {
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-// ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED for a type of which ONNX Runtime has no tensors.
+// Returns ONNX's element type, or ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED if ONNX Runtime has no
+// tensors of this type.
 ONNXTensorElementDataType ToOnnx(DataType type);
 // Fails for a type that OpForge lacks.
 DataType FromOnnx(int64_t type);
 DataType ElementType(const OrtTensorTypeAndShapeInfo* info);
 
-// Sets the shape and elements of `tensor`, which has its type. Borrows all but strings.
+// Sets the shape and elements of `tensor`, whose type is already set. Numbers are borrowed, and
+// strings are copied.
 void ReadTensor(const OrtValue* value, Tensor* tensor);
 // Takes ownership of `value`, and gives a copy in OpForge's memory.
 Tensor TakeTensor(OrtValue* value);

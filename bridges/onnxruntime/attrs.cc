@@ -14,7 +14,7 @@ namespace {
 // ---- Attributes as ONNX has them: int, float, string, tensor, and lists of ints or floats
 // --------
 
-// The API tells an absent attribute from one of another type only by its message.
+// Only the API's error message distinguishes an absent attribute from an attribute of another type.
 bool IsAbsent(const OrtKernelInfo* node, const char* name) {
   int64_t ignored = 0;
   const Owned<OrtStatus> status(api->KernelInfoGetAttribute_int64(node, name, &ignored),
@@ -29,7 +29,7 @@ const OrtOpAttr* FindAttribute(const OrtShapeInferContext* node, const char* nam
   return attribute;
 }
 
-// For the getters that give the size when they are asked with no buffer.
+// Reads an attribute through a getter that returns the size when it is called with no buffer.
 template <typename T, typename Getter>
 bool ReadSized(Getter get, const OrtKernelInfo* node, const char* name, std::vector<T>* items) {
   size_t size = 0;
@@ -46,7 +46,7 @@ AttrValue ReadTensorAttribute(const OrtKernelInfo* node, const char* name) {
   return TakeTensor(value);
 }
 
-// Holds nothing if the attribute is of a type that the API cannot read.
+// Returns an empty value if the API cannot read the attribute's type.
 AttrValue ReadAttribute(const OrtKernelInfo* node, const char* name) {
   if (int64_t i = 0; Succeeded(api->KernelInfoGetAttribute_int64(node, name, &i))) return i;
   if (float f = 0; Succeeded(api->KernelInfoGetAttribute_float(node, name, &f))) return f;
@@ -71,7 +71,7 @@ std::vector<T> ReadItems(const OrtOpAttr* attribute, OrtOpAttrType type, bool* i
   return items;
 }
 
-// The same during shape inference, which has other functions for it.
+// Reads an attribute during shape inference, for which the API has separate functions.
 AttrValue ReadAttribute(const OrtOpAttr* attribute) {
 #if ORT_API_VERSION >= 23
   OrtValue* tensor = nullptr;
@@ -151,8 +151,8 @@ void AddAttr(const Op& op, const OF_AttrInfo& attr, const AttrValue& raw, Kernel
   }
 }
 
-// ONNX Runtime does not list a node's attributes. So for an attr that the node lacks, `has` is
-// asked for each name that a slip might have given it.
+// ONNX Runtime does not list a node's attributes. So if the node lacks an attr, this function asks
+// `has` about each likely misspelling of the attr's name.
 template <typename Has>
 void RefuseNearSpellings(const Op& op, const OF_AttrInfo& attr, Has has) {
   if (attr.inferred != 0) return;
@@ -167,7 +167,7 @@ void RefuseNearSpellings(const Op& op, const OF_AttrInfo& attr, Has has) {
 
 // ---- Arguments ----------------------------------------------------------------------------------
 
-// The number of tensors in an argument if the node's attrs tell it, and else -1.
+// Returns the number of tensors in an argument, or -1 if the node's attrs do not give it.
 int64_t StatedSize(const Op& op, const OF_ArgInfo& input, const AttrList& attrs) {
   if (ListAttr(input) < 0) return 1;
   for (const auto& [name, value] : attrs) {
@@ -177,8 +177,8 @@ int64_t StatedSize(const Op& op, const OF_ArgInfo& input, const AttrList& attrs)
   return -1;
 }
 
-// A node need not list the optional inputs at the end, unless a list of a length that it does not
-// state makes its count ambiguous.
+// A node may omit its trailing optional inputs, unless a list of unstated length makes the number
+// of inputs ambiguous.
 void AddMissingOptionals(const Op& op, KernelRequest* use) {
   int64_t position = 0;
   for (const OF_ArgInfo* input : op.inputs()) {
@@ -202,7 +202,8 @@ void DropLeftOut(const Op& op, KernelRequest* use) {
   }
 }
 
-// A node's inputs are one flat list. The lists whose length is not stated share what is left.
+// A node's inputs are one flat list. The lists whose length is not stated divide the remaining
+// inputs equally.
 void SplitInputs(const Op& op, KernelRequest* use) {
   AddMissingOptionals(op, use);
   const auto total = static_cast<int64_t>(use->input_types.size());
@@ -251,7 +252,8 @@ std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_t
   for (const OF_AttrInfo* attr : op.attrs()) {
     const OrtOpAttr* attribute = FindAttribute(node, std::string(View(attr->name)).c_str());
     if (attribute == nullptr) {
-      // The kernel looks for the others, but a missing required attr ends the load before that.
+      // The kernel checks optional attrs for misspellings. A missing required attr fails the load
+      // before the kernel exists, so check for that here.
       if (attr->default_value == nullptr)
         RefuseNearSpellings(op, *attr, [&](const char* near) { return FindAttribute(node, near); });
       continue;

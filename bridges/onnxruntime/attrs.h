@@ -11,7 +11,8 @@
 
 namespace opforge::bridges::ort {
 
-// Both take DT_INVALID for an input that is left out, and leave `output_types` empty.
+// Both overloads of ReadUse take DT_INVALID for an input that is left out, and leave `output_types`
+// empty.
 KernelRequest ReadUse(const Op& op, std::vector<DataType> input_types, const OrtKernelInfo* node);
 // Gives nothing if the node has an attribute that shape inference cannot read.
 std::optional<KernelRequest> ReadUse(const Op& op, std::vector<DataType> input_types,

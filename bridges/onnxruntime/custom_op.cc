@@ -56,8 +56,8 @@ CustomOp::CustomOp(std::string op_name, Overload op_overload)
   GetVariadicOutputHomogeneity = Outputs::IsHomogeneous;
   GetVariadicInputMinArity = GetVariadicOutputMinArity = [](const OrtCustomOp*) { return 0; };
 
-  // ONNX Runtime drops the status that this one returns. An exception is what fails the model, here
-  // as in its own ops' shape functions.
+  // ONNX Runtime ignores the status that this callback returns. Only an exception fails the model,
+  // which is also how ONNX Runtime's own shape functions fail.
   InferOutputShapeFn = [](const OrtCustomOp* op, OrtShapeInferContext* node) -> OrtStatus* {
     InferOutputs(RunnableOp(op), node);
     return nullptr;

@@ -10,8 +10,8 @@
 
 namespace opforge::bridges::ort {
 
-// It finds its op by name while a session is made. So a new session gets the op's latest version,
-// and a live one keeps its own.
+// A CustomOp looks up its op by name while a session is created. So a new session gets the op's
+// latest version, and an existing session keeps the version that it has.
 struct CustomOp : OrtCustomOp {
   CustomOp(std::string op_name, Overload op_overload);
 

@@ -8,8 +8,8 @@
 namespace opforge::bridges::ort {
 namespace {
 
-// Each session registers every overload. Beyond this many, outputs get their types as those do
-// whose attr no input decides: from shape inference, or from the model.
+// Each session registers every overload, so their number is limited. Past the limit, outputs get
+// their types from shape inference or from the model, as they do when no input decides their type.
 constexpr size_t kMaxOverloads = 200;
 
 // For each attr, the type that it has in one overload, or DT_INVALID.
@@ -67,7 +67,8 @@ Formals InputsOf(const Op& op, const Choice& choice) {
   return formals;
 }
 
-// An output of any type starts the variadic rest, as ONNX Runtime would guess a single one's type.
+// An output of unknown type starts the variadic parameter, because ONNX Runtime would guess the
+// type of a single output.
 Formals OutputsOf(const Op& op, const Choice& choice) {
   Formals formals;
   const OF_ArgInfo* last = nullptr;  // The argument that the last parameter starts with.

@@ -1,9 +1,9 @@
 // An op's arguments as ONNX Runtime can declare them.
 //
 // A custom op has no type variables, and at most one list on each side, at the end. So an op is
-// declared once for each value of the type attrs that its inputs pass on to its outputs, and from
-// the first argument that cannot be declared by itself, all the rest is one variadic parameter.
-// What that leaves unsaid is checked when the node's kernel is made.
+// declared once for each value of the type attrs that its inputs pass on to its outputs. The first
+// argument that cannot be declared by itself, and all arguments after it, become one variadic
+// parameter. Whatever the declaration cannot express is checked when the node's kernel is made.
 
 #ifndef OPFORGE_BRIDGES_ONNXRUNTIME_FORMALS_H_
 #define OPFORGE_BRIDGES_ONNXRUNTIME_FORMALS_H_
@@ -16,7 +16,7 @@
 
 namespace opforge::bridges::ort {
 
-// The parameters of one side. DT_INVALID stands for any type.
+// The input or the output parameters. DT_INVALID stands for any type.
 struct Formals {
   bool operator==(const Formals& other) const {
     return types == other.types && optional == other.optional &&
@@ -28,7 +28,7 @@ struct Formals {
   bool ends_variadic = false;
 };
 
-// The places of mutable inputs, each with that of its new value, where both are fixed.
+// Maps a mutable input's position to the position of its new value, if both positions are fixed.
 using InPlace = std::map<int, int>;
 
 struct Overload {
@@ -41,8 +41,8 @@ struct Overload {
   InPlace in_place = {};
 };
 
-// An op that is skipped gets one that takes anything, so that a model's use of it reaches the
-// bridge, which says why.
+// Returns the op's overloads. A skipped op gets one overload that accepts anything, so that a model
+// which uses the op reaches the bridge and gets the reason as an error.
 std::vector<Overload> OverloadsOf(const Op& op);
 
 }  // namespace opforge::bridges::ort

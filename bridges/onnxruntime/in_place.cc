@@ -10,8 +10,9 @@ namespace opforge::bridges::ort {
 #if ORT_API_VERSION >= 18
 namespace {
 
-// ONNX Runtime's callback is not told its op. So there is a stock of callbacks, each of which
-// stands for one set of places. When it runs out, further ops copy.
+// ONNX Runtime does not tell this callback which op it is for. So there is a fixed pool of
+// callbacks, each bound to one set of positions. Once the pool is empty, further ops copy their
+// inputs.
 constexpr size_t kNumSlots = 64;
 
 struct Slot {

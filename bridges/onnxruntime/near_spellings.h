@@ -1,4 +1,4 @@
-// The names that someone may write when they mean another.
+// The likely misspellings of a name.
 
 #ifndef OPFORGE_BRIDGES_ONNXRUNTIME_NEAR_SPELLINGS_H_
 #define OPFORGE_BRIDGES_ONNXRUNTIME_NEAR_SPELLINGS_H_

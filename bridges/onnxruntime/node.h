@@ -1,4 +1,5 @@
-// What ONNX Runtime asks of one node: its outputs' shapes, a kernel for it, and a run of that.
+// What ONNX Runtime asks of one node: to infer its outputs' shapes, to make its kernel, and to run
+// it.
 
 #ifndef OPFORGE_BRIDGES_ONNXRUNTIME_NODE_H_
 #define OPFORGE_BRIDGES_ONNXRUNTIME_NODE_H_
@@ -13,11 +14,11 @@ void InferOutputs(const Op& op, const OrtShapeInferContext* node);
 
 struct NodeKernel {
   FrameKernel kernel;
-  std::vector<int> places;  // Where the node has each input tensor. Empty if none is left out.
+  std::vector<int> places;  // The node's index for each input tensor. Empty if none is left out.
 };
 std::unique_ptr<NodeKernel> NewKernel(const Op& op, const OrtKernelInfo* node);
 
-// On the session's memory and threads.
+// Runs the kernel with the session's memory and threads.
 void Compute(const NodeKernel& node, OrtKernelContext* context);
 
 }  // namespace opforge::bridges::ort

@@ -36,7 +36,7 @@ std::vector<DataType> ReadTypes(const OrtKernelInfo* node, Count get_count, Name
 class SessionFrame final : public Frame {
  public:
   SessionFrame(OrtKernelContext* context, Span<int> places) : context_(context), places_(places) {
-    // The API does not tell the size of the session's pool. A smaller one takes tasks in turn.
+    // The API does not give the size of the session's pool. A smaller pool runs tasks in turn.
     static const auto kCpus = static_cast<int32_t>(std::thread::hardware_concurrency());
     num_threads = std::max(kCpus, 1);
   }

@@ -25,8 +25,8 @@ Input ReadInput(const OrtTensorTypeAndShapeInfo* info) {
   return {PartialTensorShape(sizes), std::move(symbols)};
 }
 
-// ONNX Runtime takes sizes with one name to be equal, and has no way to be told "unknown". So an
-// unknown size gets its input's name, or else one that no other has.
+// ONNX Runtime treats sizes with the same name as equal, and has no way to say "unknown". So an
+// unknown size gets the name of the input size that it comes from, or else a unique name.
 std::string SymbolOf(const OF_InferredSize& size, const std::vector<Input>& inputs) {
   static std::atomic<uint64_t> count = 0;
   if (size.origin == OF_SIZE_CONSTANT) return "";
@@ -69,7 +69,7 @@ void InferOutputs(const Op& op, const OrtShapeInferContext* node) {
   std::vector<Input> inputs;
   std::vector<DataType> types(count);
   for (size_t i = 0; i < count; ++i) {
-    OrtTensorTypeAndShapeInfo* info = nullptr;  // The node's own.
+    OrtTensorTypeAndShapeInfo* info = nullptr;  // The node owns it.
     Check(api->ShapeInferContext_GetInputTypeShape(node, i, &info));
     ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
     if (info != nullptr) Check(api->GetTensorElementType(info, &type));

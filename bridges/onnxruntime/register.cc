@@ -1,9 +1,9 @@
 // RegisterCustomOps, which ONNX Runtime calls when this library is registered with session options.
 //
-// It takes no argument of ours, so it reads the options' config entries, each numbered from 0:
-// "opforge.plugin.N" is the path of a plugin to load and offer, and "opforge.op.N" the name of an
-// op that the process has registered already. It may be called again for the same options, and then
-// reads the entries added since.
+// The function has no parameter for OpForge's settings, so it reads the options' config entries,
+// each numbered from 0: "opforge.plugin.N" is the path of a plugin to load and offer, and
+// "opforge.op.N" the name of an op that the process has registered already. It may be called again
+// for the same options, and then reads the entries added since.
 
 #include <algorithm>
 #include <charconv>
@@ -37,7 +37,8 @@ struct Declaration {
   std::deque<CustomOp> custom_ops;
 };
 
-// What one session options object offers. ONNX Runtime allows it only one domain of a name.
+// The ops that one session options object offers. ONNX Runtime allows such an object only one
+// domain with each name.
 struct Domain {
   OrtCustomOpDomain* handle = nullptr;
   std::map<std::string, const Declaration*> ops;
@@ -45,7 +46,8 @@ struct Domain {
   int num_op_entries = 0;
 };
 
-// Nothing tells when options and their sessions are gone, so all this lives as long as the process.
+// ONNX Runtime does not say when options and sessions are destroyed, so everything here lives as
+// long as the process.
 class Registrar {
  public:
   void Register(OrtSessionOptions* options) {
@@ -117,7 +119,7 @@ class Registrar {
   std::map<std::string, std::deque<Declaration>> declarations_;
 };
 
-// Release 1.N has API version N. Asking GetApi for one that it lacks would print a complaint.
+// Release 1.N has API version N. Asking GetApi for a version that it lacks would print an error.
 uint32_t CommonVersion(const OrtApiBase& base) {
   uint32_t minor = ORT_API_VERSION;
   const std::string_view release = base.GetVersionString();

@@ -7,7 +7,7 @@
 #include "bridges/common/kernel.h"
 #include "opforge/base/text_tensor.h"
 
-// Its leading fields.
+// Only the leading fields of TF_Buffer are declared.
 struct TF_Buffer {
   const void* data;
   size_t length;

@@ -76,25 +76,25 @@ struct Api {
 #undef OPFORGE_TF_MEMBER
 };
 
-// Filled by Connect, before which nothing here runs.
+// Connect fills this table before any other code here runs.
 inline Api api;
 
-// Takes a handle from dlopen on a library of TensorFlow's.
+// Looks up the functions through `library`, a dlopen handle on one of TensorFlow's libraries.
 void Connect(void* library);
 
-inline constexpr size_t kStringSize = 24;  // Of a TF_TString.
+inline constexpr size_t kStringSize = 24;  // The size of a TF_TString.
 
-// This thread's status object, for a result that is looked at straight away.
+// Returns this thread's status object. Read a result from it before the next call.
 TSL_Status* ThreadStatus();
 // Throws the failure that `status` holds, if it holds one.
 void CheckStatus(const TSL_Status* status = ThreadStatus());
 // Puts a failure in ThreadStatus() and releases it.
 TSL_Status* ToTensorFlow(OF_Status* failure);
 
-// Takes ownership of a TF_Buffer.
+// Returns the bytes of a TF_Buffer, and deletes the buffer.
 std::string TakeBytes(TF_Buffer* buffer);
 
-// Sets the shape and elements of `tensor`, which has its type, and borrows from `from`.
+// Sets the shape and elements of `tensor`, whose type is already set. It borrows from `from`.
 void ReadTensor(const TF_Tensor* from, Tensor* tensor);
 // Copies the elements of a string tensor in the ABI's form to those of a TensorFlow tensor.
 void WriteStrings(const Tensor& strings, void* elements);

@@ -51,7 +51,7 @@ std::string NumberText(T number, Format... format) {
   return {text, std::to_chars(text, text + sizeof(text), number, format...).ptr};
 }
 
-// In protobuf's text format.
+// Returns one element of an attr value in protobuf's text format.
 std::string ElementText(const OF_AttrValue& value, int64_t index) {
   const auto element = [&](auto zero) {
     return static_cast<const decltype(zero)*>(value.values)[index];
@@ -86,12 +86,12 @@ bool SizesAList(const Op& op, int32_t attr) {
          std::any_of(op.outputs().begin(), op.outputs().end(), is_sized);
 }
 
-// What follows the name. Defaults are kept, so that a saved graph still loads when its op has since
-// gained an attr.
+// Returns the part of an attr's spec after the name. Defaults are kept, so that a saved graph still
+// loads when its op has since gained an attr.
 std::string AttrText(const Op& op, int32_t index) {
   const OF_AttrInfo& attr = *op.attrs()[index];
-  // TensorFlow has no double attrs, and cannot give a tensor to an eager op. So the digits are
-  // text.
+  // TensorFlow has no double attrs, and cannot give a tensor to an eager op. So a double is passed
+  // as a string.
   const int32_t kind = attr.kind == OF_ATTR_DOUBLE ? OF_ATTR_STRING : attr.kind;
   std::string text = detail::AttrKindName(kind, attr.is_list != 0);
   if (SizesAList(op, index)) text += " >= 0";  // TensorFlow would otherwise assume 1.
@@ -108,7 +108,8 @@ std::string ArgumentText(const OF_ArgInfo& argument, const std::vector<std::stri
   return argument.length_attr < 0 ? type : StrCat(attr_names[argument.length_attr], " * ", type);
 }
 
-// Each part of a name with namespaces must start with a capital, which a library's prefix need not.
+// TensorFlow needs each part of a namespaced name to start with a capital, and a library's prefix
+// may not have one.
 std::string NameOf(const Op& op) {
   std::string name = "OpForge>";
   for (const char c : op.name()) {

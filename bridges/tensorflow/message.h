@@ -12,17 +12,17 @@
 
 namespace opforge::bridges::tf {
 
-// Borrows its bytes. A function gives the values that a field has, whether it is repeated, packed
-// or neither, and fails if the bytes are malformed.
+// A Message borrows its bytes. Each method returns all the values of a field, whether or not the
+// field is repeated or packed, and throws if the bytes are malformed.
 class Message {
  public:
   explicit Message(std::string_view bytes) : bytes_(bytes) {}
 
   std::vector<int64_t> Ints(int field) const;
   std::vector<float> Floats(int field) const;
-  std::vector<std::string_view> Strings(int field) const;  // Or nested messages.
+  std::vector<std::string_view> Strings(int field) const;  // Also reads nested messages.
 
-  // For a field that is not repeated, and may be absent.
+  // Int and String read a field that is not repeated, and may be absent.
   int64_t Int(int field) const;
   std::string_view String(int field) const;
 

@@ -1,4 +1,4 @@
-// What TensorFlow asks of one node: a kernel for it, and a run of that.
+// What TensorFlow asks of one node: to make its kernel, and to run it.
 
 #ifndef OPFORGE_BRIDGES_TENSORFLOW_NODE_H_
 #define OPFORGE_BRIDGES_TENSORFLOW_NODE_H_
@@ -14,7 +14,7 @@ namespace opforge::bridges::tf {
 KernelRequest ReadUse(const Definition& definition, const Message& node,
                       TF_OpKernelConstruction* construction);
 
-// Takes a LiveKernel, and reports a failure to the context.
+// Runs `kernel`, which is a LiveKernel, and reports any failure to the context.
 void Compute(void* kernel, TF_OpKernelContext* context) noexcept;
 
 }  // namespace opforge::bridges::tf

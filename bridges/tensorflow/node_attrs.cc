@@ -43,7 +43,7 @@ std::vector<PartialTensorShape> ReadShapes(const Message& values) {
   return shapes;
 }
 
-// TensorFlow decodes these, as a TensorProto has many forms.
+// Reads tensor attrs through TensorFlow, because a TensorProto has many encodings.
 std::vector<Tensor> ReadTensors(TF_OpKernelConstruction* construction, const std::string& name,
                                 bool is_list, size_t count) {
   std::vector<TF_Tensor*> theirs(count);

@@ -1,4 +1,4 @@
-// The library's one export, which opforge.tensorflow calls: it makes an op known to TensorFlow.
+// The library's only export. opforge.tensorflow calls it to register an op with TensorFlow.
 
 #include <map>
 #include <memory>
@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kNodeOp = 2;  // The number of the field in a NodeDef.
 
-// What has been registered, by its name in TensorFlow, which never forgets one.
+// The registered definitions, by their names in TensorFlow, which cannot unregister an op.
 class Definitions {
  public:
   static Definitions& Get() {
@@ -20,9 +20,9 @@ class Definitions {
     return *definitions;
   }
 
-  // An op is registered under its unique name, and the first interface that it has under its plain
-  // name too. So a graph that was saved after any reload loads in a new process. Gives the names
-  // that stand for this interface, the plain one first.
+  // Registers an op under its unique name. The op's first interface is also registered under the
+  // plain name. So a graph that was saved after any reload still loads in a new process. Returns
+  // the names for this interface, with the plain name first.
   std::string Add(void* tensorflow, const Definition& definition) {
     const std::lock_guard lock(adding_);
     if (api.NewStatus == nullptr) Connect(tensorflow);
@@ -75,7 +75,7 @@ class Definitions {
       api.OpDefinitionBuilderAddOutput(op, spec.c_str());
     // TensorFlow ignores this function's second argument.
     if (definition.is_stateful) api.OpDefinitionBuilderSetIsStateful(op, true);
-    // A shape callback can tell neither its op nor most attrs, so the Python function sets shapes.
+    // A shape callback can find neither its op nor most attrs, so the Python function sets shapes.
     api.OpDefinitionBuilderSetShapeInferenceFunction(op, api.ShapeInferenceContextSetUnknownShape);
     api.RegisterOpDefinition(op, ThreadStatus());
     CheckStatus();
@@ -87,18 +87,20 @@ class Definitions {
   }
 
   std::mutex adding_;
-  std::mutex mutex_;  // For `by_name_`. It is never held in a call to TensorFlow.
+  std::mutex mutex_;  // Guards `by_name_`, and is never held in a call to TensorFlow.
   std::map<std::string, const Definition> by_name_;
 };
 
 }  // namespace
 }  // namespace opforge::bridges::tf
 
-// Registers the op with this name, which must have no Ref or resource arguments, with the
-// TensorFlow that `tensorflow`, a handle from dlopen, leads to. Calls `receive` once, with a
-// failure's code and message or else with OF_OK and lines of words: the op's names in TensorFlow,
-// and then for each attr its own name and TensorFlow's, and for each optional input its name and
-// that of the attr which says whether it is given.
+// Registers the named op with TensorFlow. `tensorflow` is a dlopen handle on one of TensorFlow's
+// libraries. The op must have no Ref or resource arguments.
+//
+// Calls `receive` once, with a failure's code and message, or with OF_OK and lines of words. The
+// first line has the op's names in TensorFlow. Then each attr has a line with its own name and its
+// name in TensorFlow. Then each optional input has a line with its name and the name of the attr
+// that says whether the input is given.
 extern "C" OF_EXPORT void OF_RegisterWithTensorFlow(void* tensorflow, const char* op_name,
                                                     void (*receive)(int32_t code,
                                                                     const char* text)) {

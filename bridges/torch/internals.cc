@@ -9,11 +9,11 @@ namespace {
 
 using bridges::torch::FindSymbol;
 
-// PyTorch asserts that a TensorImpl is no larger.
+// PyTorch asserts that a TensorImpl has at most this many words.
 constexpr size_t kMostImplWords = 26;
 
-// The dispatch keys that a thread has turned on, and off. Each bit that is set differs from its
-// default.
+// The dispatch keys that a thread has included and excluded. A set bit marks a key that differs
+// from its default.
 struct ThreadKeys {
   uint64_t included, excluded;
 };
@@ -22,8 +22,8 @@ struct Facts {
   PyTypeObject *tensor_type, *parameter_type;
   PyObject* (*wrap)(TorchTensor*);
   std::shared_ptr<void> (*find_forward_level)(uint64_t index);
-  size_t handle_word;  // In a torch.Tensor. A handle is the address of a pointer to a TensorImpl.
-  size_t keys_word;    // In a TensorImpl.
+  size_t handle_word;  // The handle's index in a torch.Tensor. A handle points at a TensorImpl*.
+  size_t keys_word;    // The index of the dispatch keys in a TensorImpl.
   uint64_t plain_keys, autocast_keys, view_keys;
 } facts;
 
@@ -47,7 +47,7 @@ uint64_t KeysOf(TorchTensor* tensor) {
   return (*reinterpret_cast<uint64_t**>(tensor))[facts.keys_word];
 }
 
-// Traced code enters forward mode without the knowledge of torch.autograd.forward_ad.
+// Traced code enters forward mode without going through torch.autograd.forward_ad.
 bool HasForwardMode() { return facts.find_forward_level(0) != nullptr; }
 
 // `given` is an opforge.torch._private.NativeFacts.

@@ -1,5 +1,6 @@
-// All that the native code uses of PyTorch beyond its stable C functions. Each fact is looked up or
-// measured by _core.connect_to_torch, which fails on a version where it does not hold.
+// Every PyTorch internal that the native code relies on, beyond the stable C functions. Each fact
+// is looked up or measured by _core.connect_to_torch, which fails on a version where it does not
+// hold.
 
 #ifndef OPFORGE_BRIDGES_TORCH_INTERNALS_H_
 #define OPFORGE_BRIDGES_TORCH_INTERNALS_H_
@@ -15,7 +16,8 @@ using bridges::torch::TorchTensor;
 TorchTensor* Unwrap(nb::handle value);
 nb::object Wrap(TorchTensor* tensor);
 
-// Whether it is a CPU tensor or parameter, in which nothing but autograd takes an interest.
+// Returns whether the value is a CPU tensor or parameter that needs no dispatcher layer except
+// autograd.
 bool IsPlain(nb::handle value);
 
 enum class ThreadState {

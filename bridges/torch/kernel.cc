@@ -15,7 +15,7 @@ struct Results {
     nb::object on_gpu;
   };
 
-  // OF_CallOptions.allocate_output, which runs on whichever thread the kernel asks.
+  // Implements OF_CallOptions.allocate_output. It may run on any of the kernel's threads.
   static OF_Status* Allocate(void* user, int32_t index, OF_Tensor* tensor) {
     Results& self = *static_cast<Results*>(user);
     if (self.torch.device() == nullptr || OF_KernelMemory(self.kernel, 1, index) == nullptr) {
@@ -54,7 +54,7 @@ struct Results {
   detail::ShortArray<Made> made;
 };
 
-// A replay of a CUDA graph repeats only the work on the stream, and on the same addresses.
+// A replay of a CUDA graph repeats only the work on the stream, with the same addresses.
 void CheckCapturable(const FunctionSignature& signature, const EagerKernel& kernel,
                      TensorArray* inputs) {
   const std::string_view op = View(signature.info().name);
@@ -108,7 +108,7 @@ nb::object TorchKernel::Run(PyObject* const* values, Streams streams) {
       const nb::object tensor = IsList(input) ? nb::object(value[k]) : nb::borrow(value);
       InContext([&] { return signature_.NameInput(i, k); },
                 [&] { inputs.Add(torch_.Borrow(tensor, input)); });
-      // A backward pass that has saved the tensor then notices the change.
+      // Bump the version, so that a backward pass that saved the tensor notices the change.
       if (input.is_mutable != 0) increment_version_(tensor);
     }
   }

@@ -11,22 +11,22 @@ namespace opforge::python {
 // A GPU's streams for one call.
 struct Streams {
   void* current = nullptr;
-  void* standard = nullptr;  // It is the current one if the call needs no fence.
+  void* standard = nullptr;  // Equals `current` if the call needs no fence.
   bool is_captured = false;  // Whether the call is going into a CUDA graph.
 };
 
 class TorchKernel {
  public:
-  // Finding a GPU may load more kernels for the op, so that comes before the op is looked up.
-  // With `gives_arrays`, results on the CPU are NumPy arrays over OpForge's own memory, so that one
-  // which the kernel made as a temporary needs no copy.
+  // Finding a GPU may load more kernels for the op, so the GPU is found before the op is looked up.
+  // With `gives_arrays`, results on the CPU are NumPy arrays over OpForge's own memory, so that a
+  // result which the kernel allocated as a temporary needs no copy.
   TorchKernel(nb::handle layout, nb::handle gpu, bool gives_arrays);
 
   const FunctionSignature& signature() const { return signature_; }
 
-  // Takes a value for each of the signature's parameters, and returns as the op's operator does.
+  // Takes a value for each parameter of the signature, and returns what the op's operator returns.
   nb::object Run(PyObject* const* values, Streams streams = {});
-  // The same for the inputs and then the attrs.
+  // Does the same, given a tuple of the inputs and then the attrs.
   nb::object Run(const nb::tuple& arguments, Streams streams = {});
 
  private:

@@ -8,7 +8,7 @@ namespace {
 
 namespace torch = bridges::torch;
 
-// Takes a list of the inputs' names in Python, one of the outputs' and one of the attrs'.
+// Takes three lists of Python names: the inputs, the outputs and the attrs.
 torch::ParameterNames ReadNames(const nb::tuple& lists) {
   const auto read = [](nb::handle list) {
     std::vector<std::string> names;

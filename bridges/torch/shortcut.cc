@@ -1,8 +1,9 @@
-// _core.TorchShortcut: what an operator calls in the place of PyTorch's dispatcher.
+// _core.TorchShortcut: what an operator calls instead of PyTorch's dispatcher.
 //
 // PyTorch's stable C functions cannot register a kernel for autograd, so every call that goes
-// through the dispatcher comes back to Python. Most calls need neither: their tensors are plain,
-// and no mode, transform or profiler is watching. Those run the kernel from here.
+// through the dispatcher comes back to Python. Most calls need neither the dispatcher nor Python,
+// because their tensors are plain and no mode, transform or profiler is active. The shortcut runs
+// the kernel directly for such calls.
 
 #include <Python.h>
 #include <cxxabi.h>
@@ -35,7 +36,7 @@ struct Shortcut {
     return Own(PyObject_CallOneArg(has_torch_function.ptr(), Py_None)).ptr() == Py_True;
   }
 
-  // Gives null if the call is one for the dispatcher, which also has the words for any mistake.
+  // Returns null if the call must go through the dispatcher, which also reports any bad arguments.
   nb::object TryCall(PyObject* const* arguments, size_t count, PyObject* keywords) const {
     const ThreadState state = torch_internals::StateOfThread();
     if (kernel.is_none() || state == ThreadState::kWatched || IsWatched()) return {};
@@ -67,7 +68,7 @@ struct Shortcut {
     return value == nullptr || torch_internals::IsPlain(value);
   }
 
-  // Whether each attr has the very type that its parameter has in the schema.
+  // Returns whether each attr has exactly the type that its parameter has in the schema.
   static bool AreExact(const FunctionSignature& signature, PyObject* const* values) {
     return std::all_of(signature.attrs().begin(), signature.attrs().end(),
                        [&](const OF_AttrInfo* attr) {
@@ -97,10 +98,10 @@ struct Shortcut {
   const nb::object dispatch, record, translate, has_torch_function;
   const nb::tuple flags;
   const nb::object requires_grad;
-  nb::object kernel = nb::none();  // The TorchKernel for the CPU, once there is one.
+  nb::object kernel = nb::none();  // The CPU's TorchKernel, once it has been made.
 };
 
-// Raises what PyTorch's users expect in the place of the exception that is being handled.
+// Converts the exception that is being handled to the error that PyTorch's users expect.
 void Translate(const Shortcut& self) {
   SetPythonError();
   const nb::python_error error;
@@ -114,7 +115,7 @@ PyObject* Call(PyObject* object, PyObject* const* arguments, Py_ssize_t count, P
   try {
     if (nb::object result = self.TryCall(arguments, count, keywords)) return result.release().ptr();
   } catch (abi::__forced_unwind&) {
-    throw;  // Python ends a daemon thread so, when it asks for the GIL during shutdown.
+    throw;  // Python is ending a daemon thread that asked for the GIL during shutdown.
   } catch (...) {
     Translate(self);
     return nullptr;
@@ -122,7 +123,7 @@ PyObject* Call(PyObject* object, PyObject* const* arguments, Py_ssize_t count, P
   return PyObject_Vectorcall(self.dispatch.ptr(), arguments, count, keywords);
 }
 
-// Equal for tensors with equal types and shapes.
+// Returns a key that is equal for tensors with equal types and shapes.
 nb::bytes LayoutKey(const nb::tuple& tensors) {
   using bridges::torch::Check, bridges::torch::shim;
   std::string key;
@@ -141,7 +142,7 @@ nb::bytes LayoutKey(const nb::tuple& tensors) {
 }  // namespace
 
 OPFORGE_BINDING(TorchShortcut, m) {
-  // A built-in function is called more quickly than an object of nanobind's is.
+  // A built-in function is faster to call than a nanobind object.
   static PyMethodDef method = {"call", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(Call)),
                                METH_FASTCALL | METH_KEYWORDS, nullptr};
   nb::class_<Shortcut>(m, "TorchShortcut")

@@ -56,7 +56,7 @@ Tensor TorchTensors::Borrow(nb::handle value, const OF_ArgInfo& input) const {
   try {
     return bridges::torch::Borrow(Unwrap(dense), input);
   } catch (const Error& error) {
-    TypeOf(value);  // It has better words for a type that OpForge lacks.
+    TypeOf(value);  // This gives a better message for a type that OpForge lacks.
     Refuse(kWrongValue, error.status().message());
   }
 }

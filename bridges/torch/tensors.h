@@ -1,5 +1,5 @@
-// Where PyTorch's Python tensors become OF_Tensors. Those on a GPU are reached through their Python
-// methods, and those on the CPU through PyTorch's C functions.
+// Converts PyTorch's Python tensors to OF_Tensors. GPU tensors are accessed through their Python
+// methods, and CPU tensors through PyTorch's C functions.
 
 #ifndef OPFORGE_BRIDGES_TORCH_TENSORS_H_
 #define OPFORGE_BRIDGES_TORCH_TENSORS_H_
@@ -9,7 +9,7 @@
 
 namespace opforge::python {
 
-// For the calls of kernels on one device. Their tensors may be there, or on the CPU.
+// Converts tensors for kernel calls on one device. A tensor may be on that device or on the CPU.
 class TorchTensors {
  public:
   // `gpu` is an opforge.torch._cuda.Gpu, or None for the CPU.
@@ -17,12 +17,13 @@ class TorchTensors {
 
   OF_Device* device() const { return device_; }
 
-  // Lays a tensor over `value`, which the tensor keeps alive. It may be released on any thread. For
-  // an input that is neither `strided` nor `mutable`, it is laid over a dense copy if it has to be.
+  // Returns a tensor that shares the memory of `value` and keeps `value` alive. The tensor may be
+  // released on any thread. An input that is neither `strided` nor `mutable` is copied if it is not
+  // dense.
   Tensor Borrow(nb::handle value, const OF_ArgInfo& input) const;
 
-  // Makes a PyTorch tensor on the GPU with the numeric type and the shape of `tensor`, and lays
-  // that over it.
+  // Allocates a PyTorch tensor on the GPU with the numeric type and the shape of `tensor`, and
+  // points `tensor` at its memory.
   nb::object AllocateOnGpu(OF_Tensor* tensor) const;
 
  private:

@@ -1,6 +1,6 @@
 """What the bridges to other frameworks share. None of this imports a framework.
 
-Element types go by NumPy's names, and "string". A shape is None if its rank is unknown, or else a
+Element types have NumPy's names, plus "string". A shape is None if its rank is unknown, or else a
 tuple with None for each unknown size.
 """
 

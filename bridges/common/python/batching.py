@@ -1,7 +1,7 @@
 """When a framework's `vmap` can give a whole batch to one call of an op.
 
-A `...` in a spec says only that shapes agree. That its elements do not affect each other is known
-of an op that comes from a function, or that is declared with `.SetIsBatchable()`.
+A `...` in a spec says only that shapes agree. The elements are known to be independent only if the
+op comes from a function, or is declared with `.SetIsBatchable()`.
 """
 
 import functools
@@ -12,7 +12,7 @@ from opforge._bridge.op import Argument, Op
 
 
 def has_batch(argument: Argument) -> bool:
-    """Whether `...` leads its dimensions."""
+    """Whether the argument's dimensions start with `...`."""
     return argument.dims[1:].lstrip().startswith("...")
 
 
@@ -30,7 +30,7 @@ def has_independent_elements(op: Op) -> bool:
 def takes_whole_batch(
     op: Op, arguments: Sequence[Argument], axes: Sequence[int | None], outputs: Sequence[Argument]
 ) -> bool:
-    """Takes each input tensor's argument and mapped axis, and the outputs that the call has."""
+    """Whether one call can run the whole batch, given each input's argument and mapped axis."""
     pairs = zip(arguments, axes, strict=True)
     return (
         has_independent_elements(op)
@@ -46,7 +46,7 @@ def with_batch_first(
     move_axis: Callable[[Any, int, int], Any],
     repeat: Callable[[Any], Any],
 ) -> list[Any]:
-    """The inputs of that one call. `repeat` gives a tensor a first axis of the batch's size."""
+    """Returns the inputs with the batch axis first. `repeat` broadcasts a tensor over the batch."""
     return [
         move_axis(x, axis, 0) if axis is not None else repeat(x) if has_batch(argument) else x
         for argument, x, axis in zip(arguments, tensors, axes, strict=True)

@@ -26,13 +26,13 @@ class Step(NamedTuple):
 
 
 class Gradient(NamedTuple):
-    """Values go by number: the op's inputs, its outputs, the outputs' gradients, then the rest."""
+    """Values are numbered: the op's inputs, its outputs, the outputs' gradients, then the rest."""
 
-    reads: tuple[int, ...]  # Which of the first three kinds it needs, in order.
+    reads: tuple[int, ...]  # The inputs, outputs and output gradients that it needs, in order.
     constants: dict[int, np.ndarray[Any, Any]]
     steps: list[Step]
-    results: list[int | None]  # For each input.
-    attrs_read: Sequence[str] = ()  # The steps hold only for these attrs' present values.
+    results: list[int | None]  # The number of each input's gradient.
+    attrs_read: Sequence[str] = ()  # The steps are valid only for these attrs' current values.
 
     def run(
         self,
@@ -66,7 +66,7 @@ def stale_gradient(op_name: str) -> errors.Error:
 
 
 def late_gradient(op_name: str) -> errors.Error:
-    """The error for a backward pass that has a gradient, which its forward pass did not have."""
+    """The error for an op that gained a gradient between its forward and backward passes."""
     return errors.FailedPreconditionError(
         f"{op_name} had no gradient when its forward pass ran, so nothing was saved for one. "
         "Run the forward pass again."
@@ -88,7 +88,7 @@ def trace_gradient(
     needs: Sequence[bool],
     values: Sequence[Any] | None = None,
 ) -> Gradient:
-    """`needs` says which inputs want a gradient. `values` has an array for each that is known."""
+    """Traces the gradients of the inputs marked in `needs`. `values` has the known inputs."""
     key = _key(use, input_shapes, output_shapes, needs, values)
     return _trace(*key, _gradients.registered.get(use.op.name), is_forward=False)
 
@@ -100,7 +100,7 @@ def trace_tangents(
     moves: Sequence[bool],
     values: Sequence[Any] | None = None,
 ) -> Gradient:
-    """The op's forward rule. `moves` says which inputs have a tangent.
+    """Traces the op's forward rule. `moves` says which inputs have a tangent.
 
     Its values are the inputs, the outputs, a tangent for each input, and then the rest. Its
     results are the outputs' tangents. An op that has no rule raises a NotFoundError.
@@ -158,7 +158,7 @@ def _trace(
     return simplifier.finish(results, leaving)._replace(attrs_read=attrs_read)
 
 
-# A gradient may name ops of any library.
+# A gradient may use ops of any library, so any load or reload clears the cache.
 _library.listeners.append(_trace.cache_clear)
 
 
@@ -181,7 +181,7 @@ class _Simplifier:
             self._constants.update(zip(outputs, map(np.asarray, arrays), strict=True))
 
     def _fold(self, step: Step) -> list[Any] | None:
-        """The step's results if they need no run. Shape rules can then see them."""
+        """Returns the step's results if they are constant, so that shape rules can see them."""
         use, op = step.use, step.use.op
         if op.name == "Const":
             return [use.attrs["value"]]

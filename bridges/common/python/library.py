@@ -21,7 +21,7 @@ Function = Callable[..., Any]
 
 @contextlib.contextmanager
 def needs(extra: str) -> Iterator[None]:
-    """Goes around the import of a framework, to say how to get it."""
+    """Wraps the import of a framework, so that a missing package's error says how to install it."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -34,7 +34,8 @@ def needs(extra: str) -> Iterator[None]:
 class BridgedLibrary:
     """A plugin's ops in another framework, each named in snake case: `lib.zero_out(x)`.
 
-    It follows the plugin's reloads, whoever asks for them, and pickles by content.
+    It follows the plugin's reloads, including those made through another bridge. Pickling it stores
+    the plugin's content.
     """
 
     def __init__(self, bridge: Bridge, library: Library) -> None:
@@ -80,14 +81,14 @@ class BridgedLibrary:
 def library_of(path: StrPath, prefix: str, lazy_binding: bool) -> Library:
     """Loads the plugin, unless `path` is a library that is loaded already."""
     library = path._library if isinstance(path, BridgedLibrary) else path
-    library = getattr(library, "__library__", library)  # It is the module of an extension.
+    library = getattr(library, "__library__", library)  # An extension's module names its library.
     if isinstance(library, Library) and library._is_loaded() and not prefix:
         return library
     return _library.load_op_library(path, prefix=prefix, lazy_binding=lazy_binding)
 
 
 def _restore(kind: type[Bridge], library: Any) -> Any:
-    """`library` may be the stand-in for one that could not be loaded."""
+    """Unpickles a BridgedLibrary. `library` may be a stand-in for a failed load."""
     return kind._instance.load(library) if isinstance(library, Library) else library
 
 
@@ -96,7 +97,7 @@ def _restore_function(kind: type[Bridge], library: Any, function: str) -> Any:
 
 
 class _Picklable:
-    """A function that pickles with its library. Python's own pickle by a name in a module."""
+    """A function that pickles with its library. A plain function would pickle only by name."""
 
     def __init__(self, function: Function, reduction: tuple[Any, ...]) -> None:
         functools.update_wrapper(self, function)
@@ -118,7 +119,7 @@ class Bridge(abc.ABC):
 
     name: ClassVar[str]
     framework: ClassVar[str] = ""  # The module whose tensors an extension's functions return.
-    types: ClassVar[frozenset[str]]  # Those that the framework has.
+    types: ClassVar[frozenset[str]]  # The element types that the framework has.
     lacks_attrs: ClassVar[frozenset[str]] = frozenset()  # Kinds, as in "list(tensor)".
     _instance: ClassVar[Bridge]
 
@@ -137,7 +138,7 @@ class Bridge(abc.ABC):
         """Called at the start of each `load`."""
 
     def retire(self, ops: Sequence[Op]) -> None:  # noqa: B027
-        """Hears that these versions have been reloaded or unloaded."""
+        """Called when these op versions have been reloaded or unloaded."""
 
     def load(
         self, path: StrPath, *, prefix: str = "", lazy_binding: bool = False
@@ -154,7 +155,7 @@ class Bridge(abc.ABC):
             return self._libraries[library]
 
     def function(self, name: str) -> Function:
-        """The function for any registered op. That of a skipped op raises the reason."""
+        """Returns the function for any registered op. A skipped op's function raises the reason."""
         if (function := self._functions.get(Op.find(name))) is not None:
             return function
         with _library.lock:
@@ -166,7 +167,7 @@ class Bridge(abc.ABC):
             return self._functions[op]
 
     def in_place_of(self, library: Library, function: str) -> Function:
-        """What a library's own function calls when it is given this framework's tensors."""
+        """Returns the function that handles this framework's tensors for a library's op."""
         op = Op.named(library, function)
         if op not in self._adapted:
             self.prepare()
@@ -174,7 +175,7 @@ class Bridge(abc.ABC):
         return self._adapted[op]
 
     def adapted(self, op: Op) -> Function:
-        """The op's function in this framework, taking all that its own function takes."""
+        """Returns the op's function in this framework, with its own function's parameters."""
         function = self.function(op.name)
         return lambda *args, name=None, **kwargs: function(*args, **kwargs)
 
@@ -187,7 +188,7 @@ class Bridge(abc.ABC):
         return _Picklable(function, reduction)
 
     def why_skipped(self, op: Op) -> str:
-        """Why no use of the op is possible in the framework; empty if some use is."""
+        """Returns the reason why the framework can never run the op, or "" if it can."""
         reasons = [self._obstacle(argument) for argument in (*op.inputs, *op.outputs)]
         reasons += [
             f"attr '{attr.name}' is a {attr.kind}, which it lacks"
@@ -204,7 +205,7 @@ class Bridge(abc.ABC):
         for each declared input, attrs by the op's names, and the keywords among `extra`.
         On the tensors of an OpForge graph, as in a gradient function, it adds a node instead.
         """
-        # An op's own parameter keeps its name, and the option gets an underscore.
+        # If an option has the name of one of the op's parameters, the option gets an underscore.
         own = {x.python_name for x in op.inputs} | {attr.python_name for attr in op.attrs}
         keywords = {name + "_" * (name in own): name for name in extra}
 

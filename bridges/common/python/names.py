@@ -1,4 +1,4 @@
-"""Names for ops in a framework that cannot take a name back."""
+"""Names for ops in a framework that cannot unregister a name."""
 
 import itertools
 from collections.abc import Hashable

@@ -24,13 +24,13 @@ class Argument(NamedTuple):
     type_attr: str | None
     type_list_attr: str | None
     length_attr: str | None
-    types: tuple[str, ...]  # All that it may have.
+    types: tuple[str, ...]  # Every type that the argument may have.
     is_optional: bool = False
     is_mutable: bool = False  # An input that the op changes, or the output that is its new value.
     dims: str = ""  # As in "[B, N]"; empty if the spec has none.
 
     def group(self, value: Any) -> list[Any]:
-        """From what a function takes or returns for the argument to a list of its tensors."""
+        """Converts the value that a function takes or returns for the argument to a tensor list."""
         return (
             list(value) if self.is_list else [] if self.is_optional and value is None else [value]
         )
@@ -56,16 +56,16 @@ class Attr(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """As a spec has it: "int", "list(int)"."""
+        """The kind as a spec spells it, as in "int" or "list(int)"."""
         return f"list({self.element_kind})" if self.is_list else self.element_kind
 
 
-# Those that have been asked for and are still current, by name.
+# The ops that have been looked up and are still current, by name.
 _current: dict[str, Op] = {}
 
 
 class Op:
-    """A reload that touches the op, or its kernels, makes `Op.find` give another object."""
+    """One version of an op. A reload of the op or its kernels makes a new Op."""
 
     def __init__(self, library: _library.Library, function: str) -> None:
         self.library = library
@@ -99,7 +99,7 @@ class Op:
         self.outputs = list(map(argument, _parameters.outputs_of(view), outputs))
         # The outputs that are not the new values of mutable inputs.
         self.results = [output for output in self.outputs if not output.is_mutable]
-        # Those that a caller can set. The required ones come first.
+        # The attrs that a caller can set, with the required attrs first.
         self.attrs = [
             Attr(
                 *(attr.name, attr.python_name, attr.spec, _core.attr_kinds[attr.kind]),
@@ -110,7 +110,7 @@ class Op:
 
     @staticmethod
     def find(name: str) -> Op:
-        """Takes a registered name, as in "prefix>ZeroOut"."""
+        """Returns the op with a registered name, as in "prefix>ZeroOut"."""
         if op := _current.get(name):
             return op
         _library.standard_library()
@@ -123,7 +123,7 @@ class Op:
 
     @staticmethod
     def named(library: _library.Library, function: str) -> Op:
-        """Takes the name of an op's function, as in "zero_out"."""
+        """Returns the library's op with a function name, as in "zero_out"."""
         with _library.lock:
             name = library._registered_name(library._find_op(function))
             return _current.get(name) or _current.setdefault(name, Op(library, function))
@@ -149,12 +149,12 @@ class Op:
 
     @functools.cached_property
     def signature(self) -> _core.FunctionSignature:
-        """Made on first use, as that is when a deprecated op should warn."""
+        """The signature is made on first use, because that is when a deprecated op should warn."""
         return _core.FunctionSignature(self.wrapper.layout(with_seed=True))
 
     @functools.cached_property
     def declared_signature(self) -> _core.FunctionSignature:
-        """What users call, which has no parameter for a seed."""
+        """The signature that users call, which has no parameter for a seed."""
         return _core.FunctionSignature(self.wrapper.layout()) if self.is_random else self.signature
 
     @functools.cached_property
@@ -169,17 +169,17 @@ class Op:
     def use(
         self, argument_sizes: Iterable[int], input_types: Iterable[str], attrs: Mapping[str, Any]
     ) -> Use:
-        """Takes attrs by the op's own names. Refuses what the op's own function would."""
+        """Binds types and attrs, by their names in the spec, with the usual checks."""
         return Use(self, argument_sizes, input_types, attrs)
 
     def ungroup(self, arguments: Sequence[Sequence[Any]]) -> list[Any]:
-        """From a list of tensors for each input argument to what the op's function takes."""
+        """Converts a tensor list for each input argument to what the op's function takes."""
         return [
             argument.ungroup(group) for argument, group in zip(self.inputs, arguments, strict=False)
         ]
 
     def flatten(self, result: Any, *, in_place: bool = False) -> list[Any]:
-        """From what the op's function returns to a list of its tensors."""
+        """Converts what the op's function returns to a flat list of tensors."""
         outputs = self.results if in_place else self.outputs
         parts = [result] if len(outputs) == 1 else result or ()
         pairs = zip(outputs, parts, strict=True)
@@ -199,8 +199,8 @@ class Op:
     ) -> list[Any]:
         """Gives the inputs as a flat list of a framework's tensors.
 
-        `type_of` gives None for a value that is not one. Such a value gets the type that the op's
-        own function would give it, and goes through `from_array`.
+        `type_of` gives None for a value that is not the framework's tensor. Such a value gets the
+        type that the op's own function would give it, and goes through `from_array`.
         """
         values = [value for tensors in arguments for value in tensors]
         types = [[type_of(value) for value in tensors] for tensors in arguments]
@@ -218,7 +218,7 @@ class Op:
         ]
 
     def types_for_numbers(self, arguments: Sequence[Sequence[Any]]) -> list[str]:
-        """Takes the name of each tensor's type, or a number in its place. Gives a name for each."""
+        """Takes a type name or a Python number for each input tensor. Returns a type for each."""
         values = tuple(value for tensors in arguments for value in tensors)
         return self.signature.types_for_numbers(tuple(map(len, arguments)), values)
 

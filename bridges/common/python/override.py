@@ -30,7 +30,7 @@ def trace_override(
             ys = list(filter(_has_gradient, node.outputs))
             found = _gradients.gradients(ys, xs, list(filter(_has_gradient, seeds)))
     except errors.Error as error:
-        # The graph is this module's own, so the names of its nodes would tell the caller nothing.
+        # The graph is internal, so its node names would mean nothing to the caller.
         error.args = (re.sub(r' \(node "[^"]*"\)', "", error.message),)
         raise
 

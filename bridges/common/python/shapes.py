@@ -1,4 +1,4 @@
-"""Working out what a shape rule inferred, with a framework's own symbolic sizes."""
+"""Evaluates the sizes that a shape rule inferred, with a framework's own symbolic sizes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,16 +19,16 @@ def without_symbols(shape: Shape) -> Shape:
 
 
 class SizeAlgebra:
-    """What Python's arithmetic cannot do with a framework's symbols."""
+    """The operations on a framework's symbolic sizes that Python's operators do not cover."""
 
     def __init__(self, attrs: Mapping[str, Any] | None = None) -> None:
-        self.attrs = attrs or {}  # The symbols for the attrs whose values are only examples.
+        self.attrs = attrs or {}  # Symbols for the attrs that have only example values.
 
     def depend_on(self, attrs: Sequence[str]) -> None:
-        """Hears that the result holds only for the values that these attrs were given."""
+        """Records that the result is valid only for the current values of these attrs."""
 
     def merge(self, a: Any, b: Any) -> Any:
-        """Takes two sizes that must be equal."""
+        """Returns the common value of two sizes that must be equal."""
         return a
 
     def minimum(self, a: Any, b: Any) -> Any:
@@ -38,7 +38,7 @@ class SizeAlgebra:
         return max(a, b)
 
     def from_data(self) -> Any:
-        """A size that only a run tells."""
+        """Returns a size that is known only after the op has run."""
         return None
 
     def evaluate(
@@ -47,7 +47,7 @@ class SizeAlgebra:
         outputs: Sequence[Sequence[int] | None],
         inputs: Sequence[Any],
     ) -> list[Shape]:
-        """Takes what _core.BoundSignature.infer gives, and the inputs' shapes."""
+        """Returns the output shapes, from _core.BoundSignature.infer's result and the inputs'."""
         sizes: list[Any] = []
         for origin, value, tensor, axis, operation, left, right in table:
             if origin == _CONSTANT:

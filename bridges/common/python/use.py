@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from opforge._bridge.op import Argument, Op
 
 
-# A gradient's steps, and for each input the number of its gradient, or None. Values go by number:
-# the op's inputs, its outputs, the outputs' gradients, and then the outputs of each step in turn. A
-# step is ((op name, argument sizes, input types, attrs), its inputs' numbers, its outputs' shapes).
-# Last come the names of the attrs that the gradient function has read.
+# A gradient's steps, and for each input the number of its gradient, or None. Values are numbered in
+# this order: the op's inputs, its outputs, the outputs' gradients, and then the outputs of each
+# step in turn. A step is ((op name, argument sizes, input types, attrs), its inputs' numbers, its
+# outputs' shapes). Last come the names of the attrs that the gradient function has read.
 Trace = tuple[list[Any], list[int | None], list[str]]
 
 
@@ -28,7 +28,7 @@ def grouped(tensors: Iterable[Any], sizes: Iterable[int]) -> list[list[Any]]:
 
 
 class Use:
-    """All that a kernel object is made for. Equal uses are of one version of one op."""
+    """An op version with its attrs and input types, which together identify a kernel object."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Use:
         values: Sequence[Any] | None = None,
         algebra: SizeAlgebra | None = None,
     ) -> list[Shape]:
-        """The outputs' shapes. `values` has an array for each input that is known, else None."""
+        """Returns the outputs' shapes. `values` has an array for each known input, else None."""
         algebra = algebra or SizeAlgebra()
         known = tuple(map(without_symbols, shapes)), tuple(values or [None] * len(shapes))
         table, outputs, attrs_read = self._handle.infer(*known, tuple(algebra.attrs))
@@ -86,7 +86,7 @@ class Use:
     def trace_tangents(
         self, shapes: Sequence[Shape], values: Sequence[Any], moves: Sequence[bool]
     ) -> Trace:
-        """The same for its forward rule, from the inputs' tangents to the outputs'."""
+        """Calls the op's forward rule, which maps the inputs' tangents to the outputs'."""
         count = len(self.input_types)
         return self._handle.trace_tangents(
             tuple(shapes[:count]), tuple(values), tuple(shapes[count:]), tuple(moves)
@@ -105,17 +105,17 @@ class Use:
         return grouped(tensors, self.argument_sizes)
 
     def pack(self, outputs: Iterable[Any], *, in_place: bool = False) -> Any:
-        """As the op's function returns them: None, a tensor, a list, or a named tuple of those."""
+        """Packs outputs as the op's function does: None, a tensor, a list or a named tuple."""
         return self._handle.pack(list(outputs), in_place)
 
     def mutated_inputs(self) -> dict[int, int]:
-        """From the index of each mutable input tensor to that of its new value."""
+        """Maps each mutable input tensor's index to the output index of its new value."""
         groups = zip(self.op.inputs, self.group_inputs(itertools.count()), strict=True)
         inputs = [index for argument, group in groups if argument.is_mutable for index in group]
         return {index: i for i, index in enumerate(inputs, len(self.output_types) - len(inputs))}
 
     def output_names(self) -> list[str]:
-        """For each tensor, as in "parts[1]"."""
+        """Returns a name for each output tensor, as in "parts[1]"."""
         return [
             f"{output.name}[{i}]" if output.is_list else output.name
             for output, size in zip(self.op.outputs, self.output_sizes, strict=True)

@@ -21,7 +21,7 @@ from opforge.jax._linear import Linear, jvp_of
 
 
 def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
-    """Takes arrays of JAX or of NumPy, and what the caller knows of the results' shapes."""
+    """Runs the op on JAX or NumPy arrays. `given` is what the caller knows of the result shapes."""
     for name, dtype in zip(use.output_names(), use.output_types, strict=True):
         _results.check_type(use, f"output '{name}'", dtype)
     for index, dtype in enumerate(use.input_types):
@@ -38,7 +38,7 @@ def apply(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> list[Any]:
 
 
 def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinned: bool) -> Any:
-    """A forward pass is pinned to the version of the op whose gradient is compiled with it."""
+    """Returns the call as a `custom_jvp`, with the forward pass pinned to one op version."""
     call = ffi_call(use, shapes, is_pinned)
     function: Any = jax.custom_jvp(lambda *inputs: call(*inputs))
 
@@ -60,7 +60,7 @@ def _differentiable(use: Use, shapes: tuple[Any, ...], known: list[Any], is_pinn
 
 
 def _jvp_of_bare_call(inputs: Sequence[Any], tangents: Sequence[Any], *, op: Any) -> Any:
-    """A second derivative of a loop meets calls that have lost their `custom_jvp`."""
+    """Differentiates a call that has lost its `custom_jvp`, as in a loop's second derivative."""
     shapes = tuple(result.shape for result in op.results)
     function = _differentiable(op.use, shapes, [None] * len(inputs), op.use.op.can_reload)
     return jvp_of(function, inputs, tangents)
@@ -70,7 +70,7 @@ ad.primitive_jvps[primitive] = _jvp_of_bare_call
 
 
 class _Derivative:
-    """One call's forward rule and gradient. That either is missing matters only if it is run."""
+    """One call's forward rule and gradient. A missing rule is an error only when it is needed."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class _Derivative:
         self.has_tangent = [name in DIFFERENTIABLE_TYPES for name in use.output_types]
 
     def _try(self, trace: Any) -> Gradient | None:
-        """The exception is not kept, as its traceback would keep the call's arrays alive."""
+        """Returns the trace, or None. A kept exception's traceback would keep the arrays alive."""
         with contextlib.suppress(Exception):
             steps: Gradient = trace(*self._query)
             return steps
@@ -104,7 +104,7 @@ class _Derivative:
         return steps.run(given, apply, np.asarray)
 
     def forward(self, saved: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
-        """From the tangents of the inputs that move to those of the outputs that can."""
+        """Maps the inputs' non-zero tangents to the tangents of the differentiable outputs."""
         try:
             rule = self._rule or trace_tangents(*self._query)
         except errors.NotFoundError as error:

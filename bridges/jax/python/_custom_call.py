@@ -52,7 +52,7 @@ class _Call:
         return other
 
     def target(self, for_export: bool, on_cpu: bool) -> tuple[str, dict[str, Any]]:
-        """The handler and its attributes. Those for export work in any process."""
+        """Returns the handler's name and attributes. With `for_export` they work in any process."""
         if for_export:
             return _handler.TARGET, {"use": self._description}
         if on_cpu and (own := _handler.own_target(self._description.tobytes(), self._generation)):
@@ -124,7 +124,7 @@ def _lower(context: Any, *inputs: Any, op: _Call) -> Any:
             "several devices. Call it within shard_map, or on arrays that are on one device."
         )
     rule = jax.ffi.ffi_lowering(target, has_side_effect=True, operand_output_aliases=op.aliases)
-    # Each call takes the token that the one before gave, as its last operand.
+    # Each call takes the previous call's token as its last operand.
     token = [core.abstract_token]
     with_token = context.replace(
         avals_in=[*context.avals_in, *token], avals_out=[*context.avals_out, *token]
@@ -155,7 +155,7 @@ mlir.register_lowering(primitive, _lower)
 
 @functools.lru_cache(maxsize=1024)
 def ffi_call(use: Use, shapes: tuple[Any, ...], is_pinned: bool = False) -> Any:
-    """A function from the input tensors to a list of results with these shapes.
+    """Returns a function from the input tensors to a list of results with these shapes.
 
     Compiled code runs the newest version of the op. A pinned call fails instead after a reload.
     """

@@ -19,7 +19,7 @@ def _type_of(value: Any) -> str | None:
 
 
 def _as_jax_would(value: Any) -> Any:
-    """NumPy's 64-bit types become 32-bit ones, unless JAX has been told otherwise."""
+    """Narrows NumPy's 64-bit types to 32 bits, unless JAX's 64-bit mode is on."""
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iufc":
         return np.asarray(value, jax.dtypes.canonicalize_dtype(value.dtype.name))
     return value
@@ -43,12 +43,12 @@ def _seed_from(op: Op, key: Any) -> Any:
 
 
 def _is_weak(value: Any) -> bool:
-    """Whether it was a Python number, which under `jit` becomes a weakly typed value."""
+    """Whether the value is weakly typed, as a Python number is under `jit`."""
     return isinstance(value, jax.Array | jax.core.Tracer) and bool(jax.typeof(value).weak_type)
 
 
 def _use_of(op: Op, sizes: list[int], inputs: list[Any], attrs: dict[str, Any]) -> Use:
-    """A weakly typed input is replaced by one of the op's type, if its own will not do."""
+    """Returns the use. A weakly typed input is cast in `inputs` if the op refuses its type."""
     types = ["string" if value.dtype.kind in "OSU" else value.dtype.name for value in inputs]
     try:
         return op.use(sizes, types, attrs)
@@ -61,7 +61,7 @@ def _use_of(op: Op, sizes: list[int], inputs: list[Any], attrs: dict[str, Any]) 
     try:
         types = op.types_for_numbers(grouped(described, sizes))
     except errors.ArgumentTypeError:
-        raise refusal from None  # The new one would speak of the zero.
+        raise refusal from None  # The new error would mention the placeholder zero.
     inputs[:] = [x.astype(t) if _is_weak(x) else x for x, t in zip(inputs, types, strict=True)]
     return op.use(sizes, types, attrs)
 
@@ -93,7 +93,7 @@ class Jax(Bridge):
         _handler.register()
 
     def retire(self, ops: Sequence[Op]) -> None:
-        # Traced functions have the old shape rules and gradients built in.
+        # Clears the caches, because traced functions embed the old shape rules and gradients.
         _custom_call.ffi_call.cache_clear()
         jax.clear_caches()
 

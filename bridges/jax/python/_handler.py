@@ -44,7 +44,7 @@ _own_targets: dict[str, bool] = {}
 
 
 def own_target(description: bytes, generation: int) -> str | None:
-    """A quicker target for this process, which needs no attributes; None if none is left."""
+    """Returns a faster, process-local target that needs no attributes, or None if none is left."""
     name = f"{TARGET}_{hashlib.blake2b(description, digest_size=16).hexdigest()}_{generation}"
     with _library.lock:
         if name not in _own_targets:

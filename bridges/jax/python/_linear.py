@@ -1,7 +1,7 @@
 """A linear map that JAX can both evaluate and transpose, each by steps of our own.
 
-That gives an op its forward rule and its gradient at once. A `custom_vjp` has no forward mode, and
-JAX cannot transpose the steps of a forward rule.
+This gives an op both forward and reverse mode. A `custom_vjp` has no forward mode, and JAX cannot
+transpose the steps of a forward rule.
 """
 
 import functools
@@ -19,7 +19,7 @@ Map = Callable[[Sequence[Any], Sequence[Any]], Sequence[Any]]
 
 
 class Linear(NamedTuple):
-    """Each function takes the saved arrays, and then those in which it is linear."""
+    """`forward` and `transpose` take the saved arrays, and then the arrays they are linear in."""
 
     forward: Map
     transpose: Map  # It gives None for zeros.

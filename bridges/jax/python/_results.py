@@ -39,7 +39,7 @@ def check_type(use: Use, name: str, dtype: str) -> None:
 
 
 def read_given(use: Use, given: Any) -> list[Shape]:
-    """Takes `result_shapes`: one shape, or a list with a shape or None for each result."""
+    """Parses `result_shapes`: one shape, or a list with a shape or None for each result."""
     if given is None:
         return [None] * len(use.output_types)
     num_new_values = len(use.mutated_inputs())
@@ -60,7 +60,7 @@ def read_given(use: Use, given: Any) -> list[Shape]:
 
 
 def _without_type(leaf: Any) -> Any:
-    """JAX's own callbacks take a ShapeDtypeStruct. Here the op decides the type."""
+    """Accepts a ShapeDtypeStruct, as JAX's callbacks do, but leaves the type to the op."""
     return leaf.shape if isinstance(leaf, jax.ShapeDtypeStruct) else leaf
 
 

@@ -12,11 +12,11 @@ from opforge._bridge import Use, batching
 
 
 class Split(NamedTuple):
-    """Which tensors start with the batch. An output that does not is a sum over it."""
+    """Says which tensors start with the batch. An output without the batch is a sum over it."""
 
     inputs: tuple[bool, ...]
     outputs: tuple[bool, ...]
-    num_trailing: int  # The dimensions after the batch, of the first input that has one.
+    num_trailing: int  # The number of dimensions after the batch, in the first batched input.
 
     @staticmethod
     def of(use: Use) -> "Split | None":
@@ -36,7 +36,7 @@ class Split(NamedTuple):
 
 
 def _rule(split: Split, inputs: Sequence[Any], results: Sequence[Any]) -> str:
-    """For XLA's propagation of shardings, as in "b0 x0, x1 -> b0 x2"."""
+    """Returns the rule by which XLA propagates shardings, as in "b0 x0, x1 -> b0 x2"."""
     batch, others = [f"b{i}" for i in range(len(split.batch_spec(inputs)))], itertools.count()
 
     def factors(tensor: Any, has_batch: bool) -> str:
@@ -50,7 +50,7 @@ def _rule(split: Split, inputs: Sequence[Any], results: Sequence[Any]) -> str:
 def partitioned(
     split: Split, inputs: Sequence[Any], results: Sequence[Any], call: Callable[..., list[Any]]
 ) -> Any:
-    """A function of the inputs. `call(shapes, *parts)` runs the op on one device's parts."""
+    """Returns a partitioned function. `call(shapes, *parts)` runs the op on one device's shards."""
 
     def partition(mesh: Any, operands: Sequence[Any], _results: Any) -> tuple[Any, ...]:
         spec = split.batch_spec(operands)

@@ -25,7 +25,7 @@ __all__ = ["library_path", "make_node", "register", "translation_table"]
 
 
 def library_path() -> str:
-    """The native library with `RegisterCustomOps`, for programs in other languages."""
+    """Returns the path of the library with `RegisterCustomOps`, for programs in other languages."""
     return native_library(
         "onnxruntime",
         "It was built without ONNX Runtime's headers. Build it again with micromamba, mamba or "
@@ -74,7 +74,7 @@ def register(
 def make_node(
     op: str, inputs: Sequence[str], outputs: Sequence[str], name: str | None = None, /, **attrs: Any
 ) -> onnx.NodeProto:
-    """As `onnx.helper.make_node`, for a loaded op, with attrs of the kinds that ONNX lacks.
+    """Like `onnx.helper.make_node`, for a loaded op. It also encodes attr kinds that ONNX lacks.
 
     Types are given as NumPy's, and shapes as tuples, with None for what is unknown.
     """
@@ -84,7 +84,7 @@ def make_node(
 
 
 def translation_table() -> dict[Any, Callable[..., Any]]:
-    """For `torch.onnx.export(custom_translation_table=...)`: the ops of `opforge.torch`."""
+    """Returns a `custom_translation_table` for `torch.onnx.export`, with `opforge.torch`'s ops."""
     with needs("onnxruntime"):
         from opforge.onnxruntime import _export
     return _export.translation_table()

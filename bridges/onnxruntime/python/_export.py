@@ -42,7 +42,7 @@ def _translation(op: Op) -> Callable[..., Any]:
 
 
 def _results(use: Use, outputs: list[Any]) -> Any:
-    """The exporter takes one value or a flat list, so a list among several is an ONNX sequence."""
+    """Packs outputs for the exporter. A list beside other outputs becomes an ONNX sequence."""
     if len(use.op.outputs) == 1:
         return outputs if use.op.outputs[0].is_list else outputs[0]
     tensors, types = (grouped(flat, use.output_sizes) for flat in (outputs, use.output_types))
@@ -76,7 +76,7 @@ def _from_exporter(op: Op, attr: str, value: Any) -> Any:
 
 
 def _add_node(use: Use, inputs: Sequence[Any]) -> list[Any]:
-    """ONNX Script adds a node by calling an op with a schema, so this use is given its own."""
+    """Adds the node. ONNX Script needs a schema for that, so each use gets its own schema."""
     attributes = _node.attributes(use.op, {**implied_attrs(use), **use.attrs})
     if use.op.is_stateful or use.op.is_random:
         # The exporter's optimiser merges nodes that have equal inputs and attributes.

@@ -26,7 +26,7 @@ def _type_of(value: Any) -> str | None:
 
 
 def _packed(value: Any) -> Any:
-    """A list with tensors in it, such as `[tf.shape(x)[0], 3]`, is one tensor to TensorFlow."""
+    """Converts a list that contains tensors, such as `[tf.shape(x)[0], 3]`, to one tensor."""
     has_tensors = isinstance(value, list | tuple) and any(map(tf.is_tensor, tf.nest.flatten(value)))
     return tf.convert_to_tensor(value) if has_tensors else value
 
@@ -59,7 +59,7 @@ def _call(
 
 
 def _hidden_from_autograph(function: Callable[..., Any]) -> Callable[..., Any]:
-    """It would rewrite all of OpForge that a call reaches, and change the class of its errors."""
+    """Keeps AutoGraph from rewriting OpForge's code and from changing the class of its errors."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
@@ -84,7 +84,7 @@ class _TensorFlow(Bridge):
         return self.function(op.name)
 
     def prepare(self) -> None:
-        """Gradients use the standard ops, so a saved model that has a gradient in it needs them."""
+        """Registers the standard ops, which a saved model needs if it contains a gradient."""
         for op in Op.of(_library.standard_library()):
             self.function(op.name)
 

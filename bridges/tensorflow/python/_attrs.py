@@ -23,7 +23,7 @@ def from_user(value: Any) -> Any:
 
 
 def from_node(kind: str, value: Any) -> Any:
-    """Takes what an operation's `get_attr` gives for an attr with elements of this kind."""
+    """Converts the result of an operation's `get_attr`, for an attr with elements of this kind."""
     if isinstance(value, list):
         return [from_node(kind, item) for item in value]
     if kind == "double":

@@ -13,7 +13,7 @@ _registered: set[str] = set()
 
 
 def register(name: str, op_name: str, prepare: Callable[[str], object]) -> None:
-    """`prepare` makes an op known to TensorFlow, with its gradient, given its name in OpForge."""
+    """Registers an op's gradient. `prepare` registers any op that it uses, given OpForge's name."""
 
     def apply(use: Use, inputs: list[Any], shapes: list[Shape]) -> list[Any]:
         prepare(use.op.name)
@@ -65,7 +65,8 @@ def _use_of(op: Op, operation: Any) -> Use:
             "was recorded, so its gradient no longer fits. Trace or run the function again."
         )
 
-    recorded: Any = getattr(operation, "attrs", None) or ()  # Only a tape's operations have these.
+    # Only a tape's operations have `attrs`.
+    recorded: Any = getattr(operation, "attrs", None) or ()
     if recorded[-2:-1] == (_node.GENERATION,) and recorded[-1] != op.signature.generation:
         raise stale_gradient(op.name)
 

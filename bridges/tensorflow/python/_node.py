@@ -1,4 +1,4 @@
-"""Applying an op to TensorFlow's tensors: at once, or as a node of the graph being traced."""
+"""Applying an op to TensorFlow's tensors: eagerly, or as a node of the graph being traced."""
 
 import atexit
 import functools
@@ -13,17 +13,19 @@ from opforge._bridge import Shape, Use
 from opforge._bridge.gradient import repeated_call
 from opforge.tensorflow import _attrs, _registry
 
-# What the wrappers that tf.load_op_library generates call, so these change as rarely as its ABI.
+# The wrappers that tf.load_op_library generates call these private modules too, so the modules
+# change as rarely as TensorFlow's ABI.
 from tensorflow.python.eager import context, execute
 
-# Shape rules and gradients read axes and sizes. Nothing larger is worth working out while tracing.
+# Shape rules and gradients read only axes and sizes, so larger tensors are not evaluated in a
+# trace.
 _MOST_KNOWN_ELEMENTS = 256
 
-# Among the attrs that a tape records, the version of the op that ran.
+# This extra attr on a tape records which version of the op ran.
 GENERATION = "_opforge_generation"
 
-# An op that was folded into a constant would not follow a reload. TensorFlow folds in Grappler and
-# again in its runtime, and each leaves alone a node that has one of these attrs.
+# An op that was folded into a constant would not follow a reload. TensorFlow folds constants in
+# Grappler and again in its runtime. Each of these attrs makes one of the two passes skip the node.
 _NEVER_FOLD = {
     "_grappler_do_not_remove": tf.compat.v1.AttrValue(b=True),
     "_scoped_allocator": tf.compat.v1.AttrValue(list=tf.compat.v1.AttrValue.ListValue()),
@@ -56,7 +58,7 @@ class _Node:
         self._graph_attrs = {name: _attrs.for_graph(*attr) for name, attr in attrs.items()}
         if use.op.can_reload:
             self._graph_attrs.update(_NEVER_FOLD)
-        # TensorFlow cannot give a tensor attr to an eager op, so such a one runs as a graph.
+        # TensorFlow cannot give a tensor attr to an eager op, so such an op runs as a graph.
         self._function = None
         if any(kind == "tensor" for kind, _, _ in attrs.values()):
             specs = [tf.TensorSpec(None, dtype) for dtype in use.input_types]
@@ -83,7 +85,7 @@ class _Node:
 
 
 _stateless_node = functools.lru_cache(maxsize=4096)(_Node)
-# One with a tensor attr holds its kernel, and so the op's state.
+# A node with a tensor attr owns its kernel, and so the op's state. These nodes are never evicted.
 _stateful_nodes: dict[Use, _Node] = {}
 
 
@@ -100,7 +102,7 @@ def _forget_outdated() -> None:
 
 
 _library.listeners.append(_forget_outdated)
-# A traced function must go before TensorFlow's modules do.
+# Traced functions must be destroyed before TensorFlow's modules are.
 atexit.register(_stateless_node.cache_clear)
 atexit.register(_stateful_nodes.clear)
 
@@ -112,13 +114,13 @@ def _refuse_recomputation(op_name: str, kind: str) -> None:
 
 
 def draw_seed(op_name: str) -> Any:
-    """`tf.recompute_grad` would draw another, and differentiate another result."""
+    """Draws a seed. `tf.recompute_grad` is refused, because it would draw a different seed."""
     _refuse_recomputation(op_name, "random")
     return tf.random.uniform([2], tf.int32.min, tf.int32.max, tf.int32)
 
 
 def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
-    """Takes and gives flat lists, and tells any tape that is recording."""
+    """Applies the op to a flat list of tensors, and records the call on any active tape."""
     if use.op.is_stateful and use.output_types:
         _refuse_recomputation(use.op.name, "stateful")
     node = _node_for(use)
@@ -126,7 +128,7 @@ def apply(use: Use, inputs: list[Any], name: str | None = None) -> list[Any]:
         outputs = node.run(inputs, name)
     else:
         outputs = node.add(inputs, name)
-        # A function stands placeholders in for the tensors that it captures.
+        # A tf.function replaces the tensors that it captures with placeholders.
         inputs = list(outputs[0].op.inputs) if outputs else inputs
     if outputs and execute.must_record_gradient():
         attrs = (*node.eager_attrs, GENERATION, use.op.signature.generation)

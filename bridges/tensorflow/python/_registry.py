@@ -15,8 +15,8 @@ _Receive = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_char_p)
 
 
 class Registered(NamedTuple):
-    names: list[str]  # Of the op in TensorFlow. New nodes get the first.
-    # From an attr's own name to TensorFlow's, and from an optional input's to that of its length.
+    names: list[str]  # The op's names in TensorFlow. New nodes use the first.
+    # Maps an attr's own name to TensorFlow's, and an optional input's name to its length attr.
     attr_names: dict[str, str]
 
 
@@ -34,7 +34,7 @@ def _native_register() -> Any:
 
 
 def register(op: Op) -> Registered:
-    """Takes the current version of an op that is not skipped, or one that it has taken before."""
+    """Registers an op, which must be current and not skipped, or else already registered."""
     if registered := _registered.get(op):
         return registered
     answers: list[tuple[int, bytes]] = []

@@ -1,8 +1,8 @@
-"""Stopping a traced gradient that no longer belongs to the code that ran forward.
+"""Makes a traced gradient fail if a reload has made it differ from the forward code.
 
 A traced function runs the newest kernels, but keeps the steps that it was traced with. So the steps
-look at a table that this module fills in after a reload. No other process fills it in, so their
-assertions always hold in a saved model that is loaded elsewhere.
+assert on a table that this module fills in after a reload. No other process fills in the table, so
+the assertions always hold in a saved model that is loaded elsewhere.
 """
 
 import uuid
@@ -16,7 +16,7 @@ from tensorflow.python.framework.func_graph import FuncGraph
 
 
 class _Traced(NamedTuple):
-    key: str  # The table has 1 for it once the op's gradient has other steps.
+    key: str  # The table maps this key to 1 once the gradient's steps have changed.
     use: Use
     question: tuple[Any, ...]  # The other arguments of `trace_gradient`.
     outline: tuple[Any, ...]
@@ -26,7 +26,7 @@ _valid: dict[tuple[Use, str], _Traced] = {}
 
 
 def _table() -> Any:
-    """For the name of an op, it has the generation of the version that a reload has brought."""
+    """Returns the table, which also maps an op's name to its generation after a reload."""
     return tf.raw_ops.MutableHashTableV2(
         key_dtype=tf.string, value_dtype=tf.int64, shared_name="opforge_reloads"
     )
@@ -47,7 +47,7 @@ def _store(key: str, value: int) -> None:
 def guard(
     operation: Any, use: Use, question: tuple[Any, ...], gradient: Gradient, results: list[Any]
 ) -> list[Any]:
-    """Gives the results of `operation`'s gradient, behind the assertions."""
+    """Returns the results of `operation`'s gradient, made to depend on the assertions."""
     if not use.op.can_reload:
         return results
     name = use.op.name
@@ -84,7 +84,7 @@ def _follow_reload() -> None:
         try:
             op = Op.find(traced.use.op.name)
         except errors.UnknownOpError:
-            continue  # Its nodes fail until it is loaded again, and then it is looked at again.
+            continue  # The op's nodes fail until it is loaded again, which repeats this check.
         _store(op.name, op.signature.generation)
         if _has_changed(traced, op):
             del _valid[place]

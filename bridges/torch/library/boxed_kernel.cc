@@ -22,7 +22,7 @@ constexpr OF_ArgInfo kSeed = [] {
   return seed;
 }();
 
-// Each of these takes over the value that it is given.
+// Unbox and the Take functions take ownership of the boxed value.
 
 template <typename T>
 T Unbox(Boxed value) {
@@ -72,7 +72,7 @@ AttrValue TakeEach(const OF_AttrInfo& attr, Boxed value, Take take) {
   return list;
 }
 
-// Holds nothing for the attr's default.
+// Returns an empty value if the attr is to have its default.
 AttrValue TakeAttr(const OF_AttrInfo& attr, Boxed value) {
   if (TakesNone(attr)) {
     const std::optional<Boxed> given = TakeOptional(value);
@@ -136,7 +136,7 @@ BoxedOp::BoxedOp(Op op)
 }
 
 void BoxedOp::Run(Boxed* stack) const {
-  // Everything is taken before anything is refused, so that a refusal leaks nothing.
+  // Take ownership of every argument before any check, so that a failure leaks nothing.
   const Boxed* next = stack;
   std::vector<std::vector<OwnedTensor>> arguments;
   for (const OF_ArgInfo* input : inputs_) arguments.push_back(TakeTensors(*input, *next++));

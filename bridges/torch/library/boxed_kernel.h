@@ -10,7 +10,8 @@
 
 namespace opforge::bridges::torch {
 
-// It has the parameters of Schema, with a seed if the op is random. Safe to call from many threads.
+// The operator has the parameters that Schema gives, with a seed if the op is random. Safe to call
+// from many threads.
 class BoxedOp {
  public:
   explicit BoxedOp(Op op);

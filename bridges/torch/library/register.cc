@@ -14,8 +14,8 @@
 namespace opforge::bridges::torch {
 namespace {
 
-// PyTorch does not tell a boxed kernel its operator. So there is a stock of kernels, each of which
-// stands for one op. PyTorch keeps them for good, so the ops are never deleted.
+// PyTorch does not tell a boxed kernel which operator it is for. So there is a fixed pool of
+// kernels, each bound to one op. PyTorch never unregisters a kernel, so the ops are never deleted.
 constexpr size_t kMostOps = 1024;
 const BoxedOp* ops[kMostOps];
 
@@ -106,7 +106,8 @@ class Registrar {
 }  // namespace
 }  // namespace opforge::bridges::torch
 
-// Gives null, or else a message that lasts until this thread's next call. `prefix` may be null.
+// Returns null on success, or else an error message that is valid until this thread's next call.
+// `prefix` may be null.
 extern "C" [[gnu::visibility("default")]] const char* OF_LoadIntoPyTorch(const char* plugin,
                                                                          const char* prefix) {
   using namespace opforge;

@@ -1,9 +1,9 @@
 """An operator under `torch.autocast`.
 
 The inputs that share a type attr get the widest of their float types. If the op has no kernel for
-that, they get float32, or else whichever float type it does have a kernel for. An input with a
-fixed float type gets that type. As for PyTorch's own operators, float64 is never cast, and
-neither is a tensor that the op changes.
+that type, they get float32, or else whichever float type it does have a kernel for. An input with a
+fixed float type gets that type. As for PyTorch's own operators, float64 is never cast, and neither
+is a tensor that the op changes.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ _FALLBACKS = ("float32", "float64", "bfloat16", "float16")
 
 
 def _target(op: Op, device: str, members: Sequence[tuple[Argument, Any]]) -> Any:
-    """The type for tensors that must have the same one. None leaves them as they are."""
+    """Returns the type for tensors that must share a type, or None to leave them uncast."""
     first, given = members[0][0], {tensor.dtype for _, tensor in members}
     if not given.issubset(_CAST):
         return None
@@ -45,7 +45,7 @@ def _cast(op: Op, device: str, inputs: Sequence[Any]) -> list[Any]:
 
 
 def kernel(operator: Operator, device: str) -> Callable[..., Any]:
-    """For the autocast key of "cpu" or "cuda"."""
+    """Returns the kernel for the autocast dispatch key of "cpu" or "cuda"."""
 
     def run(*args: Any) -> Any:
         count, was_enabled = operator.num_inputs, torch.is_autocast_enabled(device)

@@ -1,6 +1,6 @@
 """Recording an operator's calls for autograd.
 
-`torch.library.register_autograd` would do much the same, but it makes each call dearer, and works
+`torch.library.register_autograd` would do much the same, but it makes each call slower, and works
 neither under `torch.func.grad` nor in forward mode.
 """
 
@@ -18,7 +18,8 @@ from opforge.torch._operator import Operator
 from opforge.torch._private import untraced
 
 _MOST_PLANS = 1024
-# By all that decides one, so that a call like an earlier one need not describe itself to OpForge.
+# Caches each backward plan under everything that determines it, so that a repeated call need not be
+# described to OpForge again.
 _plans: dict[tuple[Any, ...], Backward] = {}
 _library.listeners.append(_plans.clear)
 
@@ -30,7 +31,7 @@ def needs_recording(args: Sequence[Any]) -> bool:
 
 
 class _Call:
-    """One call from the dispatcher. `keys` is None if only autograd is to see it."""
+    """One call from the dispatcher. `keys` is None if the call needs no layer but autograd."""
 
     __slots__ = ("args", "is_grad_enabled", "keys", "moves", "output_sizes")
 
@@ -43,9 +44,9 @@ class _Call:
 
 
 class Recorder:
-    """It has two Functions, each of which takes a call and then its input tensors.
+    """Records calls through two autograd Functions, which take a call and its input tensors.
 
-    `record_plain` is for a call that takes the shortcut, which is the tuple of its arguments.
+    `record_plain` records a call that takes the shortcut, given the tuple of its arguments.
     `kernel` is for the dispatcher's Autograd key, and takes the keys and then the arguments.
     """
 

@@ -19,7 +19,7 @@ from opforge.torch._operator import Operator, operators
 class Query(NamedTuple):
     """Tells the operator for a whole gradient what to compute. It is passed as text."""
 
-    digest: str  # Of the plugin that the forward pass was traced with.
+    digest: str  # The digest of the plugin that the forward pass was traced with.
     argument_sizes: tuple[int, ...]
     input_types: tuple[str, ...]
     devices: list[str]
@@ -37,8 +37,8 @@ class Query(NamedTuple):
 class Backward:
     """What the forward pass decides: which tensors to save, and what to do with them.
 
-    A gradient that cannot be had is an error only if a backward pass reaches it. The exception is
-    not kept until then, as its traceback would keep the forward pass's tensors alive.
+    A gradient that cannot be traced is an error only if a backward pass reaches it. The exception
+    is not kept until then, as its traceback would keep the forward pass's tensors alive.
     """
 
     def __init__(
@@ -84,13 +84,14 @@ class Backward:
         saved: Sequence[torch.Tensor],
         arriving: Sequence[torch.Tensor],
     ) -> list[Any]:
-        """The same through `overload`, the operator for the op's whole gradient.
+        """Does what `run` does, through `overload`, the operator for the op's whole gradient.
 
-        The sizes of the steps' results may be beyond shape rules, while those of gradients are not.
+        Shape rules may not know the sizes of the steps' results, but a gradient's size is known.
         """
         use, reads, results = self._use, self._gradient.reads, self._gradient.results
         if self._has_failed:
-            # PyTorch traces a backward pass that may never run. `overload` fails if it does.
+            # PyTorch traces a backward pass that may never run. `overload` fails only if that pass
+            # runs.
             reads = tuple(range(len(self._shapes), len(self._shapes) + len(arriving)))
             results = [0 if need else None for need in self._needs]
         given = self._given(saved, arriving)
@@ -143,6 +144,6 @@ def run_steps(bridge: Bridge, gradient: Gradient, given: Any, devices: Sequence[
         operator, attrs = _step(bridge, use)
         return operator.apply(use.group_inputs(inputs), attrs)
 
-    # Constants are on the CPU, and so is a step that reads nothing else.
+    # Constants are on the CPU, and so is any step that reads only constants.
     results = gradient.run(given, apply, _schema.to_tensor)
     return [None if r is None else r.to(device) for r, device in zip(results, devices, strict=True)]

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from opforge.torch._private import tree_leaves, tree_map
 
-# CUDA's own handle for the default stream. PyTorch's is 0, which to OpForge means its own stream.
+# CUDA's own handle for the default stream. PyTorch uses 0, but 0 selects OpForge's own stream.
 _DEFAULT_STREAM = 1
 
 
 def device_of(args: Iterable[Any]) -> Any:
-    """Where a call runs and has its results: the first device of its tensors but the CPU."""
+    """Returns the device of a call and its results: that of the first tensor not on the CPU."""
     tensors = (leaf for leaf in tree_leaves(list(args)) if not getattr(leaf, "is_cpu", True))
     return next((tensor.device for tensor in tensors), torch.device("cpu"))
 
@@ -27,7 +27,7 @@ class Gpu:
         return torch.empty(shape, dtype=dtype, device=self.device)
 
     def streams(self) -> tuple[int, int]:
-        """The current one and the default one."""
+        """Returns the current stream and the default stream."""
         current = torch.cuda.current_stream(self.device).cuda_stream
         return current or _DEFAULT_STREAM, _DEFAULT_STREAM
 
@@ -45,6 +45,6 @@ class Gpu:
         return current, fenced, is_captured
 
     def run(self, kernel: Any, may_use_default_stream: bool, args: tuple[Any, ...]) -> Any:
-        """Outputs that the kernel has in HostMemory are moved, as traced code expects them here."""
+        """Runs the kernel, and moves HostMemory outputs to this GPU, as traced code expects."""
         result = kernel.run_on_streams(args, *self.fenced_streams(may_use_default_stream))
         return tree_map(lambda tensor: tensor if tensor is None else tensor.to(self.device), result)

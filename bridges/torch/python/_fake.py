@@ -35,7 +35,7 @@ def has_no_values(tensor: torch.Tensor) -> bool:
 
 
 def reading_as(fill: int) -> Callable[[torch.Tensor], Any]:
-    """Reads a tensor attr. While PyTorch traces, its elements are unknown, and taken for `fill`."""
+    """Returns a reader of tensor attrs. In a trace the elements are unknown, so it uses `fill`."""
 
     def read(tensor: torch.Tensor) -> Any:
         if not has_no_values(tensor):
@@ -47,7 +47,7 @@ def reading_as(fill: int) -> Callable[[torch.Tensor], Any]:
 
 
 def specialized(shape: Sequence[Any]) -> tuple[int, ...]:
-    """The sizes that PyTorch is tracing with. What it compiles then serves only those."""
+    """Returns the concrete sizes of this trace. The compiled code is then valid only for them."""
     return tuple(map(int, shape))
 
 

@@ -11,7 +11,7 @@ from opforge.torch._private import tree_map, untraced
 
 
 def mutated(op: Op, args: Sequence[Any]) -> list[Any]:
-    """The tensors among an operator's arguments that it changes."""
+    """Returns the tensors among an operator's arguments that the op changes."""
     pairs = zip(op.inputs, args, strict=False)
     return [t for argument, value in pairs if argument.is_mutable for t in argument.group(value)]
 
@@ -19,7 +19,7 @@ def mutated(op: Op, args: Sequence[Any]) -> list[Any]:
 def resolving(op: Op, overload: Any) -> Callable[..., Any]:
     """The kernel for tensors whose negation or conjugation is pending.
 
-    PyTorch's own can write back only to an input that the operator also returns.
+    PyTorch's own fallback can write back only to an input that the operator also returns.
     """
 
     def resolved(value: Any) -> Any:
@@ -37,7 +37,7 @@ def resolving(op: Op, overload: Any) -> Callable[..., Any]:
 
 
 def refuse_recording(op: Op, args: Sequence[Any]) -> None:
-    """Autograd cannot record a change in place that an operator makes below it."""
+    """Refuses a call that needs a gradient, as autograd cannot record the op's in-place change."""
     has_no_gradient = op.name not in _gradients.registered and op.is_marked_not_differentiable()
     if has_no_gradient and not any(tensor.requires_grad for tensor in mutated(op, args)):
         return

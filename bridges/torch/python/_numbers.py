@@ -1,4 +1,4 @@
-"""Python numbers in the place of scalar tensors, as in `torch.add(x, 2)`, and the reverse."""
+"""Python numbers given for scalar tensors, as in `torch.add(x, 2)`, and tensors given for attrs."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ _NUMBERS = (int, float, complex, np.number, np.bool_, *_EXAMPLES)
 
 
 def may_take_numbers(op: Op) -> bool:
-    """As with PyTorch's own functions, the only input of an elementwise op must be a tensor."""
+    """Whether an input may be a number. As in PyTorch, a lone elementwise input may not."""
     dims = [argument.dims.replace(" ", "") for argument in op.declared_inputs]
     return "[]" in dims or (len(dims) > 1 and not {"", "[...]"}.isdisjoint(dims))
 
@@ -27,7 +27,7 @@ def accepting_numbers(
 ) -> Callable[..., Any]:
     """Wraps what an operator calls, as the dispatcher refuses a number before any kernel runs.
 
-    `current` gives the version of `op` that the operator runs by then.
+    `current` returns the version of `op` that the operator runs at the time of the call.
     """
     names = [argument.python_name for argument in op.declared_inputs]
     count = len(names)
@@ -47,7 +47,7 @@ def accepting_numbers(
 
 
 def refusing_learned_attrs(op: Op, call: Callable[..., Any]) -> Callable[..., Any]:
-    """The dispatcher would take the number out of a tensor, and lose its gradient with no word."""
+    """Refuses a tensor attr with a derivative, which the dispatcher would silently drop."""
     first = len(op.declared_inputs)
     places = [
         (i, a.python_name) for i, a in enumerate(op.attrs, first) if a.kind in ("float", "double")
@@ -72,7 +72,7 @@ def _has_derivative(tensor: torch.Tensor) -> bool:
 
 
 def _converted(op: Op, inputs: list[Any]) -> list[Any]:
-    """Leaves a mistake of any other kind for the dispatcher to report."""
+    """Converts numbers to tensors, and leaves any other mistake for the dispatcher to report."""
     pairs = list(zip(op.declared_inputs, inputs, strict=True))
     if any(a.is_list != isinstance(value, list | tuple) for a, value in pairs):
         return inputs

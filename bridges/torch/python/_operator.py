@@ -1,4 +1,4 @@
-"""Operator: what stands behind one name in `torch.ops.opforge`."""
+"""Operator: the implementation of one name in `torch.ops.opforge`."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from opforge.torch._private import untraced
 
 Runner = Callable[[tuple[Any, ...]], Any]
 
-# Each that has been registered, by its OpOverload.
+# Every registered operator, by its OpOverload.
 operators: dict[Any, Operator] = {}
 
 
 class Operator:
-    """It serves each version of an op that has its schema.
+    """One PyTorch operator, which serves every version of an op that has the same schema.
 
-    `args` are as the dispatcher gives them: the inputs and then the attrs, less any at the end that
-    have their defaults.
+    `args` are as the dispatcher gives them: the inputs and then the attrs, without any trailing
+    arguments that have their defaults.
     """
 
     def __init__(self, op: Op) -> None:
@@ -63,7 +63,7 @@ class Operator:
 
     @untraced
     def run_on_gpu(self, *args: Any) -> Any:
-        """The kernel for a call with any CUDA tensor. The CPU's if that is only an attr."""
+        """The kernel for calls with a CUDA tensor. If only attrs are on CUDA, it uses the CPU."""
         device = _cuda.device_of(args[: self.num_inputs])
         key = device if device.type == "cuda" else None
         try:
@@ -91,7 +91,7 @@ class Operator:
     def use(
         self, args: Sequence[Any], read_tensor: Callable[[torch.Tensor], Any] = _schema.to_array
     ) -> tuple[Use, list[torch.Tensor]]:
-        """With the input tensors."""
+        """Returns the use of the op for these arguments, and the input tensors."""
         arguments, attrs = self.read(args, None, read_tensor)
         tensors = [tensor for argument in arguments for tensor in argument]
         types = [_schema.type_name(tensor.dtype) for tensor in tensors]
@@ -131,7 +131,7 @@ class Operator:
 
         cannot_repeat = op.is_stateful and bool(op.outputs)
         prepares = cannot_repeat or any(map(_schema.needs_conversion, op.attrs))
-        # If two threads get here at once, both use the kernels of the first.
+        # If two threads get here at once, both use the first thread's runner.
         return self._runners.setdefault(device, prepare_and_run if prepares else run)
 
 

@@ -1,7 +1,7 @@
-"""All that the bridge uses of PyTorch beyond its public API. ../internals.h has the native part.
+"""Every private PyTorch API that the bridge uses. ../internals.h has the native part.
 
-Importing this module looks up each name, so a version of PyTorch that lacks one fails at once. The
-exceptions are the names in Dynamo, which takes seconds to import.
+Importing this module looks up each name, so a version of PyTorch that lacks a name fails at once.
+Names in Dynamo are looked up later, because Dynamo takes seconds to import.
 """
 
 import itertools
@@ -63,9 +63,9 @@ try:
     _below_autograd, _after_autograd = _C._AutoDispatchBelowAutograd, _C._after_autograd_keyset
     _has_transforms, _graph_task = _C._are_functorch_transforms_active, _C._current_graph_task_id
     _get_mode, _PROXY = _C._get_dispatch_mode, _C._TorchDispatchModeKey.PROXY
-    # The keys of a CPU call in which only autograd takes an interest.
+    # The dispatch keys of a CPU call that needs no layer but autograd.
     PLAIN_KEYS = _key_bits(_C.DispatchKey.CPU) | _key_bits(_C.DispatchKey.AutogradCPU)
-    # Each is a module's variables, a name, and its value while nothing has to see every call.
+    # Each flag is a module's variables, a name, and the value with which the shortcut is allowed.
     FLAGS = ((vars(torch.autograd.profiler), "_is_profiler_enabled", False),)
     for _variables, _name, _ in FLAGS:
         _variables[_name]
@@ -82,11 +82,11 @@ __all__ = ["enable_single_level_autograd_function", "is_fake", "tree_leaves", "t
 def wrap_calls(packet: Any, wrap: Callable[[Any], Any]) -> None:
     """Puts `wrap(call)` between a new operator and the dispatcher.
 
-    That changes the operator's hash, so it must not be the key of anything yet.
+    This changes the operator's hash, so the operator must not be a dict key yet.
     """
     for callee in (packet.default, packet):
         callee._op = wrap(callee._op)
-    _register_builtin(packet._op, packet._qualified_op_name)  # TorchScript knows it by this object.
+    _register_builtin(packet._op, packet._qualified_op_name)  # TorchScript looks up this object.
 
 
 def destroy(library: Any) -> None:
@@ -102,7 +102,7 @@ def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
 
 @contextmanager
 def seen_by_outer_transforms(was_grad_enabled: bool) -> Iterator[None]:
-    """For a Function's `forward`, in which PyTorch has turned both kinds of autograd off.
+    """Restores autograd within a Function's `forward`, where PyTorch turns both modes off.
 
     Each level of torch.func must see the call for itself, or its derivative would be zero.
     """
@@ -112,7 +112,7 @@ def seen_by_outer_transforms(was_grad_enabled: bool) -> Iterator[None]:
 
 
 def with_forward_mode() -> Any:
-    """For a Function's `jvp`, in which PyTorch has turned forward mode off for outer levels too."""
+    """Restores forward mode in a Function's `jvp`, where PyTorch turns it off for all levels."""
     return _set_fwd_grad_enabled(True)
 
 
@@ -133,13 +133,13 @@ def is_in_backward_pass() -> bool:
 
 
 class Function(_SingleLevelFunction):  # type: ignore[misc]
-    """For a kernel. The `apply` of `torch.autograd.Function` would dispatch the call again."""
+    """A Function for use in a kernel, where the public `apply` would dispatch the call again."""
 
     _compiled_autograd_key = staticmethod(_key_of_function)
 
 
 class _Ordered(EffectHolder):  # type: ignore[misc]
-    """ONNX has no order of effects, and its exporter cannot translate a call that has one."""
+    """An ordered effect, except during ONNX export, which cannot translate calls with effects."""
 
     @property
     def effect(self) -> EffectType | None:
@@ -177,7 +177,7 @@ def has_dynamo() -> bool:
 
 
 def fix_guarded_floats() -> None:
-    """Makes Dynamo compile for the present value of each float that a guard has looked at.
+    """Makes Dynamo specialise on the current value of each float that a guard has read.
 
     PyTorch turns a traced float attr, such as `s + 1`, into a constant with a guard. If `s` is also
     an operand of a tensor, it stays an input of the graph, and the compile cache then loses the

@@ -1,5 +1,7 @@
-"""A random op is two operators. The one that users call draws a seed from PyTorch's generator, and
-passes it to the other, whose result depends on its arguments alone.
+"""A random op is two operators: an outer one that users call, and an inner, seeded one.
+
+The outer operator draws a seed from PyTorch's generator and passes it to the inner operator, whose
+result depends only on its arguments.
 
 PyTorch then treats the op as it does dropout: `torch.manual_seed` repeats it, a checkpoint draws
 the same seed again, and the backward pass reads the seed as a saved tensor.
@@ -12,7 +14,7 @@ import torch
 
 
 def seeding(seeded: Any, num_inputs: int) -> Callable[..., Any]:
-    """The kernel of the outer operator. The dispatcher leaves out defaults at the end."""
+    """Returns the outer operator's kernel. The dispatcher omits trailing default arguments."""
 
     def draw_and_call(*args: Any) -> Any:
         seed = torch.randint(-(2**31), 2**31 - 1, (2,), dtype=torch.int32, device="cpu")

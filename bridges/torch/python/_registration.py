@@ -1,4 +1,4 @@
-"""Defining ops in `torch.library`, and keeping them right across reloads."""
+"""Defining ops in `torch.library`, and keeping them up to date across reloads."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from opforge.torch._fake import fake_kernel
 from opforge.torch._operator import Operator, operators
 from opforge.torch._private import untraced
 
-# For all devices, and for ops with no input to take a device from.
+# This dispatch key covers all devices, and also ops that have no input to take a device from.
 _EVERY_BACKEND = "CompositeExplicitAutograd"
 
 
@@ -65,7 +65,7 @@ class PyTorch(Bridge):
         return _extension_calls.call(entry, values, given)
 
     def compilable(self, function: Function) -> Callable[..., Any]:
-        """What `torch.compile` traces in the place of an extension's function."""
+        """Returns what `torch.compile` traces instead of an extension's function."""
         return _extension_calls.compilable(function)
 
     def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
@@ -148,7 +148,7 @@ class PyTorch(Bridge):
 
 
 def _distinguish_in_compile_caches(op: Op) -> None:
-    """PyTorch's caches on disk know an operator by its name, which a rebuilt plugin keeps."""
+    """Tags PyTorch's disk caches with the plugin's digest, as a rebuilt op keeps its name."""
     config: Any = torch.compiler.config
     digest = op.library._handle.digest
     if digest and digest not in config.cache_key_tag:

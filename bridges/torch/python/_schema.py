@@ -33,7 +33,7 @@ def attr_parameters(op: Op) -> list[str]:
 
 
 def schema(op: Op, *, with_seed: bool = False) -> str:
-    """Without the name: the inputs, perhaps a random op's seed, the attrs, and then the outputs."""
+    """Returns the schema without its name: the inputs, any seed, the attrs and the outputs."""
     return _core.torch_schema(op.name, _names(op), with_seed)
 
 
@@ -42,7 +42,7 @@ def to_array(tensor: torch.Tensor) -> Any:
 
 
 def to_tensor(array: Any) -> torch.Tensor:
-    """A copy. It goes by way of bytes, as `torch.from_numpy` does not know every type."""
+    """Copies an array to a tensor, as bytes, because `torch.from_numpy` lacks some types."""
     raw = torch.from_numpy(np.array(array, order="C").reshape(-1).view(np.uint8))
     dtype = DTYPES[array.dtype.name]
     return (

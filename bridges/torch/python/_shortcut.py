@@ -11,8 +11,8 @@ from opforge.torch._errors import translated
 
 
 class Parts(NamedTuple):
-    dispatch: Callable[..., Any]  # For every other call.
-    record: Callable[..., Any] | None  # For a call that autograd must record.
+    dispatch: Callable[..., Any]  # Handles each call that cannot take the shortcut.
+    record: Callable[..., Any] | None  # Handles a call that autograd must record.
     translate: Callable[[Exception], Exception]
     has_torch_function: Callable[[Any], bool]
     flags: tuple[Any, ...]

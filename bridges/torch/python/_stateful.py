@@ -28,7 +28,7 @@ def saving_results(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def refuse_recomputation(op: Op) -> None:
-    """An eager checkpoint restores PyTorch's random state, but it cannot restore a kernel's."""
+    """Refuses to rerun the op in an eager checkpoint, which cannot restore a kernel's state."""
     if not _private.is_in_backward_pass():
         return
     for frame, _ in traceback.walk_stack(sys._getframe()):

@@ -26,7 +26,8 @@ def run(
     except errors.NotFoundError as error:
         raise errors.UnimplementedError(str(error)) from None
     devices = [str(_cuda.device_of(tensors))] * len(tensors[count:])
-    # The steps must not move with this level, but they do with any level outside it.
+    # The steps must have no tangents at this forward-mode level, but must keep those of outer
+    # levels.
     with _private.with_forward_mode():
         given = [unpack_dual(tensor, level=0).primal for tensor in tensors] + list(tangents)
         results = run_steps(bridge, rule, given, devices)

@@ -1,4 +1,4 @@
-"""An operator under `torch.vmap`: one call on the whole batch, or else one for each element."""
+"""An operator under `torch.vmap`: one call on the whole batch, or else a call per element."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -38,7 +38,7 @@ def looping_rule(overload: Any) -> Rule:
 
 
 def _for_no_elements(operator: Operator, args: Sequence[Any], axes: Sequence[Any]) -> Any:
-    """A size that only a run could tell is 0."""
+    """Returns the results for an empty batch. A size that depends on the data becomes 0."""
     use, tensors = operator.use(args)
     shapes = [
         tuple(size for d, size in enumerate(tensor.shape) if d != axis)
@@ -49,7 +49,7 @@ def _for_no_elements(operator: Operator, args: Sequence[Any], axes: Sequence[Any
         torch.empty(0, *(size or 0 for size in shape or ()), dtype=_schema.DTYPES[t], device=device)
         for shape, t in zip(use.infer(shapes)[:count], use.output_types, strict=False)
     ]
-    # Each input then gets zeros as its gradient.
+    # Make the results depend on the inputs, so that each input gets a gradient of zeros.
     link = sum(tensor.sum() for tensor in tensors if tensor.is_floating_point())
     results = [(y + link).to(y.dtype) if y.is_floating_point() else y for y in results]
     result = use.pack(results, in_place=True)

@@ -1,7 +1,8 @@
 """The operator that stands for an op's whole gradient in traced code.
 
 Its own gradient is the same operator with a longer query, so it can be differentiated any number of
-times. When that runs, PyTorch's autograd differentiates the steps, just as it does in eager mode.
+times. When such a query runs, PyTorch's autograd differentiates the steps, just as it does in eager
+mode.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from opforge.torch._operator import Operator
 
 
 def schema(op: Op) -> str:
-    """The operator gives those gradients that are not None."""
+    """Returns the operator's schema. The operator returns only the gradients that are not None."""
     own = ["Tensor[] opforge_values", "SymInt[] opforge_sizes", "str opforge_query"]
     return f"({', '.join(own + _schema.attr_parameters(op))}) -> Tensor[]"
 
@@ -72,7 +73,7 @@ def _derivative(function: Callable[..., list[Any]], needs: Sequence[bool]) -> An
     """Gives the backward pass of `function`, which takes its values and its results' gradients."""
 
     def backward(given: Sequence[Any]) -> list[Any]:
-        # Each is a view, so that one tensor that is given twice counts as two values.
+        # Each value becomes a view, so that a tensor that is given twice counts as two values.
         values = [
             value.requires_grad_().view_as(value) if need else value
             for value, need in zip(given, needs, strict=False)
@@ -91,7 +92,7 @@ def _derivative(function: Callable[..., list[Any]], needs: Sequence[bool]) -> An
 
 
 def _unshared(results: list[Any], values: list[Any]) -> list[Any]:
-    """No result of an operator may share memory with an argument, or with another result."""
+    """Clones shared results, as an operator's result must not alias an argument or a result."""
     seen, found = {id(value) for value in values}, []
     for result in results:
         is_shared = id(result) in seen
@@ -133,7 +134,7 @@ class _WholeGradient(_private.Function):
 
 
 def autograd_kernel(overload: Any) -> Callable[..., Any]:
-    """Takes the dispatch keys, and then the operator's arguments."""
+    """Returns the autograd kernel, which takes the dispatch keys and the operator's arguments."""
     apply = _WholeGradient.apply
 
     def kernel(keys: Any, values: list[Any], *rest: Any) -> Any:

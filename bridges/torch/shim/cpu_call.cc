@@ -10,7 +10,7 @@
 namespace opforge::bridges::torch {
 namespace {
 
-// Makes `tensor` keep PyTorch's alive.
+// Makes `tensor` keep the PyTorch tensor `held` alive.
 void Hold(OwnedTensor held, OF_Tensor* tensor) {
   struct Holder : OF_Buffer {
     OwnedTensor tensor;

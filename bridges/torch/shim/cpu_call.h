@@ -9,17 +9,19 @@
 
 namespace opforge::bridges::torch {
 
-// Lays a tensor over PyTorch's, which it keeps alive. It is laid over a dense copy if the input is
-// neither `strided` nor `mutable` and the elements are not dense, or if they are not aligned.
-// Throws an Error for a tensor that is sparse, is not on the CPU or has a type that OpForge lacks.
+// Returns a tensor that shares the memory of PyTorch's tensor, and keeps that tensor alive. The
+// elements are copied if they are not aligned, or if they are not dense and the input is neither
+// `strided` nor `mutable`. Throws an Error for a tensor that is sparse, is not on the CPU or has a
+// type that OpForge lacks.
 Tensor Borrow(TorchTensor* tensor, const OF_ArgInfo& input);
 
-// Has PyTorch allocate a dense tensor with the type and the shape of `tensor`, and lays that over
-// it. Any thread may call this.
+// Has PyTorch allocate a dense tensor with the type and the shape of `tensor`, and points `tensor`
+// at its memory. Any thread may call this.
 OwnedTensor Allocate(OF_Tensor* tensor);
 
 // The options for a call whose mutable inputs change in place, and whose parallel loops run on
-// PyTorch's threads. A second pool would fight those for the cores, as they spin after their work.
+// PyTorch's threads. A second thread pool would compete for the cores, because PyTorch's threads
+// spin after their work.
 OF_CallOptions CallOptions();
 
 }  // namespace opforge::bridges::torch

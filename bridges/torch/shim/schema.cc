@@ -31,7 +31,7 @@ const char* TypeOf(int32_t kind) {
   __builtin_unreachable();
 }
 
-// It has the fewest digits that give the number again, and is never taken for an int.
+// Returns the shortest literal that round-trips the number and does not parse as an int.
 template <typename Real>
 std::string RealLiteral(Real number) {
   if (!std::isfinite(number)) return "";
@@ -40,7 +40,7 @@ std::string RealLiteral(Real number) {
   return text.find_first_of(".e") == text.npos ? text + ".0" : text;
 }
 
-// Empty if the attr has no default, or has one that a schema cannot hold.
+// Returns the attr's default as a literal, or "" if there is none or a schema cannot hold it.
 std::string DefaultLiteral(const OF_AttrInfo& attr) {
   if (attr.default_value == nullptr) return "";
   const void* const values = attr.default_value->values;

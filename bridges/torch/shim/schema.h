@@ -25,7 +25,7 @@ std::vector<const OF_AttrInfo*> SettableAttrs(const OF_OpInfo& op);
 // Whether the attr's parameter takes None, which stands for its default or for an unknown rank.
 bool TakesNone(const OF_AttrInfo& attr);
 
-// As in "float beta=1.0", for each of SettableAttrs.
+// Returns a parameter for each of SettableAttrs, as in "float beta=1.0".
 std::vector<std::string> AttrParameters(const OF_OpInfo& op, const ParameterNames& names);
 
 // The schema without its name. With `has_seed`, a random op's seed follows the inputs.

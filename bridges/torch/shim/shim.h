@@ -21,7 +21,7 @@ struct TorchString;
 using Boxed = uint64_t;
 using BoxedKernel = void (*)(Boxed* stack, uint64_t num_arguments, uint64_t num_results);
 
-// Each gives 0 if it succeeds.
+// Each function returns 0 on success.
 #define OPFORGE_TORCH_FUNCTIONS(X)                                                             \
   X(aoti_torch_, copy_, TorchTensor*, TorchTensor*, int32_t)                                   \
   X(aoti_torch_, delete_tensor_object, TorchTensor*)                                           \
@@ -61,7 +61,7 @@ struct Shim {
 #undef OPFORGE_DECLARE
   bool (*grad_mode_is_enabled)();
 
-  // PyTorch's numbers for these. A type that it lacks has -1.
+  // PyTorch's numbers for the CPU, the strided layout and each type. A type that it lacks has -1.
   int32_t cpu, strided;
   int32_t dtypes[detail::kNumDataTypes];
 };
@@ -78,7 +78,7 @@ void* FindSymbol(const char* library, const char* name);
 // Throws an Error if a function of the shim has failed.
 void Check(int32_t result);
 
-// DT_INVALID for a type that OpForge lacks.
+// Converts PyTorch's type number. Returns DT_INVALID for a type that OpForge lacks.
 DataType FromTorchType(int32_t dtype);
 
 struct DeleteTensor {
