@@ -8,8 +8,8 @@
 
 namespace opforge {
 
-// Returns whether it is a standard op of the first release. The list never grows, since a newer
-// standard op gives its name to a plugin's.
+// Returns whether `op` is a standard op of the first release. The list never grows, because a newer
+// standard op gives up its name to a plugin's op.
 inline bool IsReservedOp(std::string_view op) {
   constexpr std::string_view kReleased =
       " Add AddN AddV2 ApplyAdam ApplyGradientDescent ApplyMomentum ArgMax Assign AssignAdd "

@@ -1,5 +1,6 @@
-// Running a plugin's static constructors. An exception that left one inside dlopen would end the
-// process, so the private copy hides them from the dynamic linker, and they run here.
+// Running a plugin's static constructors. An exception from a constructor inside dlopen would end
+// the process. So the private copy hides the constructors from the dynamic linker, and they run
+// here.
 
 #ifndef OPFORGE_LOADER_CONSTRUCTORS_H_
 #define OPFORGE_LOADER_CONSTRUCTORS_H_
@@ -9,8 +10,8 @@
 
 namespace opforge::host {
 
-// `handle` is dlopen's for the private copy of `elf`. Stops at the first that throws. A message
-// speaks of the file as "it".
+// Runs the constructors, and stops at the first one that throws. `handle` is the dlopen handle of
+// the private copy of `elf`. An error message calls the file "it".
 Status RunConstructors(void* handle, const ElfFile& elf);
 
 }  // namespace opforge::host

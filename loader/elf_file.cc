@@ -88,7 +88,7 @@ class ElfReader {
     return value;
   }
 
-  // Where in the file the `size` bytes are that will be mapped at `address`.
+  // Returns the file offset of the `size` bytes that will be mapped at `address`.
   uint64_t OffsetOf(uint64_t address, uint64_t size) const {
     for (const Elf64_Phdr& segment : segments_) {
       const uint64_t skip = address - segment.p_vaddr;
@@ -169,7 +169,7 @@ class ElfReader {
     }
   }
 
-  // dlopen needs no section, but the last of them, or their table, shows where the file must end.
+  // dlopen needs no sections, but the last section or the section table reveals a truncated file.
   void ReadSections(const Elf64_Ehdr& header, ElfFile* elf) const {
     if (header.e_shoff == 0) return;
     const auto entry = [&](uint64_t i) {
@@ -258,7 +258,7 @@ class ElfReader {
   }
 
   const std::string_view bytes_;
-  std::vector<Elf64_Phdr> segments_;  // Those that are mapped from the file.
+  std::vector<Elf64_Phdr> segments_;  // The segments that are mapped from the file.
   std::map<int64_t, uint64_t> tags_;
   std::string_view strings_;
 };

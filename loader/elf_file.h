@@ -1,4 +1,4 @@
-// ElfFile: what the loader must know about a file's bytes before it dares to call dlopen.
+// ElfFile: what the loader must know about a file's bytes before it can safely call dlopen.
 
 #ifndef OPFORGE_LOADER_ELF_FILE_H_
 #define OPFORGE_LOADER_ELF_FILE_H_
@@ -24,50 +24,51 @@ inline constexpr uint16_t kHostMachine = EM_AARCH64;
 
 inline constexpr char kManifestFunction[] = "OF_PluginManifest";
 
-// Its texts point into the bytes that it was read from, and its offsets count from their start.
+// The strings point into the bytes that the file was read from, and offsets count from the start of
+// those bytes.
 struct ElfFile {
   struct Symbol {
     std::string_view name;
     Elf64_Sym entry;
-    uint64_t offset;  // Of the entry.
+    uint64_t offset;  // The offset of `entry`.
 
     bool is_defined() const { return entry.st_shndx != SHN_UNDEF; }
   };
   struct Dependency {
     std::string_view name;
     Elf64_Dyn entry;
-    uint64_t offset;              // Of the entry.
-    uint64_t version_offset = 0;  // Of the Elf64_Verneed that names it too, if there is one.
+    uint64_t offset;              // The offset of `entry`.
+    uint64_t version_offset = 0;  // The offset of the Elf64_Verneed that also names it, if any.
   };
   struct Strings {
     std::string_view table;
-    uint64_t address_offset = 0;  // Of the dynamic entry with the table's address.
-    uint64_t size_offset = 0;     // Of the dynamic entry with its size.
+    uint64_t address_offset = 0;  // The offset of the dynamic entry with the table's address.
+    uint64_t size_offset = 0;     // The offset of the dynamic entry with the table's size.
   };
   struct CpuNote {
     std::string_view features;
-    uint64_t segment_offset;  // Of the program header of the segment that holds the note.
+    uint64_t segment_offset;  // The offset of the program header of the note's segment.
   };
   struct Constructors {
-    uint64_t address = 0;  // Of their array, from where the library is mapped.
+    uint64_t address = 0;  // The array's address, relative to where the library is mapped.
     uint64_t count = 0;
-    uint64_t size_offset = 0;  // Of the dynamic entry with the array's size, if there are any.
+    uint64_t size_offset = 0;  // The offset of the dynamic entry with the array's size, if any.
   };
 
-  std::vector<Symbol> symbols;  // The dynamic ones.
+  std::vector<Symbol> symbols;  // The dynamic symbols.
   std::vector<Dependency> dependencies;
   Constructors constructors;
   std::string_view search_path;
   int64_t search_path_tag = DT_RUNPATH;  // Or DT_RPATH, which also serves indirect dependencies.
-  Strings strings;                       // The dynamic ones.
+  Strings strings;                       // The dynamic string table.
   uint64_t mapped_size = 0;
   std::optional<CpuNote> cpu_note;  // See opforge/sdk/cpu_note.h.
   // The same plugin for other CPUs: whole libraries, each in a section ".opforge.image.NAME".
   std::vector<std::string_view> other_images;
 };
 
-// Takes any bytes. Fails, saying what they are instead, unless they are a whole shared library for
-// this CPU. A message speaks of the file as "it".
+// Parses any bytes. Unless they are a complete shared library for this CPU, it fails and says what
+// they are instead. An error message calls the file "it".
 Status ReadElf(std::string_view bytes, ElfFile* elf);
 
 // Fails unless the library itself defines the manifest function.

@@ -24,8 +24,8 @@ std::string LastError() {
 }
 
 int CreateMemoryFile(const std::string& label) {
-  // MFD_NOEXEC_SEAL, which Linux may insist on since 6.3, and refuses before that. It forbids only
-  // execve: dlopen can still map the file.
+  // This is MFD_NOEXEC_SEAL. Linux 6.3 and later may require it, and older versions refuse it. It
+  // forbids only execve: dlopen can still map the file.
   constexpr unsigned kNotAProgram = 0x8;
   const int descriptor = memfd_create(label.c_str(), MFD_CLOEXEC | kNotAProgram);
   return descriptor < 0 && errno == EINVAL ? memfd_create(label.c_str(), MFD_CLOEXEC) : descriptor;
@@ -37,8 +37,8 @@ bool IsKnownToDlopen(const std::string& path) {
   return handle != nullptr;
 }
 
-// dlopen answers a path that it has seen with the library that was there then, and descriptors'
-// numbers are used again. So a path that is taken is spelt anew, with a number in "./" and "/".
+// dlopen returns the old library for a path that it has seen before, and descriptor numbers are
+// reused. So a path that dlopen knows is respelt, with a counter encoded as a run of "./" and "/".
 std::string UnusedPath(const std::string& folder, int descriptor) {
   static std::atomic<uint64_t> spellings = 0;
   std::string path = StrCat(folder, descriptor);
@@ -83,7 +83,8 @@ Status MemoryFile::Create(std::string_view label, std::string_view bytes) {
     if (count < 0) return failure();
     bytes.remove_prefix(count);
   }
-  // To a debugger /proc/self is the debugger, and getpid() may count in another namespace.
+  // In a debugger, /proc/self would mean the debugger. getpid() may belong to another PID
+  // namespace.
   char pid[32] = {};
   if (readlink("/proc/self", pid, sizeof(pid) - 1) < 0) {
     return errors::FailedPrecondition("plugins are loaded through /proc, which is not mounted.");

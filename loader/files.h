@@ -12,11 +12,12 @@
 
 namespace opforge::host {
 
-// `path` from the root. Symbolic links stay, so that a reload follows one to its new target.
+// Makes `path` absolute. Symbolic links are not resolved, so a reload follows a link to its new
+// target.
 std::string AbsolutePath(std::string_view path);
 
-// Reads a regular file; of a large one that is not ELF, only the start. A message speaks of the
-// file as "it".
+// Reads a regular file. If the file is large and not ELF, only its start is read. An error message
+// calls the file "it".
 Status ReadLibraryFile(const std::string& path, std::string* bytes);
 
 // A file that is on no disk, and that has a path for as long as this object keeps it open.
@@ -31,7 +32,7 @@ class MemoryFile {
   Status Create(std::string_view label, std::string_view bytes);
   void Close();
 
-  // One that debuggers can open too, and that dlopen knows no other library by.
+  // Returns a path to the file that is unique for dlopen and that a debugger can open.
   const std::string& path() const { return path_; }
 
  private:

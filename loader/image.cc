@@ -33,7 +33,7 @@ struct Images {
   ByDigest by_digest;
   std::vector<const std::shared_ptr<Image>*> open;  // Oldest first.
 
-  // Allocates all that Add needs: an image that was mapped and then lost would be mapped again.
+  // Allocates everything that Add needs, so that Add cannot fail and lose track of a mapped image.
   ByDigest::node_type NewEntry(const std::shared_ptr<Image>& image) {
     open.reserve(kMaxOpenCopies);
     return ByDigest{{image->digest, image}}.extract(image->digest);
@@ -116,7 +116,7 @@ Status CheckSanitizer(const ElfFile& elf) {
 }
 
 // A library that was linked with -ffast-math has a constructor that flushes subnormal numbers to
-// zero, for the thread that loads it and for all threads that this one starts later.
+// zero, for the thread that loads it and for all threads that this thread starts later.
 class FloatingPointModeKeeper {
  public:
   FloatingPointModeKeeper() { std::fegetenv(&mode_); }
@@ -143,7 +143,7 @@ Status Map(const std::string& path, bool lazy_binding, Image* image) {
     errno = 0;
     *handle = dlopen(file->path().c_str(), RTLD_LOCAL | (lazy_binding ? RTLD_LAZY : RTLD_NOW));
     if (*handle != nullptr) return OkStatus();
-    // What dlerror says then is often beside the point.
+    // After ENOMEM, dlerror's message is often misleading.
     if (errno == ENOMEM) return errors::ResourceExhausted("the dynamic linker ran out of memory.");
     return ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
   };

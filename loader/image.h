@@ -1,4 +1,5 @@
-// Image: a plugin's code in this process. There is one for each content, and it stays for ever.
+// Image: a plugin's code in this process. There is one image for each distinct file content, and it
+// is never unmapped.
 
 #ifndef OPFORGE_LOADER_IMAGE_H_
 #define OPFORGE_LOADER_IMAGE_H_
@@ -15,19 +16,19 @@
 namespace opforge::host {
 
 struct Image {
-  std::string content;                  // Of the plugin's file.
+  std::string content;                  // The bytes of the plugin's file.
   std::string digest;                   // XXH3-128 of the content, in hexadecimal.
-  std::vector<std::string> cpu_levels;  // Those that the file has code for; see PluginFile.
-  std::string cpu_level;                // The one whose code is mapped.
+  std::vector<std::string> cpu_levels;  // The levels that the file has code for; see PluginFile.
+  std::string cpu_level;                // The level whose code is mapped.
   const OF_Manifest* manifest = nullptr;
-  MemoryFile copy;  // What dlopen has mapped. It stays open only for debuggers' sake.
+  MemoryFile copy;  // The copy that dlopen mapped. It stays open only for debuggers.
 };
 
 // Checks the file at an absolute `path` and maps a private copy, which runs the plugin's static
 // constructors, unless the same content is mapped already. Hold `image` while the plugin is in use:
-// few copies stay open, and those that are held come first. A copy whose constructors threw or ran
-// out of memory stays mapped, but is forgotten, so that the next attempt starts afresh. A message
-// speaks of the file as "it".
+// only a few copies stay open, and copies that nobody holds are closed first. A copy whose
+// constructors threw or ran out of memory stays mapped, but is forgotten, so that the next attempt
+// starts afresh. An error message calls the file "it".
 Status OpenImage(const std::string& path, bool lazy_binding, std::shared_ptr<const Image>* image);
 
 // Null if no content with this digest was ever mapped.

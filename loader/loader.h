@@ -32,8 +32,8 @@ struct Recipient {
       : library(result), prepare(std::move(first)) {}
 
   std::shared_ptr<const Library>* library;  // Set by a success.
-  // Gets the library before the registry changes. A caller makes what it needs here, as a load
-  // that this ends with an exception has changed nothing.
+  // Called with the library before the registry changes. Allocate what you need here: if this
+  // function throws, the load changes nothing.
   Prepare prepare;
 };
 
@@ -45,10 +45,12 @@ class Loader {
   // The same bytes under the same prefix give the library that is already loaded.
   Status Load(std::string_view path, const LoadOptions& options, const Recipient& to);
 
-  // The same for ops that are linked into the program, which are known by the manifest's address.
+  // Does what Load does for ops that are linked into the program. The manifest's address identifies
+  // them.
   Status LoadManifest(const OF_Manifest* manifest, std::string_view name, const Recipient& to);
 
-  // Replaces `old` by the file at `path`, or at its own path if that is empty, with its options.
+  // Replaces `old` with the file at `path`, or at its original path if `path` is empty. The load
+  // options stay the same.
   Status Reload(const Library& old, std::string_view path, const Recipient& to);
 
   Status Unload(const Library& library);
@@ -64,7 +66,7 @@ class Loader {
     LoadOptions options;
   };
 
-  // These put a library in the place of `old`, which may be null.
+  // LoadFile and Register replace `old`, which may be null, with a new library.
   Status LoadFile(const std::string& path, const LoadOptions& options, const Library* old,
                   const Recipient& to);
   Status Register(Entry entry, std::string path, const Library* old, const Recipient& to);

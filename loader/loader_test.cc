@@ -16,7 +16,7 @@
 #include "loader/private_copy.h"
 #include "loader/testing/plugin_files.h"
 
-// Rivals to those in testing/exposed.cc.
+// These clash with the definitions in testing/exposed.cc.
 const char* CodeOwner() { return "program"; }
 namespace opforge {
 __attribute__((used)) inline const char* data_owner = "program";

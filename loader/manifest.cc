@@ -22,11 +22,13 @@ namespace {
 
 using detail::View;
 
-// Far above any real plugin's, and low enough to catch a count that was never initialised.
+// These limits are far above what any real plugin needs, and low enough to catch a count that was
+// never initialised.
 constexpr int32_t kMaxClauses = 4096;
 constexpr uint64_t kMaxTextBytes = 1 << 20;
 
-// A copy of a struct that may be shorter or longer than ours. Fields that it lacks are zero.
+// Copies a plugin's struct, which may be shorter or longer than the host's. Missing fields are
+// zero.
 template <typename T>
 T Whole(const T* theirs) {
   T ours = {};
@@ -87,7 +89,8 @@ Status ParseDevice(const OF_DeviceDecl& decl, DeviceDef* device) {
   return Malformed(device->source, " leaves a function of the device type ", type, " null");
 }
 
-// Parses a list in the order of op name and source line, as its own order is the linker's whim.
+// Parses a list in the order of op name and source line, because the list's own order depends on
+// the linker.
 template <typename Decl, typename Def>
 Status ReadList(const Decl* next, std::string_view what, Status (*parse)(const Decl&, Def*),
                 std::vector<Def>* defs) {
@@ -112,7 +115,7 @@ Status ReadList(const Decl* next, std::string_view what, Status (*parse)(const D
   return OkStatus();
 }
 
-// What is said about another library's op keeps that op's name.
+// Prefixes the library's ops. A kernel or a rule for another library's op keeps that op's name.
 void ApplyPrefix(Library* library) {
   const std::string prefix = library->prefix + ">";
   std::set<std::string> own;

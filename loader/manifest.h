@@ -9,8 +9,8 @@
 
 namespace opforge::host {
 
-// Fills in the ABI level and the definitions of `library`, under the prefix that it has.
-// Calls none of the plugin's functions. Any pointer may be null; one that is not must be readable.
+// Fills in the ABI level and the definitions of `library`, under the prefix that it has. Calls none
+// of the plugin's functions. Each pointer in the manifest must be null or readable.
 Status ReadManifest(const OF_Manifest* manifest, Library* library);
 
 // Whether the plugin says that it had too little memory to put its declarations together.

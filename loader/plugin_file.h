@@ -1,4 +1,4 @@
-// PluginFile: the images in a plugin's file, and the choice of the one that this CPU runs.
+// PluginFile: the images in a plugin's file, and the choice of the image that this CPU runs.
 //
 // The file is an ordinary shared library for the lowest CPU level that it was built for. The whole
 // library for each other level lies in a section of its own, which nothing but the loader reads.
@@ -16,7 +16,7 @@
 
 namespace opforge::host {
 
-// Messages speak of the file as "it".
+// Error messages call the file "it".
 class PluginFile {
  public:
   PluginFile() = default;
@@ -33,8 +33,8 @@ class PluginFile {
   const ElfFile& image() const { return chosen_->elf; }
   std::string_view image_bytes() const { return chosen_->bytes; }
 
-  // The names of levels. An image that needs extensions beyond its level has a "+" after the name.
-  // A file that does not record what it needs has no levels.
+  // Returns the name of each image's level. An image that needs extensions beyond its level has a
+  // "+" after the name. A file that does not record what it needs has no levels.
   std::vector<std::string> Levels() const;
   const std::string& LevelOfImage() const { return chosen_->level; }
 

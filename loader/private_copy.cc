@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kNone = std::string_view::npos;
 
 // Whether a mangled function or virtual table is the C++ runtime's, or replaces new or delete. A
-// process should have one of each of those.
+// process should have only one definition of such a symbol.
 bool IsRuntimeSymbol(std::string_view mangled) {
   mangled.remove_prefix(StartsWith(mangled, "_ZTV") ? 4 : 2);
   mangled.remove_prefix(std::min(mangled.find_first_not_of("ZNK"), mangled.size()));
@@ -53,7 +53,7 @@ size_t OriginFolderSize(std::string_view dependency) {
   return UsesOrigin(dependency) ? dependency.rfind('/') + 1 : 0;
 }
 
-// One segment: this, the dynamic section, and the strings.
+// The stub is one segment, which holds this header, the dynamic section, and the strings.
 struct StubHead {
   Elf64_Ehdr header;
   Elf64_Phdr segments[3];
@@ -87,7 +87,7 @@ std::string AssembleStub(std::vector<Elf64_Dyn> dynamic, const std::string& stri
                  /*e_shstrndx=*/0};
   head.segments[0] = {PT_LOAD, PF_R | PF_W, 0, 0, 0, size, size, 0x10000};
   head.segments[1] = {PT_DYNAMIC, PF_R | PF_W, start, start, start, dynamic_size, dynamic_size, 8};
-  // Without this one, dlopen would make every thread's stack executable.
+  // Without this header, dlopen would make every thread's stack executable.
   head.segments[2] = {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16};
   head.hash_table[0] = head.hash_table[1] = 1;  // One empty bucket, and the null symbol.
   return std::string(reinterpret_cast<const char*>(&head), sizeof(head))

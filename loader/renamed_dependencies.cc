@@ -63,8 +63,8 @@ std::string WithRenamedDependencies(std::string_view bytes, const ElfFile& image
     strings.append(name).push_back('\0');
   }
 
-  // The longer table of strings becomes a last segment. Its program header takes the place of the
-  // one for the notes, which linkers put after those of the other segments.
+  // The enlarged string table becomes a new last segment. Its program header replaces the header of
+  // the notes, which linkers put after the headers of the loaded segments.
   const uint64_t offset = ToWholePages(copy.size()), address = ToWholePages(image.mapped_size);
   const uint64_t size = strings.size();
   put(image.cpu_note->segment_offset,

@@ -21,7 +21,8 @@ Status CheckInput(const host::BoundOp& node, int index, const OF_Tensor& input) 
                                  static_cast<DataType>(input.dtype));
 }
 
-// Whether the tensor is valid and has this type, by a quick test that most such tensors pass.
+// Returns whether the tensor passes a quick test for being valid and having this type. Some valid
+// tensors fail the test.
 __attribute__((always_inline)) inline bool IsUsual(const OF_Tensor& tensor, int32_t dtype) {
   constexpr uint64_t kMostElements = uint64_t{1} << 32;
   const auto address = reinterpret_cast<uintptr_t>(tensor.data);
@@ -41,8 +42,9 @@ bool IsUsualAndBorrowed(const OF_Tensor& tensor, int32_t dtype) {
   return tensor.buffer == nullptr && tensor.make_writable == nullptr && IsUsual(tensor, dtype);
 }
 
-// Refuses mutable inputs that cannot be changed in place, and says which other inputs share memory
-// with one. The kernel is given copies of those, so that it reads the values from before the call.
+// Refuses mutable inputs that cannot be changed in place, and marks the other inputs that share
+// memory with a mutable input. The kernel gets copies of the marked inputs, so that it reads the
+// values from before the call.
 Status CheckInPlace(const host::BoundOp& node, const OF_Tensor* inputs,
                     std::vector<bool>* is_shared) {
   is_shared->resize(node.num_inputs);
@@ -66,7 +68,7 @@ Status CheckInPlace(const host::BoundOp& node, const OF_Tensor* inputs,
   return OkStatus();
 }
 
-// Brings the new values that were made in copies back to the caller's memory.
+// Copies each new value back to the caller's memory, if the kernel changed a copy.
 Status WriteBack(const host::BoundOp& node, host::Queue queue, const OF_Tensor* inputs,
                  OF_Tensor* outputs) {
   for (int i = node.num_results(); i < node.num_outputs; ++i) {

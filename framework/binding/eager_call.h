@@ -19,25 +19,29 @@ Status NewEagerKernel(std::shared_ptr<const host::BoundOp> node, host::Accelerat
 
 struct EagerOptions {
   bool keep_on_device = false;
-  // Whether mutable inputs change in the caller's memory. The outputs for their new values then
-  // stay clear.
+  // Whether mutable inputs change in the caller's memory. The outputs for their new values are then
+  // left unset.
   bool in_place = false;
-  // Whether a write to any other input reaches the caller's memory too, for finding such writes.
+  // Whether a write to a read-only input also reaches the caller's memory. This is for detecting
+  // such writes.
   bool unprotected = false;
 };
 
-// Checks and borrows the inputs, which may be strided, and copies those that the kernel wants
-// dense, wants elsewhere or may keep. The outputs must be clear. They come back in memory that
-// nothing else shares, unless the environment's provider gave it: on the CPU, or with
-// `keep_on_device` where they were made.
+// Runs the kernel. The inputs, which may be strided, are checked and borrowed. An input is copied
+// if the kernel needs it dense or on another device, or may keep it.
+//
+// The outputs must be unset. Each comes back in unshared memory, unless the environment's provider
+// supplied the memory. Outputs are on the CPU, or with `keep_on_device` on the device that made
+// them.
 Status CallEagerly(const host::Kernel& kernel, const host::CallEnvironment& environment,
                    const OF_Tensor* inputs, OF_Tensor* outputs, EagerOptions options = {});
 
-// A provider's answer for an output that its caller has allocated as `given`.
+// Implements OutputProvider::Provide for an output that the caller has allocated as `given`.
 Status ProvideGiven(const OF_Tensor& given, OF_Tensor* tensor);
 
-// A shorter way for a caller that lends every input and every output, which are all usual: valid,
-// numeric, on the CPU, not empty, with no buffer and of inline rank. Says whether they are.
+// CallInto is a fast path for a caller that lends every input and every output. CanCallInto says
+// whether the tensors qualify: each must be valid, numeric, on the CPU, not empty, without a buffer
+// and of inline rank.
 bool CanCallInto(const host::Kernel& kernel, const OF_Tensor* inputs, const OF_Tensor* outputs);
 Status CallInto(const host::Kernel& kernel, host::CallEnvironment environment,
                 const OF_Tensor* inputs, const OF_Tensor* outputs);

@@ -12,7 +12,7 @@
 namespace opforge::binding {
 
 // Gives the op as `library` itself defines it, which need not be the version that is loaded now. If
-// the library has no such op, gives the one that `ops` has.
+// the library has no such op, gives the op of that name in `ops`.
 Status FindOpFor(const std::shared_ptr<const host::Library>& library, const host::Snapshot& ops,
                  std::string_view name, std::shared_ptr<const host::Op>* op);
 

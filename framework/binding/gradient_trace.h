@@ -1,5 +1,6 @@
-// GradientTrace: the ops that one node's gradient function asks for, checked, with no graph. A
-// graph turns the steps into nodes; a framework's autograd can keep a trace and run its steps.
+// GradientTrace: the ops that one node's gradient function emits, checked and recorded without a
+// graph. A graph turns the steps into nodes; a framework's autograd can keep a trace and run its
+// steps.
 
 #ifndef OPFORGE_FRAMEWORK_BINDING_GRADIENT_TRACE_H_
 #define OPFORGE_FRAMEWORK_BINDING_GRADIENT_TRACE_H_
@@ -25,8 +26,8 @@ struct GradientQuery {
   Span<uint8_t> needs_gradient;       // For each input.
 };
 
-// Tensors go by number: first the node's inputs, then its outputs, then the outputs' gradients,
-// and then the outputs of each step in turn.
+// Tensors are numbered in order: first the node's inputs, then its outputs, then the outputs'
+// gradients, and then the outputs of each step in turn.
 struct GradientTrace {
   static constexpr int32_t kNone = -1;
 
@@ -36,24 +37,25 @@ struct GradientTrace {
     std::vector<PartialTensorShape> output_shapes;
   };
 
-  // In an order to run them in. Each is needed by one of `gradients`.
+  // The steps are in execution order, and each is needed by some entry of `gradients`.
   std::vector<Step> steps;
-  // For each input. kNone if the function gives none, or if none is needed.
+  // The number of each input's gradient, or kNone if the function gives none or none is needed.
   std::vector<int32_t> gradients;
 };
 
-// The node's op as `ops` has it, since a later load may have brought its gradient. It is `node`
-// itself if there is no such op now, or none with the same arguments.
+// Rebinds the node to the op's version in `ops`, since a later load may have added its gradient.
+// Returns `node` itself if `ops` has no such op with the same arguments.
 std::shared_ptr<const host::BoundOp> NewestVersion(const host::Snapshot& ops,
                                                    std::shared_ptr<const host::BoundOp> node);
 
-// Calls the gradient function of the version of the op that `node` is bound to. The ops that it
-// names are those of its own library, as that was loaded, or else those of `ops`. An op that is
+// Calls the gradient function of the version of the op that `node` is bound to. An op that the
+// function names is looked up in the function's own library, and then in `ops`. An op that is
 // marked as not differentiable gives an empty trace. A failure names the node.
 Status TraceGradient(const host::Snapshot& ops, const host::BoundOp& node,
                      const GradientQuery& query, GradientTrace* trace);
 
-// What every source of gradients must pass. `tensor` names the one that the gradient is for.
+// The checks that every source of gradients must pass. `tensor` names the tensor that the gradient
+// is for.
 Status CheckGradientCount(size_t num_gradients, size_t num_inputs);
 Status CheckGradient(std::string_view tensor, DataType dtype, const PartialTensorShape& shape,
                      DataType gradient_dtype, const PartialTensorShape& gradient_shape,

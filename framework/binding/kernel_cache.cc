@@ -14,13 +14,13 @@ namespace {
 // A key holds the elements of tensor attrs. A stateless kernel with a larger key is not kept idle.
 constexpr size_t kMaxIdleKeyBytes = size_t{1} << 16;
 
-// A live kernel keeps its op's definition alive, so that no other op can have its address.
+// The key can use the definition's address, because a live kernel keeps that definition alive.
 std::string KeyOf(const host::BoundOp& node, const host::Accelerator* device) {
   detail::AttrKey key;
   key.AddNumber(reinterpret_cast<intptr_t>(&node.def()));
   key.AddNumber(static_cast<int64_t>(node.registered()->generation));
   key.AddNumber(reinterpret_cast<intptr_t>(device));
-  // The attrs decide all else about the arguments than which of them are given.
+  // The attrs decide everything about the arguments, except which optional inputs are given.
   key.AddNumber(node.num_inputs);
   for (int i = 0; i < static_cast<int>(node.def().inputs.size()); ++i)
     key.AddNumber(node.input_range(i).size());

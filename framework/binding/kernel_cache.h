@@ -1,4 +1,4 @@
-// KernelCache: the kernel objects of calls that have no graph, one for each way to bind an op.
+// KernelCache: the kernel objects of eager calls, one for each distinct binding of an op.
 
 #ifndef OPFORGE_FRAMEWORK_BINDING_KERNEL_CACHE_H_
 #define OPFORGE_FRAMEWORK_BINDING_KERNEL_CACHE_H_
@@ -14,8 +14,8 @@
 
 namespace opforge::binding {
 
-// A kernel is found again for as long as anyone holds it. The cache itself holds the `max_idle`
-// stateless kernels that were asked for last, and every stateful one, so that no state is lost.
+// A kernel stays in the cache for as long as anyone holds it. The cache itself holds the `max_idle`
+// most recently used stateless kernels, and every stateful kernel, so that no state is lost.
 //
 // Safe to use from many threads, and across fork(). No lock is held while a plugin's code runs.
 class KernelCache {
@@ -29,13 +29,14 @@ class KernelCache {
   // Returns null if there is no such kernel. `device` is null for the CPU.
   SharedKernel Find(const host::BoundOp& node, host::Accelerator* device);
 
-  // Fails for a stateful kernel beyond the limit. If two threads make the same kernel at once, both
-  // get the first.
+  // Fails if a new stateful kernel would exceed kMaxStatefulKernels. If two threads make the same
+  // kernel at once, both get the kernel that was finished first.
   Status FindOrCreate(std::shared_ptr<const host::BoundOp> node, host::Accelerator* device,
                       SharedKernel* kernel);
 
  private:
-  // These two need the lock. The caller destroys `evicted` after it has released the lock.
+  // Look and ForgetExpired need the lock. The caller destroys `evicted` after it has released the
+  // lock.
   SharedKernel Look(const std::string& key, SharedKernel* evicted);
   void ForgetExpired();
 

@@ -20,7 +20,8 @@ KernelCache& CalleesOf(const host::Kernel& kernel) {
   return *static_cast<KernelCache*>(callees.get());
 }
 
-// A framework may drop or repeat the calls of an op that is declared as neither.
+// A framework may drop or repeat the calls of an op that is neither stateful nor random, so such an
+// op must not call an op that is.
 Status CheckMayCall(const host::OpDef& caller, const host::OpDef& callee) {
   if (callee.is_stateful && !caller.is_stateful)
     return errors::InvalidArgument(callee.name,

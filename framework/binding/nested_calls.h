@@ -12,8 +12,8 @@
 
 namespace opforge::binding {
 
-// Each kernel has its own callees, so a stateful one is shared with no other caller. Safe to use
-// from many threads.
+// Each kernel has its own callees, so a stateful callee is never shared with another caller. Safe
+// to use from many threads.
 class NestedCalls final : public host::OpCaller {
  public:
   static constexpr int kMaxDepth = 32;

@@ -9,7 +9,7 @@
 
 namespace opforge::binding {
 
-// An attr that the inputs decide is neither required nor optional: a caller is never asked for it.
+// An attr that the inputs decide is neither required nor optional: a caller never passes it.
 inline bool IsRequired(const host::AttrDef& attr) {
   return !attr.inferred && attr.default_value.kind() == 0;
 }
@@ -19,7 +19,7 @@ struct Parameter {
   bool is_attr;
   int index;  // Into the op's inputs, or into its attrs.
   bool is_required;
-  // Whether no required parameter follows it either, so that a language lets it have a default.
+  // Whether the parameter may have a default: it is optional, and no required parameter follows.
   bool has_default = false;
 };
 

@@ -20,7 +20,7 @@
 
 namespace opforge::binding {
 
-// Values are numbered as they are made: the node's inputs, its outputs, those that the derived
+// Values are numbered as they are made: the node's inputs, its outputs, the values that the derived
 // class makes in its constructor, and then the outputs of the emitted ops.
 class RuleRecorder : public host::GradientFrame {
  public:
@@ -40,10 +40,10 @@ class RuleRecorder : public host::GradientFrame {
 
   const host::BoundOp& bound() const { return bound_; }
 
-  // Makes a value with the type and the shape of another.
+  // Makes a value with the type and the shape of the value with this number.
   const OF_Value* NewValueLike(int32_t number);
 
-  // Returns an item for each of the inputs that the plugin sees, from one for each that is given.
+  // Spreads one item per given input over the declared inputs. An omitted input gets Item().
   template <typename Item>
   std::vector<Item> AsDeclared(Span<Item> given) const {
     std::vector<Item> declared(bound_.declared().num_inputs);
@@ -53,8 +53,8 @@ class RuleRecorder : public host::GradientFrame {
     return declared;
   }
 
-  // Takes the rule's results. Each is null, or is the `kind`, such as "gradient", of the node's
-  // tensor with the number `first` plus its index, whose type and shape it must have.
+  // Records the rule's results. Result i is null, or is the `kind`, such as "gradient", of the
+  // tensor numbered `first` + i, and must have that tensor's type and shape.
   Status SetResults(Span<const OF_Value*> results, int32_t first, std::string_view kind);
 
   // Whether any emitted op reads the value.
@@ -81,7 +81,7 @@ class RuleRecorder : public host::GradientFrame {
   const host::Registered<host::GradientDef>& rule_;
   std::deque<Value> values_;  // By number.
   std::unordered_map<const OF_Value*, int32_t> numbers_;
-  std::vector<const OF_Value*> inputs_;  // Null for one that is left out.
+  std::vector<const OF_Value*> inputs_;  // Null for an input that is left out.
   std::vector<const OF_Value*> outputs_;
   std::deque<Emitted> emitted_;
   std::optional<std::vector<int32_t>> results_;

@@ -16,7 +16,7 @@ PartialTensorShape SizesOf(const OF_SymbolicShape& shape) {
   return sizes;
 }
 
-// The operand that an operation leaves as it is, if there is one.
+// Returns the operand that equals the operation's result, as in x + 0, or null if neither does.
 const OF_SymbolicDim* Unchanged(int32_t operation, const OF_SymbolicDim* a,
                                 const OF_SymbolicDim* b) {
   switch (operation) {
@@ -143,7 +143,7 @@ Status ShapeInference::ApplyFunction() {
   return OkStatus();
 }
 
-// Adds what the function knows of an output to what the spec does.
+// Merges the shape function's result for an output with the shape that the spec gives.
 Status ShapeInference::Refine(int index, const OF_SymbolicShape* shape) {
   const OF_SymbolicShape& spec = output(index);
   if (spec.rank < 0) {

@@ -21,18 +21,19 @@ namespace opforge::binding {
 struct KnownInput {
   const PartialTensorShape* shape = nullptr;
   const Tensor* value = nullptr;
-  const PartialTensorShape* spells = nullptr;  // If the value is a vector of some tensor's sizes.
+  const PartialTensorShape* spells = nullptr;  // Set if the value is some tensor's sizes.
 };
 
-// What is known of an output of `op`. Shape functions can see through the two standard ops whose
-// values need no run. `first_input` is null if the op has no input.
+// Returns what is known of an output of `op`. The values of the standard ops Const and Shape are
+// known without a run, so shape functions can use them. `first_input` is null if the op has no
+// input.
 KnownInput KnownOutput(const host::BoundOp& op, const PartialTensorShape& shape,
                        const PartialTensorShape* first_input);
 
-// A size that knows how it came about, so that a framework can redo it with symbols of its own. An
-// unknown one is an input's, an attr's or an operation's result, or else depends on the data.
+// A size that records its origin, so that a framework can recompute it with its own symbols. An
+// unknown size comes from an input, an attr or an operation, or else depends on the data.
 struct SymbolicDim : OF_SymbolicDim {
-  int32_t input = -1;  // Among the tensors that the caller gave.
+  int32_t input = -1;  // An index into the tensors that the caller gave.
   int32_t axis = 0;
   int32_t attr = -1;
   int32_t operation = 0;  // One of OF_DIM_*.
@@ -42,8 +43,8 @@ struct SymbolicDim : OF_SymbolicDim {
 // Use an object once. It owns every size and shape that it hands out.
 class ShapeInference final : public host::ShapeFrame {
  public:
-  // A size that the spec takes from one of the `symbolic_attrs`, a sum of AttrBit, counts as
-  // unknown.
+  // `symbolic_attrs` is a sum of AttrBit values. A size that the spec takes from such an attr
+  // counts as unknown.
   ShapeInference(const host::BoundOp& bound, Span<KnownInput> known, uint64_t symbolic_attrs = 0);
   ShapeInference(const ShapeInference&) = delete;
   ShapeInference& operator=(const ShapeInference&) = delete;
@@ -75,11 +76,11 @@ class ShapeInference final : public host::ShapeFrame {
   Status ApplyFunction();
   Status Refine(int index, const OF_SymbolicShape* shape);
 
-  const host::BoundOp& bound_;  // As the plugin sees it, which is how all inputs here are counted.
+  const host::BoundOp& bound_;  // The plugin's view of the node. Input indices here follow it.
   const uint64_t symbolic_attrs_;
   const PartialTensorShape left_out_;
   std::vector<KnownInput> known_;
-  int32_t last_unknown_input_ = -1;  // Of those whose values the function has asked for.
+  int32_t last_unknown_input_ = -1;  // The last unknown input whose value the function asked for.
   std::forward_list<SymbolicDim> dims_;
   std::forward_list<Shape> shapes_;
   std::vector<const OF_SymbolicShape*> input_shapes_;

@@ -1,4 +1,4 @@
-// The ops that one node's forward rule asks for, checked, with no graph.
+// The ops that one node's forward rule emits, checked and recorded without a graph.
 
 #ifndef OPFORGE_FRAMEWORK_BINDING_TANGENT_TRACE_H_
 #define OPFORGE_FRAMEWORK_BINDING_TANGENT_TRACE_H_
@@ -14,7 +14,7 @@
 
 namespace opforge::binding {
 
-// What is known of one use of an op, and which of its inputs move.
+// What is known of one use of an op, and which of its inputs have tangents.
 struct TangentQuery {
   Span<KnownInput> inputs;
   Span<PartialTensorShape> output_shapes;

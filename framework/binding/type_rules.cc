@@ -17,7 +17,7 @@ using detail::ValueRange;
 constexpr DataType kUsual[] = {DT_FLOAT,  DT_INT32,     DT_INT64,      DT_UINT64, DT_BOOL,
                                DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128, DT_STRING};
 
-// Lower is more usual.
+// Returns a sort key in which the more usual types come first.
 auto Unusualness(DataType dtype) {
   const auto is_this = [&](const detail::ForeignType& row) { return row.dtype == dtype; };
   return std::pair(
@@ -29,8 +29,8 @@ bool Contains(Span<DataType> types, DataType dtype) {
   return std::find(types.begin(), types.end(), dtype) != types.end();
 }
 
-// The inputs that must have one type: all that share a type attr, or those at one position of the
-// lists that share a list(type) attr.
+// The inputs that must have the same type: all inputs that share a type attr, or the tensors at one
+// position of the lists that share a list(type) attr.
 struct Group {
   TypeChoice choice;
   ValueRange values;

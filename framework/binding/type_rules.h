@@ -24,18 +24,19 @@ struct TypeChoice {
   // The type that the input must have. It is DT_INVALID if the input has a type of its own that its
   // attr does not allow.
   DataType dtype = DT_INVALID;
-  int32_t decided_by = -1;  // The input tensor whose own type this is, or -1.
+  int32_t decided_by = -1;  // The input tensor that supplied the type, or -1.
 };
 
 // Returns `preferred` if it holds the values, and otherwise the most usual of the `allowed` types
-// that does. An empty list allows every type. If no type holds the values, returns one of their own
-// kind, so that converting them says which value is too large.
+// that does. An empty list allows every type. If no type holds the values, returns a type of the
+// values' own kind, so that the conversion reports which value is too large.
 DataType ChooseType(const detail::ValueRange& values, DataType preferred = DT_INVALID,
                     Span<DataType> allowed = {});
 
-// Gives a choice for each operand. An input takes its type from the first of these that has one:
-// the spec, a type attr in `signature`, a tensor that shares the type attr, and ChooseType for all
-// the values that share it, with the attr's default preferred. `signature.input_types` is not read.
+// Chooses a type for each operand. An input takes its type from the first of these sources that has
+// a type: the spec, a type attr in `signature`, a tensor that shares the type attr, and ChooseType
+// over all the values that share the attr, preferring the attr's default. `signature.input_types`
+// is not read.
 Status ChooseInputTypes(const host::OpDef& op, const host::Signature& signature,
                         Span<Operand> operands, std::vector<TypeChoice>* choices);
 

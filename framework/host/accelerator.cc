@@ -30,7 +30,7 @@ Status Accelerator::Open(const DeviceDef& def, std::vector<std::unique_ptr<Accel
   int32_t count = 0;
   OPFORGE_RETURN_IF_ERROR(FromPlugin(def.decl.count(def.decl.user, &count)));
   if (count <= 0) return errors::NotFound("the plugin for them found none");
-  // Those that an earlier try has opened stay open.
+  // Devices that an earlier attempt opened stay open.
   for (auto index = static_cast<int32_t>(devices->size()); index < count; ++index) {
     std::unique_ptr<Accelerator> device(new Accelerator(def, index));
     OF_String description = {};

@@ -1,5 +1,5 @@
-// Accelerator: one device of a plugin's, with its stream and its memory. Wherever the host takes a
-// pointer to one, null stands for the CPU.
+// Accelerator: one of a plugin's devices, with its stream and its memory. Wherever the host takes
+// an Accelerator pointer, null means the CPU.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_ACCELERATOR_H_
 #define OPFORGE_FRAMEWORK_HOST_ACCELERATOR_H_
@@ -18,11 +18,12 @@
 
 namespace opforge::host {
 
-// Never destroyed, so that its buffers may outlive anything. Safe to use from many threads.
+// An Accelerator is never destroyed, so its buffers may live for any length of time. Safe to use
+// from many threads.
 class Accelerator {
  public:
-  // The devices of this type. Asks the plugin until it has opened them all. A failure says why
-  // there are none.
+  // Gives the devices of this type, and opens any that are not open yet. A failure says why there
+  // are none.
   static Status OpenAll(const DeviceDef& def, std::vector<Accelerator*>* devices);
 
   const std::string& type() const { return type_; }
@@ -32,8 +33,8 @@ class Accelerator {
 
   DeviceAllocator& allocator() { return allocator_; }
 
-  // Where work for this device goes: on the caller's queue if that is one of this device's, and
-  // else on the host's own stream, which is made on first use.
+  // Gives the queue for work on this device. That is the caller's queue if it is on this device,
+  // and otherwise the host's own stream, which is made on first use.
   Status QueueFor(Queue callers, Queue* queue);
 
   // Calls one of the plugin's functions. A failure names the device.

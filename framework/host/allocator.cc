@@ -37,7 +37,8 @@ void Empty(ThreadCache* cache) {
   cache->room = kSmallBudget;
 }
 
-// A key, as its destructor runs after those of thread_local objects, which may free tensors.
+// The cache is freed by a pthread key's destructor, which runs after the destructors of
+// thread_local objects. Those objects may still free tensors.
 ThreadCache* NewThreadCache() {
   static pthread_key_t key;
   static const bool kHasKey = pthread_key_create(&key, [](void*) {
@@ -70,7 +71,8 @@ void ReleaseSmall(OF_Buffer* buffer) {
   Put(cache, block);
 }
 
-// Large blocks wait where any thread finds them, as one often frees what another has made.
+// Large blocks go to a cache that all threads share, because one thread often frees a block that
+// another allocated.
 class SharedCache {
  public:
   Block* Take(int size_class) {
@@ -126,7 +128,8 @@ Block* NewBlock(size_t bytes) {
 
   const size_t capacity = keep ? Capacity(size_class) : bytes;
   // A CPU stalls a load that is a multiple of 4 KiB away from a recent store. So a loop is slow if
-  // its output starts a little further into a page than its input, and large outputs start a page.
+  // its output starts a little further into a page than its input. To avoid that, large blocks are
+  // aligned to a page.
   const size_t lead = keep && capacity >= kMinPageAligned ? kPage : detail::kBufferAlignment;
   const size_t total = lead + capacity;
   const bool huge = total >= 2 * kHugePage;

@@ -11,8 +11,9 @@
 
 namespace opforge::host {
 
-// A buffer with one reference and a detail::Payload of at least `bytes`, or null if there is no
-// memory. Takes no lock. At most 2 MiB for each thread, and 256 MiB besides, are kept when freed.
+// Returns a buffer with one reference and a detail::Payload of at least `bytes`, or null if there
+// is no memory. Takes no lock. Freed blocks are cached, up to 2 MiB for each thread and 256 MiB
+// that all threads share.
 OF_Buffer* AllocateBuffer(size_t bytes) noexcept;
 
 inline bool IsHostMade(const OF_Buffer* buffer) {
@@ -23,12 +24,12 @@ inline bool IsUnchanging(const OF_Buffer* buffer) {
   return buffer != nullptr && (buffer->flags & OF_BUFFER_UNCHANGING) != 0;
 }
 
-// Whether the caller's reference is the only way to the memory.
+// Returns whether the host made the buffer and the caller holds its only reference.
 inline bool IsExclusive(const OF_Buffer* buffer) {
   return IsHostMade(buffer) && detail::IsSoleOwner(buffer);
 }
 
-// The allocator's quickest path, which is here so that a kernel's allocate_output can inline it.
+// The allocator's fast path. It is in the header so that allocate_output can inline it.
 namespace allocator {
 
 struct Block : OF_Buffer {
@@ -48,7 +49,7 @@ constexpr int SizeClass(size_t bytes) {
 
 inline constexpr size_t kMaxSmall = size_t{16} << 10;
 
-// Small blocks wait with the thread that freed them.
+// Small blocks are cached by the thread that freed them.
 struct ThreadCache {
   size_t room;
   Block* lists[SizeClass(kMaxSmall) + 1];
@@ -56,7 +57,8 @@ struct ThreadCache {
 
 extern __attribute__((tls_model("initial-exec"))) __thread ThreadCache* thread_cache;
 
-// As AllocateBuffer for at most kMaxSmall bytes, but null unless this thread has a block at hand.
+// Does what AllocateBuffer does for at most kMaxSmall bytes, but returns null unless this thread
+// has a cached block.
 inline OF_Buffer* TakeSmall(size_t bytes) noexcept {
   ThreadCache* cache = thread_cache;
   if (cache == nullptr) return nullptr;

@@ -25,7 +25,7 @@ Status NoSuch(std::string_view what, std::string_view name, const Defs& defs) {
 
 }  // namespace
 
-// Takes a BoundOp from its signature to its types, one step after another.
+// Fills in a BoundOp's attrs and types from its signature.
 class BoundOp::Binder {
  public:
   Binder(BoundOp* bound, Signature signature)
@@ -51,7 +51,8 @@ class BoundOp::Binder {
   }
 
  private:
-  // Takes the seed's argument off the end, and adds the optional inputs that are missing there.
+  // Removes the seed's argument from the end, and appends any trailing optional inputs that the
+  // caller omitted.
   void CompleteArguments() {
     std::vector<int32_t>& sizes = signature_.argument_sizes;
     if (def_.is_random && sizes.size() == def_.inputs.size() + 1 &&
@@ -122,7 +123,7 @@ class BoundOp::Binder {
         OPFORGE_RETURN_IF_ERROR(ConformAttr(def_.attrs[index], &value));
         bound_.attrs_[index] = std::move(value);
       } else if (name[0] == '_') {
-        // A note has no spec to say that it is a double, and graph files have only floats.
+        // Store a double note as a float: a note has no spec, and graph files have only floats.
         if (value.kind() == OF_ATTR_DOUBLE) {
           AttrDef as_float;
           as_float.name = name, as_float.kind = OF_ATTR_FLOAT, as_float.is_list = value.is_list();
@@ -165,7 +166,8 @@ class BoundOp::Binder {
     return OkStatus();
   }
 
-  // The input `source`, which `name_of` can name, says that an attr has this value.
+  // Sets an attr to the value that the input `source` implies, or fails if the attr has another
+  // value. `name_of` names an input for messages.
   template <typename NameOf>
   Status Decide(int index, AttrValue value, std::string_view what, int source, NameOf name_of) {
     const AttrDef& attr = def_.attrs[index];
@@ -232,7 +234,7 @@ class BoundOp::Binder {
   BoundOp& bound_;
   const OpDef& def_;
   Signature signature_;
-  std::vector<int> decided_by_;  // For each attr.
+  std::vector<int> decided_by_;  // For each attr, the input that decided it, or -1.
 };
 
 BoundOp::BoundOp(std::shared_ptr<const Op> op, std::string node_name)
@@ -375,7 +377,7 @@ std::string BoundOp::TensorName(bool is_output, int index) const {
 }
 
 Status BoundOp::Blame(const Status& status) const {
-  // An op that calls itself is named once.
+  // If an op calls itself, its name appears only once in the message.
   if (node_name_.empty() && status.message().rfind(def().name + ": ", 0) == 0) return status;
   return node_name_.empty() ? errors::InContext(status, def().name)
                             : errors::InContext(status, def().name, " (node \"", node_name_, "\")");

@@ -22,11 +22,12 @@ namespace opforge::host {
 
 using detail::Signature;
 
-// Immutable. Its inputs are the tensors that a caller gives: an optional input that is left out has
-// none, and a random op may have its seed as one more. A plugin's callbacks get declared() instead.
+// A BoundOp is immutable. Its inputs are the tensors that a caller gives: an omitted optional input
+// has no tensor, and a random op may have its seed as an extra input. A plugin's callbacks get
+// declared() instead.
 class BoundOp : public OF_Node {
  public:
-  static constexpr int32_t kMaxTensors = 1 << 20;  // Inputs, or outputs.
+  static constexpr int32_t kMaxTensors = 1 << 20;  // The limit on inputs, and also on outputs.
 
   // The tensors [begin, end) of one argument.
   struct Range {
@@ -39,8 +40,8 @@ class BoundOp : public OF_Node {
   static Status Bind(std::shared_ptr<const Op> op, std::string node_name, Signature signature,
                      std::shared_ptr<const BoundOp>* bound);
 
-  // Binds another version of the op in the same way. An attr that it lacks is dropped if it had its
-  // default value here.
+  // Binds another version of the op in the same way. An attr that the other version lacks is
+  // dropped if it has its default value here.
   Status Rebind(std::shared_ptr<const Op> other, std::shared_ptr<const BoundOp>* bound) const;
 
   static const BoundOp& FromAbi(const OF_Node* node) { return *static_cast<const BoundOp*>(node); }
@@ -52,37 +53,37 @@ class BoundOp : public OF_Node {
   const OpDef& def() const { return registered_->def(); }
   const std::string& node_name() const { return node_name_; }
 
-  // The same use as its plugin sees it: with the type DT_INVALID in the place of each input that is
-  // left out, and with no seed. For most uses, it is this very object.
+  // Returns this use as its plugin sees it: each omitted input keeps its index, with the type
+  // DT_INVALID, and there is no seed. For most uses the result is this object itself.
   const BoundOp& declared() const { return declared_ != nullptr ? *declared_ : *this; }
-  // The index here of one of declared()'s inputs, or -1 if that is left out.
+  // Converts an input index of declared() to this object's index, or -1 if the input is left out.
   int GivenInput(int declared_index) const;
   // Whether the last input is the seed of a random op: two int32 numbers.
   bool has_seed() const { return has_seed_; }
 
   // The number of outputs that come before the new values of mutable inputs.
   int num_results() const { return num_results_; }
-  // The input that a later output is the new value of.
+  // Returns the index of the mutable input whose new value is this output.
   int MutatedInput(int output) const;
 
-  // By index into def().attrs.
+  // Returns an attr's value, by its index in def().attrs.
   const AttrValue& attr(int index) const { return attrs_[index]; }
-  // Null if there is none. Finds notes too.
+  // Returns the attr or the note with this name, or null if there is none.
   const AttrValue* FindAttr(std::string_view attr_name) const;
   const AttrList& notes() const { return notes_; }
 
   // The attrs that have been read through OF_Host.find_attr, as the sum of their AttrBit.
   uint64_t attrs_read() const { return attrs_read_.load(std::memory_order_relaxed); }
-  // The attrs from the 64th on share a bit.
+  // Returns an attr's bit in such a sum. Attrs from the 64th on share the last bit.
   static uint64_t AttrBit(int index) { return uint64_t{1} << std::min(index, 63); }
 
-  // What binds the op in the same way again. It has every attr.
+  // Returns a signature, with every attr, that binds the op in the same way again.
   Signature signature() const;
 
   DataType input_type(int index) const { return types_[index]; }
   DataType output_type(int index) const { return types_[num_inputs + index]; }
 
-  // By index into def().inputs or def().outputs.
+  // Return an argument's tensors, by its index in def().inputs or def().outputs.
   Range input_range(int argument) const { return ranges_[argument]; }
   Range output_range(int argument) const { return ranges_[def().inputs.size() + argument]; }
 
@@ -120,8 +121,8 @@ class BoundOp : public OF_Node {
   std::string TensorName(bool is_output, int index) const;
 
   std::shared_ptr<const Op> registered_;
-  std::vector<DataType> types_;  // Of the inputs, then of the outputs.
-  std::vector<Range> ranges_;    // Likewise.
+  std::vector<DataType> types_;  // The inputs' types, then the outputs'.
+  std::vector<Range> ranges_;    // The inputs' ranges, then the outputs'.
   std::vector<AttrValue> attrs_;
   AttrList notes_;
   std::string node_name_;

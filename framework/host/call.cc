@@ -17,7 +17,7 @@ namespace opforge::host {
 namespace {
 
 // Whether a tensor from a kernel is in memory that the host made or lent, which may be shared. Any
-// other is the plugin's own, which it may change or free.
+// other memory belongs to the plugin, which may change or free it.
 bool CameFromHost(const Tensor& tensor) {
   return IsHostMade(tensor.abi().buffer) || tensor.abi().make_writable != nullptr;
 }
@@ -59,8 +59,8 @@ Status Call::Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* r
   return std::move(*waiter.status);
 }
 
-// An asynchronous kernel may have ended the call, and its owner may have gone, before Compute
-// returns. So it must check its own launches.
+// An asynchronous kernel may end the call, and the call's owner may be destroyed, before Compute
+// returns. So an asynchronous kernel must check its own launches.
 OF_Status* Call::ComputeAnywhere() noexcept {
   const Accelerator* const accelerator = queue_.device;
   if (accelerator == nullptr) return Compute();
@@ -124,7 +124,7 @@ Status Call::End(OF_Status* failure) noexcept {
   }));
 }
 
-// A kernel may have assigned anything to its output Tensor, so all is checked again here.
+// A kernel may have assigned anything to its output Tensor, so everything is checked again here.
 Status Call::SettleOutput(int32_t index) {
   Tensor& output = Tensor::FromAbi(outputs[index]);
   if (output.abi().maker_bits == kStandsForVariable) return OkStatus();
@@ -212,7 +212,7 @@ Status Call::AllocateOutput(int32_t index, const OF_Shape* shape) {
   return status.ok() ? ZeroIfNeeded(output) : BlameOutput(index, status);
 }
 
-// A temporary is treated as an output is, since set_output may make it one.
+// A temporary is zeroed like an output, because set_output may turn it into an output.
 Status Call::AllocateTemp(int32_t dtype, const OF_Shape& shape, bool on_cpu,
                           OF_Tensor* tensor) const {
   const Temporaries& offered = environment_.temporaries;
@@ -283,7 +283,7 @@ Status Call::ForwardInput(int32_t input, int32_t output, const TensorShape& shap
 
 // ---- The dimensions in the op's spec ------------------------------------------------------------
 
-// The functions here work from the spec itself only when the memo has no answer, or for an error.
+// These functions evaluate the spec only when the memo has no answer, or to report an error.
 Status Call::CheckInputShapes() {
   ShapeMemo& memo = kernel_->memo_;
   // A variable that has no value yet passes any check, so its shape must not be remembered.
@@ -447,8 +447,8 @@ OF_Status* MakeWritable(OF_Tensor* tensor, void** data) {
         return OkStatus();
       }
     }
-    // An attr, a strided input, one that was kept from an earlier call, or a thread of the
-    // kernel's.
+    // Other cases get a plain copy: an attr, a strided input, an input that was kept from an
+    // earlier call, or a request from one of the kernel's own threads.
     OPFORGE_RETURN_IF_ERROR(CopyTensorTo(DeviceOf(*tensor), queue, self, &self));
     *data = tensor->data;
     return OkStatus();

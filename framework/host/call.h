@@ -1,4 +1,4 @@
-// Call: the one checked way to run a kernel, for executors, eager calls and bridges alike.
+// Call: the only checked way to run a kernel, for executors, eager calls and bridges alike.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_CALL_H_
 #define OPFORGE_FRAMEWORK_HOST_CALL_H_
@@ -36,13 +36,13 @@ inline bool IsSameView(const OF_Tensor& a, const OF_Tensor& b) {
   return a.data == b.data && a.dtype == b.dtype && HaveSameSizes(a.shape, b.shape);
 }
 
-// Memory for outputs that is the caller's and not the host's.
+// Supplies the caller's own memory for outputs.
 class OutputProvider {
  public:
-  // Sets `data`, and `buffer` if it is counted, in a tensor whose type and shape are set. May be
-  // asked again for the same output. Leaves `data` null to let the host allocate.
+  // Sets `data`, and `buffer` if the memory is reference-counted, in a tensor whose type and shape
+  // are set. May be asked again for the same output. Leaves `data` null to let the host allocate.
   virtual Status Provide(int index, OF_Tensor* tensor) = 0;
-  // Whether `tensor` is just what Provide gave for this output.
+  // Whether `tensor` is exactly what Provide gave for this output.
   virtual bool Holds(int index, const OF_Tensor& tensor) const = 0;
 
  protected:
@@ -80,13 +80,14 @@ struct CallEnvironment {
   int32_t depth = 0;  // The number of kernels that are waiting for this call.
 };
 
-// An object makes one call at a time, and may be used again: it then allocates nothing.
+// A Call runs one kernel call at a time. It may be reused, and then allocates nothing.
 //
-// The inputs must have the node's types, be in the memory that the kernel wants them in, and be
-// marked read-only unless the kernel may reuse them. Only a `strided` input may be strided. A
-// mutable input that is not marked changes in place, and is then its own new value. The outputs
-// must be clear. After a success each is set, fits the op's spec, and is marked read-only; after a
-// failure, which names the node, they are clear again.
+// The inputs must have the node's types, be on the device that the kernel expects, and be marked
+// read-only unless the kernel may reuse them. Only a `strided` input may be strided. A mutable
+// input that is not marked read-only changes in place, and becomes its own new value.
+//
+// The outputs must be unset. After a success each output is set, fits the op's spec, and is marked
+// read-only. After a failure, which names the node, the outputs are unset again.
 class Call : public OF_Frame {
  public:
   using Done = void (*)(void* user, Status status);
@@ -98,10 +99,10 @@ class Call : public OF_Frame {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  // Waits for an asynchronous kernel.
+  // Runs the kernel, and waits for it if it is asynchronous.
   Status Run(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results) noexcept;
 
-  // The same, but quicker, for a caller who knows that no input stands for a variable.
+  // A faster Run, for a caller that knows that no input stands for a variable.
   __attribute__((always_inline)) Status RunOnValues(const Kernel& kernel,
                                                     OF_Tensor* const* arguments,
                                                     OF_Tensor* results) noexcept {
@@ -122,8 +123,9 @@ class Call : public OF_Frame {
     return OkStatus();
   }
 
-  // The same where the provider has allocated every output already, as `given`. Those must be
-  // valid, on the CPU, have no buffer and be of inline rank, and the kernel must not keep tensors.
+  // A faster Run, for when the provider has already allocated every output, as `given`. Those
+  // tensors must be valid, on the CPU, without a buffer and of inline rank. The kernel must not
+  // keep tensors.
   Status RunInto(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results,
                  const OF_Tensor* given) noexcept {
     if (OPFORGE_UNLIKELY(!IsPlain(kernel, arguments))) return Run(kernel, arguments, results);
@@ -140,14 +142,15 @@ class Call : public OF_Frame {
     return OkStatus();
   }
 
-  // For an asynchronous kernel. `done` is called once, on any thread, maybe before this returns.
+  // Starts an asynchronous kernel. `done` is called once, on any thread, maybe before this returns.
   void Start(const Kernel& kernel, OF_Tensor* const* arguments, OF_Tensor* results, Done done,
              void* user) noexcept;
 
   // OF_Host's functions for kernels. They may throw.
   static Call& FromAbi(OF_Frame* frame) { return *static_cast<Call*>(frame); }
   Status AllocateOutput(int32_t index, const OF_Shape* shape);
-  // AllocateOutput for a small output of a plain call, or for one that RunInto was given.
+  // The fast path of AllocateOutput, for a small output of a plain call or an output that RunInto
+  // was given.
   __attribute__((always_inline)) bool TryAllocateOutputQuickly(int32_t index,
                                                                const OF_Shape* shape) noexcept {
     if (static_cast<uint32_t>(index) >= static_cast<uint32_t>(node->num_outputs) ||
@@ -167,10 +170,10 @@ class Call : public OF_Frame {
     outputs[index] = given_[index];
     return true;
   }
-  // Follows a success of TryAllocateOutputQuickly.
+  // Zeroes an output, if the kernel needs that, after TryAllocateOutputQuickly has succeeded.
   __attribute__((always_inline)) OF_Status* ZeroOutputIfNeeded(int32_t index) noexcept {
     if (!kernel_->needs_zeros_) return nullptr;
-    // The host's smallest block is a cache line, which takes no call to fill.
+    // The host's smallest block is one cache line, which an inline memset fills.
     constexpr size_t kLine = detail::kBufferAlignment;
     OF_Tensor& output = outputs[index];
     if (!is_plain_ || static_cast<allocator::Block*>(output.buffer)->capacity != kLine) {
@@ -191,7 +194,7 @@ class Call : public OF_Frame {
   Status AssignVariable(int32_t input, const Tensor& value);
   Status CheckMutable(int32_t input) const;
   uint64_t Seed() const;
-  // Whether no random op that the kernel has called has had its seed so far.
+  // Returns true only the first time in a call, so that only one random callee gets the seed.
   bool LendSeed() { return !has_lent_seed_.exchange(true); }
   const Kernel& kernel() const { return *kernel_; }
   const CallEnvironment& environment() const { return environment_; }
@@ -212,8 +215,8 @@ class Call : public OF_Frame {
 
   const BoundOp& bound() const { return BoundOp::FromAbi(node); }
 
-  // A plain call has none of the features that Begin and End are there for, and is all inline. If
-  // its op has dimensions, its inputs have shapes that were checked before.
+  // A plain call needs nothing that Begin and End do, and runs entirely inline. If its op has
+  // dimensions, the inputs must have the shapes that were last checked.
   __attribute__((always_inline)) bool IsPlain(const Kernel& kernel,
                                               OF_Tensor* const* arguments) noexcept {
     has_spec_shapes_ = kernel.has_dims_;
@@ -261,16 +264,16 @@ class Call : public OF_Frame {
 
   const CallEnvironment& environment_;
   const Kernel* kernel_ = nullptr;
-  Queue queue_;                       // Of a kernel on an accelerator, during its call.
-  const OF_Tensor* given_ = nullptr;  // During RunInto.
+  Queue queue_;                       // The queue of a kernel on an accelerator, during its call.
+  const OF_Tensor* given_ = nullptr;  // The caller's outputs, during RunInto.
   bool is_plain_ = false;
   bool is_substituting_ = false;
   bool has_spec_shapes_ = false;
-  uint64_t seed_ = 0;  // Of a random op.
+  uint64_t seed_ = 0;  // The seed, if the op is random.
   std::atomic<bool> has_lent_seed_ = false;
   Done done_ = nullptr;
   void* done_user_ = nullptr;
-  std::mutex mutex_;  // For `substitutes_`, when threads of one kernel ask for mutable views.
+  std::mutex mutex_;  // Guards `substitutes_`, as a kernel's threads may ask for mutable views.
   std::unique_ptr<Substitutes, DeleteSubstitutes> substitutes_;
   SpecShapes spec_shapes_;
 };

@@ -9,8 +9,8 @@
 
 namespace opforge::host {
 
-// An input that is read-only is copied to the memory that its new value is to have. That costs
-// nothing if the caller provides the input's own memory for the new value.
+// A read-only mutable input is copied into the memory for its new value. The copy is skipped if the
+// caller provides the input's own memory for the new value.
 Status Call::PrepareMutableInputs() {
   for (int32_t output = bound().num_results(); output < node->num_outputs; ++output) {
     const int input = bound().MutatedInput(output);

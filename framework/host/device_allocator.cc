@@ -10,7 +10,7 @@
 namespace opforge::host {
 namespace {
 
-// One of eight steps between powers of two, so that sizes which vary a little share blocks.
+// Rounds up to one of eight steps between powers of two, so that similar sizes share blocks.
 size_t Capacity(size_t bytes) {
   if (bytes == 0) return 0;
   const size_t step = std::max<size_t>(512, (size_t{1} << (63 - __builtin_clzll(bytes))) / 8);
@@ -71,7 +71,7 @@ bool DeviceAllocator::AddReader(OF_Buffer* buffer, Queue reader) {
 void DeviceAllocator::Release(OF_Buffer* buffer) noexcept {
   auto* block = static_cast<Block*>(buffer);
   for (Block::Reader& reader : block->readers) {
-    // If waiting fails too, the device is lost and so is whatever it was reading for.
+    // If synchronising fails too, the device is lost, so reusing the block can do no more harm.
     Status::Adopt(detail::Guard([&] {
       return reader.end.Record(reader.queue).ok() ? OkStatus() : reader.queue.Synchronize();
     }));

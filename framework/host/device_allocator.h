@@ -1,8 +1,8 @@
 // DeviceAllocator: an accelerator's memory, with freed blocks kept for the next request.
 //
-// A block is freed when its last reader has been put on a stream, which is long before that reader
-// has run. So it is given out again only for the stream that it was made for, where the order of
-// the stream protects it, and only once every other stream that read it has got past that point.
+// A block is freed when its last reader has been queued on a stream, which is long before that
+// reader runs. So the block is reused only on the stream that it was made for, where stream order
+// protects it, and only after every other stream that read it has finished reading.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_DEVICE_ALLOCATOR_H_
 #define OPFORGE_FRAMEWORK_HOST_DEVICE_ALLOCATOR_H_
@@ -23,8 +23,8 @@ class DeviceAllocator {
  public:
   explicit DeviceAllocator(Accelerator* device) : device_(device) {}
 
-  // Gives a buffer with one reference. With no memory left, it returns all that it keeps to the
-  // device and tries again. Zero bytes have a buffer, and a null `data`.
+  // Gives a buffer with one reference. If the device has no memory left, the allocator frees its
+  // cached blocks and tries again. A request for zero bytes gets a buffer and a null `data`.
   Status Allocate(size_t bytes, void* stream, OF_Buffer** buffer, void** data);
 
   // Says that `reader` may use the memory for as long as the buffer has references. Returns false,
@@ -41,8 +41,8 @@ class DeviceAllocator {
 
   Accelerator* const device_;
   std::mutex mutex_;
-  std::map<std::pair<void*, size_t>, Block*> free_;  // Lists, by stream and capacity.
-  Block* waiting_ = nullptr;  // Freed, but other streams may still read them.
+  std::map<std::pair<void*, size_t>, Block*> free_;  // Free lists, by stream and capacity.
+  Block* waiting_ = nullptr;  // Freed blocks that other streams may still read.
 };
 
 }  // namespace opforge::host

@@ -15,8 +15,8 @@
 namespace opforge::host {
 namespace {
 
-// On the destination's stream. The source's stream then waits for the copy, as its next kernel may
-// write to `from` in place, or be given that memory once it is freed.
+// Queues the copy on the destination's stream. The source's stream then waits for the copy, as its
+// next kernel may write to `from` in place, or be given that memory once it is freed.
 Status CopyBetween(const Tensor& from, Queue source, const OF_Tensor& to, Queue destination) {
   OPFORGE_RETURN_IF_ERROR(destination.WaitFor(source));
   OPFORGE_RETURN_IF_ERROR(destination.device->Ask(&OF_DeviceDecl::copy_between, destination.stream,

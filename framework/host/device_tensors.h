@@ -1,7 +1,7 @@
 // Making and copying tensors wherever they are: on the CPU, or on an accelerator.
 //
-// `queue` is the caller's own stream on one device, if it has one. Work on any other goes on the
-// host's stream there. Text is always on the CPU.
+// `queue` is the caller's own stream on one device, if it has one. Work on any other device goes on
+// the host's stream for that device. Text is always on the CPU.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_DEVICE_TENSORS_H_
 #define OPFORGE_FRAMEWORK_HOST_DEVICE_TENSORS_H_
@@ -14,18 +14,19 @@
 
 namespace opforge::host {
 
-// As AllocateTensor.
+// Does what AllocateTensor does, on `device`.
 Status AllocateTensorOn(Accelerator* device, Queue queue, int32_t dtype, const OF_Shape& shape,
                         OF_Tensor* tensor);
 
-// Sets each element to zero, and leaves text as it is. The threads share a large tensor on the CPU.
+// Sets each element to zero, and leaves text as it is. A large tensor on the CPU is filled in
+// parallel.
 Status FillWithZeros(const OF_Tensor& tensor, Queue queue, const Threads& threads);
 
-// Between tensors of one size that are not text, and may be strided. The CPU's side of a copy is
-// done on return.
+// Copies between tensors of the same size, which may be strided but must not be text. Any read or
+// write of the CPU's memory is complete when the function returns.
 Status CopyElements(const Tensor& from, const OF_Tensor& to, Queue queue);
 
-// Makes a dense copy in the host's memory on `device`. `to` may be `from`.
+// Makes a dense copy in memory that the host allocates on `device`. `to` may be `from`.
 Status CopyTensorTo(Accelerator* device, Queue queue, const Tensor& from, Tensor* to);
 
 // Copies `tensor` to `device` unless it is there.
@@ -34,7 +35,8 @@ inline Status BringTo(Accelerator* device, Queue queue, Tensor* tensor) {
   return CopyTensorTo(device, queue, *tensor, tensor);
 }
 
-// The same, and makes it its holder's alone, and writable, copying the elements if they are shared.
+// Does what BringTo does, and also makes the tensor writable and unshared. Shared elements are
+// copied.
 inline Status MakeExclusiveOn(Accelerator* device, Queue queue, Tensor* tensor) {
   OF_Tensor& abi = tensor->abi();
   if (OPFORGE_UNLIKELY(!IsExclusive(abi.buffer) || abi.buffer->device != device)) {

@@ -1,5 +1,6 @@
 // FloatMode: how a thread rounds, and whether it flushes subnormal numbers to zero. Some frameworks
-// change that for their own threads, and a new thread inherits it from the one that starts it.
+// change the mode of their own threads, and a new thread inherits the mode of the thread that
+// starts it.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_FLOAT_MODE_H_
 #define OPFORGE_FRAMEWORK_HOST_FLOAT_MODE_H_
@@ -10,7 +11,7 @@ namespace opforge::host {
 
 class FloatMode {
  public:
-  // The calling thread's.
+  // Captures the calling thread's mode.
   FloatMode() { fegetmode(&mode_); }
 
   // Calls `body` in this mode, and then gives the thread its own mode back.

@@ -14,7 +14,7 @@ namespace {
 using detail::Guard;
 using detail::View;
 
-// Apart, so that the usual case needs no stack frame.
+// This slow path is a separate function, so that the fast path needs no stack frame.
 __attribute__((noinline)) OF_Status* AllocateAnyOutput(OF_Frame* frame, int32_t index,
                                                        const OF_Shape* shape) {
   return Guard([&] { return Call::FromAbi(frame).AllocateOutput(index, shape); });

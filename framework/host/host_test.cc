@@ -48,7 +48,7 @@ TEST(AllocatorTest, AFreedBufferServesTheNextRequest) {
   if (kHasAsan) GTEST_SKIP() << "no buffer is kept under AddressSanitizer";
   for (size_t bytes : {0, 100, 1 << 20}) {
     OF_Buffer* first = AllocateBuffer(bytes);
-    first->device = first;  // A block that is new has none.
+    first->device = first;  // A new block would have a null `device`.
     detail::Release(first);
     OF_Buffer* second = AllocateBuffer(bytes);
     EXPECT_EQ(std::exchange(second->device, nullptr), first);

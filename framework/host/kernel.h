@@ -24,20 +24,21 @@ struct Variable;
 // The op's best kernel for the node on this type of device, or null if none fits.
 const Registered<KernelDef>* FindKernel(const BoundOp& node, std::string_view device_type);
 
-// Says that none fits, and lists those that exist.
+// Returns the error for when no kernel fits, which lists the op's kernels.
 Status NoKernel(const BoundOp& node, std::string_view devices);
 
-// Whether a kernel for an accelerator has this input or output in the CPU's memory all the same.
+// Returns whether a kernel for an accelerator keeps this input or output in the CPU's memory.
 bool IsInHostMemory(const KernelDef& kernel, const ArgDef& argument, DataType dtype);
 
 class Kernel {
  public:
   // Runs the kernel's constructor. A failure names the node.
   static Status Create(std::shared_ptr<const BoundOp> node, std::unique_ptr<Kernel>* kernel);
-  // The same for an accelerator, which frames will call `device_name`.
+  // Does the same for an accelerator. The kernel's frames name the device as `device_name`.
   static Status Create(std::shared_ptr<const BoundOp> node, Accelerator* device,
                        std::string_view device_name, std::unique_ptr<Kernel>* kernel);
-  // For an op that gives an input or an attr as its output: the host copies that over to `to`.
+  // Makes a kernel for an op whose output is an input or an attr. The host copies the value to
+  // `to`.
   static Status CreateMover(std::shared_ptr<const BoundOp> node, Accelerator* from, Accelerator* to,
                             std::unique_ptr<Kernel>* kernel);
 
@@ -45,10 +46,10 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  // What few kernels need, and so is made on first use.
+  // State that few kernels need. It is made on first use.
   struct Extras {
     SeedSequence seeds;
-    std::shared_ptr<void> callees;  // The kernels that this one calls. An OpCaller owns the field.
+    std::shared_ptr<void> callees;  // The kernels that this kernel calls. An OpCaller owns it.
   };
   Extras& extras() const;
 
@@ -58,7 +59,7 @@ class Kernel {
   // A stateful kernel may keep its inputs and outputs, so it must not be given a caller's memory.
   bool may_keep_tensors() const { return may_keep_tensors_; }
 
-  // Starts to fetch into the cache what a call reads through this object's pointers.
+  // Prefetches the memory that a call reads through this object's pointers.
   void Prefetch() const {
     __builtin_prefetch(object_);
     __builtin_prefetch(declared_);
@@ -72,7 +73,7 @@ class Kernel {
   // Where the kernel runs, and where each of its tensors is.
   Accelerator* device() const { return site_ ? site_->device : nullptr; }
   Accelerator* input_memory(int index) const { return site_ ? site_->inputs[index] : nullptr; }
-  // The same by the index that the plugin has for the input.
+  // Does what input_memory does, given the index that the plugin uses for the input.
   Accelerator* declared_input_memory(int index) const {
     const int given = site_ ? node_->GivenInput(index) : -1;
     return given < 0 ? nullptr : input_memory(given);
@@ -95,23 +96,24 @@ class Kernel {
                           std::unique_ptr<Kernel>* kernel);
   void MoveTo(Site site);
 
-  // What each call reads comes first.
+  // The fields that every call reads come first.
   OF_Status* (*compute_)(void* kernel, OF_Frame* frame);
   void* object_;
   const BoundOp* declared_;
   bool has_dims_;
   bool is_async_;
-  bool substitutes_;  // The plugin sees other inputs than the caller gives, or changes some.
-  // It is synchronous, all is on the CPU, nothing is substituted, and no output is text or a Ref.
+  bool substitutes_;  // The plugin's inputs differ from the caller's, or some are mutable.
+  // The kernel is synchronous, runs on the CPU, substitutes no input, and has no text or Ref
+  // output.
   bool is_plain_;
-  bool needs_zeros_;  // In the tensors that it allocates.
+  bool needs_zeros_;  // Whether the tensors that the kernel allocates must be zeroed.
   bool may_keep_tensors_;
   bool is_created_ = false;
   mutable ShapeMemo memo_;
   std::shared_ptr<const BoundOp> node_;
   const Registered<KernelDef>* registered_;
-  std::unique_ptr<const Site> site_;  // Null if all is on the CPU.
-  // The variable that the kernel last named, which spares a steady run the look-up.
+  std::unique_ptr<const Site> site_;  // Null if everything is on the CPU.
+  // The variable that the kernel last named, cached so that later calls skip the lookup.
   mutable std::atomic<Variable*> variable_ = nullptr;
   mutable std::atomic<Extras*> extras_ = nullptr;
 };

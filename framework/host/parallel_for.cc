@@ -9,9 +9,9 @@
 namespace opforge::host {
 namespace {
 
-// The cycles of work that repay handing a range to another thread.
+// The least work, in cycles, that is worth handing to another thread.
 constexpr double kMinRangeCost = 10'000;
-// Several ranges for each thread even out threads that start late, and indices that cost more.
+// Several ranges per thread balance the load if threads start late or some indices cost more.
 constexpr int64_t kRangesPerThread = 4;
 
 struct Loop {

@@ -1,4 +1,4 @@
-// ParallelFor: the one loop that kernels get their threads through.
+// ParallelFor: the only way in which kernels get threads.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_PARALLEL_FOR_H_
 #define OPFORGE_FRAMEWORK_HOST_PARALLEL_FOR_H_
@@ -11,7 +11,7 @@
 
 namespace opforge::host {
 
-// As OF_Host.parallel_for. After a failure, no further range is started. Every thread
+// Implements OF_Host.parallel_for. After a failure, no further range is started. Every thread
 // computes in the floating-point mode of the caller.
 Status ParallelFor(const Threads& threads, int64_t total, int64_t unit_cost, OF_RangeFn body,
                    void* user);

@@ -1,4 +1,4 @@
-// Taking over what one of a plugin's functions has returned.
+// Takes ownership of a status that a plugin's function returned.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_PLUGIN_STATUS_H_
 #define OPFORGE_FRAMEWORK_HOST_PLUGIN_STATUS_H_
@@ -8,7 +8,7 @@
 
 namespace opforge::host {
 
-// A failure with the code for success is a failure still, though a copy of it would not be.
+// A non-null status with the code OK becomes UNKNOWN. Otherwise a copy of it would be a success.
 inline Status FromPlugin(OF_Status* failure) noexcept {
   Status status = Status::Adopt(failure);
   if (status.ok() || status.code() != error::OK) return status;

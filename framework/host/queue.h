@@ -1,4 +1,4 @@
-// Queue: a stream of a device's. Event: a point in one.
+// Queue: one of a device's streams. Event: a point in a stream.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_QUEUE_H_
 #define OPFORGE_FRAMEWORK_HOST_QUEUE_H_
@@ -12,15 +12,15 @@ namespace opforge::host {
 
 class Accelerator;
 
-// Null for the CPU's memory.
+// Returns the device that holds the tensor, or null for the CPU.
 inline Accelerator* DeviceOf(const OF_Tensor& tensor) {
   return tensor.buffer == nullptr ? nullptr : static_cast<Accelerator*>(tensor.buffer->device);
 }
 
 struct Queue {
-  // Blocks until all that is on the stream is done, and reports what failed there.
+  // Blocks until all work on the stream is done, and reports any failure of that work.
   Status Synchronize() const;
-  // Holds this stream back until all that is on another, of the same plugin, is done.
+  // Makes this stream wait for all work on `other`, which must belong to the same plugin.
   Status WaitFor(Queue other) const;
 
   friend bool operator==(Queue a, Queue b) { return a.device == b.device && a.stream == b.stream; }
@@ -36,9 +36,9 @@ class Event {
       : device_(std::exchange(other.device_, nullptr)), handle_(other.handle_) {}
   ~Event();
 
-  // Stands for all that is on the queue now. Call it once.
+  // Records the event after all the work that is now on the queue. Call it only once.
   Status Record(Queue queue);
-  // True if it was never recorded. False if the device cannot say.
+  // Returns true if the event was never recorded, and false if the device cannot say.
   bool HasHappened() const;
   void* handle() const { return handle_; }
 

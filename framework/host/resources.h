@@ -19,8 +19,8 @@
 
 namespace opforge::host {
 
-// Whoever reads a variable shares its memory, and whoever then changes it copies that first. So a
-// value that has been read never changes.
+// A reader of a variable shares its memory, and a writer copies the memory first if it is shared.
+// So a value that has been read never changes.
 struct Variable {
   explicit Variable(std::string_view variable_name) : name(variable_name) {}
 
@@ -29,11 +29,11 @@ struct Variable {
 
   const std::string name;
   std::mutex mutex;
-  Tensor value;  // In the host's memory on some device, once it IsInitialized().
+  Tensor value;  // Once it IsInitialized(), it is in host-allocated memory on some device.
 };
 
-// In OF_Tensor.maker_bits: this stands for a Ref output, and `data` is its Variable. A kernel call
-// replaces it before a plugin can see it.
+// In OF_Tensor.maker_bits: the tensor stands for a Ref output, and `data` points at its Variable. A
+// kernel call replaces such a tensor before a plugin can see it.
 inline constexpr uint32_t kStandsForVariable = 2;
 
 // Safe to use from many threads.
@@ -45,7 +45,7 @@ class Resources {
   Variable* FindVariable(std::string_view name);
   VariableGate& gate() { return gate_; }
 
-  // As OF_Host.find_resource and delete_resource.
+  // Find and Delete implement OF_Host.find_resource and delete_resource.
   Status Find(const std::shared_ptr<const Library>& library, std::string_view type,
               std::string_view name, Create create, void* user, OF_Buffer** resource);
   Status Delete(const std::shared_ptr<const Library>& library, std::string_view type,
@@ -54,7 +54,7 @@ class Resources {
  private:
   using Key = std::tuple<std::shared_ptr<const Library>, std::string, std::string>;
 
-  // A plugin's `create` runs under it, and may look for other resources.
+  // The mutex is recursive because a plugin's `create` runs under it, and may find other resources.
   std::recursive_mutex mutex_;
   std::map<std::string, Variable, std::less<>> variables_;
   std::map<Key, std::shared_ptr<OF_Buffer>, std::less<>> objects_;

@@ -25,8 +25,8 @@ void SetProcessSeed(std::optional<uint64_t> seed) {
   eager_draws = 0;
 }
 
-// The output function of SplitMix64, which is applied to the seed first so that the sequences of
-// neighbouring seeds are unrelated.
+// `mix` is the output function of SplitMix64. It is applied to the seed first, so that the
+// sequences of neighbouring seeds are unrelated.
 uint64_t SplitSeed(uint64_t seed, uint64_t index) {
   const auto mix = [](uint64_t x) {
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
@@ -40,7 +40,7 @@ uint64_t SeedSequence::Draw(std::string_view node_name) {
   uint64_t seed = 0;
   const ProcessLock lock(ProcessLock::kRegistries);
   if (!process_seed.has_value()) {
-    // A seed that was drawn only once would be shared by the children of a process that forks.
+    // Ask the system each time. A cached seed would be shared by the children of a fork.
     if (getentropy(&seed, sizeof(seed)) == 0) return seed;
     throw Error(errors::Unavailable("the system gave no random seed: call opforge.set_seed"));
   }

@@ -9,10 +9,10 @@
 
 namespace opforge::host {
 
-// With a seed, the draws that follow are repeatable. With none, each comes from the system.
+// With a seed, the draws that follow are repeatable. With no seed, each draw comes from the system.
 void SetProcessSeed(std::optional<uint64_t> seed);
 
-// One of the independent seeds that `seed` stands for.
+// Derives the independent seed with this index from `seed`.
 uint64_t SplitSeed(uint64_t seed, uint64_t index);
 
 // Each node of a graph has its own sequence of seeds, so the order in which threads run the nodes

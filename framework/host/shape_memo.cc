@@ -15,7 +15,7 @@ ShapeMemo::ShapeMemo(const BoundOp& node) {
 
 void ShapeMemo::Remember(const BoundOp& node, OF_Tensor* const* inputs, const SpecDims& dims) {
   if (words_ == nullptr) return;
-  // All that may throw comes before the lock is taken.
+  // Everything that may throw comes before the lock is taken.
   PartialTensorShape outputs[SpecShapes::kMaxOutputs];
   for (int i = 0; i < node.num_outputs; ++i) {
     if (!dims.OutputShape(i, &outputs[i]).ok()) return;

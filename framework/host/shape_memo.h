@@ -1,5 +1,5 @@
-// ShapeMemo: the input shapes that a kernel was last checked for, and what its op's spec makes of
-// them. A call with the same shapes compares them, and skips the spec.
+// ShapeMemo: the input shapes that a kernel was last checked for, and the shapes that its op's spec
+// derives from them. A call with the same input shapes skips evaluating the spec.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_SHAPE_MEMO_H_
 #define OPFORGE_FRAMEWORK_HOST_SHAPE_MEMO_H_
@@ -14,8 +14,8 @@
 
 namespace opforge::host {
 
-// What the dimensions in a spec come to in one call. A rank or a size that the spec leaves open is
-// -1. An op with more outputs or names than these is checked against its spec on every call.
+// The values of a spec's dimensions in one call. A rank or a size that the spec leaves open is -1.
+// An op with more outputs or names than these limits is checked against its spec on every call.
 struct SpecShapes {
   static constexpr int kMaxOutputs = 4, kMaxNames = 12;
 
@@ -32,7 +32,8 @@ struct SpecShapes {
   int64_t named_sizes[kMaxNames];
 };
 
-// Safe from many threads. It is a sequence lock, so a reader never waits and writes nothing shared.
+// Safe to use from many threads. The memo is a sequence lock, so a reader never waits and writes
+// nothing shared.
 class ShapeMemo {
  public:
   explicit ShapeMemo(const BoundOp& node);
@@ -63,14 +64,14 @@ class ShapeMemo {
   void Prefetch() const { __builtin_prefetch(words_.get()); }
 
   // Remembers `inputs`, which `dims` has accepted, unless they are too large for a memo or another
-  // thread is at it.
+  // thread is writing to the memo.
   void Remember(const BoundOp& node, OF_Tensor* const* inputs, const SpecDims& dims);
 
  private:
   // Words are narrow because a graph may have millions of kernels.
   using Word = std::atomic<int32_t>;
   static constexpr int kShapeWords = 1 + OF_INLINE_RANK;
-  // The low bits of the version. The others count the changes.
+  // These flags are the low bits of the version. The other bits count the changes.
   static constexpr uint32_t kFilled = 1, kChanging = 2;
 
   static int32_t Read(const Word& word) { return word.load(std::memory_order_acquire); }

@@ -160,7 +160,7 @@ int SpecDims::EllipsisAxis(const ArgDef& arg) {
   return -1;
 }
 
-// The first input that knows this size, or else the first that has it.
+// Returns the first input place at which this size of `...` is known, or else its first place.
 SpecDims::Place SpecDims::EllipsisPlace(int index) const {
   const Place first = {ellipsis_start_.input, ellipsis_start_.axis + index};
   for (int input = first.input + 1; SizeAt(first) < 0 && input < node_->num_inputs; ++input) {

@@ -1,5 +1,5 @@
-// SpecDims: what the dimensions in an op's spec come to for given input shapes. The check before
-// each kernel call and shape inference both use it, so it takes shapes that are only partly known.
+// SpecDims: evaluates the dimensions in an op's spec for given input shapes. The check before each
+// kernel call and shape inference both use it, so it takes shapes that are only partly known.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_SPEC_DIMS_H_
 #define OPFORGE_FRAMEWORK_HOST_SPEC_DIMS_H_
@@ -16,7 +16,7 @@
 
 namespace opforge::host {
 
-// One of OF_DIM_* on two sizes, where -1 is unknown.
+// Applies an OF_DIM_* operation to two sizes, where -1 is unknown.
 Status CombineSizes(int32_t operation, int64_t a, int64_t b, int64_t* result);
 
 class SpecDims {
@@ -31,16 +31,16 @@ class SpecDims {
   Status Bind(const BoundOp& node, OF_Tensor* const* inputs);
 
   Status NamedSize(std::string_view name, int64_t* size) const;
-  // By the name's index in the op's dim_names. It is -1 if no input gives the size.
+  // Returns a size by its index in the op's dim_names, or -1 if no input gives the size.
   int64_t SizeOfName(size_t index) const { return SizeAt(places_[index]); }
 
   // The shape that the spec gives an output, with -1 for what it leaves open.
   Status OutputShape(int output, PartialTensorShape* shape) const;
   Status CheckOutput(int output, const TensorShape& shape) const;
 
-  // The same in any arithmetic. `Algebra` has a type Size, and the functions At(Place),
-  // Constant(int64_t), Attr(index, int64_t), Combine(operation, Size, Size, Size*) and
-  // Append(Size). Appends nothing and clears `rank_known` if the rank is unknown.
+  // Evaluates an output's dimensions in any arithmetic. `Algebra` has a type Size, and the
+  // functions At(Place), Constant(int64_t), Attr(index, int64_t), Combine(operation, Size, Size,
+  // Size*) and Append(Size). Appends nothing and clears `rank_known` if the rank is unknown.
   template <typename Algebra>
   Status Evaluate(const ArgDef& output, Algebra* algebra, bool* rank_known) const {
     *rank_known = output.dims.has_value() && (ellipsis_rank_ >= 0 || EllipsisAxis(output) < 0);
@@ -64,7 +64,7 @@ class SpecDims {
   }
 
  private:
-  // The parser limits the depth.
+  // The parser limits the depth of this recursion.
   template <typename Algebra>
   Status Evaluate(const DimExpr& dim, Algebra* algebra, typename Algebra::Size* size) const {
     if (dim.kind == DimExpr::kOperation) {
@@ -97,7 +97,7 @@ class SpecDims {
   OF_Tensor* const* inputs_;
   Place ellipsis_start_;
   int ellipsis_rank_;  // -1 if unknown.
-  Place* places_;      // For each of the op's dim_names: one of the two below.
+  Place* places_;      // A place for each of dim_names. Points into one of the arrays below.
   Place few_places_[kFewNames];
   std::vector<Place> many_places_;
 };

@@ -22,7 +22,7 @@ std::vector<int64_t> ByteStrides(const Tensor& tensor) {
   return strides;
 }
 
-// The bytes from the lowest element of a tensor that is not empty to the end of its highest.
+// The byte range of a non-empty tensor, from its lowest element to the end of its highest.
 struct Extent {
   explicit Extent(const Tensor& tensor) : begin(static_cast<char*>(tensor.abi().data)), end(begin) {
     const int64_t* strides = detail::StridesOf(tensor.abi());
@@ -107,7 +107,8 @@ class SumSearch {
     for (const Term term : terms) {
       if (term.step == 0 || term.most == 0) continue;
       const Level below = levels_.back();
-      // A term whose steps the one below can fill joins that one, so dense dimensions count as one.
+      // Merge a term into the term below if that term fills its steps, so that dense dimensions
+      // count as one.
       if (below.term.step != 0 && term.step % below.term.step == 0 &&
           term.step / below.term.step <= below.term.most + 1) {
         levels_.back().term.most += term.step / below.term.step * term.most;
@@ -123,8 +124,8 @@ class SumSearch {
  private:
   struct Level {
     Term term;
-    int64_t reach;    // The largest sum of this term and those below it.
-    int64_t divisor;  // It divides each of those sums.
+    int64_t reach;    // The largest sum of this term and the terms below it.
+    int64_t divisor;  // A common divisor of all such sums.
   };
 
   bool MayReach(int64_t sum, size_t index) {

@@ -10,11 +10,11 @@
 namespace opforge::host {
 
 // Copies between tensors of one type and shape, of which at least one is strided. The elements of a
-// strided tensor on an accelerator go by way of the CPU.
+// strided tensor on an accelerator are copied through the CPU.
 Status CopyStrided(const Tensor& from, const Tensor& to, Queue queue);
 
-// These two are exact, so the even and the odd columns of one array do not overlap. For strides so
-// tangled that a bounded search cannot tell, they return true.
+// Overlap and OverlapsItself are exact, so the even and the odd columns of one array do not
+// overlap. If the strides are too complex for a bounded search to decide, they return true.
 bool Overlap(const Tensor& a, const Tensor& b);
 bool OverlapsItself(const Tensor& tensor);
 

@@ -61,7 +61,7 @@ Status Call::Substitutes::ResolveVariables(const Kernel& kernel, Queue queue) {
     MarkReadOnly(inputs_[i]);
   }
 
-  // Every call takes its locks in the order of their addresses, so none can deadlock.
+  // Every call locks variables in address order, so calls cannot deadlock.
   for (int i = 0; i < node.num_inputs; ++i) {
     if (inputs_[i]->maker_bits != kStandsForVariable) continue;
     locked_.push_back(AsVariable(given_[i]));

@@ -1,4 +1,4 @@
-// The inputs that a kernel sees in place of those that its caller gave.
+// The inputs that a kernel sees instead of the inputs that its caller gave.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_SUBSTITUTES_H_
 #define OPFORGE_FRAMEWORK_HOST_SUBSTITUTES_H_
@@ -18,30 +18,31 @@ namespace opforge::host {
 class Call::Substitutes {
  public:
   // Points the frame at a list of inputs that can be changed, until End(). The list has the inputs
-  // that the plugin declared: each that is left out has its place, and the seed has none.
+  // that the plugin declared: an omitted input keeps its index, and the seed is not listed.
   void Begin(const BoundOp& node, OF_Frame* frame);
   void End() noexcept;
 
-  // Replaces each input that stands for a variable: a Ref input by the variable's own value, locked
-  // and writable, and any other by the value that it has now. Either is brought to the memory that
-  // the kernel wants it in.
+  // Replaces each input that stands for a variable. A Ref input becomes the variable's own value,
+  // locked and writable, and any other input becomes the variable's current value. In both cases
+  // the value is moved to the device that the kernel expects.
   Status ResolveVariables(const Kernel& kernel, Queue queue);
-  // Null unless the input is a Ref.
+  // Returns the input's variable, or null if the input is not a Ref.
   Variable* VariableOf(int input) const;
 
   // Puts `value` in the place of a mutable input that the kernel may not write to.
   void Replace(int input, Tensor value);
-  // Whether the kernel sees the very tensor that the caller gave.
+  // Returns whether the kernel sees the same tensor object that the caller gave.
   bool IsOriginal(int input) const { return inputs_[input] == given_[input]; }
 
-  // One of the locked variables that has no value; null if there is none.
+  // Returns a locked variable that has no value, or null if there is none.
   const Variable* FindUnassigned() const;
 
-  // If `tensor` lies within an input, copies that input unless this call has already.
+  // If `tensor` lies within an input, copies that input unless this call has already copied it.
   Status CopyInputUnder(const Tensor& tensor, Queue queue);
   // If `tensor` lies within an input that has been copied, gives the same part of the copy.
   bool FindCopy(const Tensor& tensor, Tensor* part) const;
-  // Whether this very object is one of the call's inputs, which other calls may be reading.
+  // Returns whether this exact object is one of the call's inputs, which other calls may be
+  // reading.
   bool IsInput(const OF_Tensor* tensor) const;
 
  private:
@@ -52,7 +53,7 @@ class Call::Substitutes {
 
   std::vector<OF_Tensor*> given_;
   std::vector<OF_Tensor*> inputs_;
-  std::vector<Tensor> values_;  // Each input has room for two, so they never move.
+  std::vector<Tensor> values_;  // Two slots per input are reserved, so values never move.
   Tensor left_out_;
   std::vector<Variable*> locked_;
   std::forward_list<Copy> copies_;

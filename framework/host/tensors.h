@@ -14,7 +14,7 @@
 
 namespace opforge::host {
 
-// Negative if there can be no such tensor.
+// Returns a tensor's size in bytes, or a negative number if there can be no such tensor.
 inline int64_t TensorBytes(int32_t dtype, const OF_Shape& shape) {
   const int64_t element_size = detail::RowOf(dtype).size;
   return shape.rank > OF_MAX_RANK || element_size == 0 ? -1 : detail::ByteSize(shape, element_size);
@@ -23,10 +23,12 @@ inline int64_t TensorBytes(int32_t dtype, const OF_Shape& shape) {
 // Says why AllocateTensor has failed.
 OPFORGE_COLD Status AllocationFailure(int32_t dtype, const OF_Shape& shape);
 
-// Fills `tensor`, which must own nothing, and leaves it so after a failure. Strings start empty.
+// Allocates `tensor`, which must own nothing, and still owns nothing after a failure. Strings start
+// empty.
 Status AllocateTensor(int32_t dtype, const OF_Shape& shape, OF_Tensor* tensor);
 
-// The same for a valid type that is not text, if the tensor is small and a block is at hand.
+// The fast path of AllocateTensor, for a valid type that is not text. Returns false unless the
+// tensor is small and this thread has a cached block.
 __attribute__((always_inline)) inline bool TryAllocateSmallTensor(int32_t dtype,
                                                                   const OF_Shape& shape,
                                                                   OF_Tensor* tensor) noexcept {
@@ -59,7 +61,7 @@ inline void ClearTensor(OF_Tensor* tensor) {
 // Copies the elements, wherever they are, into the host's memory on the CPU. `to` may be `from`.
 Status CopyTensor(const Tensor& from, Tensor* to);
 
-// Checks all that can be checked of what a program or a plugin has filled in.
+// Check a shape or a tensor that a program or a plugin has filled in, as far as that is possible.
 Status ValidateShape(const OF_Shape& shape, bool may_be_partial);
 Status ValidateTensor(const OF_Tensor& tensor);
 // As ValidateTensor, but the tensor may be strided.

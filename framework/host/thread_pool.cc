@@ -21,7 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Waking a thread costs tens of microseconds, which is more than the gap between the loops of one
-// step of a model. So a thread that waits looks for this long before it sleeps.
+// step of a model. So a waiting thread spins for this long before it sleeps.
 constexpr std::chrono::microseconds kSpinTime{100};
 
 template <typename Condition>
@@ -66,14 +66,14 @@ class ThreadPool::Workers {
     Threads::Task task;
     void* state;
     int32_t index;
-    std::atomic<int32_t>* unfinished;  // Of the loop that this is a share of; else null.
+    std::atomic<int32_t>* unfinished;  // The loop's count of open shares; null for other tasks.
   };
 
   Workers(int count, Workers* before_fork) : unstarted_(count), before_fork_(before_fork) {}
 
   int fork_depth() const { return fork_depth_; }
 
-  // Queues `copies` tickets, with indices that count up from the given one.
+  // Queues `copies` tickets, with indices that count up from `ticket.index`.
   void Push(Ticket ticket, int copies) {
     const auto lock = Lock();
     if (queue_.capacity() < queue_.size() + copies) queue_.reserve(2 * queue_.size() + copies);
@@ -82,7 +82,8 @@ class ThreadPool::Workers {
     if (unstarted_ > 0) Start();
   }
 
-  // Takes back the shares of a loop that nobody has started, and waits for the others.
+  // Cancels the shares of a loop that no thread has started, and waits for the shares that are
+  // running.
   void Join(std::atomic<int32_t>* unfinished) {
     const auto joined = [&] { return unfinished->load(std::memory_order_acquire) == 0; };
     if (joined()) return;
@@ -98,7 +99,7 @@ class ThreadPool::Workers {
     share_done_.wait(lock, joined);
   }
 
-  // Runs tickets: any, or with an `owner` only its own and shares of loops.
+  // Runs queued tickets. With an `owner`, it runs only that owner's tickets and shares of loops.
   void Work(void* owner, const std::atomic<bool>& done, Clock::time_point deadline) {
     auto lock = Lock();
     while (!done.load(std::memory_order_acquire)) {
@@ -150,7 +151,7 @@ class ThreadPool::Workers {
     announced_.wait_until(*lock, deadline, has_news);
   }
 
-  // A thread that cannot be made is done without: callers run what nobody else does.
+  // A failure to create a thread is ignored, because callers run any work that no worker takes.
   void Start() noexcept {
     // Signals that are sent to the process go to the program's own threads.
     sigset_t blocked, before;
@@ -167,7 +168,7 @@ class ThreadPool::Workers {
   static void* WorkForEver(void* self) {
     pthread_setname_np(pthread_self(), "opforge");
     auto& workers = *static_cast<Workers*>(self);
-    // The thread that started this one may be pinned to one CPU.
+    // The thread that started this worker may be pinned to one CPU.
     sched_setaffinity(0, sizeof(workers.cpus_), &workers.cpus_);
     workers.Work(nullptr, std::atomic<bool>(false), Clock::time_point::max());
     return nullptr;
@@ -181,7 +182,8 @@ class ThreadPool::Workers {
   std::atomic<uint64_t> news_ = 0;
   std::vector<Ticket> queue_;
   int unstarted_;
-  // Its lock may be held by a thread that the fork did not copy, so it is kept and never touched.
+  // The parent process's workers. Their lock may be held by a thread that the fork did not copy, so
+  // the object is kept and never touched.
   [[maybe_unused]] Workers* before_fork_;
 };
 

@@ -16,8 +16,8 @@ struct Threads {
   using Task = void (*)(void* state, int32_t index);
 
   int32_t count = 1;
-  // Calls `task` for index 0, and for those other indices below `tasks` that it finds threads for,
-  // and returns when all those calls have.
+  // Calls `task` for index 0, and for each other index below `tasks` for which a thread is
+  // available. Returns when all those calls have returned.
   void (*run)(void* user, int32_t tasks, Task task, void* state) = nullptr;
   void* user = nullptr;
 };
@@ -27,8 +27,8 @@ class ThreadPool {
  public:
   static constexpr int kMaxThreads = 1024;
 
-  // The pool of this many threads, counting the caller's. 0 asks for OPFORGE_NUM_THREADS, or else
-  // for as many as the process may use CPUs.
+  // Gives the pool with this many threads, counting the caller's. 0 means OPFORGE_NUM_THREADS, or
+  // else the number of CPUs that the process may use.
   static Status Get(int num_threads, ThreadPool** pool);
 
   Threads threads() { return {size_, &RunTasks, this}; }
@@ -36,13 +36,13 @@ class ThreadPool {
   // Allocates what Help and Finish need, so that they cannot throw.
   void Prepare() { workers(); }
 
-  // Has `task(state, index)` called soon, by a worker or from Help(state).
+  // Queues `task(state, index)`, which a worker or Help(state) will run.
   void Schedule(Threads::Task task, void* state, int32_t index);
 
   // Runs the tasks that were scheduled with `state`, and joins in other threads' loops, until
   // Finish(done) is called or `patience` runs out. Returns `done`.
   bool Help(void* state, const std::atomic<bool>& done, std::chrono::milliseconds patience);
-  // Does not touch `done` after setting it, so its owner may go at once.
+  // Sets `done` and does not touch it afterwards, so its owner may destroy it at once.
   void Finish(std::atomic<bool>* done);
 
  private:

@@ -9,7 +9,7 @@ void VariableGate::Enter() {
   std::unique_lock lock(mutex_);
   ++waiting_to_enter_;
   // A waiting reader goes first, but not for ever: a run that is inside may be waiting for this
-  // one.
+  // run.
   const auto may_go = [&] { return waiting_to_close_ == 0 || is_runs_turn_; };
   if (!may_go() && !changed_.wait_for(lock, patience_, may_go))
     patience_ = std::min(2 * patience_, kMostPatience);

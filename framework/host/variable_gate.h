@@ -1,4 +1,4 @@
-// VariableGate: lets a reader see all variables between two runs that change them.
+// VariableGate: gives a reader a consistent view of all variables, between runs that change them.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_VARIABLE_GATE_H_
 #define OPFORGE_FRAMEWORK_HOST_VARIABLE_GATE_H_
@@ -9,7 +9,7 @@
 
 namespace opforge::host {
 
-// Any number of runs may be inside the gate at once. Closing it waits until none is.
+// Any number of runs may be inside the gate at once. Closing the gate waits until no run is inside.
 class VariableGate {
  public:
   // Keeps the gate closed for as long as it lives.
@@ -24,7 +24,8 @@ class VariableGate {
     VariableGate* gate_;
   };
 
-  // A run enters before its first change, and leaves after its last. Any thread may call either.
+  // A run enters before its first change, and leaves after its last. Any thread may call Enter or
+  // Leave.
   void Enter();
   void Leave();
 

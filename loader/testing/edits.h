@@ -1,4 +1,4 @@
-// Making other plugins of a built one, by changing its texts.
+// Makes variants of a built plugin by editing its strings.
 
 #ifndef OPFORGE_LOADER_TESTING_EDITS_H_
 #define OPFORGE_LOADER_TESTING_EDITS_H_

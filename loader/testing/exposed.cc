@@ -11,7 +11,7 @@ inline int& Loads() {
   return loads;
 }
 
-// The test program exports these two as well.
+// The test program also exports CodeOwner and data_owner.
 const char* CodeOwner() { return "plugin"; }
 namespace opforge {
 inline const char* data_owner = "plugin";

@@ -36,7 +36,7 @@ class PluginFiles : public testing::Test {
     return path;
   }
 
-  // These set `library_`.
+  // Load, LoadBytes and Reload set `library_`.
   Status Load(const std::string& path, const LoadOptions& options = {}) {
     return loader_.Load(path, options, &library_);
   }

@@ -1,5 +1,5 @@
-// A plugin in plain C, whose kernel only says which version it is. Tests make other plugins of it
-// by changing its texts in the built file.
+// A plugin in plain C, whose kernel only says which version it is. Tests make variants of it by
+// editing the strings in the built file.
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
-// The part of Abseil that comes with TensorFlow's headers, as spellings of the standard library and
-// of this folder. Abseil itself is not header-only, and a plugin links against nothing.
+// The part of Abseil that comes with TensorFlow's headers, implemented with the standard library
+// and this folder's headers. Abseil itself is not header-only, and a plugin links against nothing.
 //
 // The inline namespace keeps these symbols apart from those of a real Abseil in the same process.
 

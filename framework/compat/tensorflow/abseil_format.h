@@ -13,8 +13,9 @@
 
 namespace opforge::compat {
 
-// Appends the text before the next conversion, and takes that off `format`. It comes back with no
-// length modifier, since the argument's type says all. It is empty if there is none.
+// Appends the text before the next conversion, and removes both from `format`. Returns the
+// conversion, or "" if there is none. Its length modifier is dropped, because the argument's type
+// gives the size.
 inline std::string NextConversion(std::string* out, std::string_view* format) {
   while (!format->empty()) {
     if (ConsumePrefix(format, "%%")) {

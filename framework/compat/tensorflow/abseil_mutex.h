@@ -18,7 +18,7 @@ using std::once_flag;
 using ::tensorflow::BlockingCounter;
 using ::tensorflow::Notification;
 
-// Something to wait for, which changes only under the mutex. It borrows what it is made from.
+// A condition to wait for, which may change only under the mutex. It borrows its arguments.
 class Condition : public std::function<bool()> {
  public:
   explicit Condition(const bool* flag) : function([flag] { return *flag; }) {}
@@ -30,7 +30,7 @@ class Condition : public std::function<bool()> {
   Condition(T* object, Method Class::*holds) : function([=] { return (object->*holds)(); }) {}
 };
 
-// Readers exclude one another too.
+// Unlike in Abseil, reader locks are exclusive too.
 class Mutex {
  public:
   void Lock() { mutex_.lock(); }

@@ -17,7 +17,7 @@
 namespace absl {
 inline namespace opforge_compat {
 
-// 128 bits, since 64 reach only from 1678 to 2262.
+// A duration has 128 bits, because 64 bits of nanoseconds reach only from 1678 to 2262.
 __extension__ using Duration = std::chrono::duration<__int128, std::nano>;
 using Time = std::chrono::time_point<std::chrono::system_clock, Duration>;
 
@@ -61,7 +61,7 @@ inline constexpr char RFC3339_sec[] = "%Y-%m-%d%ET%H:%M:%S%Ez";
 
 namespace opforge::compat {
 
-// Leaves the standard conversions to strptime, and reads Abseil's own itself.
+// Parses standard conversions with strptime, and Abseil's extensions itself.
 class TimeParser {
  public:
   explicit TimeParser(std::string_view text) : text_(StripAsciiWhitespace(text)) {

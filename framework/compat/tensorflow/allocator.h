@@ -16,7 +16,7 @@
 
 namespace tensorflow {
 
-// Only on_host means anything here.
+// Only on_host has an effect.
 struct AllocatorAttributes {
   void set_on_host(bool value) { on_host_ = value; }
   bool on_host() const { return on_host_; }
@@ -60,8 +60,9 @@ inline Allocator* cpu_allocator() {
 
 namespace opforge::compat {
 
-// The host's memory on the device of the kernel that calls it. A block lasts until it is freed, in
-// this call or a later one. It is a template so that only the plugins that use it compile it.
+// Allocates host-managed memory on the device of the calling kernel. A block lasts until it is
+// freed, in this call or a later call. The class is a template so that only the plugins that use it
+// compile it.
 template <typename Memory = Tensor>
 class DeviceAllocator final : public tensorflow::Allocator {
  public:

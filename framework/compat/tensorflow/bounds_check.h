@@ -18,7 +18,7 @@ OPFORGE_HOST_DEVICE constexpr bool FastBoundsCheck(Index index, Limit limit) {
 
 namespace internal {
 
-// Reads once, so that the value which was checked is the one that is used.
+// Reads the value once, so that the value which was checked is also the value that is used.
 template <typename T>
 OPFORGE_HOST_DEVICE T SubtleMustCopy(const T& value) {
   return *static_cast<const volatile T*>(&value);

@@ -10,8 +10,9 @@
 
 namespace tensorflow {
 
-// `x.reshape(x_reshape()).broadcast(x_bcast())` has result_shape(), and so has the same of y. That
-// is output_shape(), except that `fold` joins neighbouring dimensions which broadcast alike.
+// `x.reshape(x_reshape()).broadcast(x_bcast())` has result_shape(), and likewise for y.
+// result_shape() equals output_shape(), except that `fold` joins neighbouring dimensions which
+// broadcast alike.
 class BCast {
  public:
   using Vec = gtl::InlinedVector<int64_t, 4>;

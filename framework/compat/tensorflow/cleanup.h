@@ -19,7 +19,7 @@ class [[nodiscard]] Cleanup {
     if (function_) (*function_)();
   }
 
-  // Each of these means that the function will not be called later.
+  // After Cancel, Invoke or release, the destructor does not call the function.
   void Cancel() && { function_.reset(); }
   void Invoke() && { Cleanup now(std::move(*this)); }
   Function release() {

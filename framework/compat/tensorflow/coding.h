@@ -35,7 +35,7 @@ inline void PutVarint64(std::string* out, uint64_t n) {
 inline void PutVarint32(std::string* out, uint32_t n) { PutVarint64(out, n); }
 inline int VarintLength(uint64_t n) { return (70 - __builtin_clzll(n | 1)) / 7; }
 
-// These take a number off the front of `bytes`, if a whole one is there.
+// GetVarint64 and GetVarint32 consume a number from the front of `bytes`, if it is complete.
 template <typename Unsigned>
 bool GetVarint64(std::string_view* bytes, Unsigned* n) {
   *n = 0;

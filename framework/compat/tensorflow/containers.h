@@ -66,7 +66,7 @@ class Slice {
   size_t size_ = 0;
 };
 
-// The capacity is only a hint, and is not taken.
+// The inline capacity is ignored.
 template <typename T, size_t kCapacity>
 class InlinedVector : public std::vector<T> {
  public:

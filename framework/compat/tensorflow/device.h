@@ -34,7 +34,8 @@ class DeviceType {
   std::string type_;
 };
 
-// Good until the call ends. The one that a kernel's constructor sees lasts, and has one thread.
+// A call's device is valid until the call ends. The device that a kernel's constructor sees stays
+// valid, and has one thread.
 class DeviceBase {
  public:
   struct CpuWorkerThreads {

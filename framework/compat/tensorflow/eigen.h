@@ -21,13 +21,15 @@ namespace opforge::compat {
   (static_cast<bool>(__VA_ARGS__) ? void() : ::opforge::compat::ThrowEigenAssertion(#__VA_ARGS__))
 #endif
 
-// A file that only passes an Eigen::GpuDevice on seldom asks for it, but has to make it here.
+// A file that only passes an Eigen::GpuDevice on seldom defines EIGEN_USE_GPU, but needs it here,
+// because the device is constructed in that file.
 #if ((defined(GOOGLE_CUDA) && GOOGLE_CUDA) || defined(__CUDACC__)) && !defined(EIGEN_USE_GPU)
 #define EIGEN_USE_GPU
 #endif
 
-// Eigen silences its own warnings with pragmas, which GCC forgets in a precompiled header. It
-// remembers that a header is the system's, as all are that such a one includes.
+// Eigen silences its own warnings with pragmas, which GCC forgets in a precompiled header. GCC does
+// remember that a header is a system header, and treats every header that it includes as a system
+// header too.
 #if __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif

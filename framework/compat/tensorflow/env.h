@@ -78,7 +78,7 @@ class RandomAccessFile {
   mutable std::mutex mutex_;
 };
 
-// A path is a local one: there are no schemes such as gs://.
+// Paths are local: there are no schemes such as gs://.
 class Env {
  public:
   static Env* Default() {

@@ -30,7 +30,7 @@ struct GridRange {
   int64_t count;
 };
 
-// Replaces `*target` by `change(*target)` in one step, and gives what it was.
+// Atomically replaces `*target` with `change(*target)`, and returns the old value.
 template <typename T, typename Change>
 __device__ T AtomicChange(T* target, Change change) {
   using Bits = std::conditional_t<sizeof(T) == 8, unsigned long long,
@@ -48,7 +48,8 @@ __device__ T AtomicChange(T* target, Change change) {
   }
 }
 
-// With the hardware's own addition where it has one. A complex number's parts are added in turn.
+// Uses the hardware's atomic addition if the type has one. A complex number's parts are added in
+// turn.
 template <typename T>
 __device__ T AtomicAdd(T* target, T value) {
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
@@ -100,7 +101,7 @@ __host__ __device__ T ldg(const T* address) {
     return builtin(mask, value, lane, width);                           \
   }
 
-// Each function has a name that starts with Gpu, and an older one that starts with Cuda.
+// Each function has a name that starts with Gpu, and an older name that starts with Cuda.
 #define OPFORGE_DEFINE_FAMILY(Prefix)                                                            \
   OPFORGE_DEFINE_RANGE(Prefix##GridRangeX, x)                                                    \
   OPFORGE_DEFINE_RANGE(Prefix##GridRangeY, y)                                                    \

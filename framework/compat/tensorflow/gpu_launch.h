@@ -28,13 +28,15 @@ struct Gpu2DLaunchConfig {
 
 constexpr int DivUp(int a, int b) { return MathUtil::CeilOfRatio(a, b); }
 
-// No more blocks than the GPU runs at once: the kernel must loop, as GPU_1D_KERNEL_LOOP does.
+// Chooses no more blocks than the GPU runs at once, so the kernel must loop, as GPU_1D_KERNEL_LOOP
+// does.
 inline GpuLaunchConfig GetGpuLaunchConfig(int count, const Eigen::GpuDevice& device) {
   const int threads = std::min(device.maxGpuThreadsPerBlock(), 1024);
   return {count, threads, std::clamp(DivUp(count, threads), 1, device.getNumGpuMultiProcessors())};
 }
 
-// The same, with the block size at which this kernel fills the GPU best. 0 is no limit.
+// This overload chooses the block size with the best occupancy for `kernel`. A `most_threads` of 0
+// means no limit.
 template <typename Kernel>
 GpuLaunchConfig GetGpuLaunchConfig(int count, const Eigen::GpuDevice& /*device*/, Kernel kernel,
                                    size_t shared_bytes, int most_threads) {
@@ -76,7 +78,7 @@ inline const cudaStream_t& GetGpuStream(OpKernelContext* context) {
   return context->eigen_gpu_device().stream();
 }
 
-// The names from before ROCm.
+// These are the names that TensorFlow used before it supported ROCm.
 using CudaLaunchConfig = GpuLaunchConfig;
 using Cuda2DLaunchConfig = Gpu2DLaunchConfig;
 #define OPFORGE_DEFINE_OLD_NAME(old_name, name)                  \

@@ -20,7 +20,7 @@ inline constexpr bool kIsTuple = false;
 template <typename T>
 inline constexpr bool kIsTuple<T, std::void_t<decltype(std::tuple_size<T>::value)>> = true;
 
-// Also of pairs, tuples and sequences.
+// Hashes what std::hash does, and also pairs, tuples and sequences.
 template <typename T>
 struct Hash {
   size_t operator()(const T& value) const {

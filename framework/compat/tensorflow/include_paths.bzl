@@ -8,8 +8,9 @@ def _core(folder, names):
 
 _TSL = "errors logging macros mutex status statusor thread_annotations threadpool tstring types"
 
-# These lead to opforge/tensorflow.h. So do some whose names are unsupported, since sources often
-# include a header that they do not use: there it is the name that stops the compile.
+# These headers forward to opforge/tensorflow.h. Some of them declare only unsupported names.
+# Sources often include a header that they do not use, so only a use of such a name stops the
+# compile.
 TENSORFLOW = (
     _core("framework", "allocator attr_value.pb attr_value_util bfloat16 bounds_check") +
     _core("framework", "common_shape_fns device_base graph.pb kernel_def_builder node_def.pb") +
@@ -45,7 +46,7 @@ TENSORFLOW = (
     ]
 )
 
-# These lead there too, and then to a header of this folder that few sources need.
+# These headers forward to opforge/tensorflow.h, and to an extra header that few sources need.
 EXTRAS = {
     "broadcast.h": _core("util", "bcast"),
     "cleanup.h": _core("lib/gtl", "cleanup"),
@@ -69,7 +70,7 @@ EIGEN = [
     for module in "CXX11/Tensor CXX11/ThreadPool MatrixFunctions SpecialFunctions".split(" ")
 ]
 
-# Headers whose only use is something that is not supported, by what that is.
+# Headers that serve only an unsupported feature, by the name of the feature.
 UNSUPPORTED = {
     "Dataset ops": (
         _core("framework", "dataset dataset_stateful_op_allowlist") +
@@ -98,7 +99,7 @@ UNSUPPORTED = {
     "XLA kernels": _in("tensorflow/compiler/tf2xla", "xla_op_kernel xla_op_registry"),
 }
 
-# By the header in this folder that stands in for them.
+# Abseil's headers, by the header in this folder that replaces them.
 ABSEIL = {
     "abseil.h": (
         _in("absl/base", "attributes casts config macros optimization thread_annotations") +
@@ -133,8 +134,8 @@ _UMBRELLA = '#include "opforge/tensorflow.h"\n'
 
 _UNSUPPORTED = '#error "OpForge does not support {}; see docs/porting.md"\n'
 
-# Programs share the include folder with plugins, and one that uses the real Abseil must get it. A
-# program's code is compiled as a position-independent executable, or not position-independent.
+# Programs share the include folder with plugins, and a program that uses the real Abseil must get
+# it. Code belongs to a program if it is compiled with -fPIE, or without -fPIC.
 _ABSEIL = """\
 #if (defined(OPFORGE_SYSTEM_ABSEIL) || defined(__PIE__) || !defined(__PIC__)) && \\
     !defined(OPFORGE_COMPAT_ABSEIL_H_) && __has_include_next(<{path}>)

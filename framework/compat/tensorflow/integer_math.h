@@ -29,7 +29,7 @@ struct MathUtil {
   }
 };
 
-// Each logarithm of 0 is -1.
+// These logarithms return -1 for 0.
 inline int Log2Floor64(uint64_t n) { return n == 0 ? -1 : 63 - __builtin_clzll(n); }
 inline int Log2Ceiling64(uint64_t n) { return n == 0 ? -1 : Log2Floor64(n - 1) + 1; }
 inline int Log2Floor(uint32_t n) { return Log2Floor64(n); }

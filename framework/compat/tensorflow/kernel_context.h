@@ -1,4 +1,4 @@
-// OpKernelContext: the SDK's, in terms of TensorFlow's Tensor.
+// OpKernelContext: the SDK's context, adapted to TensorFlow's Tensor.
 
 #ifndef OPFORGE_COMPAT_KERNEL_CONTEXT_H_
 #define OPFORGE_COMPAT_KERNEL_CONTEXT_H_
@@ -70,7 +70,7 @@ class OpKernelContext : public opforge::compat::ContextSpellings<opforge::OpKern
   DataType input_dtype(int index) const { return input_type(index); }
   DataType expected_output_dtype(int index) const { return output_type(index); }
 
-  // Fails the call unless they are.
+  // Fails the call, and returns false, unless all inputs have the same shape.
   bool ValidateInputsAreSameShape(OpKernel* /*kernel*/) {
     for (int i = 1; i < num_inputs(); ++i) {
       if (input(i).IsSameSize(input(0))) continue;

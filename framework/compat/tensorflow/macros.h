@@ -5,7 +5,8 @@
 
 #include "opforge/base/macros.h"
 
-// Sources choose their spellings by these. Those of every version work, but for the few that clash.
+// Sources choose between old and new spellings by these version macros. The spellings of every
+// version work, except for a few that conflict.
 #define TF_MAJOR_VERSION 2
 #define TF_MINOR_VERSION 19
 #define TF_PATCH_VERSION 0

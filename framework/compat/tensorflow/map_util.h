@@ -31,7 +31,7 @@ auto& FindOrDie(Map& map, const typename Map::key_type& key) {
   return *CHECK_NOTNULL(gtl::FindOrNull(map, key));
 }
 
-// These two say whether the key is new.
+// InsertIfNotPresent and InsertOrUpdate return whether the key is new.
 template <typename Map>
 bool InsertIfNotPresent(Map* map, const typename Map::key_type& key,
                         const typename Map::mapped_type& value) {

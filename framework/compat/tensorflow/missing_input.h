@@ -1,5 +1,5 @@
-// Asking for an input that the op lacks. TensorFlow did not check, and some sources ask for one and
-// never use it.
+// Asking for an input that the op lacks. TensorFlow did not check the index, and some sources ask
+// for such an input and never use it.
 
 #ifndef OPFORGE_COMPAT_MISSING_INPUT_H_
 #define OPFORGE_COMPAT_MISSING_INPUT_H_
@@ -8,8 +8,9 @@
 
 namespace opforge::compat {
 
-// `context.input(index)`, which throws. As the function is pure, GCC's optimiser drops a call whose
-// result is not used, once the caller is inlined. Clang would take it to mean that it cannot throw.
+// Calls `context.input(index)`, which throws. The function is marked pure, so GCC drops a call
+// whose result is unused, once the caller is inlined. Clang would assume that a pure function
+// cannot throw, so it does not get the attribute.
 template <typename Context>
 #if !defined(__clang__) && __GNUC__ >= 12
 __attribute__((pure, noipa))

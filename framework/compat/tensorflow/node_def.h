@@ -1,4 +1,4 @@
-// The part of NodeDef that kernels use to learn their own name and attrs. It is no protobuf
+// The part of NodeDef that kernels use to learn their own name and attrs. It is not a protobuf
 // message.
 
 #ifndef OPFORGE_COMPAT_NODE_DEF_H_

@@ -37,7 +37,8 @@ class OpKernelConstruction
   }
   DeviceType device_type() const { return DeviceType(ContextSpellings::device_type()); }
 
-  // These two are templates so that only the plugins that use them compile the allocator.
+  // allocate_temp and allocate_persistent are templates so that only the plugins that use them
+  // compile the allocator.
   template <typename Self = OpKernelConstruction>
   Status allocate_temp(DataType dtype, const TensorShape& shape, Tensor* tensor,
                        AllocatorAttributes attributes = {}) {
@@ -61,13 +62,13 @@ class OpKernel : public opforge::OpKernel {
   explicit OpKernel(OpKernelConstruction* construction) : opforge::OpKernel(construction) {}
 
   virtual void Compute(OpKernelContext* context) = 0;
-  // Never asked: the executor times a kernel to learn that.
+  // OpForge never calls this method: the executor times a kernel instead.
   virtual bool IsExpensive() { return true; }
 
   const NodeDef& def() const { return NodeDef::Of(*this); }
 
-  // From now on, each call of this kernel that succeeds must also pass `check`. It is OpForge's
-  // own.
+  // From now on, each call of this kernel that succeeds must also pass `check`. TensorFlow has no
+  // such method.
   void CheckAfterEachCall(Status (*check)(OpKernelContext*)) const { check_ = check; }
   virtual bool is_asynchronous() const { return false; }
 

@@ -14,7 +14,8 @@ namespace tensorflow::io {
 
 inline bool IsAbsolutePath(std::string_view path) { return path.substr(0, 1) == "/"; }
 
-// With one slash between parts. A part that starts with a slash does not replace those before it.
+// Joins the parts with one slash between them. A part that starts with a slash does not replace the
+// earlier parts.
 template <typename... Parts>
 std::string JoinPath(const Parts&... parts) {
   std::string path;
@@ -33,7 +34,7 @@ inline std::string_view Dirname(std::string_view path) {
   const size_t slash = path.rfind('/');
   return path.substr(0, slash == path.npos ? 0 : std::max<size_t>(slash, 1));
 }
-// Without the dot.
+// Returns the file's extension, without the dot.
 inline std::string_view Extension(std::string_view path) {
   const std::string_view name = Basename(path);
   return name.substr(name.rfind('.') == name.npos ? name.size() : name.rfind('.') + 1);

@@ -46,7 +46,7 @@ class PhiloxRandom {
   uint64_t high_ = 0;
 };
 
-// In [0, 1), from the low bits.
+// Return a number in [0, 1) that is made from the low bits.
 inline float Uint32ToFloat(uint32_t bits) { return static_cast<float>(bits & 0x7fffff) * 0x1p-23f; }
 inline double Uint64ToDouble(uint32_t high, uint32_t low) {
   return static_cast<double>(uint64_t{high & 0xfffff} << 32 | low) * 0x1p-52;
@@ -75,7 +75,7 @@ class SimplePhilox {
   uint32_t Uniform(uint32_t n) { return Below(n, &SimplePhilox::Rand32); }
   uint64_t Uniform64(uint64_t n) { return Below(n, &SimplePhilox::Rand64); }
   bool OneIn(uint32_t n) { return Uniform(n) == 0; }
-  // Of a number of bits that is uniform in [0, max_bits].
+  // Picks a bit count uniformly in [0, max_bits], and returns that many random bits.
   uint32_t Skewed(int max_bits) {
     const uint32_t bits = Rand32() % (max_bits + 1);
     return Rand32() & static_cast<uint32_t>((uint64_t{1} << bits) - 1);
@@ -86,7 +86,7 @@ class SimplePhilox {
   Unsigned Below(Unsigned n, Unsigned (SimplePhilox::*draw)()) {
     Unsigned bits = (this->*draw)();
     if (n == 0) return 0;
-    const Unsigned surplus = (Unsigned{0} - n) % n;  // Of all values, over a multiple of n.
+    const Unsigned surplus = (Unsigned{0} - n) % n;  // Values below this would cause a bias.
     while (bits < surplus) bits = (this->*draw)();
     return bits % n;
   }
@@ -98,7 +98,7 @@ class SimplePhilox {
 
 }  // namespace random
 
-// A kernel's generator, of which each call takes a stretch for itself.
+// A kernel's generator. Each call reserves its own range of the sequence.
 class GuardedPhiloxRandom {
  public:
   // From the attrs "seed" and "seed2".
@@ -116,7 +116,7 @@ class GuardedPhiloxRandom {
   }
 
   random::PhiloxRandom ReserveSamples128(int64_t count) {
-    // Seeds that were drawn only once would be shared by the children of a process that forks.
+    // Ask the system each time. Cached seeds would be shared by the children of a fork.
     if (!is_seeded_) return random::PhiloxRandom(random::New64(), random::New64());
     const std::lock_guard<std::mutex> lock(mutex_);
     const random::PhiloxRandom start = generator_;

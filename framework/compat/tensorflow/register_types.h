@@ -22,7 +22,7 @@
 #define TF_CALL_tstring(m) m(::tensorflow::tstring)
 #define TF_CALL_resource(m) m(::tensorflow::ResourceHandle)
 
-// OpForge has no such types, so a family that would hold them is smaller.
+// OpForge lacks these types, so their macros are empty and the families omit them.
 #define TF_CALL_variant(m)
 #define TF_CALL_qint8(m)
 #define TF_CALL_qint16(m)

@@ -1,4 +1,4 @@
-// The ready-made kernels that give out a resource's handle, and the names that they go by.
+// The ready-made kernels that output a resource's handle, and the rule that names the resource.
 
 #ifndef OPFORGE_COMPAT_RESOURCE_KERNELS_H_
 #define OPFORGE_COMPAT_RESOURCE_KERNELS_H_
@@ -50,7 +50,7 @@ class ResourceHandleOp : public OpKernel {
   ContainerInfo cinfo_;
 };
 
-// The same, but first makes the resource if there is none.
+// Gives the handle, and first creates the resource if it does not exist.
 template <typename T>
 class ResourceOpKernel : public ResourceHandleOp<T> {
  public:

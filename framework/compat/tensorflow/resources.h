@@ -1,5 +1,5 @@
-// ResourceMgr, handles and counted objects, over the SDK's resources. As there, a resource lives
-// with the session and is seen by the kernels of one library.
+// ResourceMgr, handles and reference-counted objects, over the SDK's resources. As in the SDK, a
+// resource lives with the session and is seen by the kernels of one library.
 
 #ifndef OPFORGE_COMPAT_RESOURCES_H_
 #define OPFORGE_COMPAT_RESOURCES_H_
@@ -40,7 +40,7 @@ class ScopedUnref {
 
 class ResourceBase : public core::RefCounted {
  public:
-  // Which of the two a source overrides depends on its age.
+  // Older sources override the non-const DebugString, and newer sources override the const form.
   virtual std::string DebugString() const { return "a resource"; }
   virtual std::string DebugString() { return std::as_const(*this).DebugString(); }
   virtual int64_t MemoryUsed() const { return 0; }
@@ -71,8 +71,8 @@ struct opforge::detail::TypeOf<tensorflow::ResourceHandle> : TypeOf<ResourceHand
 
 namespace tensorflow {
 
-// A tensor with a lock. It is a variable of a SavedModel, or one that the library's own ops made.
-// OpForge's other variables are Refs.
+// A tensor with a lock. It is a variable of a SavedModel, or a variable that the library's own ops
+// made. OpForge's other variables are Refs.
 class Var : public ResourceBase {
  public:
   explicit Var(DataType dtype) : tensor_(dtype) {}
@@ -93,7 +93,7 @@ namespace lent_variables {
 inline std::string NoteOf(std::string_view variable) {
   return opforge::StrCat("_variable/", variable);
 }
-// This note lists those of them that other nodes read from another copy.
+// This note lists the node's variables that other nodes read from a separate copy.
 inline constexpr char kReadOnlyNote[] = "_read_only_variables";
 
 inline bool HaveSameBits(const Tensor& a, const Tensor& b) {
@@ -105,7 +105,7 @@ inline bool HaveSameBits(const Tensor& a, const Tensor& b) {
 }
 
 // Fails if the kernel has changed a variable that kReadOnlyNote lists. Kernels that only read also
-// take writable views and exclusive locks, so only the values can tell.
+// take writable views and exclusive locks, so only a comparison of the values reveals a write.
 template <typename Variable>
 Status CheckUnchanged(OpKernelContext* c) {
   std::vector<std::string> names;
@@ -195,7 +195,8 @@ ResourceHandle MakeResourceHandle(const opforge::NodeInfo* /*context*/, std::str
   return {container, name};
 }
 
-// These are templates so that only a plugin that uses them compiles the conversion of text.
+// The overloads of HandleFromInput are templates so that only a plugin that uses them compiles the
+// conversion of text.
 template <typename Handle = ResourceHandle>
 const Handle& HandleFromInput(OpKernelContext* c, int index) {
   return c->input(index).scalar<Handle>()();

@@ -56,7 +56,8 @@ class InferenceContext : public opforge::InferenceContext {
   }
   const AttrSlice& attrs() const { return NodeDef::Of(*this); }
 
-  // Nothing about a resource travels with its handle, which is always a valid answer.
+  // OpForge passes no shapes or types with a resource handle. Callers must accept that in
+  // TensorFlow too.
   const std::vector<ShapeAndType>* input_handle_shapes_and_types(int /*index*/) { return nullptr; }
   void set_output_handle_shapes_and_types(int /*index*/, opforge::Span<ShapeAndType> /*data*/) {}
 };

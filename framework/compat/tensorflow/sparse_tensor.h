@@ -14,7 +14,8 @@
 
 namespace tensorflow::sparse {
 
-// The dense shape was a TensorShape until 2017 and a list of sizes afterwards, so this is both.
+// The dense shape was a TensorShape until 2017 and a list of sizes afterwards, so this class acts
+// as both.
 class DenseShape : public VarDimArray {
  public:
   using VarDimArray::VarDimArray;
@@ -32,7 +33,7 @@ class DenseShape : public VarDimArray {
   }
 };
 
-// A misuse that TensorFlow would stop the process for throws an Error, which fails the call.
+// A misuse that would abort the process in TensorFlow throws an Error, which fails the call.
 class SparseTensor {
  public:
   using VarDimArray = sparse::VarDimArray;
@@ -178,7 +179,8 @@ class SparseTensor {
     return whole.Take<T>(entries, start, shape);
   }
 
-  // Cuts a dimension into parts, of which the first are longer by one if it does not divide.
+  // Splits a dimension into `count` parts. If the size does not divide evenly, the first parts are
+  // longer by one.
   template <typename T>
   static Status Split(const SparseTensor& whole, int axis, int count,
                       std::vector<SparseTensor>* parts) {
@@ -217,7 +219,7 @@ class SparseTensor {
     return {indices, elements, {shape.data(), shape.size()}, order};
   }
 
-  // These entries, in a tensor whose origin is at `start`.
+  // Returns these entries as a sparse tensor whose origin is at `start`.
   template <typename T>
   SparseTensor Take(const std::vector<size_t>& entries, VarDimArray start,
                     VarDimArray shape) const {

@@ -54,9 +54,10 @@ void AppendToMessage(Status* status, const Args&... args) {
                     OPFORGE_REQUIRES_OK, context, )
 #define OPFORGE_REQUIRES_OK(...) OP_REQUIRES_OK(__VA_ARGS__)
 
-// These were blocks in TensorFlow's first versions, and sources of that time leave out the
-// semicolon. Later sources put one between `if` and `else`, and no macro can serve both. So those
-// need this switch, which `opforge build` gives when it sees one.
+// OP_REQUIRES and OP_REQUIRES_OK were blocks in TensorFlow's first versions, and sources of that
+// time leave out the semicolon. Later sources put a semicolon between the macro and an `else`, and
+// no macro can serve both. Those sources need OPFORGE_REQUIRES_SEMICOLON, which `opforge build`
+// defines when it sees such a use.
 #ifndef OPFORGE_REQUIRES_SEMICOLON
 #undef OP_REQUIRES
 #undef OP_REQUIRES_OK

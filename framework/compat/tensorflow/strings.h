@@ -86,7 +86,7 @@ using ::opforge::compat::StripSuffix;
 inline std::string Lowercase(StringPiece text) { return ::opforge::compat::AsciiStrToLower(text); }
 inline std::string Uppercase(StringPiece text) { return ::opforge::compat::AsciiStrToUpper(text); }
 
-// At each of the characters in `delimiters`. Empty text has no pieces.
+// Splits at each of the characters in `delimiters`. Empty text has no pieces.
 template <typename Delimiters, typename Keep = AllowEmpty>
 std::vector<std::string> Split(StringPiece text, const Delimiters& delimiters, Keep keep = {}) {
   if (text.empty()) return {};

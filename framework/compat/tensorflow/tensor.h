@@ -50,7 +50,7 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
   int64_t dim_size(int64_t d) const { return shape().dim_size(d); }
   int64_t NumElements() const { return opforge::detail::CheckNotNull(this), Base::NumElements(); }
   size_t AllocatedBytes() const { return TotalBytes(); }
-  // Enough for any view, as none assumes alignment.
+  // Always true, because no view assumes alignment.
   bool IsAligned() const { return true; }
   using Base::data;
   void* data() const { return const_cast<void*>(Base::data()); }
@@ -61,7 +61,7 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
   Tensor Slice(int64_t begin, int64_t end) const { return Base::Slice(begin, end); }
   Tensor SubSlice(int64_t row) const { return Base::SubSlice(row); }
 
-  // Each view has a const form and a mutable one. `head` is what follows T among the template's
+  // Each view has a const form and a mutable form. `head` is what follows T among the template's
   // parameters, in brackets.
 #define OPFORGE_EXPAND(...) __VA_ARGS__
 #define OPFORGE_DEFINE_VIEW(name, head, parameters, rank, ...)  \
@@ -126,7 +126,8 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
     return typename TTypes<T, kRank>::Tensor(view.data(), sizes);
   }
 
-  // `rank` dimensions from `begin` on, with those before and after folded into the first and last.
+  // Returns `rank` dimensions from `begin` on. Earlier dimensions are folded into the first, and
+  // later dimensions into the last.
   Shape Folded(int64_t begin, int rank) const {
     Shape folded;
     for (int d = 0; d < rank; ++d) folded.AddDim(1);
@@ -153,7 +154,7 @@ class OPFORGE_OVERLAY Tensor : public opforge::Tensor {
 static_assert(sizeof(Tensor) == sizeof(opforge::Tensor) &&
               sizeof(PartialTensorShape) == sizeof(opforge::TensorShape));
 
-// Any tensor may outlive a call, so this only holds one.
+// In OpForge any tensor may outlive a call, so this class just holds a Tensor.
 class PersistentTensor {
  public:
   PersistentTensor() = default;

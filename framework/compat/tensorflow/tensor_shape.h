@@ -1,4 +1,4 @@
-// TensorShape and PartialTensorShape, with the methods that the SDK's lack.
+// TensorShape and PartialTensorShape, with the methods that the SDK's classes lack.
 
 #ifndef OPFORGE_COMPAT_TENSOR_SHAPE_H_
 #define OPFORGE_COMPAT_TENSOR_SHAPE_H_
@@ -12,7 +12,7 @@
 
 namespace tensorflow {
 
-// What a loop over a shape gets.
+// The element type when a loop iterates over a shape.
 struct TensorShapeDim {
   int64_t size;
 };
@@ -30,7 +30,7 @@ struct Sizes : TensorShape {
   }
 };
 
-// What the two have in common. `Base` is the SDK's class.
+// The methods that TensorShape and PartialTensorShape share. `Base` is the SDK's class.
 template <typename Base>
 class OPFORGE_OVERLAY ShapeSpellings : public Base {
  public:
@@ -71,7 +71,8 @@ class OPFORGE_OVERLAY ShapeSpellings : public Base {
     return AsEigenDSizesWithPadding<kRank, Index>();
   }
 
-  // These fail where their namesakes throw, and also for a negative size or one that overflows.
+  // The WithStatus methods return a failure where the plain methods throw. They also fail for a
+  // negative size, or a size that overflows.
   Status AddDimWithStatus(int64_t size) {
     return Try([&] { this->AddDim(size); });
   }
@@ -148,7 +149,7 @@ class OPFORGE_OVERLAY PartialTensorShape
     return joined;
   }
 
-  // All that either knows.
+  // Combines what is known of both shapes. Fails unless they are compatible.
   Status MergeWith(const PartialTensorShape& other, PartialTensorShape* merged) const {
     if (!IsCompatibleWith(other)) {
       return errors::InvalidArgument("the shapes ", *this, " and ", other, " cannot be merged");

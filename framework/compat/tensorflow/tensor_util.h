@@ -56,7 +56,7 @@ class TensorShapeUtils : public opforge::TensorShapeUtils {
 
 namespace tensor {
 
-// Copies the elements of `from` to `to`, which has the same type and as many.
+// Copies the elements of `from` to `to`, which must have the same type and number of elements.
 inline void DeepCopy(const Tensor& from, Tensor* to) {
   if (from.dtype() != to->dtype() || from.NumElements() != to->NumElements()) {
     throw opforge::Error(errors::InvalidArgument("cannot copy ", from, " to ", *to));

@@ -6,7 +6,7 @@
 
 #include "opforge/op.h"
 
-// op.h has said what is wrong if it is left empty, and more errors would bury that.
+// If op.h rejected the compiler's settings, skip the rest, so that its error is the only one.
 #ifdef REGISTER_OP
 
 // nvcc would warn of each defaulted function in Eigen, and that each Compute hides the SDK's.
@@ -14,7 +14,7 @@
 #pragma nv_diag_suppress 20012, 997
 #endif
 
-// Op sources rely on TensorFlow's headers for these.
+// Op sources expect TensorFlow's headers to include these standard headers.
 #include <algorithm>
 #include <array>
 #include <atomic>

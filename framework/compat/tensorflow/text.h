@@ -48,7 +48,7 @@ bool StrContains(std::string_view text, const Part& part) {
   return text.find(part) != text.npos;
 }
 
-// These two remove the part if it is there, and say whether it was.
+// ConsumePrefix and ConsumeSuffix remove the part if it is there, and return whether it was.
 inline bool ConsumePrefix(std::string_view* text, std::string_view start) {
   return compat::StartsWith(*text, start) && (text->remove_prefix(start.size()), true);
 }
@@ -84,7 +84,7 @@ inline std::string ShiftLetters(std::string_view text, char from, char to) {
 inline std::string AsciiStrToLower(std::string_view text) { return ShiftLetters(text, 'A', 'a'); }
 inline std::string AsciiStrToUpper(std::string_view text) { return ShiftLetters(text, 'a', 'A'); }
 
-// The text as it would stand in a C string literal.
+// Returns the text, escaped as in a C string literal.
 inline std::string CEscape(std::string_view text) {
   std::string escaped;
   for (const unsigned char c : text) {

@@ -21,7 +21,7 @@ struct ThreadOptions {};
 namespace thread {
 
 // Either a call's share of the host's threads, or a pool with threads of its own. An exception in
-// the body of a loop comes out of the loop. A worker index is at most NumThreads().
+// the body of a loop is rethrown by the loop. A worker index is at most NumThreads().
 class ThreadPool {
  public:
   enum class SchedulingStrategy { kAdaptive, kFixedBlockSize };
@@ -58,7 +58,8 @@ class ThreadPool {
   // -1 outside the pool.
   int CurrentThreadId() const { return own_ != nullptr ? own_->CurrentThreadId() : Worker(); }
 
-  // The host lends its threads only to loops, so on them the task has run when this returns.
+  // The host lends its threads only to loops. So without a pool of its own, this method runs the
+  // task before it returns.
   template <typename Task>
   void Schedule(Task task) {
     if (own_ != nullptr) return own_->Schedule(std::move(task));

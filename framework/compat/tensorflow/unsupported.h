@@ -1,4 +1,4 @@
-// Names that OpForge does not support. Using one stops the compile with the reason.
+// Names that OpForge does not support. Using such a name stops the compile with the reason.
 
 #ifndef OPFORGE_COMPAT_UNSUPPORTED_H_
 #define OPFORGE_COMPAT_UNSUPPORTED_H_

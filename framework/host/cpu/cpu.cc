@@ -12,7 +12,7 @@
 namespace opforge::host {
 namespace {
 
-// The words of CPUID's answers that tell of extensions.
+// The words of CPUID's results that report extensions.
 enum Word { kLeaf1Ecx, kLeaf7Ebx, kLeaf7Ecx, kLeaf7Edx, kLeaf7_1Eax, kLeaf7_1Edx, kExtendedEcx };
 
 struct Feature {
@@ -88,7 +88,7 @@ CpuFeatures CpuFeatures::Parse(std::string_view names) {
 }
 
 CpuFeatures CpuFeatures::OfThisCpu() {
-  // In a virtual machine each question takes many microseconds.
+  // The result is cached, because CPUID takes many microseconds in a virtual machine.
   static const CpuFeatures kOfThisCpu = [] {
     const Answer leaf1 = AskCpu(1), leaf7 = AskCpu(7), leaf7_1 = AskCpu(7, 1);
     const unsigned words[] = {leaf1.ecx,

@@ -24,16 +24,16 @@ std::optional<CpuLevel> CpuLevelNamed(std::string_view name);
 class CpuFeatures {
  public:
   CpuFeatures() = default;
-  // The extensions that the level includes.
+  // Makes the set of extensions that the level includes.
   explicit CpuFeatures(CpuLevel level);
-  // From names with spaces between them. A name that is not known is passed over.
+  // Parses names that are separated by spaces. Unknown names are ignored.
   static CpuFeatures Parse(std::string_view names);
-  // Those that the CPU has, and whose registers the operating system saves.
+  // Returns the extensions that this CPU has, and whose registers the operating system saves.
   static CpuFeatures OfThisCpu();
 
   bool Includes(CpuFeatures other) const { return (other.bits_ & ~bits_) == 0; }
   CpuFeatures Without(CpuFeatures other) const { return CpuFeatures(bits_ & ~other.bits_); }
-  // Leaves out those that need the registers of a higher level.
+  // Returns this set without the extensions that need the registers of a higher level.
   CpuFeatures UpTo(CpuLevel level) const;
   std::vector<std::string_view> Names() const;
 
@@ -50,7 +50,8 @@ class CpuFeatures {
 
 inline constexpr char kCpuCeilingVariable[] = "OPFORGE_MAX_ISA";
 
-// This CPU's extensions, up to the ceiling that OPFORGE_MAX_ISA sets. Fails if that is not valid.
+// Gives this CPU's extensions, up to the ceiling that OPFORGE_MAX_ISA sets. Fails if that variable
+// is not valid.
 Status AllowedCpuFeatures(CpuFeatures* allowed);
 
 }  // namespace opforge::host

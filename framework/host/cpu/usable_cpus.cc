@@ -92,7 +92,7 @@ cpu_set_t UsableCpus() {
   CPU_OR(&cpus, &cpus, &own);
   if (!AsksOpenMpToPin()) return cpus;
   for (const std::string& path : LoadedOpenMpRuntimes()) AddOpenMpPlaces(path, &cpus);
-  sched_setaffinity(0, sizeof(own), &own);  // LLVM's runtime pins a thread that asks it anything.
+  sched_setaffinity(0, sizeof(own), &own);  // LLVM's runtime pins any thread that calls it.
   return cpus;
 }
 

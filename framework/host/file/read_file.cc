@@ -24,7 +24,7 @@ Status LastFailure() {
                 StrCat("it cannot be read: ", std::strerror(number)));
 }
 
-// Opens the file, and returns what `use` makes of its descriptor and its size.
+// Opens the file, and returns `use(descriptor, size)`.
 template <typename Use>
 Status WithFile(const std::string& path, bool may_be_pipe, Use use) {
   if (path.find('\0') != path.npos) return errors::InvalidArgument("its path holds a zero byte");

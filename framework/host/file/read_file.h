@@ -12,7 +12,7 @@
 namespace opforge::host {
 
 // Reads a regular file, or its first `limit` bytes. A folder, a pipe or a device is an
-// INVALID_ARGUMENT. A message speaks of the file as "it", and has no full stop.
+// INVALID_ARGUMENT. An error message calls the file "it", and has no full stop.
 Status ReadFile(const std::string& path, std::string* bytes, size_t limit = SIZE_MAX);
 
 // Reads a file that is named on a command line, and so may be a pipe. A message names the path.
@@ -20,7 +20,7 @@ Status ReadFileOrPipe(const std::string& path, std::string* bytes);
 
 // A regular file's bytes, read as they are needed, so that a reader can refuse a huge file at no
 // cost and a large tensor is in memory only once. The file may be replaced while it is mapped, as
-// OpForge's own saves do, but not truncated.
+// OpForge's own saves do, but it must not be truncated.
 class MappedFile {
  public:
   MappedFile() = default;

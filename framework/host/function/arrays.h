@@ -21,7 +21,8 @@ void ConvertArray(int32_t from_type, const void* from, int32_t to_type, void* to
 // Copies the first element of an array to all its `count` places.
 void RepeatFirst(int32_t dtype, void* array, int64_t count);
 
-// These two take floats or doubles. The second leaves the sum of the elements in the first of them.
+// AddArray and SumIntoFirst take floats or doubles. SumIntoFirst stores the sum of the elements in
+// the first element.
 void AddArray(int32_t dtype, const void* terms, void* sums, int64_t count);
 void SumIntoFirst(int32_t dtype, void* array, int64_t count);
 

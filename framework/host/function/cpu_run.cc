@@ -25,15 +25,17 @@ Status InParallel(OF_Frame* frame, int64_t total, int64_t unit_cost, Body body) 
 
 // Runs a body that gives gradients of shared arguments.
 //
-// The elements are cut into chunks, by their sizes alone. Each chunk sums its own shares, and the
-// chunks' sums are added in order. Chunks run a wave at a time, so that only a wave needs memory.
+// The elements are split into chunks in a way that depends only on the sizes. Each chunk sums its
+// own contributions, and the chunks' sums are added in order. Chunks run in batches, called waves,
+// so that only one wave's partial sums need memory.
 class SummingRun {
  public:
   SummingRun(const Staging& staging, const OF_FunctionFrame& call, int32_t dtype, int64_t cost)
       : staging_(staging), sums_(staging.sums()), call_(call), dtype_(dtype), cost_(cost) {
     int64_t summed = 0;
     for (const Staging::Sum& sum : sums_) summed += sum.size;
-    // A chunk must be worth a thread's while, and must repay clearing and adding its sums.
+    // A chunk must be large enough to justify a thread, and the cost of clearing and adding its
+    // sums.
     chunk_ = std::max(DivideUp(kChunkSize, staging.own_size() + staging.shared_size()),
                       DivideUp(summed, staging.own_size()));
     if (staging.is_elementwise()) chunk_ = kChunkSize / 4;
@@ -68,16 +70,17 @@ class SummingRun {
   }
 
  private:
-  // In numbers: the work of a chunk, and the sums that one thread holds if they are small.
+  // Both sizes count numbers: the work in a chunk, and the partial sums that one thread holds if
+  // they are small.
   static constexpr int64_t kChunkSize = 1 << 17, kWaveSize = 1 << 15;
   static constexpr int64_t kMostForEachThread = 16;
 
-  // Two threads then never write to the same cache line.
+  // Pads each array of sums, so that two threads never write to the same cache line.
   static int64_t Padded(int64_t size) { return DivideUp(size, 16) * 16; }
 
   void* Allocate(int64_t count) { return buffers_.emplace_back(NewArray(dtype_, count)).data(); }
 
-  // The first chunk needs no places of its own, since nothing comes before it.
+  // Returns the memory for a chunk's sums. The first chunk sums directly into the totals.
   void* PlacesOf(size_t sum, int64_t chunk) const {
     if (chunk == 0) return totals_[sum];
     return ElementOf(dtype_, partials_[sum], chunk % wave_ * Padded(sums_[sum].size));
@@ -95,7 +98,7 @@ class SummingRun {
     return OkStatus();
   }
 
-  // The threads divide the sum's numbers, so each number still meets the chunks in order.
+  // Each thread takes a part of the sum's array, so each number still adds the chunks in order.
   Status AddChunks(size_t sum, int64_t first, int64_t end) const {
     constexpr int64_t kGrain = 1024;
     const int64_t size = sums_[sum].size, cost = (end - first) * kGrain / 4;
@@ -127,12 +130,13 @@ class SummingRun {
 Status RunOnCpu(const FunctionDef& function, const OF_FunctionBody& body,
                 const OF_FunctionFrame& call) {
   const Staging staging(function, body, call);
-  // This guesses at a cycle for each number that an element sees, and more for each derivative.
+  // Estimate one cycle for each number that an element uses, doubled for each derivative.
   const int64_t cost = (staging.own_size() + staging.shared_size())
                        << (body.order + (body.is_reverse != 0));
   if (!staging.sums().empty()) return SummingRun(staging, call, body.dtype, cost).Run();
 
-  // Ranges of whole vectors leave an elementwise loop no remainder but at the very end.
+  // Ranges are multiples of the vector width, so an elementwise loop has a remainder only at the
+  // end.
   const int64_t grain = staging.is_elementwise() ? 64 : 1;
   const auto run = [&](int64_t begin, int64_t end) {
     return FromPlugin(staging.Run(begin * grain, std::min(end * grain, call.count), {}));

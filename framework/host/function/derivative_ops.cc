@@ -18,7 +18,7 @@ std::vector<int> FloatingOnes(const OpDef& op, const std::vector<ArgDef>& argume
   return indices;
 }
 
-// An input's spec cannot have arithmetic, so there such a size is left open. The kernel checks it.
+// An input's spec cannot have arithmetic, so a computed size becomes "?". The kernel checks it.
 std::string InputDim(const OpDef& op, const DimExpr& dim) {
   switch (dim.kind) {
     case DimExpr::kLiteral:
@@ -107,7 +107,7 @@ Status OpFamily::Define(Derivative derivative, OpDef* defined) const {
   return ParseOp(decl, defined);
 }
 
-// Returns `name`, or if the op has a use for that, the same after a word that sets it apart.
+// Returns `name`, prefixed with "new_" as often as needed to differ from the op's own names.
 std::string OpFamily::FreshName(std::string name) const {
   const auto has = [&](const auto& defs) {
     return std::any_of(defs.begin(), defs.end(), [&](const auto& def) { return def.name == name; });
@@ -119,8 +119,8 @@ std::string OpFamily::FreshName(std::string name) const {
   return name;
 }
 
-// Returns the spec of an argument with the type and the shape of one of the op's. `words` go before
-// the type.
+// Returns the spec of an argument with the type and the shape of one of the op's arguments. `words`
+// go before the type.
 std::string OpFamily::Like(const ArgDef& argument, const std::string& prefix,
                            const std::string& words, bool is_input) const {
   const std::string type =

@@ -6,9 +6,9 @@
 //   FTangent2       The derivative of F in two directions.
 //   FGradTangent2   The gradient of FTangent2.
 //
-// Each has F's attrs. It takes F's inputs, then for each direction a tangent of each variable, and
-// then, if it is a gradient, that of each result. Variables and results are the inputs and outputs
-// that are floating-point.
+// Each of these ops has F's attrs. It takes F's inputs, and then a tangent of each variable for
+// each direction. A gradient op then takes the gradient of each result. Variables are F's
+// floating-point inputs, and results are its floating-point outputs.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_FUNCTION_DERIVATIVE_OPS_H_
 #define OPFORGE_FRAMEWORK_HOST_FUNCTION_DERIVATIVE_OPS_H_
@@ -35,12 +35,13 @@ class OpFamily {
   const std::vector<int>& variables() const { return variables_; }
   const std::vector<int>& results() const { return results_; }
 
-  // Whether a caller chooses which variables count. Their tangents are then optional, and each
-  // one's gradient is a list, whose length of 0 or 1 is the attr WantsName(variable).
+  // Whether a caller chooses which variables to differentiate. The tangents are then optional, and
+  // each variable's gradient is a list, whose length of 0 or 1 is the attr WantsName(variable).
   bool has_choice() const;
   std::string WantsName(int variable) const;
 
-  // Where a derivative's op has these among its inputs.
+  // Return the index of a tangent, or of a result's gradient, among the inputs of a derivative's
+  // op.
   int TangentInput(int direction, int variable) const;
   int GradientInput(Derivative derivative, int result) const;
 

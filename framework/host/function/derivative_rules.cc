@@ -23,8 +23,8 @@ bool AreZeros(const Values& values) {
 // and in its gradients.
 struct Use {
   std::vector<Values> directions;
-  Values gradients;          // Empty unless the use is in reverse.
-  std::vector<bool> wanted;  // In reverse, for each variable.
+  Values gradients;          // Empty unless the use is in reverse mode.
+  std::vector<bool> wanted;  // In reverse mode, whether each variable's gradient is wanted.
 
   Derivative derivative() const {
     return {static_cast<int>(directions.size()), !gradients.empty()};
@@ -40,8 +40,8 @@ class Rule {
         node_(BoundOp::FromAbi(frame->node)),
         own_(UseOf(frame->inputs)) {}
 
-  // With D(t...) for a derivative in the directions t, and G(g; t...) for the gradient of its
-  // product with g, these follow from D's being linear and symmetric in its directions.
+  // Let D(t...) be the derivative in the directions t, and G(g; t...) the gradient of its product
+  // with g. The rules below follow because D is linear and symmetric in its directions.
   Status Gradient() {
     Values found(node_.num_inputs);
     const Values arriving = Pick(frame_.output_gradients, OutputPlaces());
@@ -62,7 +62,8 @@ class Rule {
     return frame_.ReturnGradients(found);
   }
 
-  // The product rule: a term for the change of the variables, and one for each linear input's.
+  // Applies the product rule: one term for the variables' tangents, and one for each linear input's
+  // tangent.
   Status Tangent() {
     const Use changes = UseOf(frame_.input_tangents);
     Use term = own_;
@@ -132,7 +133,7 @@ class Rule {
     return use;
   }
 
-  // Gives those of the node's `inputs` that need one a gradient from a use in reverse.
+  // Emits a reverse-mode use, and assigns its results to those of `inputs` that need a gradient.
   void EmitGradients(Use use, const Places& inputs, Values* found) {
     use.wanted.clear();
     for (size_t v = 0; v < inputs.size(); ++v) {
@@ -143,7 +144,7 @@ class Rule {
     Place(Emit(use), inputs, found);
   }
 
-  // Returns a value for each variable if the use is in reverse, and else for each result.
+  // Returns a value for each variable if the use is in reverse mode, and else for each result.
   Values Emit(const Use& use) {
     const Derivative derivative = use.derivative();
     Values outputs((derivative.is_reverse ? family_.variables() : family_.results()).size());

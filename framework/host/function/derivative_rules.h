@@ -15,14 +15,14 @@ struct FamilyMember {
   const OpFamily* family;
   Derivative derivative;
 
-  // Whether the family has all the ops that this one's rule emits.
+  // Whether the family has all the ops that this member's rule emits.
   bool has_gradient() const {
     return derivative.order + derivative.is_reverse <= Derivative::kHighestOrder;
   }
   bool has_forward_rule() const { return derivative.order < Derivative::kHighestOrder; }
 };
 
-// Both are an OF_GradientDecl's function, whose `user` is a FamilyMember.
+// Each is the function of an OF_GradientDecl whose `user` is a FamilyMember.
 OF_Status* EmitFunctionGradient(void* member, OF_GradientFrame* frame);
 OF_Status* EmitFunctionTangent(void* member, OF_GradientFrame* frame);
 

@@ -29,7 +29,7 @@ bool IsAbout(const std::vector<GradientDef>& rules, const std::string& op) {
   return std::any_of(rules.begin(), rules.end(), [&](const auto& rule) { return rule.op == op; });
 }
 
-// Only numbers can travel to another device as a kernel's arguments.
+// Only single numbers can be passed as attrs to a kernel on another device.
 bool CanRun(const FunctionDef& function, const OpDef& op) {
   const std::vector<const AttrDef*> attrs = PassedAttrs(op);
   const auto is_large = [](const AttrDef* a) { return a->is_list || a->kind == OF_ATTR_STRING; };

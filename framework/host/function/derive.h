@@ -11,9 +11,9 @@
 
 namespace opforge::host {
 
-// Checks each function against its op, which `library` must define, and adds what follows from it.
-// An op for which the library already declares a gradient gets only its kernels. Call this before
-// the library's prefix is applied.
+// Checks each function against its op, which `library` must define, and adds the derived kernels,
+// ops and rules. An op for which the library already declares a gradient gets only its kernels.
+// Call this before the library's prefix is applied.
 Status DeriveFromFunctions(std::vector<FunctionDef> functions, Library* library);
 
 }  // namespace opforge::host

@@ -7,7 +7,8 @@
 namespace opforge::host {
 namespace {
 
-// Far above any real function's, and low enough to catch a count that was never initialised.
+// This limit is far above any real function's count, and low enough to catch a count that was never
+// initialised.
 constexpr int64_t kMostItems = 4096;
 
 bool IsSound(const void* items, int64_t count) {

@@ -39,7 +39,7 @@ inline bool IsOutput(const OF_FunctionParameter& parameter) {
   return (parameter.flags & OF_PARAMETER_OUTPUT) != 0;
 }
 
-// The statement in `decl` must be sound.
+// The caller must have validated the pointers in the statement of `decl`.
 Status ParseFunction(const OF_FunctionDecl& decl, FunctionDef* function);
 
 }  // namespace opforge::host

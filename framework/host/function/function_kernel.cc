@@ -223,7 +223,7 @@ class FunctionKernel {
   const Derivative derivative_;
   const BoundOp& node_;
   const OF_FunctionBody& body_;
-  std::vector<OF_FunctionArgument> prototypes_;  // With the names, and with all of each attr.
+  std::vector<OF_FunctionArgument> prototypes_;  // Preset with the names and the attrs' values.
   std::vector<Tensor> attrs_;
 };
 

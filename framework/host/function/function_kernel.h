@@ -15,7 +15,8 @@ struct KernelRecipe {
   FamilyMember member;
 };
 
-// Returns the callbacks of a kernel. `recipe`, and what it points to, must outlive its objects.
+// Returns the callbacks of a kernel. `recipe`, and what it points to, must outlive the kernel
+// objects.
 OF_KernelDecl FunctionKernelDecl(const KernelRecipe* recipe);
 
 }  // namespace opforge::host

@@ -12,7 +12,7 @@ namespace {
 struct Needed {
   std::string name;
   OF_FunctionParameter parameter;
-  std::vector<DataType> other_types = {};  // That will do as well as the parameter's.
+  std::vector<DataType> other_types = {};  // Other types that are also acceptable.
 };
 
 bool IsEllipsis(const DimExpr& dim) { return dim.kind == DimExpr::kEllipsis; }

@@ -11,7 +11,7 @@
 
 namespace opforge::host {
 
-// Whether an argument has `...`, so that each element has a part of its own.
+// Whether an argument has `...`, so that each element has its own part of the argument.
 bool HasEllipsis(const ArgDef& argument);
 
 // Whether an argument's types are floating-point, which makes it a T to the function.
@@ -20,8 +20,8 @@ bool IsFloating(const OpDef& op, const ArgDef& argument);
 // The attrs that a function takes, in order.
 std::vector<const AttrDef*> PassedAttrs(const OpDef& op);
 
-// Fails if no function could serve the op, or if this one has other parameters than the spec asks
-// for. The message then shows the spec, the signature that it needs, and the function's own.
+// Fails if no function could serve the op, or if this function's parameters do not match the spec.
+// The message then shows the spec, the required signature, and the function's signature.
 Status CheckSignature(const FunctionDef& function, const OpDef& op);
 
 }  // namespace opforge::host

@@ -9,7 +9,7 @@
 namespace opforge::host {
 namespace {
 
-// The numbers in a block of each array. A few such blocks fit in the first cache.
+// The count of numbers in a block of each array. A few such blocks fit in the L1 cache.
 constexpr int64_t kBlockSize = 1024;
 
 Tensor NewZeros(int32_t dtype, int64_t count) {
@@ -113,7 +113,8 @@ bool Staging::NeedsBuffer(const Array& array) const {
 }
 
 int64_t Staging::ChooseBlock() const {
-  // A body of a higher order copies the shared arguments on each call, which a block must repay.
+  // A higher-order body copies the shared arguments on each call, so a block must be large enough
+  // to amortise the copy.
   const int64_t numbers = std::max(2 * kBlockSize, body_.order > 0 ? shared_size_ : 0);
   const int64_t block = is_elementwise_ ? kBlockSize : numbers / own_size_;
   return std::max<int64_t>(std::min(block, call_.count), 1);

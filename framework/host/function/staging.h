@@ -1,7 +1,7 @@
 // Staging: from the caller's tensors to the arrays that a body on the CPU takes, and back.
 //
-// A tensor of the body's own type is passed as it is. Any other passes through a buffer, a block of
-// elements at a time, so that the buffers stay small and in the cache.
+// A tensor of the body's own type is passed as it is. A tensor of any other type passes through a
+// buffer, a block of elements at a time, so that the buffers stay small and in the cache.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_FUNCTION_STAGING_H_
 #define OPFORGE_FRAMEWORK_HOST_FUNCTION_STAGING_H_
@@ -22,8 +22,8 @@ Tensor NewArray(int32_t dtype, int64_t count);
 
 class Staging {
  public:
-  // The gradient of an argument that all elements share. The caller of Run has the places in which
-  // it is summed: `size` numbers of the body's type.
+  // The gradient of an argument that all elements share. The caller of Run provides the memory in
+  // which it is summed: `size` numbers of the body's type.
   struct Sum {
     int64_t size;
     void* result;  // The output tensor, and its type and size.
@@ -52,7 +52,7 @@ class Staging {
     size_t argument;
     Field field;
     bool is_written;
-    void* tensor;  // Null for zeros to read, and for results to drop.
+    void* tensor;  // If null, reads give zeros and results are dropped.
     int32_t tensor_type;
     int sum = -1;  // An index into `sums_`, if the results go there.
   };

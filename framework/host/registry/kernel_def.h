@@ -1,4 +1,4 @@
-// Reading a kernel's declaration, and checking it against its op and its rivals.
+// Reading a kernel's declaration, and checking it against its op and the op's other kernels.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_REGISTRY_KERNEL_DEF_H_
 #define OPFORGE_FRAMEWORK_HOST_REGISTRY_KERNEL_DEF_H_
@@ -9,10 +9,10 @@
 
 namespace opforge::host {
 
-// The pointers in `decl` must be good.
+// The pointers in `decl` must be valid.
 Status ParseKernel(const OF_KernelDecl& decl, KernelDef* kernel);
 
-// The same for the statement alone, which leaves the kernel with no callbacks.
+// Parses only the statement, which leaves the kernel with no callbacks.
 Status ParseKernelStatement(const OF_Statement& statement, KernelDef* kernel);
 
 // Checks that the attrs and arguments which `kernel` names are among those of `op`.

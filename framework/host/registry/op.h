@@ -28,7 +28,7 @@ struct KernelDef {
   std::string label;
   int64_t priority = 0;
   SourceLocation source;
-  OF_KernelDecl decl = {};  // Whole, whatever size the plugin's own is.
+  OF_KernelDecl decl = {};  // A full-size copy, even if the plugin's struct is shorter.
 
   // As in "CPU, T in {float, double}".
   std::string DebugString() const;
@@ -53,17 +53,17 @@ struct Library {
   std::string digest;  // Of the file's content, in hexadecimal; empty for ops that are linked in.
   std::string prefix;  // Without the ">"; empty for none.
   uint32_t abi_level = 0;
-  std::vector<std::string> cpu_levels;  // Those that the file has code for, if it says.
-  std::string cpu_level;                // The one whose code runs.
+  std::vector<std::string> cpu_levels;  // The levels that the file has code for, if recorded.
+  std::string cpu_level;                // The level whose code runs.
   std::vector<OpDef> ops;               // Sorted by name.
   std::vector<KernelDef> kernels;
   std::vector<GradientDef> gradients;
   std::vector<GradientDef> tangents;
   std::vector<DeviceDef> devices;
-  // What the callbacks that the host has derived from the plugin's functions point to.
+  // Owns the data behind the callbacks that the host derived from the plugin's functions.
   std::shared_ptr<const void> derived;
-  // Of the standard library: the ops that a session puts in the place of several nodes. No registry
-  // holds them, so no graph or program can name them.
+  // Only the standard library has this: the fused ops with which a session replaces several nodes.
+  // No registry holds them, so no graph or program can name them.
   std::shared_ptr<const Library> for_sessions;
 };
 
@@ -79,9 +79,9 @@ struct Registered {
 // Immutable. A load that touches the name registers a new Op, with a higher `generation`.
 struct Op {
   Registered<OpDef> definition;
-  std::vector<Registered<KernelDef>> kernels;  // Of any library.
+  std::vector<Registered<KernelDef>> kernels;  // They may come from any library.
   Registered<GradientDef> gradient;            // Its `def` is null if there is none.
-  Registered<GradientDef> tangent;             // The forward rule, likewise.
+  Registered<GradientDef> tangent;             // The forward rule; `def` may be null too.
   uint64_t generation = 0;
   // What `definition` points to, while a standard op is known by its alias.
   std::shared_ptr<const OpDef> renamed;

@@ -5,7 +5,7 @@
 namespace opforge::host {
 namespace {
 
-// Not recursive mutexes, which know their owner by an id that a fork changes.
+// These are not recursive mutexes, because those identify their owner by an id that a fork changes.
 pthread_mutex_t mutexes[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 thread_local int depths[] = {0, 0};
 

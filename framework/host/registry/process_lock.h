@@ -1,4 +1,5 @@
-// ProcessLock: the locks of the registry and the loader, which a forked child finds free.
+// ProcessLock: the locks of the registry and the loader, which are always unlocked in a forked
+// child.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_REGISTRY_PROCESS_LOCK_H_
 #define OPFORGE_FRAMEWORK_HOST_REGISTRY_PROCESS_LOCK_H_
@@ -11,7 +12,7 @@ class ProcessLock {
  public:
   // A thread that needs both takes them in this order.
   enum Which {
-    kDynamicLinker,  // Around dlopen, in the middle of which a process must not be copied.
+    kDynamicLinker,  // Held around dlopen, during which the process must not fork.
     kRegistries,     // Held briefly, and never while a plugin's code runs.
   };
 

@@ -29,7 +29,8 @@ std::string SuggestOp(std::string_view name, const OpMap& ops) {
 // Such a library cannot be unloaded, and takes no prefix.
 bool IsLinkedIn(const Library& library) { return library.path.rfind('<', 0) == 0; }
 
-// What to do about an op that both libraries define. Every client shows it, so it speaks for all.
+// Returns advice for an op that both libraries define. Every client shows it, so it covers them
+// all.
 std::string WayOut(const Library& first, const Library& second) {
   if (&first == &second) return "Keep one REGISTER_OP, and keep it out of headers.";
   std::string advice =
@@ -40,8 +41,8 @@ std::string WayOut(const Library& first, const Library& second) {
                 "prefix=\"mine\" in Python, and the load's prefix option in C, C++, Go and Java.");
 }
 
-// The next state of the ops that one update touches. A standard op that gives way is listed by its
-// alias, and so stays apart from a plugin's op of its name.
+// The next state of the ops that one update touches. A standard op that can give up its name is
+// listed by its alias, which keeps it apart from a plugin's op of the same name.
 class Draft {
  public:
   Draft(const OpMap& defined, const OpMap& waiting, const OpMap& yielding)
@@ -182,7 +183,7 @@ Status CheckDeviceTypes(const std::vector<LibraryPtr>& libraries) {
   return OkStatus();
 }
 
-// Lists a standard op that gives way under its own name, or under its alias if the name is taken.
+// Lists a standard op under its own name, or under its alias if a plugin has taken the name.
 void Publish(const std::string& alias, Op op, OpMap* ops) {
   const auto holder = ops->find(op.def().name);
   if (holder == ops->end() || GivesWay(*holder->second)) {

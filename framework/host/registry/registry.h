@@ -36,9 +36,10 @@ struct Snapshot {
 
 // Safe to use from many threads, and across fork().
 //
-// A library may add kernels and a gradient to another's op. If that op goes, they wait; when an op
-// of that name comes again, they are checked against it and join it. A standard op that gives way
-// (see standard.h) keeps what was added to it, and gets nothing that was added to a plugin's op.
+// A library may add kernels and a gradient to another library's op. If that op is unloaded, the
+// additions wait. When an op of that name is loaded again, they are checked against it and join it.
+// A standard op that gives up its name (see standard.h) keeps its own additions, and gets none that
+// were made to the plugin's op.
 class Registry {
  public:
   std::shared_ptr<const Snapshot> snapshot() const;
@@ -51,10 +52,10 @@ class Registry {
   Status Update(const Library* removed, std::shared_ptr<const Library> added);
 
  private:
-  // All guarded by ProcessLock::kRegistries.
+  // ProcessLock::kRegistries guards all these members.
   std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
   OpMap waiting_;   // Kernels and gradients whose op has gone, as Ops with no definition.
-  OpMap yielding_;  // The standard ops that give way, by alias, whether or not they have had to.
+  OpMap yielding_;  // The standard ops that can give up their names to plugins, by alias.
   uint64_t generation_ = 0;
 };
 

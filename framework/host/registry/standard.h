@@ -13,12 +13,13 @@
 
 namespace opforge::host {
 
-// The `path` of their library.
+// The `path` of the standard ops' library.
 inline constexpr std::string_view kStandardPath = "<standard ops>";
 
 inline bool IsStandard(const Library& library) { return library.path == kStandardPath; }
 
-// Whether it is a standard op that the first release lacked, and so gives its name to a plugin's.
+// Returns whether `op` is a standard op that the first release lacked. Such an op gives up its name
+// to a plugin's op.
 bool GivesWay(const Library& library, std::string_view op);
 inline bool GivesWay(const Op& op) { return GivesWay(*op.definition.library, op.def().name); }
 

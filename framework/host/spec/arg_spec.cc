@@ -29,7 +29,7 @@ std::vector<std::string_view> AttrNames(const OpDef& op, int32_t kind) {
   return names;
 }
 
-// A list argument is not empty, unless its attr says that it may be.
+// A list argument must not be empty, unless its length attr has a minimum of 0.
 void UseAsLength(const Scanner& scanner, Word word, AttrDef* attr) {
   if (!attr->minimum) attr->minimum = 1;
   if (*attr->minimum < 0) {
@@ -74,8 +74,8 @@ void ResolveType(const Scanner& scanner, Word word, OpDef* op, ArgDef* arg) {
   (attr.is_list ? arg->type_list_attr : arg->type_attr) = index;
 }
 
-// Reads `optional`, `mutable` and `strided`, and returns the word after them. One of those that no
-// other word follows is the name of an attr.
+// Reads `optional`, `mutable` and `strided`, and returns the word after them. If no other word
+// follows such a qualifier, it is the name of an attr.
 Word ReadQualifiers(Scanner& scanner, bool is_output, ArgDef* arg) {
   const std::pair<std::string_view, bool*> qualifiers[] = {{"optional", &arg->is_optional},
                                                            {"mutable", &arg->is_mutable},
@@ -123,7 +123,7 @@ void ReadArgSpec(Scanner& scanner, bool is_output, OpDef* op, ArgDef* arg) {
   if (arg->is_ref) scanner.Expect(")");
   CheckQualifiers(scanner, start, *arg);
 
-  // What a handle refers to can change between two calls with the same inputs.
+  // The resource behind a handle can change between two calls with the same inputs.
   if (arg->type == DT_RESOURCE) op->is_stateful = true;
   for (int index : {arg->type_attr, arg->type_list_attr, arg->length_attr}) {
     if (index >= 0 && !is_output) op->attrs[index].inferred = true;

@@ -90,7 +90,8 @@ AttrValue EmptyList(int32_t kind) {
   __builtin_unreachable();
 }
 
-// Gives `value` itself if an int is not exact as a Real, or if a finite number would overflow.
+// Converts numbers to Real. Returns `value` unchanged if an int is not exact as a Real, or if a
+// finite number would overflow.
 template <typename Real>
 AttrValue ToReals(const AttrValue& value) {
   std::vector<Real> reals(value.floats().begin(), value.floats().end());
@@ -105,7 +106,8 @@ AttrValue ToReals(const AttrValue& value) {
   return value.is_list() ? AttrValue(reals) : AttrValue(reals[0]);
 }
 
-// Graph files and ONNX have no double attrs, so they hold a scalar or a vector of doubles.
+// Graph files and ONNX have no double attrs, so they hold a double attr as a scalar or vector
+// tensor.
 AttrValue FromDoubleTensor(const AttrDef& attr, const AttrValue& value) {
   const Tensor& tensor = value.tensors()[0];
   if (tensor.dtype() != DT_DOUBLE || tensor.dims() != (attr.is_list ? 1 : 0)) return value;
@@ -113,7 +115,7 @@ AttrValue FromDoubleTensor(const AttrDef& attr, const AttrValue& value) {
   return attr.is_list ? AttrValue(doubles) : AttrValue(doubles[0]);
 }
 
-// `value` as the attr's kind, or as it is if it cannot be converted.
+// Returns `value` converted to the attr's kind, or unchanged if it cannot be converted.
 AttrValue Convert(const AttrDef& attr, const AttrValue& value) {
   const bool is_empty_list = value.is_list() && value.size() == 0;
   if (attr.is_list && is_empty_list) return EmptyList(attr.kind);

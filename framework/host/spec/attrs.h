@@ -14,8 +14,8 @@ namespace opforge::host {
 
 using detail::AttrKindName;
 
-// For people to read, as in "[1, 2]", "'same'", "float", the shape "[?,3]" or the tensor
-// "int32[2]".
+// Returns the value as text for people to read, as in "[1, 2]", "'same'", "float", the shape
+// "[?,3]" or the tensor "int32[2]".
 std::string AttrToString(const AttrValue& value);
 
 // Floats are compared by their bits, and tensors by their elements.

@@ -12,7 +12,7 @@
 namespace opforge::host {
 namespace {
 
-// Of one dimension. It bounds the depth of the tree, for all who walk it.
+// The limit for one dimension. It bounds the depth of the tree, and so of any recursion over it.
 constexpr int kMaxOperators = 32;
 
 bool HasEllipsis(const ArgDef& arg) {
@@ -44,8 +44,8 @@ class SizeReader {
     return dim.kind == DimExpr::kOperation && dim.value == OF_DIM_SUBTRACT;
   }
 
-  // No step on the way to a size may be negative, so these two put a sum's subtractions last:
-  // `H - k + 2 * pad` becomes `H + 2 * pad - k`, which holds when H is less than k.
+  // No intermediate size may be negative, so Add and Subtract move a sum's subtractions to the end:
+  // `H - k + 2 * pad` becomes `H + 2 * pad - k`, which is valid even if H is less than k.
   static DimExpr Add(DimExpr left, DimExpr right) {
     if (IsDifference(left)) return Subtract(Add(left.operands[0], right), left.operands[1]);
     if (IsDifference(right)) return Subtract(Add(left, right.operands[0]), right.operands[1]);

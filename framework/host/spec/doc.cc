@@ -25,7 +25,7 @@ std::string_view TrimEnd(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
-// Takes the margin that they share off all lines but the first, which loses all of its own.
+// Removes the common indentation of all lines after the first, and all indentation of the first.
 void Dedent(Lines* lines) {
   size_t margin = std::string_view::npos;
   for (size_t i = 1; i < lines->size(); ++i) {
@@ -73,7 +73,7 @@ std::string* DocOf(std::string_view name, OpDef* op) {
   return attr < 0 ? nullptr : &op->attrs[attr].doc;
 }
 
-// An entry ends before the next one, or before a paragraph that is not indented.
+// An entry ends before the next entry, or before a paragraph that is not indented.
 size_t EndOfEntry(const Lines& lines, size_t begin) {
   size_t end = begin + 1;
   for (; end < lines.size() && EntryName(lines[end]).empty(); ++end) {

@@ -9,7 +9,7 @@
 
 namespace opforge::host {
 
-// Shares `doc` out among `op` and its arguments and attrs. Any text will do: what is said about a
+// Distributes `doc` among `op` and its arguments and attrs. Any text is accepted: an entry for a
 // name that the op lacks stays in the description.
 void ApplyDoc(std::string_view doc, OpDef* op);
 

@@ -26,8 +26,8 @@ struct AttrDef {
   std::string name;
   int32_t kind = 0;  // One of OF_ATTR_*.
   bool is_list = false;
-  // Of an int's value, or of a list's length. An attr that gives the length of a list argument
-  // has a minimum of 1, unless its spec says otherwise.
+  // The minimum of an int's value, or of a list's length. An attr that gives the length of a list
+  // argument has a minimum of 1, unless its spec says otherwise.
   std::optional<int64_t> minimum;
   AttrValue allowed;        // A list of types or of strings; holds nothing if any value will do.
   AttrValue default_value;  // Holds nothing if there is no default.
@@ -64,8 +64,9 @@ struct ArgDef {
   bool is_mutable =
       false;  // An input that the kernel changes, or the output that is its new value.
   bool is_strided = false;
-  int mutated_input = -1;  // Of an output that is a new value: an index into OpDef::inputs.
-  // Holds for each tensor of a list. An input has no operation; a "?" in it is any size.
+  int mutated_input = -1;  // For a mutable input's new value, the index into OpDef::inputs.
+  // For a list, these are the dimensions of each tensor. An input's dimensions have no arithmetic,
+  // and a "?" in them matches any size.
   std::optional<std::vector<DimExpr>> dims;
   std::string dims_text;  // As in "[B, N, 3]".
   std::string spec;       // As written.
@@ -78,7 +79,7 @@ struct OpDef {
   std::string name;  // With the prefix that its library was loaded under, as in "v2>ZeroOut".
   SourceLocation source;
   std::vector<ArgDef> inputs;
-  std::vector<ArgDef> outputs;  // Those that are declared, and then one for each mutable input.
+  std::vector<ArgDef> outputs;  // The declared outputs, then one for each mutable input.
   std::vector<AttrDef> attrs;
   std::vector<std::string> dim_names;  // Each is set by an input.
   bool has_dims = false;               // Whether any argument has dimensions in its spec.
@@ -86,7 +87,7 @@ struct OpDef {
   bool is_random = false;
   bool is_batchable = false;
   bool is_from_function = false;  // All the kernels in its library come from REGISTER_FUNCTION.
-  uint32_t abi_level = 1;         // The lowest that has all of the declaration.
+  uint32_t abi_level = 1;         // The lowest level that supports the whole declaration.
   std::string summary;
   std::string description;
   std::optional<std::string> deprecation;  // The explanation.

@@ -45,7 +45,7 @@ class OpParser {
   OpParser(const OF_Statement& statement, OpDef* op)
       : statement_(statement), clauses_(statement.clauses, statement.num_clauses), op_(op) {}
 
-  // Clauses may come in any order, so each kind is read after those that it refers to.
+  // Clauses may come in any order, so each kind is read after the kinds that it refers to.
   Status Parse() {
     ReadSpecs(OF_CLAUSE_ATTR, "attr", &op_->attrs, ReadAttrSpec);
     ReadSpecs(OF_CLAUSE_INPUT, "input", &op_->inputs,
@@ -85,8 +85,8 @@ class OpParser {
   }
 
  private:
-  // A type attr that only optional inputs decide needs a value when all of those are left out. If
-  // no output has that type, any value will do.
+  // A type attr that only optional inputs decide needs a value when all those inputs are left out.
+  // If no output has that type, any value will do.
   Status GiveDefaultsToOptionalTypes() {
     for (const ArgDef& input : op_->inputs) {
       if (!input.is_optional || input.type_attr < 0) continue;

@@ -15,8 +15,8 @@ SourceLocation SourceOf(const OF_Statement& statement, const OF_Clause& clause =
 // The failure for a clause that `statement`, which declares `what`, cannot have.
 Status UnknownClause(const OF_Statement& statement, const OF_Clause& clause, std::string_view what);
 
-// The pointers in `decl` must be good, and its texts may be anything. A failure gives the source
-// file and line, and shows the spec with a caret under the fault.
+// The pointers in `decl` must be valid, but its strings may hold anything. A failure gives the
+// source file and line, and shows the spec with a caret under the fault.
 Status ParseOp(const OF_OpDecl& decl, OpDef* op);
 
 }  // namespace opforge::host

@@ -1,4 +1,4 @@
-// Scanner: reads the tokens of one spec, and words the failures that point into it.
+// Scanner: reads the tokens of one spec, and reports errors with their position in it.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_SPEC_SCANNER_H_
 #define OPFORGE_FRAMEWORK_HOST_SPEC_SCANNER_H_
@@ -40,7 +40,7 @@ class Scanner {
   float Float();
   double Double();
   bool Bool();
-  // In either kind of quotes, with C's escapes.
+  // Reads a string in either kind of quotes, with C's escapes.
   std::string String();
 
   // Calls `read_item` for each of the items, separated by commas, that stand before `close`.

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxWordLength = 128;
 constexpr size_t kMaxSuggestions = 3;
 
-// Without case or underscores, so that "zero_out" is "ZeroOut".
+// Removes case and underscores, so that "zero_out" matches "ZeroOut".
 std::string Fold(std::string_view word) {
   std::string folded;
   for (char c : word) {

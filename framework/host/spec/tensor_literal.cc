@@ -12,7 +12,7 @@
 namespace opforge::host {
 namespace {
 
-// A few characters can ask for a tensor of any size.
+// This limit is needed because a short spec can ask for a tensor of any size.
 constexpr int64_t kMaxDefaultBytes = 1 << 18;
 
 // Reads "{ name: value ... }". `read_value` is called with the name of each field, once for each
@@ -60,7 +60,7 @@ std::string BytesOf(T value) {
   return std::string(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
-// The bytes of one element. An integer's are the low ones of its 64 bits.
+// Returns the bytes of one element. An integer is cut to the low bytes of its 64 bits.
 std::string ReadElement(Scanner& scanner, DataType dtype) {
   if (dtype == DT_STRING) return scanner.String();
   if (dtype == DT_BOOL) return BytesOf(scanner.Bool());
@@ -83,7 +83,7 @@ struct TensorFields {
   DataType dtype = DT_INVALID;
   PartialTensorShape shape = TensorShape();
   std::string content;
-  // Values are read again once the type is known. These say where, and under which field.
+  // Values are read again once the type is known. Each entry has a value's position and its field.
   std::vector<std::pair<Scanner, std::string_view>> values;
 };
 

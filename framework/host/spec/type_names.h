@@ -19,8 +19,8 @@ std::vector<DataType> TypeFamilyNamed(std::string_view word);
 // Fails if `word`, read at `position`, is TensorFlow's name for something that OpForge lacks.
 void FailIfUnsupported(const Scanner& scanner, size_t position, std::string_view word);
 
-// Fails for a `word`, read at `position`, that names no type. `expected` says what may stand there,
-// and `other_words` are suggested along with the types.
+// Fails for a `word`, read at `position`, that names no type. `expected` says what is allowed
+// there, and `other_words` are suggested along with the types.
 [[noreturn]] void FailUnknownType(const Scanner& scanner, size_t position, std::string_view word,
                                   std::string_view expected,
                                   std::vector<std::string_view> other_words);

@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
-# The host's way to Abseil. Nothing that a plugin or a user's program compiles may depend on it.
+# The host uses Abseil through this target. No plugin or user program may depend on it.
 cc_library(
     name = "text",
     hdrs = ["strings.h"],

@@ -1,5 +1,5 @@
 // Abseil's string functions for std::string_view. Debian's absl::string_view is a class of its own,
-// and neither converts to the other.
+// and does not convert to or from std::string_view.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_TEXT_STRINGS_H_
 #define OPFORGE_FRAMEWORK_HOST_TEXT_STRINGS_H_

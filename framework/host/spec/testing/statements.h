@@ -12,7 +12,7 @@
 
 namespace opforge::host {
 
-// What these return points into their arguments.
+// The results of these functions point into their arguments.
 
 inline OF_Clause Clause(int32_t kind, std::string_view text = {}, int64_t number = 0) {
   return {kind, 0, detail::ToAbi(text), number};
