@@ -86,7 +86,8 @@ Status ExplainDlopen(std::string message, const std::string& copy, const std::st
         user == path ? "it" : user, " uses the symbol '", Demangle(rest.substr(0, version)), "'",
         rest.substr(version),
         ", which nothing defines. Link the source file or library that has it.",
-        lazy_binding ? " Lazy binding excuses only calls, in a library linked without -z now."
+        lazy_binding ? " Lazy binding allows only undefined functions that are called directly, in "
+                       "a library linked without -z now."
                      : " If it is a function that is never called, such as the launcher of a "
                        "GPU kernel, load with the option lazy_binding.");
   }

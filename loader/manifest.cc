@@ -136,7 +136,7 @@ void ApplyPrefix(Library* library) {
 Status ReportedFailure(const OF_Status& failure) {
   const bool has_code = failure.code > OF_OK && failure.code <= OF_UNAUTHENTICATED;
   return Status(has_code ? static_cast<error::Code>(failure.code) : error::UNKNOWN,
-                StrCat("it could not put its declarations together: ",
+                StrCat("it failed while registering its ops and kernels: ",
                        IsSound(failure.message) ? View(failure.message) : ""));
 }
 

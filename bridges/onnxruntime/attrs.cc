@@ -134,7 +134,8 @@ AttrValue ToStrings(const AttrValue& raw) {
 // Leaves a value of the wrong kind as it is, for the host to refuse.
 AttrValue ToKind(const OF_AttrInfo& attr, const AttrValue& raw) {
   if (attr.kind == OF_ATTR_STRING && attr.is_list != 0) return ToStrings(raw);
-  if (raw.kind() == 0) Refuse("its ONNX type is none that stands for \"", View(attr.spec), "\"");
+  if (raw.kind() == 0)
+    Refuse("the ONNX attribute has a type that cannot be read as \"", View(attr.spec), "\"");
   if (raw.kind() != OF_ATTR_INT) return raw;
   if (attr.kind == OF_ATTR_BOOL) return FromInts(raw, ToBool);
   if (attr.kind == OF_ATTR_TYPE) return FromInts(raw, FromOnnx);

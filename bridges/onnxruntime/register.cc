@@ -75,7 +75,7 @@ class Registrar {
     if (const auto key = FindEntry(options, kDomainKey)) {
       const auto found = domains_.find(*key);
       if (found == domains_.end())
-        Refuse("the config entry ", kDomainKey, " is not for you to set");
+        Refuse("the config entry ", kDomainKey, " is reserved for OpForge. Do not set it");
       return found->second;
     }
     if (!FindEntry(options, "opforge.plugin.0") && !FindEntry(options, "opforge.op.0")) {
@@ -108,7 +108,7 @@ class Registrar {
     const auto [entry, is_new] = domain->ops.try_emplace(std::string(op.name()), declaration);
     if (entry->second != declaration) {
       Refuse(op.name(), " had other inputs or outputs when it was first registered with these ",
-             "session options, which cannot forget an op. Make new options");
+             "session options, and an op cannot be removed from them. Make new options");
     }
     if (!is_new) return;
     for (const CustomOp& custom_op : declaration->custom_ops)

@@ -47,7 +47,8 @@ class Definitions {
           TakeBytes(api.OpKernelConstruction_GetNodeDef(construction, ThreadStatus()));
       const Message node(bytes);
       const Definition* definition = Get().Find(std::string(node.String(kNodeOp)));
-      if (definition == nullptr) return errors::Internal("the node's op is none of OpForge's");
+      if (definition == nullptr)
+        return errors::Internal("the node's op was not registered by OpForge");
       kernel = new LiveKernel(definition->op.name(), ReadUse(*definition, node, construction));
       return OkStatus();
     });

@@ -27,7 +27,7 @@ constexpr bool IsAttrKind(int32_t number) {
 
 // Converts a number to an attr kind, and throws if there is no such kind.
 inline OF_AttrKind ToAttrKind(int32_t number) {
-  if (!IsAttrKind(number)) Throw(Failure(OF_INVALID_ARGUMENT, "%d is no kind of attr", number));
+  if (!IsAttrKind(number)) Throw(Failure(OF_INVALID_ARGUMENT, "%d is not a kind of attr", number));
   return static_cast<OF_AttrKind>(number);
 }
 

@@ -29,7 +29,7 @@ Status Accelerator::OpenAll(const DeviceDef& def, std::vector<Accelerator*>* dev
 Status Accelerator::Open(const DeviceDef& def, std::vector<std::unique_ptr<Accelerator>>* devices) {
   int32_t count = 0;
   OPFORGE_RETURN_IF_ERROR(FromPlugin(def.decl.count(def.decl.user, &count)));
-  if (count <= 0) return errors::NotFound("the plugin for them found none");
+  if (count <= 0) return errors::NotFound("the device plugin found no devices");
   // Devices that an earlier attempt opened stay open.
   for (auto index = static_cast<int32_t>(devices->size()); index < count; ++index) {
     std::unique_ptr<Accelerator> device(new Accelerator(def, index));

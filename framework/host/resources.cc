@@ -9,7 +9,7 @@ namespace {
 
 Status NoResource(std::string_view type, std::string_view name) {
   return errors::NotFound("there is no resource '", name, "' of type ", type,
-                          " among this library's in the session");
+                          " among this library's resources in the session");
 }
 
 }  // namespace
@@ -37,7 +37,8 @@ Status Resources::Find(const std::shared_ptr<const Library>& library, std::strin
     if (create == nullptr) return NoResource(type, name);
     OF_Buffer* made = nullptr;
     OPFORGE_RETURN_IF_ERROR(FromPlugin(create(user, &made)));
-    if (made == nullptr) return errors::Internal("the maker of resource '", name, "' made nothing");
+    if (made == nullptr)
+      return errors::Internal("the function that creates resource '", name, "' returned null");
     std::shared_ptr<OF_Buffer> owner(made, &detail::Release);
     found = objects_.emplace(Key(library, type, name), std::move(owner)).first;
   }

@@ -113,7 +113,9 @@ Status ValidateView(const OF_Tensor& tensor) {
 Status ImportAttr(const OF_AttrValue& from, AttrValue* to) {
   if (from.count < 0 || (from.is_list == 0 && from.count != 1) ||
       (from.count != 0 && from.values == nullptr)) {
-    return errors::InvalidArgument("its count of ", from.count, " does not fit its values");
+    return errors::InvalidArgument("its count of ", from.count,
+                                   " does not fit its values: a single value needs a count of 1, a "
+                                   "list needs 0 or more, and `values` must point to them");
   }
   switch (from.kind) {
     case OF_ATTR_INT:

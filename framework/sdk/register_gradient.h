@@ -62,8 +62,8 @@ class CompanionGradient {
     }
     if (used == results.size()) return gradients;
     Throw(Failure(OF_INVALID_ARGUMENT,
-                  "%s has %d output(s), but %d input(s) need one each. Name the inputs that they "
-                  "are for in GradientOp's third argument",
+                  "%s has %d output(s), but %d input(s) need a gradient. In GradientOp's third "
+                  "argument, name the inputs whose gradients it returns",
                   op_, results.size(), used));
   }
 

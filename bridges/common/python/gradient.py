@@ -68,8 +68,8 @@ def stale_gradient(op_name: str) -> errors.Error:
 def late_gradient(op_name: str) -> errors.Error:
     """The error for an op that gained a gradient between its forward and backward passes."""
     return errors.FailedPreconditionError(
-        f"{op_name} had no gradient when its forward pass ran, so nothing was saved for one. "
-        "Run the forward pass again."
+        f"{op_name} had no gradient when its forward pass ran, so no tensors were saved for the "
+        "backward pass. Run the forward pass again."
     )
 
 

@@ -93,7 +93,7 @@ def decide(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> tuple[Any
                     f"but the op's shape rule gives it {ours}."
                 )
         elif not is_known(ours):
-            rule = "nothing of it" if ours is None else f"only {ours}"
+            rule = "neither its rank nor its sizes" if ours is None else f"only {ours}"
             example = "(...)" if len(given) == 1 else f"[{', '.join(['(...)'] * len(given))}]"
             raise errors.InvalidArgumentError(
                 f"{use.op.name}: JAX must know the shape of output '{name}' before the op runs, "

@@ -53,7 +53,10 @@ def guard(
     name = use.op.name
     new = _Traced(uuid.uuid4().hex, use, question, gradient.outline())
     traced = _valid.setdefault((use, repr(question)), new)
-    advice = f"The gradient of {name} has changed since this function was traced. Make it again."
+    advice = (
+        f"The gradient of {name} has changed since this function was traced. "
+        "Create a new tf.function."
+    )
     checks = [tf.raw_ops.Assert(condition=tf.equal(_look_up(traced.key), 0), data=[advice])]
 
     # A tape around a tf.function runs the two passes as two functions, at two times.

@@ -51,8 +51,8 @@ def refuse_recording(op: Op, args: Sequence[Any]) -> None:
 def check_traceable(op: Op) -> None:
     if op.is_stateful:
         raise errors.UnimplementedError(
-            f"{op.name}: PyTorch cannot trace the op, as it keeps only the calls of operators that "
-            "change no input in order, and this one is stateful"
+            f"{op.name}: PyTorch cannot trace the op, as the op is stateful and also changes an "
+            "input. PyTorch keeps calls in order only for operators that change no input"
         )
     if torch.onnx.is_in_onnx_export():
         raise errors.UnimplementedError(

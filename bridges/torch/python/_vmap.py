@@ -72,7 +72,8 @@ def rule(operator: Operator) -> Rule:
                 axis is None or (tensor.stride(axis) == 0 and info.batch_size > 1)
             ):
                 raise OpError(
-                    f"{op.name} changes '{argument.name}', so each mapped element needs its own."
+                    f"{op.name} changes '{argument.name}', so each mapped element needs its own "
+                    "copy of that input."
                 )
 
         has_mapped_attr = any(axis is not None for axis in given_axes[count:]) and any(

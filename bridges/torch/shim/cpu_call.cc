@@ -51,7 +51,8 @@ Tensor Borrow(TorchTensor* given, const OF_ArgInfo& input) {
   Tensor tensor;
   OF_Tensor& abi = tensor.abi();
   const DataType dtype = FromTorchType(Get(shim.get_dtype, given));
-  if (dtype == DT_INVALID) throw Error(errors::InvalidArgument("OpForge has no type like its own"));
+  if (dtype == DT_INVALID)
+    throw Error(errors::InvalidArgument("OpForge has no type like this tensor's dtype"));
   abi.dtype = dtype;
   new (&abi.shape) TensorShape(Span<int64_t>(Get(shim.get_sizes, given), Get(shim.get_dim, given)));
   abi.data =

@@ -50,9 +50,8 @@ FunctionSignature::FunctionSignature(nb::handle layout)
     is_required_.insert(is_required_.begin() + info_->num_inputs, false);
   }
   if (num_parameters() != num_inputs() + attrs_.size() + 1) {
-    Refuse("FailedPreconditionError", function_,
-           "(): other code than opforge.Library has replaced ", "the op '", View(info_->name),
-           "'. Load its library again");
+    Refuse("FailedPreconditionError", function_, "(): code outside opforge.Library has replaced ",
+           "the op '", View(info_->name), "'. Load its library again");
   }
   has_plain_inputs_ = std::none_of(inputs_.begin(), inputs_.end(), [](const OF_ArgInfo* input) {
     return IsList(*input) || input->is_optional != 0 || input->is_mutable != 0;

@@ -114,7 +114,7 @@ Tensor Operand::ToInput(DataType dtype, const OF_ArgInfo& input) const {
   if (input.is_mutable == 0) return view.dtype() != DT_INVALID ? view : ToTensor(dtype);
   if (!object_.is(given_) || literal_) {
     Refuse(kWrongType, "it is changed in place, so it must be a NumPy array of numbers, but got ",
-           Describe(given_), ". The op would change only a copy of that");
+           Describe(given_), ". The op would change only a copy of that value");
   }
   if (on_device_ != nullptr) return *on_device_;
   if (!PyArray_ISWRITEABLE(AsArray(object_)))

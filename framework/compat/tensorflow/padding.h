@@ -19,7 +19,7 @@ inline std::string GetPaddingAttrString() { return "padding: {'SAME', 'VALID'}";
 inline Status GetPaddingFromString(std::string_view text, Padding* padding) {
   *padding = text == "VALID" ? VALID : text == "SAME" ? SAME : EXPLICIT;
   if (*padding != EXPLICIT || text == "EXPLICIT") return OkStatus();
-  return errors::NotFound("'", text, "' is no kind of padding: use SAME, VALID or EXPLICIT");
+  return errors::NotFound("'", text, "' is not a kind of padding: use SAME, VALID or EXPLICIT");
 }
 
 inline Status GetNodeAttr(const NodeDef& node, std::string_view name, Padding* padding) {

@@ -67,7 +67,9 @@ inline void DeepCopy(const Tensor& from, Tensor* to) {
   }
   const Tensor strings = opforge::detail::ToCppForm(from);
   if (to->abi().maker_bits != opforge::detail::kHoldsStdStrings) {
-    throw opforge::Error(errors::Unimplemented("this library never asks for a view of strings"));
+    throw opforge::Error(errors::Unimplemented(
+        "DeepCopy cannot copy strings unless the plugin reads or writes strings "
+        "somewhere, as with flat<tstring>()"));
   }
   std::copy_n(static_cast<string*>(strings.data()), from.NumElements(),
               static_cast<string*>(to->data()));

@@ -53,8 +53,10 @@ Status CheckForm(const OpDef& op, const ArgDef& argument, bool is_output) {
     return Cannot(argument.spec, "an input that is not optional must have '...' too");
   }
   if (is_output && has_elements && !HasEllipsis(argument)) {
-    return Cannot(argument.spec,
-                  "each element of '...' has its own outputs, so start it with that");
+    return Cannot(
+        argument.spec,
+        "each element of '...' has its own outputs, so the output's dimensions must start "
+        "with '...'");
   }
   return OkStatus();
 }

@@ -120,7 +120,7 @@ void ReadAttrSpec(Scanner& scanner, AttrDef* attr) {
     const size_t number = scanner.Position();
     attr->minimum = scanner.Integer();
     if (attr->is_list && *attr->minimum < 0) {
-      scanner.Fail(number, "this is the least length of the list, and cannot be negative.");
+      scanner.Fail(number, "this is the minimum length of the list, and cannot be negative.");
     }
   }
   if (scanner.Accept("=")) {

@@ -141,7 +141,7 @@ class OpParser {
     scanner.Expect(":");
     if (!names_.insert(name).second) {
       scanner.Fail(position, "the name '", name,
-                   "' is taken. An op's inputs, outputs and attrs each need their own.");
+                   "' is taken. An op's inputs, outputs and attrs each need a different name.");
     }
     return name;
   }

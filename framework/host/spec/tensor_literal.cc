@@ -46,7 +46,7 @@ int64_t ReadDim(Scanner& scanner) {
     if (field == "name") {
       scanner.String();
     } else if (size = scanner.Integer(); size < -1) {
-      scanner.Fail(position, "a size cannot be negative, but for -1, which means unknown.");
+      scanner.Fail(position, "a size cannot be negative, except for -1, which means unknown.");
     }
   });
   return size;
