@@ -30,7 +30,9 @@ torch::Tensor Filter(const torch::Tensor& rows, double rate, bool from_the_end) 
 
 torch::Tensor Smooth(const torch::Tensor& x, double rate) { return Filter(x, rate, false); }
 
-torch::Tensor SmoothBackward(const torch::Tensor& grad, double rate) { return Filter(grad, rate, true); }
+torch::Tensor SmoothBackward(const torch::Tensor& grad, double rate) {
+  return Filter(grad, rate, true);
+}
 
 }  // namespace
 

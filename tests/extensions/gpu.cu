@@ -16,7 +16,8 @@ torch::Tensor Total(const torch::Tensor& x) {
   if (!x.is_cuda()) return x.sum().to(x.dtype());
   torch::Tensor total = torch::zeros({}, x.options());
   AT_DISPATCH_ALL_TYPES_AND2(at::kHalf, at::kBFloat16, x.scalar_type(), "total", [&] {
-    AddUp<<<1, x.size(0), 0, at::cuda::getCurrentCUDAStream()>>>(x.packed_accessor32<scalar_t, 1, torch::RestrictPtrTraits>(), total.data_ptr<scalar_t>());
+    AddUp<<<1, x.size(0), 0, at::cuda::getCurrentCUDAStream()>>>(
+        x.packed_accessor32<scalar_t, 1, torch::RestrictPtrTraits>(), total.data_ptr<scalar_t>());
   });
   C10_CUDA_KERNEL_LAUNCH_CHECK();
   return total;
@@ -30,7 +31,8 @@ torch::Tensor Shuffle(const torch::Tensor& x) {
   TORCH_CHECK(x.is_cuda(), "x must be a CUDA tensor");
   const at::cuda::OptionalCUDAGuard guard(device_of(x));
   const torch::Tensor copy = torch::zeros_like(x);
-  AT_CUDA_CHECK(cudaMemcpyAsync(copy.data_ptr(), x.data_ptr(), x.nbytes(), cudaMemcpyDeviceToDevice, at::cuda::getCurrentCUDAStream()));
+  AT_CUDA_CHECK(cudaMemcpyAsync(copy.data_ptr(), x.data_ptr(), x.nbytes(), cudaMemcpyDeviceToDevice,
+                                at::cuda::getCurrentCUDAStream()));
   copy.select(1, 0).fill_(7);
   const double offset = (torch::ones(2) + 1).sum().item<double>();
   return (copy.mm(x.t()) + offset).flip(0).cumsum(1) + copy.argmax(1);
@@ -39,5 +41,7 @@ torch::Tensor Shuffle(const torch::Tensor& x) {
 TORCH_LIBRARY_FRAGMENT(gpu_demo, m) {
   m.def("shuffle(Tensor x) -> Tensor");
   m.impl("shuffle", torch::kCUDA, &Shuffle);
-  m.impl("shuffle", torch::dispatch(c10::DispatchKey::Meta, [](const torch::Tensor& x) { return x.new_empty({x.size(0), x.size(0)}); }));
+  m.impl("shuffle", torch::dispatch(c10::DispatchKey::Meta, [](const torch::Tensor& x) {
+           return x.new_empty({x.size(0), x.size(0)});
+         }));
 }

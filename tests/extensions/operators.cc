@@ -21,7 +21,8 @@ std::tuple<Tensor, Tensor> SquareOnCpu(const Tensor& x, double factor) {
   const Tensor dense = x.contiguous(), y = torch::empty_like(dense);
   AT_DISPATCH_V2(x.scalar_type(), "square", AT_WRAP([&] {
                    const scalar_t* from = dense.const_data_ptr<scalar_t>();
-                   for (int64_t i = 0; i < x.numel(); ++i) y.data_ptr<scalar_t>()[i] = factor * from[i] * from[i];
+                   for (int64_t i = 0; i < x.numel(); ++i)
+                     y.data_ptr<scalar_t>()[i] = factor * from[i] * from[i];
                  }),
                  AT_EXPAND(AT_FLOATING_TYPES), at::kBFloat16);
   return {y, x > 0};
@@ -29,7 +30,9 @@ std::tuple<Tensor, Tensor> SquareOnCpu(const Tensor& x, double factor) {
 
 struct Square : torch::autograd::Function<Square> {
   static variable_list forward(AutogradContext* context, const Tensor& x, double factor) {
-    static const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("demo::scaled_square", "").typed<decltype(SquareOnCpu)>();
+    static const auto op = c10::Dispatcher::singleton()
+                               .findSchemaOrThrow("demo::scaled_square", "")
+                               .typed<decltype(SquareOnCpu)>();
     const at::AutoDispatchBelowADInplaceOrView guard;
     const auto [y, is_positive] = op.call(x, factor);
     context->save_for_backward({x});
@@ -48,7 +51,9 @@ struct Square : torch::autograd::Function<Square> {
 // It returns its own argument, and gives the opposite gradient.
 struct Reverse : torch::autograd::Function<Reverse> {
   static Tensor forward(AutogradContext* /*context*/, const Tensor& x) { return x; }
-  static variable_list backward(AutogradContext* /*context*/, const variable_list& gradients) { return {-gradients[0]}; }
+  static variable_list backward(AutogradContext* /*context*/, const variable_list& gradients) {
+    return {-gradients[0]};
+  }
 };
 
 Tensor AddAndCount(const Tensor& x, const Tensor& counter) {
@@ -67,14 +72,16 @@ torch::stable::Tensor StableRow(const torch::stable::Tensor& x, int64_t length) 
 
 struct Holder : torch::CustomClassHolder {};
 
-const auto registry = torch::RegisterOperators()
-                          .op("demo::reverse_and_add", [](const Tensor& x) { return Reverse::apply(x) + 3 * x; })
-                          .op("demo::_version", [] { return int64_t{12}; });
+const auto registry =
+    torch::RegisterOperators()
+        .op("demo::reverse_and_add", [](const Tensor& x) { return Reverse::apply(x) + 3 * x; })
+        .op("demo::_version", [] { return int64_t{12}; });
 
 }  // namespace
 
 TORCH_LIBRARY_IMPL(demo, CPU, m) {
   m.impl("scaled_square", &SquareOnCpu);
+  m.impl("square_without_meta", [](const Tensor& x) { return x * x; });
   m.impl("accumulate", [](const Tensor& total, const Tensor& x) { total.add_(x); });
   m.impl("clear_quietly", [](const Tensor& x) { x.data_ptr<float>()[0] = 0; });
   m.impl("add_and_count", &AddAndCount);
@@ -86,11 +93,14 @@ TORCH_LIBRARY_IMPL(demo, CPU, m) {
 }
 
 TORCH_LIBRARY_IMPL(demo, Meta, m) {
-  m.impl("scaled_square", [](const Tensor& x, double /*factor*/) { return std::make_tuple(at::empty_like(x), x.new_empty(x.sizes(), at::kBool)); });
+  m.impl("scaled_square", [](const Tensor& x, double /*factor*/) {
+    return std::make_tuple(at::empty_like(x), x.new_empty(x.sizes(), at::kBool));
+  });
   m.impl("add_and_count_meta", [](const Tensor& x, const Tensor& /*counter*/) { return x + 1; });
 }
 
 TORCH_LIBRARY_IMPL(demo, Autograd, m) {
+  m.impl("square_without_meta", [](const Tensor& x) { return Square::apply(x, 1.0)[0]; });
   m.impl("scaled_square", [](const Tensor& x, double factor) {
     const variable_list results = Square::apply(x, factor);
     return std::make_tuple(results[0], results[1]);
@@ -99,6 +109,7 @@ TORCH_LIBRARY_IMPL(demo, Autograd, m) {
 
 TORCH_LIBRARY(demo, m) {
   m.def("scaled_square(Tensor x, float factor=1) -> (Tensor y, Tensor is_positive)");
+  m.def("square_without_meta(Tensor x) -> Tensor");
   m.def("accumulate(Tensor(a!) total, Tensor x) -> ()");
   m.def("clear_quietly(Tensor x) -> ()");
   m.def("add_and_count(Tensor x, Tensor counter) -> Tensor");

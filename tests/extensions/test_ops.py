@@ -78,7 +78,10 @@ def test_a_tensor_that_the_function_keeps_does_not_share_a_results_memory(specif
     ("call", "message"),
     [
         (lambda lib: lib.old_sum(X[0]), r"has the shape \[1\], but the op's spec gives it \[2\]"),
-        (lambda lib: lib.same(X), "has type float, but the op's spec and attrs give it the type int32"),
+        (
+            lambda lib: lib.same(X),
+            "has type float, but the op's spec and attrs give it the type int32",
+        ),
         (lambda lib: lib.scale_in_place(X, X), "writes to input 0, so the op's spec must declare"),
     ],
 )
@@ -92,12 +95,18 @@ def test_a_spec_that_the_function_contradicts_is_an_error(specified, call, messa
     [
         ('m.def("f(Tensor x -> Tensor");', "source.cc:2: bad::f.*a schema must have the form"),
         ('m.impl("f", [] {});', "no source of the plugin defines it"),
-        ('m.def("f(int a) -> ()", [] {});', "the kernel has 0 parameters, but the schema is f.int a"),
-        ('m.def("f", [](int) {}); } REGISTER_OP("F"); void g() {', "the op F does not fit the function"),
+        (
+            'm.def("f(int a) -> ()", [] {});',
+            "the kernel has 0 parameters, but the schema is f.int a",
+        ),
+        (
+            'm.def("f", [](int) {}); } REGISTER_OP("F"); void g() {',
+            "the op F does not fit the function",
+        ),
     ],
 )
 def test_a_wrong_registration_is_a_load_error(code, message):
-    source = f'#include <torch/library.h>\nTORCH_LIBRARY(bad, m) {{ {code} }}'
+    source = f"#include <torch/library.h>\nTORCH_LIBRARY(bad, m) {{ {code} }}"
     with pytest.raises(package.Error, match=message):
         package.load(source=source, flags=["-O0", "-include", "opforge/op.h"], cpu="x86-64")
 
@@ -113,7 +122,14 @@ def test_every_declared_function_is_defined(run, dist, tmp_path):
     """It keeps every inline function, so each function that one of them calls must link."""
     source = tmp_path / "all.cc"
     source.write_text("#include <torch/csrc/stable/ops.h>\nTORCH_LIBRARY(none, m) {}")
-    flags = ["-O0", "--cpu=x86-64", "-fkeep-inline-functions", "-Wl,--no-gc-sections", "-ltorch", "-lc10"]
+    flags = [
+        "-O0",
+        "--cpu=x86-64",
+        "-fkeep-inline-functions",
+        "-Wl,--no-gc-sections",
+        "-ltorch",
+        "-lc10",
+    ]
     run(dist / "bin/opforge", "build", source, *flags, "-o", tmp_path / "all.so")
     undefined = run("nm", "-uC", tmp_path / "all.so").stdout
     assert "memcpy" in undefined
@@ -127,7 +143,9 @@ def test_other_sources_do_not_see_the_stand_in_for_python(build_plugin):
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc on PATH")
 def test_a_cuda_source_compiles_with_nvcc(build_plugin, opforge):
-    plugin = build_plugin(HERE / "gpu.cu", "-arch=sm_80", "--cpu=x86-64", "--nvcc=--ptxas-options=-O1")
+    plugin = build_plugin(
+        HERE / "gpu.cu", "-arch=sm_80", "--cpu=x86-64", "--nvcc=--ptxas-options=-O1"
+    )
     assert "GPU" in opforge("inspect", plugin).stdout
     library = package.load_op_library(plugin, prefix="nvcc")
     assert library.total(np.int16([1, 2])) == 3

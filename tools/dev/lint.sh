@@ -71,6 +71,13 @@ tidy_with_frameworks() {
   fi
 }
 
+# The sources that were written for PyTorch are checked against the stand-in for its headers.
+tidy_extensions() {
+  bazel run //tools/dist:install_all -- "$PWD/dist/opforge" &&
+    python tools/dev/lib/clang_tidy.py --cache "$CACHE/clang-tidy" "${on_tree[@]}" \
+      --flag="-isystem$PWD/dist/opforge/include/opforge/torch"{,/no_cuda} "$@"
+}
+
 tidy_jni() {
   local jdk
   jdk=$(readlink -f "$(type -P javac)") && jdk=${jdk%/bin/javac} &&
@@ -133,8 +140,10 @@ $fix || check '\.go$' go_vet
 $fix || check '\.java$' javac_lint
 on_frameworks='bridges/jax/|benchmarks/(native/|tvm_)|examples/(aoti|onnxruntime)/|tests/interop/xla_'
 # Debian's clang cannot read CUDA 12, so nvcc's warnings are all that .cu and .cu.cc files get.
-$fix || check "^(?!$on_frameworks|client/java/jni/).*(?<!\.cu)\.cc?$" clang_tidy
+extensions='(tests|examples)/extensions?/'
+$fix || check "^(?!$on_frameworks|$extensions|client/java/jni/).*(?<!\.cu)\.cc?$" clang_tidy
 $fix || check "^($on_frameworks).*\.cc$" tidy_with_frameworks
+$fix || check "^$extensions.*\.cc$" tidy_extensions
 $fix || check '^client/java/jni/.*\.cc$' tidy_jni
 
 ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"

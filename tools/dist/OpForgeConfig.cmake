@@ -1,5 +1,6 @@
 # find_package(OpForge) defines:
 #   OpForge::sdk      the headers, which are all that a plugin needs
+#   OpForge::torch    the stand-in for PyTorch, for a plugin whose sources include its headers
 #   OpForge::client   the headers and libopforge.so, for a program
 #   OpForge::opforge  the command
 #   opforge_add_plugin(NAME [BASELINE_ONLY] SOURCE...), a target that builds NAME.so
@@ -14,6 +15,14 @@ add_library(OpForge::sdk INTERFACE IMPORTED)
 set_target_properties(OpForge::sdk PROPERTIES
   INTERFACE_COMPILE_FEATURES cxx_std_17
   INTERFACE_INCLUDE_DIRECTORIES "${_opforge_root}/include")
+
+add_library(OpForge::torch STATIC IMPORTED)
+set_target_properties(OpForge::torch PROPERTIES
+  IMPORTED_LOCATION "${_opforge_root}/lib/libopforge_aten.a"
+  INTERFACE_COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${_opforge_root}/include/opforge/torch/no_cuda>"
+  INTERFACE_INCLUDE_DIRECTORIES "${_opforge_root}/include/opforge/torch"
+  INTERFACE_LINK_LIBRARIES OpForge::sdk)
 
 add_library(OpForge::client SHARED IMPORTED)
 set_target_properties(OpForge::client PROPERTIES

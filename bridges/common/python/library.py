@@ -179,7 +179,7 @@ class Bridge(abc.ABC):
         return lambda *args, name=None, **kwargs: function(*args, **kwargs)
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
-        """Runs a function that was written for PyTorch. `given` has the tensors among the values."""
+        """Runs a function of an extension. `given` has the tensors among the values."""
         return through_op.call(entry, values, self.name)
 
     def make_picklable(self, function: Function, reduction: tuple[Any, ...]) -> Function:

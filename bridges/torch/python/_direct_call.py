@@ -23,7 +23,7 @@ class _Channel:
         self._dtypes = {n: _schema.DTYPES[name] for n, name in extension.type_names.items()}
 
     def ask(self, request: Any, tensors: list[Any], count: int) -> tuple[Any, dict[int, Any]]:
-        """The tensors on the CPU come first. Gives the reply, and the storages by their location."""
+        """Returns the reply, and the storages by their location. CPU tensors must come first."""
         places = {id(tensor): (wire.INPUT, index) for index, tensor in enumerate(tensors)}
         data = torch.frombuffer(wire.encode(request, lambda x: places[id(x)]), dtype=torch.uint8)
         # The tape may keep the tensors, and must not keep their part of the autograd graph alive.
@@ -79,7 +79,7 @@ class _Recorded(torch.autograd.Function):
         ctx.is_recorded = [output is not None for output in outputs]
         ctx.set_materialize_grads(False)
         ctx.mark_dirty(*changed)
-        # The tape lives as long as the saved ticket, so that a backward pass or a checkpoint frees it.
+        # The tape lives as long as the saved ticket, which a backward pass or a checkpoint frees.
         number = np.array(ticket)
         weakref.finalize(number, ctx.channel.ask, ("release", ticket), [], 0).atexit = False
         ctx.save_for_backward(torch.from_numpy(number), *(inputs[index] for index in saved))

@@ -27,13 +27,15 @@ class _Operator:
         # TorchScript must take an operator whose schema marks no alias to write to any argument.
         analysis = "" if "Tensor(" in entry.schema else "CONSERVATIVE"
         self.library.define(entry.schema, analysis, tags=torch.Tag.pt2_compliant_tag)
-        if entry.has_autograd or entry.is_specified or entry.has_meta:
+        if entry.is_specified or entry.has_meta:
             self.library.impl(entry.name, untraced(self._decompose), "CompositeImplicitAutograd")
             return
 
         # The extension's Python may give the operator a fake kernel and a gradient of its own.
         self._was_traced = False
         self.library.impl(entry.name, untraced(self._run), "CompositeExplicitAutograd")
+        if entry.has_autograd:
+            self.library.impl(entry.name, untraced(self._record), "Autograd", with_keyset=True)
         if entry.results and not entry.is_writer and "." not in entry.name:
             packet = getattr(getattr(torch.ops, entry.space), entry.name)
             _private.wrap_calls(packet, self._noticing_traces)
@@ -41,6 +43,16 @@ class _Operator:
 
     def _decompose(self, *args: Any, **kwargs: Any) -> Any:
         return self.function.run(*args, **kwargs)
+
+    def _record(self, keys: Any, *args: Any, **kwargs: Any) -> Any:
+        """The source's own gradient needs real tensors, so tracing it needs a spec."""
+        entry, tensors = self.function.overloads()[0], _tensors((args, kwargs))
+        is_wanted = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+        if is_wanted or not any(map(_extension_calls.is_traced, tensors)):
+            return self._run(*args, **kwargs)
+        name, _, overload = entry.name.partition(".")
+        operator = getattr(getattr(getattr(torch.ops, entry.space), name), overload or "default")
+        return _private.redispatch(operator, keys, args, **kwargs)
 
     def _noticing_traces(self, call: Callable[..., Any]) -> Callable[..., Any]:
         @untraced
@@ -72,14 +84,14 @@ class _Operator:
 
 
 def _outline(entry: Entry) -> tuple[Any, ...]:
-    return entry.schema, entry.has_autograd or entry.is_specified or entry.has_meta
+    return entry.schema, entry.has_autograd, entry.is_specified or entry.has_meta
 
 
 _operators: dict[str, _Operator] = {}
 
 
 def define(entry: Entry) -> None:
-    """A later build with the same schema takes the operator over, with all that Python has added."""
+    """A later build with the same schema takes over the operator and what Python has added."""
     name = f"{entry.space}::{entry.name}"
     function = Function(entry.extension.library, name, "torch")
     if name in _operators and _operators[name].outline != _outline(entry):

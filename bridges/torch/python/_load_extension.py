@@ -24,7 +24,7 @@ def _words(flags: Iterable[str] | None) -> list[str]:
 
 
 def _prefix(name: str, sources: list[str]) -> str:
-    """Keeps the ops apart from the standard ops, and from those of another extension of this name."""
+    """Returns a prefix that no standard op and no other extension of this name has."""
     with _library.lock:
         known = _loaded.setdefault(name, [])
         if sources not in known:
@@ -51,8 +51,8 @@ def load_extension(
 ) -> Any:
     """Compiles a C++ extension that was written for PyTorch, without PyTorch's headers.
 
-    It takes the arguments of `torch.utils.cpp_extension.load`, and returns what that would: a module
-    of the functions that PYBIND11_MODULE binds, or with `is_python_module=False` the library's path.
+    It takes the arguments of `torch.utils.cpp_extension.load` and has the same result: a module of
+    the functions that PYBIND11_MODULE binds, or the library's path with `is_python_module=False`.
     The operators of TORCH_LIBRARY appear under their own namespace in `torch.ops`.
 
     `build_directory` is used as the build cache, and `verbose` shows the compiler's warnings. CUDA

@@ -94,10 +94,10 @@ def destroy(library: Any) -> None:
     _destroy(library)
 
 
-def redispatch(overload: Any, keys: Any, args: Sequence[Any]) -> Any:
+def redispatch(overload: Any, keys: Any, args: Sequence[Any], /, **kwargs: Any) -> Any:
     """Passes a call on to the kernels that come after autograd's."""
     with _below_autograd():
-        return overload.redispatch(keys & _after_autograd, *args)
+        return overload.redispatch(keys & _after_autograd, *args, **kwargs)
 
 
 @contextmanager

@@ -139,7 +139,7 @@ class Library:
         return [name for name in names if name.isidentifier() and name[0] != "_"]
 
     def _member(self, name: str, op_function: Callable[[str], Any], framework: str = "") -> Any:
-        """An extension's function keeps its C++ signature, unless its author has given it a spec."""
+        """An extension's function keeps its C++ signature unless it has been given a spec."""
         extension = self._extension()
         if extension is None:
             return op_function(name)

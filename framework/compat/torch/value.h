@@ -223,7 +223,8 @@ struct TupleCaster {
     return From(value.toList(), std::index_sequence_for<T...>());
   }
   template <size_t... kIndex>
-  static Tuple From([[maybe_unused]] const std::vector<IValue>& items, std::index_sequence<kIndex...>) {
+  static Tuple From([[maybe_unused]] const std::vector<IValue>& items,
+                    std::index_sequence<kIndex...>) {
     return Tuple{Caster<T>::From(items[kIndex])...};
   }
   static IValue To(const Tuple& tuple) {

@@ -62,7 +62,11 @@ at::zeros_like(z.permute({2, 0, 1})); at::full_like(x.t().narrow(0, 0, 2), 2); x
 x.t().clone()
 """
 PAIRS = [
-    *((f"std::get<{k}>({e})", f"{e}[{k}]") for e in ("x.max(1)", "z.min(0, true)", "x.sort(0, true)", "z.sort()", "x.topk(2)") for k in (0, 1)),
+    *(
+        (f"std::get<{k}>({e})", f"{e.replace('true', 'True')}[{k}]")
+        for e in ("x.max(1)", "z.min(0, true)", "x.sort(0, true)", "z.sort()", "x.topk(2)")
+        for k in (0, 1)
+    ),
     *((f'x.div(y, "{mode}")', f'x.div(y, rounding_mode="{mode}")') for mode in ("floor", "trunc")),
     ("x.add(y, 2)", "x.add(y, alpha=2)"),
     ("x.slice(1, -3, 9, 2)", "x[:, -3:9:2]"),
@@ -74,21 +78,40 @@ PAIRS = [
     ("x.clone().index_put_({m}, 3)", "x.masked_fill(m, 3)"),
     ("x.clone().index_put_({j}, y[0], true)", "x.index_put((j,), y[0], True)"),
     ("x.clone().index_put_({Slice(), 1}, y.t()[0])", "x.select_scatter(y.t()[0], 1, 1)"),
-    ("[&] { auto t = x.clone(); t[0] = y[1]; t[1][2] = 4; return t * t; }()", "torch.stack([y[1], x[1].index_fill(0, torch.tensor(2), 4), x[2]]) ** 2"),
-    ("[&] { auto t = x.new_empty(0); return at::mul_out(t, x.detach(), y.detach()); }()", "(x * y).detach()"),
+    (
+        "[&] { auto t = x.clone(); t[0] = y[1]; t[1][2] = 4; return t * t; }()",
+        "torch.stack([y[1], x[1].index_fill(0, torch.tensor(2), 4), x[2]]) ** 2",
+    ),
+    (
+        "[&] { auto t = x.new_empty(0); return at::mul_out(t, x.detach(), y.detach()); }()",
+        "(x * y).detach()",
+    ),
     ("at::elu(x, 0.5)", "torch.nn.functional.elu(x, 0.5)"),
     ("at::leaky_relu(x)", "torch.nn.functional.leaky_relu(x)"),
     ("torch::tensor({{1, 2}, {3, 4}})", "torch.tensor([[1, 2], [3, 4]])"),
     ("torch::tensor(std::vector<double>{0.5})", "torch.tensor([0.5])"),
-    ("z.unsqueeze(0).contiguous(at::MemoryFormat::ChannelsLast)", "z[None].contiguous(memory_format=torch.channels_last)"),
+    (
+        "z.unsqueeze(0).contiguous(at::MemoryFormat::ChannelsLast)",
+        "z[None].contiguous(memory_format=torch.channels_last)",
+    ),
     ("at::fft::rfftn(z.detach())", "torch.fft.rfftn(z.detach())"),
     ("at::fft::ifft(x.detach(), 6, 0)", "torch.fft.ifft(x.detach(), 6, 0)"),
-    ('at::fft::irfftn(at::fft::fftn(z.detach()), {3, 5}, {}, "forward")', 'torch.fft.irfftn(torch.fft.fftn(z.detach()), (3, 5), None, "forward")'),
+    (
+        'at::fft::irfftn(at::fft::fftn(z.detach()), {3, 5}, {}, "forward")',
+        'torch.fft.irfftn(torch.fft.fftn(z.detach()), (3, 5), None, "forward")',
+    ),
 ]
 
 
 def to_python(expression):
-    names = {"kByte": "uint8", "kChar": "int8", "kInt": "int32", "kHalf": "half", "kDouble": "double", "true": "True"}
+    names = {
+        "kByte": "uint8",
+        "kChar": "int8",
+        "kInt": "int32",
+        "kHalf": "half",
+        "kDouble": "double",
+        "true": "True",
+    }
     text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), expression)
     return text.replace("at::", "torch.").replace("{", "[").replace("}", "]")
 
@@ -98,6 +121,10 @@ _SAME = [
     *(f"x.abs().{name}()" for name in POSITIVE.split()),
     *(f"(x / 9).{name}()" for name in ("acos", "asin", "frac")),
     *(f"z.{name}(y)" for name in BINARY.split()),
-    *(e.strip() for e in re.split("[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + FACTORIES) if e),
+    *(
+        e.strip()
+        for e in re.split("[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + FACTORIES)
+        if e
+    ),
 ]
 CASES = [(expression, to_python(expression)) for expression in _SAME] + PAIRS

@@ -59,7 +59,9 @@ def test_an_expression_gives_what_pytorch_gives(aten, number):
             continue
         found = aten.run(number, *given.values())
         loose = {"rtol": 0.02, "atol": 0.02} if dtype == torch.bfloat16 else {}
-        torch.testing.assert_close(found, expected, equal_nan=True, **loose, msg=lambda m, d=dtype: f"{d}: {m}")
+        torch.testing.assert_close(
+            found, expected, equal_nan=True, **loose, msg=lambda m, d=dtype: f"{d}: {m}"
+        )
         if "_like" in code or "clone" in code or "ChannelsLast" in code:
             assert found.stride()[1:] == expected.stride()[1:]
         assert found.requires_grad == expected.requires_grad

@@ -106,7 +106,12 @@ def test_random_numbers_are_pytorchs_own_and_other_functions_draw_none(ext):
     torch.manual_seed(3)
     ours = [ext.noise_2d(4), ext.same(torch.rand(1)), *ext.draw(400), torch.rand(1)]
     torch.manual_seed(3)
-    theirs = [torch.rand(2, 4), torch.rand(1), torch.randperm(400), torch.rand(400, dtype=torch.float64)]
+    theirs = [
+        torch.rand(2, 4),
+        torch.rand(1),
+        torch.randperm(400),
+        torch.rand(400, dtype=torch.float64),
+    ]
     theirs += [torch.randint(3, 50, [400]), torch.randint(2**40, [400]), torch.rand(1)]
     assert_close(ours, theirs, rtol=0, atol=0)
 
@@ -166,6 +171,16 @@ def test_a_meta_kernel_lets_an_operator_compile_with_its_gradient(demo, x):
     assert_close(y, 2 * x * x)
     assert_close(torch.autograd.grad(y.sum(), x)[0], 4 * x)
     assert_close(torch.func.grad(lambda x: double_square(x).sum())(x), 4 * x)
+
+
+def test_python_may_give_a_fake_kernel_to_an_operator_that_has_a_gradient(demo, x):
+    with torch.library._scoped_library("demo", "FRAGMENT") as library:
+        torch.library.register_fake("demo::square_without_meta", torch.empty_like, lib=library)
+        function = compiled(lambda x: demo.square_without_meta(x) + 1, fullgraph=True)
+        assert_close(function(x.detach()), x * x + 1)
+        assert_close(torch.autograd.grad(demo.square_without_meta(x).sum(), x)[0], 2 * x)
+        with pytest.raises(Exception, match="Tracing needs the types and the shapes"):
+            function(x)
 
 
 def test_a_spec_gives_a_gradient_and_one_graph_for_every_size(smooth, x):

@@ -35,8 +35,8 @@ class CallScope {
   std::shared_ptr<Tape> tape;  // It is null unless a gradient is wanted.
   // If it is set, it may return the memory of one of the op's outputs for a new tensor.
   std::function<std::shared_ptr<Storage>(int64_t bytes, at::Device device)> offer;
-  // The state of PyTorch's generator: 624 words and a position, each as an int64. Without it, random
-  // numbers come from the seed of a random op.
+  // The state of PyTorch's generator: 624 words and a position, each as an int64. Without it,
+  // random numbers come from the seed of a random op.
   std::string generator_state;
   std::shared_ptr<Generator> generator;  // The first draw makes it.
   int64_t num_words_drawn = 0;

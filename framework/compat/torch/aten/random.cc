@@ -43,7 +43,9 @@ class Generator {
   static void Use(Draw draw) {
     static std::mutex mutex;
     CallScope* const call = CallScope::Current();
-    TORCH_CHECK(call != nullptr, "random numbers can be drawn only on the thread of a call, or inside at::parallel_for");
+    TORCH_CHECK(
+        call != nullptr,
+        "random numbers can be drawn only on the thread of a call, or inside at::parallel_for");
     const std::lock_guard lock(mutex);
     if (call->generator == nullptr) call->generator = std::make_shared<Generator>(call);
     draw(*call->generator);
@@ -77,7 +79,9 @@ template <typename T, typename Next>
 Tensor Draw(In like, Next next) {
   if (like.is_meta()) return like;
   Tensor numbers = empty(like.sizes(), dtype<T>());
-  Generator::Use([&](Generator& random) { std::generate_n(numbers.data_ptr<T>(), numbers.numel(), [&] { return next(random); }); });
+  Generator::Use([&](Generator& random) {
+    std::generate_n(numbers.data_ptr<T>(), numbers.numel(), [&] { return next(random); });
+  });
   return numbers;
 }
 
@@ -86,7 +90,8 @@ Tensor Draw(In like, Next next) {
 Tensor& Tensor::uniform_(double low, double high) const {
   // The numbers lie on the type's own grid, so that rounding cannot make one equal to `high`.
   const int bits = dtype() == kDouble ? 53 : dtype() == kFloat ? 24 : dtype() == kHalf ? 11 : 8;
-  return copy_(Draw<double>(*this, [=](Generator& random) { return low + (high - low) * random.Fraction(bits); }));
+  return copy_(Draw<double>(
+      *this, [=](Generator& random) { return low + (high - low) * random.Fraction(bits); }));
 }
 
 Tensor& Tensor::normal_(double mean, double deviation) const {
@@ -97,14 +102,16 @@ Tensor& Tensor::normal_(double mean, double deviation) const {
 }
 
 Tensor& Tensor::bernoulli_(double probability) const {
-  return copy_(Draw<bool>(*this, [=](Generator& random) { return random.Fraction() < probability; }));
+  return copy_(
+      Draw<bool>(*this, [=](Generator& random) { return random.Fraction() < probability; }));
 }
 
 Tensor& Tensor::random_(int64_t low, int64_t high) const {
   TORCH_CHECK(low < high, "no integer is at least ", low, " and below ", high);
   const uint64_t range = static_cast<uint64_t>(high) - low;
   return copy_(Draw<int64_t>(*this, [=](Generator& random) {
-    return static_cast<int64_t>(low + (range >> 28 != 0 ? random.TwoWords() : random.Word()) % range);
+    return static_cast<int64_t>(low +
+                                (range >> 28 != 0 ? random.TwoWords() : random.Word()) % range);
   }));
 }
 
@@ -112,7 +119,8 @@ Tensor randperm(int64_t count, TensorOptions options) {
   const Tensor order = arange(count);
   int64_t* const items = order.data_ptr<int64_t>();
   Generator::Use([&](Generator& random) {
-    for (int64_t i = 0; i + 1 < count; ++i) std::swap(items[i], items[i + random.Word() % (count - i)]);
+    for (int64_t i = 0; i + 1 < count; ++i)
+      std::swap(items[i], items[i + random.Word() % (count - i)]);
   });
   return order.to(options);
 }

@@ -118,9 +118,10 @@ class PythonKernel : public CheckedKernel {
     Reply(&call, inputs).Send(answer);
   }
 
-  // Takes a function's index, its arguments, the inputs whose gradients are wanted, and the state of
-  // PyTorch's generator or no bytes. Gives the result, what has happened to each input that changed,
-  // the tape's ticket or 0, the inputs that the tape reads, and the number of random words drawn.
+  // Takes a function's index, its arguments, the inputs whose gradients are wanted, and the state
+  // of PyTorch's generator or no bytes. Gives the result, what has happened to each input that
+  // changed, the tape's ticket or 0, the inputs that the tape reads, and the number of random words
+  // drawn.
   static IValue Call(CallScope* call, const IValues& request, const Tensors& inputs) {
     const Sizes watched = request.at(3).toIntVector();
     call->generator_state = request.at(4).toStringRef();
