@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NoReturn
 
 from opforge import _library, errors
 from opforge._bridge.op import Argument, Op
-from opforge._extension import Entry, through_op
+from opforge._extension import Entry, Extension, through_op
 from opforge._library import Library, StrPath
 from opforge._tensor import Tensor
 
@@ -55,6 +55,8 @@ class BridgedLibrary:
         for name in [name for name in vars(self) if name[0] != "_" and name not in functions]:
             delattr(self, name)
         vars(self).update(functions)
+        if extension := self._library._extension():
+            self._bridge.adopt_extension(extension)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -177,6 +179,12 @@ class Bridge(abc.ABC):
         """The op's function in this framework, taking all that its own function takes."""
         function = self.function(op.name)
         return lambda *args, name=None, **kwargs: function(*args, **kwargs)
+
+    def adopt_extension(self, extension: Extension) -> None:
+        """Defines the op of each function that can be traced, so that an exporter finds it."""
+        for entry in extension.entries:
+            if entry.has_result_types:
+                self.function(extension.library._find_op(entry.op_function).name)
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
         """Runs a function of an extension. `given` has the tensors among the values."""

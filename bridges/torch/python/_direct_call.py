@@ -88,10 +88,10 @@ class _Recorded(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:
-        ticket, rest = int(ctx.saved_tensors[0]), iter(arriving)
+        ticket, rest = ctx.saved_tensors[0], iter(arriving)  # The tape lives while we hold this.
         gradients = [next(rest) if is_recorded else None for is_recorded in ctx.is_recorded]
         tensors = sorted((g for g in gradients if g is not None), key=lambda g: not g.is_cpu)
-        request = "backward", ticket, [None if g is None else wire.Given(g) for g in gradients]
+        request = "backward", int(ticket), [None if g is None else wire.Given(g) for g in gradients]
         try:
             found, storages = ctx.channel.ask(request, tensors, sum(ctx.needs_input_grad))
         except errors.Error as error:

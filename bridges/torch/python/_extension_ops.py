@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from opforge._extension import Entry, Function
 from opforge.torch import _extension_calls, _private
-from opforge.torch._errors import OpError, translated
+from opforge.torch._errors import OpError
 from opforge.torch._private import tree_leaves, untraced
 
 
@@ -70,7 +70,8 @@ class _Operator:
         entry, tensors = self.function.overloads()[0], _tensors((args, kwargs))
         if any(map(_extension_calls.is_traced, tensors)):
             if entry.results:
-                raise translated(entry.missing_spec("Tracing"))
+                # PyTorch takes this type for a missing fake kernel, and breaks the graph.
+                raise NotImplementedError(entry.missing_spec("Tracing").message)
             return None
         before = list(map(_bytes, tensors)) if self._was_traced else []
         result = self.function.run(*args, **kwargs)

@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from opforge import _build, _library, errors
-from opforge._extension import Extension, Function
+from opforge._extension import Function
 from opforge._library import Library, StrPath
-from opforge.torch import _extension_ops
+from opforge.torch._registration import bridge
 
 # The lists of sources that have been loaded under each name.
 _loaded: dict[str, list[list[str]]] = {}
@@ -80,15 +80,12 @@ def load_extension(
         cache_dir=build_directory,
         prefix=prefix,
     )
-    extension = library._extension()
-    for entry in extension.entries if extension else ():
-        if entry.space and entry.schema and not entry.obstacle:
-            _extension_ops.define(entry)
-    return _module(name, library, extension) if is_python_module else os.fspath(library)
+    bridge.load(library)
+    return _module(name, library) if is_python_module else os.fspath(library)
 
 
-def _module(name: str, library: Library, extension: Extension | None) -> types.ModuleType:
-    top = types.ModuleType(name)
+def _module(name: str, library: Library) -> types.ModuleType:
+    top, extension = types.ModuleType(name), library._extension()
     vars(top).update(__file__=os.fspath(library), __library__=library)
     if extension is None:
         return top

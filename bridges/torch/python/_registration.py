@@ -9,10 +9,11 @@ from typing import Any
 import torch
 from opforge import _core
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge._extension import Entry, Function
+from opforge._extension import Entry, Extension, Function
 from opforge.torch import (
     _autocast,
     _extension_calls,
+    _extension_ops,
     _mutation,
     _numbers,
     _plain_calls,
@@ -60,6 +61,12 @@ class PyTorch(Bridge):
 
     def adapted(self, op: Op) -> Callable[..., Any]:
         return functools.partial(_plain_calls.call, self.function(op.name), op)
+
+    def adopt_extension(self, extension: Extension) -> None:
+        super().adopt_extension(extension)
+        for entry in extension.entries:
+            if entry.space and entry.schema and not entry.obstacle:
+                _extension_ops.define(entry)
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
         return _extension_calls.call(entry, values, given)

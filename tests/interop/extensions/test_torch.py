@@ -179,8 +179,8 @@ def test_python_may_give_a_fake_kernel_to_an_operator_that_has_a_gradient(demo, 
         function = compiled(lambda x: demo.square_without_meta(x) + 1, fullgraph=True)
         assert_close(function(x.detach()), x * x + 1)
         assert_close(torch.autograd.grad(demo.square_without_meta(x).sum(), x)[0], 2 * x)
-        with pytest.raises(Exception, match="Tracing needs the types and the shapes"):
-            function(x)
+        y = compiled(lambda x: demo.square_without_meta(x * 1) + 1)(x)
+        assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * x)
 
 
 def test_a_spec_gives_a_gradient_and_one_graph_for_every_size(smooth, x):
@@ -203,3 +203,11 @@ def test_an_edit_reloads_the_functions_and_the_operators(tmp_path):
         )
         module = opforge.torch.load_extension("edited", str(source), ["-O0", "--cpu=x86-64"])
         assert module.f(*arguments) == torch.ops.edited.f(*arguments) == int(body.replace("n", "3"))
+
+
+def test_a_built_plugin_gives_its_operators_too(build_plugin):
+    source = (
+        '#include <torch/library.h>\nTORCH_LIBRARY(built, m) { m.def("f", [] { return 0.5; }); }'
+    )
+    library = opforge.torch.load(build_plugin(source, "-O0", "--cpu=x86-64"), prefix="built")
+    assert library.f() == torch.ops.built.f() == 0.5
