@@ -1,5 +1,7 @@
 """Extensions that were written for PyTorch, in the other frameworks."""
 
+import re
+
 import jax
 import numpy as np
 import onnxruntime
@@ -45,3 +47,11 @@ def test_jax_differentiates_through_a_spec_and_through_an_autograd_function(smoo
     np.testing.assert_allclose(gradient, 4 * x @ matrix @ matrix.T)
     with pytest.raises(NotImplementedError, match=r'(?s)^JAX needs .*REGISTER_OP\("OldSum"\)'):
         demo.old_sum(jax.numpy.ones(2))
+
+
+def test_the_manuals_examples_run(root, monkeypatch, capsys):
+    monkeypatch.chdir(root)
+    page = (root / "docs/torch-extensions.md").read_text()
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
