@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NoReturn
 
 from opforge import _library, errors
 from opforge._bridge.op import Argument, Op
-from opforge._extension import Entry, through_op
+from opforge._extension import Entry, Extension, through_op
 from opforge._library import Library, StrPath
 from opforge._tensor import Tensor
 
@@ -56,6 +56,8 @@ class BridgedLibrary:
         for name in [name for name in vars(self) if name[0] != "_" and name not in functions]:
             delattr(self, name)
         vars(self).update(functions)
+        if extension := self._library._extension():
+            self._bridge.adopt_extension(extension)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -179,8 +181,14 @@ class Bridge(abc.ABC):
         function = self.function(op.name)
         return lambda *args, name=None, **kwargs: function(*args, **kwargs)
 
+    def adopt_extension(self, extension: Extension) -> None:
+        """Defines the op of each function that can be traced, so that an exporter finds it."""
+        for entry in extension.entries:
+            if entry.has_result_types:
+                self.function(extension.library._find_op(entry.op_function).name)
+
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
-        """Runs a function that was written for PyTorch. `given` has the tensors among the values."""
+        """Runs a function of an extension. `given` has the tensors among the values."""
         return through_op.call(entry, values, self.name)
 
     def make_picklable(self, function: Function, reduction: tuple[Any, ...]) -> Function:

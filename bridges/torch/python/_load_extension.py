@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from opforge import _build, _library, errors
-from opforge._extension import Extension, Function
+from opforge._extension import Function
 from opforge._library import Library, StrPath
-from opforge.torch import _extension_ops
+from opforge.torch._registration import bridge
 
 # The lists of sources that have been loaded under each name.
 _loaded: dict[str, list[list[str]]] = {}
@@ -24,7 +24,7 @@ def _words(flags: Iterable[str] | None) -> list[str]:
 
 
 def _prefix(name: str, sources: list[str]) -> str:
-    """Keeps the ops apart from the standard ops, and from those of another extension of this name."""
+    """Returns a prefix that no standard op and no other extension of this name has."""
     with _library.lock:
         known = _loaded.setdefault(name, [])
         if sources not in known:
@@ -51,8 +51,8 @@ def load_extension(
 ) -> Any:
     """Compiles a C++ extension that was written for PyTorch, without PyTorch's headers.
 
-    It takes the arguments of `torch.utils.cpp_extension.load`, and returns what that would: a module
-    of the functions that PYBIND11_MODULE binds, or with `is_python_module=False` the library's path.
+    It takes the arguments of `torch.utils.cpp_extension.load` and has the same result: a module of
+    the functions that PYBIND11_MODULE binds, or the library's path with `is_python_module=False`.
     The operators of TORCH_LIBRARY appear under their own namespace in `torch.ops`.
 
     `build_directory` is used as the build cache, and `verbose` shows the compiler's warnings. CUDA
@@ -80,15 +80,12 @@ def load_extension(
         cache_dir=build_directory,
         prefix=prefix,
     )
-    extension = library._extension()
-    for entry in extension.entries if extension else ():
-        if entry.space and entry.schema and not entry.obstacle:
-            _extension_ops.define(entry)
-    return _module(name, library, extension) if is_python_module else os.fspath(library)
+    bridge.load(library)
+    return _module(name, library) if is_python_module else os.fspath(library)
 
 
-def _module(name: str, library: Library, extension: Extension | None) -> types.ModuleType:
-    top = types.ModuleType(name)
+def _module(name: str, library: Library) -> types.ModuleType:
+    top, extension = types.ModuleType(name), library._extension()
     vars(top).update(__file__=os.fspath(library), __library__=library)
     if extension is None:
         return top
