@@ -88,7 +88,7 @@ CpuFeatures CpuFeatures::Parse(std::string_view names) {
 }
 
 CpuFeatures CpuFeatures::OfThisCpu() {
-  // The result is cached, because CPUID takes many microseconds in a virtual machine.
+  // In a virtual machine each question takes many microseconds.
   static const CpuFeatures kOfThisCpu = [] {
     const Answer leaf1 = AskCpu(1), leaf7 = AskCpu(7), leaf7_1 = AskCpu(7, 1);
     const unsigned words[] = {leaf1.ecx,
