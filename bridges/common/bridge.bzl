@@ -11,7 +11,7 @@ def bridge_library(name, deps = [], tags = []):
       name: The framework's name.
       deps: Dependencies besides //bridges/common.
       tags: Tags for each target.
-      """
+    """
     linked = "lib{}_unplaced.so".format(name)
     cc_binary(
         name = linked,
