@@ -147,7 +147,11 @@ _ABSEIL = """\
 """
 
 def tensorflow_headers():
-    """Returns the text of each header, by its path under include/."""
+    """Makes the headers that stand at the include paths of TensorFlow and Abseil.
+
+    Returns:
+      The text of each header, by its path under include/.
+    """
     files = {}
     for prefix in ["", "third_party/"]:
         files.update({prefix + path: _UMBRELLA for path in TENSORFLOW})
