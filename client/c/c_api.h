@@ -6,7 +6,7 @@
 //   caller's, unless its comment says otherwise. OF_Delete* functions accept NULL.
 // - Zero a struct that you pass in, and set its `struct_size`. An options struct may be NULL. A
 //   library that is older than your headers fails with OF_UNIMPLEMENTED if you set a field that it
-//   lacks. In a struct that it gives you, such a field lies past `struct_size`.
+//   lacks. In a struct that the library returns, such a field lies past `struct_size`.
 // - Every function is safe to call from many threads, unless its comment says otherwise.
 
 #ifndef OPFORGE_C_API_H_

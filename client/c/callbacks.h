@@ -17,7 +17,8 @@ namespace opforge::c_api {
 std::vector<runtime::Output> FromC(Span<OF_Output> tensors);
 std::vector<OF_Output> ToC(Span<runtime::Output> tensors);
 
-// What a callback returned. A failure with the code for success is a failure still.
+// Converts the status that a callback returned. A non-null status is a failure even if its code is
+// OF_OK.
 Status FromCallback(OF_Status* failure);
 
 runtime::BackwardFunction FromC(OF_BackwardFn backward, void* user);

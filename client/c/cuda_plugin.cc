@@ -15,7 +15,7 @@
 namespace opforge::c_api {
 namespace {
 
-// Why the last try found no GPU. Null before the first.
+// Returns why the last attempt found no GPU. The result is null before the first attempt.
 std::shared_ptr<const std::string>& Absence() {
   static auto* const reason = new std::shared_ptr<const std::string>;
   return *reason;

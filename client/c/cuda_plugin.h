@@ -7,11 +7,11 @@
 
 namespace opforge::c_api {
 
-// Loads it, unless a plugin offers GPUs already. If it finds none it is unloaded again, and the
-// reason goes into the errors about devices. May throw.
+// Loads the CUDA plugin, unless another plugin offers GPUs already. If the plugin finds no GPU, it
+// is unloaded again, and errors about devices give the reason. May throw.
 void OfferCuda();
 
-// The same if a node of the graph asks for a GPU.
+// Calls OfferCuda if a node of the graph asks for a GPU.
 void OfferCudaFor(const runtime::Graph& graph);
 
 }  // namespace opforge::c_api

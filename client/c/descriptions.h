@@ -25,7 +25,7 @@ class Arena {
   std::vector<std::shared_ptr<const void>> kept_;
 };
 
-// The definition must outlive each of these.
+// Each description below borrows from its definition, which must outlive it.
 
 struct OpDescription {
   explicit OpDescription(const host::OpDef& op);

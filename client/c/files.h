@@ -1,7 +1,7 @@
 // The C API: graphs, variables, tensors and traces in files.
 //
-// A save replaces its file in one step, so that no reader and no crash sees half of one. A load
-// that fails changes nothing.
+// A save replaces its file atomically, so neither a reader nor a crash can see a partial file. A
+// load that fails changes nothing.
 
 #ifndef OPFORGE_C_FILES_H_
 #define OPFORGE_C_FILES_H_
@@ -18,8 +18,8 @@ extern "C" {
 // ".txtpb" or ".textproto", and otherwise as binary. The values of variables are not part of a
 // graph.
 OF_EXPORT OF_Status* OF_SaveGraph(const OF_Graph* graph, OF_String path);
-// Makes a new graph from a file of either form, whatever its name. The plugins of its ops must be
-// loaded already: none is loaded because a file names it. If `path` is a folder, this is
+// Makes a new graph from a binary or text file, whatever its name. The plugins of its ops must be
+// loaded already, since a file never causes a plugin to load. If `path` is a folder, this is
 // OF_LoadSavedModel with the signature "serving_default".
 OF_EXPORT OF_Status* OF_LoadGraph(OF_String path, OF_Graph** graph);
 // Makes a new graph from one signature of the TensorFlow SavedModel in `folder`. The graph holds
@@ -52,8 +52,8 @@ OF_EXPORT OF_Status* OF_DrawGraph(const OF_Graph* graph, OF_String path);
 
 // Writes every variable of the session's graph, by name, as safetensors. Each must have a value.
 OF_EXPORT OF_Status* OF_SaveVariables(OF_Session* session, OF_String path);
-// Gives every variable of the session's graph its value from the file, or fails and gives none.
-// The file may hold more, such as an optimiser's state that the graph lacks.
+// Restores every variable of the session's graph from the file. On failure no variable changes. The
+// file may hold other tensors too, such as an optimiser's state that the graph lacks.
 OF_EXPORT OF_Status* OF_RestoreVariables(OF_Session* session, OF_String path);
 
 // Writes the tensor as a NumPy .npy file.

@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-// What is known of one use of an op, and what is asked of its gradient. A gradient is taken to
-// arrive at each floating-point output.
+// Describes one use of an op, and which gradients are wanted. Every floating-point output is
+// assumed to receive a gradient.
 typedef struct OF_GradientQuery {
   uint32_t struct_size;
   const OF_KnownInput* inputs;    // For each input tensor; NULL if nothing is known of any.
@@ -25,19 +25,20 @@ typedef struct OF_GradientQuery {
 typedef struct OF_TraceStep {
   uint32_t struct_size;
   const OF_OpInfo* op;            // The version of the op that the gradient function asked for.
-  const OF_Node* node;            // Its types, and through `host` its attrs and arguments.
+  const OF_Node* node;            // The step's types, and through `host` its attrs and arguments.
   const int32_t* inputs;          // The number of each of its input tensors.
   const OF_Shape* output_shapes;  // What is known of each of its outputs.
 } OF_TraceStep;
 
-// Tensors go by number: first the op's inputs, then its outputs, then the outputs' gradients, and
-// then the outputs of each step in turn.
+// The steps that compute an op's gradient. Tensors are numbered: first the op's inputs, then its
+// outputs, then the outputs' gradients, and then the outputs of each step in turn.
 typedef struct OF_GradientTrace {
   uint32_t struct_size;
   int32_t num_steps;
-  const OF_TraceStep* const* steps;  // In an order to run them in. Each is needed.
+  const OF_TraceStep* const* steps;  // In execution order. No step is unused.
   const int32_t* gradients;          // For each input, the number of its gradient, or -1.
-  uint64_t attrs_read;  // Those that the function has read, as in OF_Signature.symbolic_attrs.
+  // The attrs that the gradient function read, as a mask like OF_Signature.symbolic_attrs.
+  uint64_t attrs_read;
 } OF_GradientTrace;
 
 // Calls the op's gradient function, which may come from a library that was loaded after `op` was

@@ -28,7 +28,8 @@ typedef struct OF_BackwardStep {
   OF_String device;               // The device that those nodes should ask for.
   const OF_Output* inputs;
   const OF_Output* outputs;
-  // Zeros for a floating-point output that the result does not use; none for other types.
+  // The gradient of each output. An output that the result does not use has zeros if it is
+  // floating-point, and no gradient otherwise.
   const OF_Output* output_gradients;
   const uint8_t* needs_gradient;  // For each input.
 } OF_BackwardStep;
@@ -36,8 +37,7 @@ typedef struct OF_BackwardStep {
 // Adds nodes to the graph, and appends a gradient, or none, for each input.
 typedef OF_Status* (*OF_BackwardFn)(void* user, const OF_BackwardStep* step, OF_Results* gradients);
 
-// Makes `backward`, which is called with `user`, the gradient of the op named `op`, in place of any
-// that it has.
+// Replaces the gradient of the op named `op` with `backward`, which is called with `user`.
 typedef struct OF_GradientOverride {
   OF_String op;
   OF_BackwardFn backward;
@@ -55,17 +55,18 @@ typedef struct OF_GradientSpec {
   // Whether an x that no y depends on gets zeros. If not, it gets no gradient.
   int32_t zeros_if_unconnected;
   const OF_Output* ys;
-  const OF_Output* grad_ys;  // NULL, or one for each y. Where there is none, it is ones.
+  // NULL, or the gradient that flows into each y. A missing gradient stands for a tensor of ones.
+  const OF_Output* grad_ys;
   const OF_Output* xs;
-  // No gradient flows from these to the tensors that they read.
+  // No gradient flows from these tensors back to the tensors that they are computed from.
   const OF_Output* stop_gradients;
   const OF_GradientOverride* overrides;
-  OF_String scope;  // The new nodes go into a scope "gradients" within this one.
+  OF_String scope;  // The parent of the new nodes' scope, "gradients".
 } OF_GradientSpec;
 
-// Adds the nodes that compute the gradient of the sum of all elements of the ys, and writes one for
-// each x. They are nodes like any other, so they can be differentiated in turn. After a failure
-// some may remain in the graph, which nothing uses.
+// Adds the nodes that compute the gradient of the sum of all elements of the ys, and writes one
+// gradient for each x. The new nodes can be differentiated in turn. A failure may leave unused
+// nodes in the graph.
 OF_EXPORT OF_Status* OF_GraphAddGradients(OF_Graph* graph, const OF_GradientSpec* spec,
                                           OF_Output* gradients);
 

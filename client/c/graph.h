@@ -9,13 +9,13 @@
 extern "C" {
 #endif
 
-// Nodes are only ever added, and each after its inputs, so a graph has no cycle.
+// A dataflow graph. Nodes are only ever added, each after its inputs, so a graph has no cycle.
 typedef struct OF_Graph OF_Graph;
 
 // A node of a graph. It never changes, and lives as long as the graph.
 typedef struct OF_Operation OF_Operation;
 
-// Names one output tensor of a node: the one with this `index` among all those of `operation`.
+// Names the output tensor with this `index` of the node `operation`.
 typedef struct OF_Output {
   const OF_Operation* operation;
   int64_t index;
@@ -23,7 +23,7 @@ typedef struct OF_Output {
 
 // Makes an empty graph. Pass it to OF_DeleteGraph when you are done with it.
 OF_EXPORT OF_Status* OF_NewGraph(OF_Graph** graph);
-// A session keeps its graph alive for as long as it needs to.
+// Deletes the handle. The graph itself lives on while a session uses it.
 OF_EXPORT void OF_DeleteGraph(OF_Graph* graph);
 
 // Describes a node for OF_GraphAddOperation.
@@ -32,10 +32,10 @@ typedef struct OF_OperationSpec {
   // If set, a name that is taken is an error. If not, it gets a suffix: "x", "x_1", "x_2".
   int32_t exact_name;
   OF_String op;      // The op must be registered under this name.
-  OF_String scope;   // What OF_GraphNewScope gave, or empty. It goes before the name, with a "/".
+  OF_String scope;   // A scope from OF_GraphNewScope, or empty. The node is named "scope/name".
   OF_String name;    // Empty for the op's own name.
   OF_String device;  // The node asks for this device, as in "GPU:0". It may be empty.
-  int32_t num_arguments;  // This counts the op's input arguments, where a list is one.
+  int32_t num_arguments;  // The number of input arguments. A list counts as one.
   int32_t num_attrs;
   int32_t num_control_inputs;
   // The number of tensors in each of the op's input arguments; NULL if each has one.
@@ -54,10 +54,10 @@ OF_EXPORT OF_Status* OF_GraphAddOperation(OF_Graph* graph, const OF_OperationSpe
 OF_EXPORT OF_Status* OF_GraphNewScope(OF_Graph* graph, OF_String parent, OF_String name,
                                       OF_String* scope);
 
-// A failure suggests near names.
+// Finds the node with this name. If there is none, the error suggests similar names.
 OF_EXPORT OF_Status* OF_GraphFindOperation(const OF_Graph* graph, OF_String name,
                                            const OF_Operation** operation);
-// Finds "node:1", or "node" for its first output.
+// Finds a tensor by a name such as "node:1", or "node" for the node's first output.
 OF_EXPORT OF_Status* OF_GraphFindOutput(const OF_Graph* graph, OF_String name, OF_Output* output);
 
 // Returns the number of nodes that have been added so far.
@@ -65,9 +65,10 @@ OF_EXPORT int64_t OF_GraphNumOperations(const OF_Graph* graph);
 // Returns a node by the order in which it was added, or NULL if `index` is out of range.
 OF_EXPORT const OF_Operation* OF_GraphOperation(const OF_Graph* graph, int64_t index);
 
-// What these give lives as long as the graph. An index that is out of range gives NULL.
+// The results of the functions below live as long as the graph. An index that is out of range gives
+// NULL.
 
-// The node's name, op and types, and through `host` its attrs and arguments.
+// Returns the node's name, op and types, and through `host` its attrs and arguments.
 OF_EXPORT const OF_Node* OF_OperationNode(const OF_Operation* operation);
 // Returns the device that the node asks for, which may be empty. OF_SessionPlacement tells where
 // the node runs.
@@ -77,7 +78,7 @@ OF_EXPORT OF_Output OF_OperationInput(const OF_Operation* operation, int32_t ind
 // Returns one of the nodes that must run before this one, or NULL after the last.
 OF_EXPORT const OF_Operation* OF_OperationControlInput(const OF_Operation* operation,
                                                        int32_t index);
-// As far as it is known before a run.
+// Returns the tensor's shape, as far as it is known before a run.
 OF_EXPORT const OF_Shape* OF_OutputShape(OF_Output output);
 
 #ifdef __cplusplus

@@ -21,7 +21,7 @@ Process& Process::Get() {
 }
 
 void ReadOtherSize(const void* given, size_t given_size, void* whole, size_t size) {
-  // Far above any struct's, and low enough to catch a size that was never initialised.
+  // This limit is far above any struct's size, and low enough to catch an uninitialised size.
   constexpr size_t kMaxSize = 4096;
   if (given_size == 0 || given_size > kMaxSize) {
     throw Error(errors::InvalidArgument("a struct's `struct_size` must be set to its size, ", size,

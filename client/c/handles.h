@@ -102,11 +102,12 @@ inline std::string PathFrom(OF_String path) {
   return std::string(View(path));
 }
 
-// Copies a struct of another size than ours over the zeroed `whole`. Throws if that would drop a
-// field which is set.
+// Copies a caller's struct, whose size differs from this version's, over the zeroed `whole`. Throws
+// if the copy would drop a field that is set.
 void ReadOtherSize(const void* given, size_t given_size, void* whole, size_t size);
 
-// A caller's struct at this version's size: fields that it lacks, or all if it is null, are zero.
+// Returns a caller's struct at this version's size. Fields that the caller's version lacks are
+// zero, as are all fields if `given` is null.
 template <typename Struct>
 Struct Whole(const Struct* given) {
   if (given != nullptr && given->struct_size == sizeof(Struct)) return *given;
@@ -115,10 +116,10 @@ Struct Whole(const Struct* given) {
   return whole;
 }
 
-// Reads `argument_sizes`, where null means one tensor each. Gives the number of tensors.
+// Reads `argument_sizes`, where null means one tensor each. Returns the number of tensors.
 int64_t ReadArgumentSizes(const int32_t* sizes, int32_t num_arguments, std::vector<int32_t>* out);
 
-// Reads all of a signature but its input types. Gives the number of input tensors. May throw.
+// Reads all of a signature but its input types. Returns the number of input tensors. May throw.
 int64_t ReadArgumentsAndAttrs(const OF_Signature& given, host::Signature* read);
 
 // Reads what is known of the node's inputs; `inputs` may be null. The result borrows from them.

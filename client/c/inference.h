@@ -13,7 +13,9 @@ extern "C" {
 
 // What is known of one input tensor.
 typedef struct OF_KnownInput {
-  const OF_Shape* shape;   // May be partial. NULL means that of `value`, or else an unknown rank.
+  // The shape, which may be partial. If NULL, the shape of `value` is used, or else an unknown
+  // rank.
+  const OF_Shape* shape;
   const OF_Tensor* value;  // NULL if it is not known before the run.
 } OF_KnownInput;
 
@@ -22,7 +24,7 @@ enum {
   OF_SIZE_CONSTANT = 1,   // It is `value`.
   OF_SIZE_INPUT = 2,      // It is the unknown size of the input tensor `input` along `axis`.
   OF_SIZE_OPERATION = 3,  // It is `operation`, one of OF_DIM_*, on the sizes `left` and `right`.
-  OF_SIZE_DATA = 4,       // Only a run tells.
+  OF_SIZE_DATA = 4,       // The size is known only when the op runs.
   OF_SIZE_ATTR = 5        // It is the value of the symbolic attr with the index `input`.
 };
 
@@ -35,15 +37,16 @@ typedef struct OF_InferredSize {
   int32_t input;
   int32_t axis;
   int32_t operation;
-  int32_t left;  // Both are indices into OF_Inference.sizes, below this size's own.
+  int32_t left;  // `left` and `right` are indices of earlier entries in OF_Inference.sizes.
   int32_t right;
 } OF_InferredSize;
 
 // The shape of one output.
 typedef struct OF_InferredShape {
   uint32_t struct_size;
-  int32_t rank;         // -1 if unknown.
-  const int32_t* dims;  // Indices into OF_Inference.sizes. Those that share one are equal.
+  int32_t rank;  // -1 if unknown.
+  // Indices into OF_Inference.sizes. Dimensions with the same index are equal.
+  const int32_t* dims;
 } OF_InferredShape;
 
 // What OF_InferShapes has found: a table of `sizes`, and for each of the `outputs` its shape.
@@ -53,14 +56,14 @@ typedef struct OF_Inference {
   const OF_InferredSize* const* sizes;
   const OF_Node* node;  // The outputs' number and types, and through `host` attrs and arguments.
   const OF_InferredShape* const* outputs;
-  // The attrs that the shape function has read, as in OF_Signature.symbolic_attrs. The result holds
-  // only for the values that those were given.
+  // The attrs that the shape function read, as a mask like OF_Signature.symbolic_attrs. The result
+  // holds only for the values that these attrs were given.
   uint64_t attrs_read;
 } OF_Inference;
 
-// Applies the dimensions in the op's spec and its shape function, and fails if the inputs cannot
-// fit them. `inputs` has one entry for each input tensor; NULL says that nothing is known of any.
-// The op needs no kernel.
+// Infers the output shapes from the dimensions in the op's spec and from its shape function. Fails
+// if the inputs do not fit. `inputs` has one entry for each input tensor, or is NULL if nothing is
+// known about them. The op needs no kernel.
 OF_EXPORT OF_Status* OF_InferShapes(const OF_Op* op, const OF_Signature* signature,
                                     const OF_KnownInput* inputs, OF_Inference** inference);
 // Frees the result, with all that it points to.

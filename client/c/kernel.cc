@@ -23,8 +23,9 @@ struct OF_KernelCache {
 
 namespace {
 
-// Output memory as OF_CallOptions describes it, and the results until the call has succeeded. The
-// caller is asked once for each output and shape. Allocates nothing for a few outputs.
+// Provides output memory as OF_CallOptions describes it, and holds the results until the call has
+// succeeded. The caller is asked once for each output and shape. A call with few outputs needs no
+// heap memory for this bookkeeping.
 class CallersOutputs final : public host::OutputProvider {
  public:
   CallersOutputs(const OF_CallOptions& options, OF_Tensor* outputs, int count)
@@ -125,7 +126,7 @@ bool AsksOnlyForOutputs(const OF_CallOptions& options) {
          options.stream == nullptr && options.allocate_temp == nullptr;
 }
 
-// Gives a handle on what `get(node, device, &kernel)` gives, unless that is null.
+// Makes a handle on the kernel that `get(node, device, &kernel)` finds, unless the kernel is null.
 template <typename Get>
 OF_Status* NewHandle(const OF_Op* op, const OF_Signature* signature, OF_Kernel** handle, Get get) {
   return Guard([&] {

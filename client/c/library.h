@@ -12,8 +12,8 @@ extern "C" {
 // One version of one plugin. Deleting the handle does not unload it.
 typedef struct OF_Library OF_Library;
 
-// All that is registered under one op name at one moment. It keeps working, with the same code,
-// after its library is reloaded or unloaded.
+// A snapshot of everything that is registered under one op name. It keeps working, with the same
+// code, after its library is reloaded or unloaded.
 typedef struct OF_Op OF_Op;
 
 // How a plugin is loaded.
@@ -29,28 +29,28 @@ typedef struct OF_LoadOptions {
 // the same library again. A plugin is native code, with all the rights of the process.
 OF_EXPORT OF_Status* OF_LoadLibrary(OF_String path, const OF_LoadOptions* options,
                                     OF_Library** library);
-// The same for ops that are linked into the program. `name` stands for them in messages.
+// Like OF_LoadLibrary, but for ops that are linked into the program. Messages call them `name`.
 OF_EXPORT OF_Status* OF_LoadManifest(const OF_Manifest* manifest, OF_String name,
                                      OF_Library** library);
-// Puts the file at `path`, or at the library's own path if that is empty, in the library's place,
-// in one step. Sessions and kernels that exist keep the old code; so does everything if this fails.
+// Atomically replaces the library with the file at `path`, or at the library's own path if `path`
+// is empty. Existing sessions and kernels keep the old code. A failure changes nothing.
 OF_EXPORT OF_Status* OF_ReloadLibrary(const OF_Library* library, OF_String path,
                                       OF_Library** reloaded);
-// Retires the library's names. Its code stays mapped, so whatever uses it keeps working.
+// Unregisters the library's names. Its code stays mapped, so whatever uses it keeps working.
 OF_EXPORT OF_Status* OF_UnloadLibrary(const OF_Library* library);
-// The library of the standard ops, which is always loaded.
+// Returns the library of the standard ops, which is always loaded.
 OF_EXPORT OF_Status* OF_StandardLibrary(OF_Library** library);
 // Deletes the handle. The library stays loaded.
 OF_EXPORT void OF_DeleteLibrary(OF_Library* library);
 
-// The address of a number that changes with every load, reload and unload. Read it atomically, to
-// learn at no cost whether an OF_Op that you keep may be out of date.
+// Returns the address of a counter that changes with every load, reload and unload. An atomic read
+// of the counter tells cheaply whether an OF_Op that you keep may be out of date.
 OF_EXPORT OF_Status* OF_RegistryGeneration(const uint64_t** generation);
 
-// A failure suggests near names.
+// Finds the op with this name. If there is none, the error suggests similar names.
 OF_EXPORT OF_Status* OF_FindOp(OF_String name, OF_Op** op);
-// Tells versions of an op apart: it is the same for two handles on one name only if nothing that is
-// registered under that name has changed between them.
+// Returns a number that tells versions of an op apart. Two handles on one op name have the same
+// number only if nothing registered under that name changed between the two look-ups.
 OF_EXPORT uint64_t OF_OpGeneration(const OF_Op* op);
 // Deletes the handle. Kernels that were made from it keep working.
 OF_EXPORT void OF_DeleteOp(OF_Op* op);
@@ -63,13 +63,14 @@ typedef struct OF_AttrInfo {
   uint32_t struct_size;
   int32_t kind;
   int32_t is_list;
-  int32_t inferred;  // Whether the inputs' types or lengths decide it.
+  int32_t inferred;  // Whether the inputs' types or lengths decide the attr's value.
   OF_String name;
   OF_String spec;  // As written.
   OF_String doc;
   const OF_AttrValue* default_value;  // NULL if there is none.
   const OF_AttrValue* allowed;        // A list of types or strings; NULL if any value will do.
-  const int64_t* minimum;             // Of an int or of a list's length; NULL if there is none.
+  // The least value of an int, or the least length of a list. NULL if there is no minimum.
+  const int64_t* minimum;
 } OF_AttrInfo;
 
 // One input or output of an op, with its `name` and its `doc`. The fields `type_attr`,
@@ -87,18 +88,18 @@ typedef struct OF_ArgInfo {
   OF_String dims;  // As in "[B, N, 3]"; empty if the spec has none.
   OF_String doc;
   int32_t is_optional;  // Whether it may be left out.
-  // Whether it is an input that the kernel changes, or the output of the same name that is the new
-  // value of one. Those outputs come last.
+  // Whether this is an input that the kernel changes, or the output of the same name that holds the
+  // input's new value. Such outputs come last.
   int32_t is_mutable;
   int32_t is_strided;  // Whether the kernel takes it with any strides.
 } OF_ArgInfo;
 
 // One parameter of an op's function. Every language has them in the same order.
 typedef struct OF_Parameter {
-  int32_t is_attr;      // Whether it is an attr or an input.
+  int32_t is_attr;      // Nonzero for an attr, and 0 for an input.
   int32_t index;        // Into OF_OpInfo.attrs, or into OF_OpInfo.inputs.
   int32_t is_required;  // Whether a caller must give it.
-  int32_t has_default;  // Whether neither it nor any parameter after it is required.
+  int32_t has_default;  // Whether this parameter and all later ones are optional.
 } OF_Parameter;
 
 // An op's interface: its `name`, `inputs`, `outputs` and `attrs`, and the `summary` and
@@ -119,13 +120,14 @@ typedef struct OF_OpInfo {
   OF_String deprecation;
   int32_t is_deprecated;
   int32_t is_stateful;
-  int32_t has_shape_rule;  // A shape function, or dimensions in the spec.
+  int32_t has_shape_rule;  // Whether the op has a shape function, or dimensions in its spec.
   // The inputs, then the required attrs, and then the optional attrs. Attrs that the inputs decide
   // are not among them.
   const OF_Parameter* parameters;
   int32_t num_parameters;
-  int32_t is_random;     // Whether its kernel draws numbers from a seed that the caller may give.
-  int32_t is_batchable;  // Whether each element of its `...` is computed without the others.
+  int32_t is_random;  // Whether its kernel draws numbers from a seed that the caller may give.
+  // Whether the op computes each item of the batch dimensions, `...` in its spec, independently.
+  int32_t is_batchable;
   int32_t is_from_function;  // Whether all the kernels in its library come from functions.
 } OF_OpInfo;
 
@@ -150,7 +152,7 @@ typedef struct OF_KernelInfo {
 // The gradient that a library gives an `op`, and its `source` line.
 typedef struct OF_GradientInfo {
   uint32_t struct_size;
-  int32_t is_differentiable;  // 0 for the mark that no gradient flows through the op.
+  int32_t is_differentiable;  // 0 if the op is marked as not differentiable.
   OF_String op;
   OF_String source;
 } OF_GradientInfo;
@@ -181,8 +183,8 @@ OF_EXPORT const OF_LibraryInfo* OF_DescribeLibrary(const OF_Library* library);
 // Returns the op's interface, or NULL for NULL.
 OF_EXPORT const OF_OpInfo* OF_DescribeOp(const OF_Op* op);
 
-// The bytes that the library was loaded from, whatever has happened to its file since. They stay
-// for the life of the process. Empty for ops that are linked in.
+// Returns the bytes that the library was loaded from, even if its file has changed since. They stay
+// valid for the life of the process. The result is empty for ops that are linked in.
 OF_EXPORT OF_Status* OF_LibraryContent(const OF_Library* library, OF_String* content);
 
 #ifdef __cplusplus

@@ -18,8 +18,8 @@ struct OF_Net {
   OF_Net(std::shared_ptr<runtime::Graph> graph, int64_t seed) : net(std::move(graph), seed) {}
 
   nn::Net net;
-  std::vector<OF_Output> tops;  // Of the last OF_NetApplyLayer.
-  // Once it is compiled.
+  std::vector<OF_Output> tops;  // The result of the last OF_NetApplyLayer.
+  // The fields below are set when the net is compiled.
   OF_NetProgram program = {};
   std::vector<OF_Output> results;
   std::map<const nn::Blob*, OF_Blob> blobs;

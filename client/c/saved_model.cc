@@ -24,7 +24,7 @@ class FolderOnDisk : public runtime::ModelFolder {
  public:
   explicit FolderOnDisk(std::filesystem::path path) : path_(std::move(path)) {}
 
-  // A file that cannot be looked at counts as there, so that reading it gives the reason.
+  // A file whose status cannot be read counts as present, so that reading it reports the reason.
   bool Has(std::string_view name) const override {
     std::error_code failure;
     return std::filesystem::exists(path_ / name, failure) || failure;
@@ -38,7 +38,7 @@ class FolderOnDisk : public runtime::ModelFolder {
     return errors::InContext(status, "the file ", path);
   }
 
-  // The pages are the file's own, so any that is read again comes back.
+  // The pages are backed by the file, so a released page is loaded again if it is read.
   void Release(std::string_view bytes) const override {
     const size_t lead = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
     madvise(const_cast<char*>(bytes.data()) - lead, lead + bytes.size(), MADV_DONTNEED);

@@ -25,7 +25,7 @@ OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options, OF_S
     Required(session, "session") = nullptr;
     const OF_SessionOptions given = Whole(options);
     if (given.target.size == 0) OfferCudaFor(*Required(graph, "graph").graph);
-    if (View(given.target).rfind("grpc://", 0) == 0) Cluster();  // Which registers its factory.
+    if (View(given.target).rfind("grpc://", 0) == 0) Cluster();  // Registers the factory.
     auto made = std::make_unique<OF_Session>();
     OPFORGE_RETURN_IF_ERROR(
         runtime::NewSession(Required(graph, "graph").graph,

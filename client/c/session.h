@@ -22,15 +22,15 @@ typedef struct OF_SessionOptions {
   // "inline" runs all nodes on the calling thread. "parallel", the default, also runs costly
   // independent branches at once.
   OF_String executor;
-  // Whether a node may run on another device when the one that it asks for is missing or has no
-  // kernel for it. If not, that is an error.
+  // Whether a node may run on another device when its requested device is missing or has no kernel
+  // for it. Otherwise such a request is an error.
   int32_t soft_placement;
 } OF_SessionOptions;
 
 // Makes a session, which keeps the graph alive. Pass it to OF_DeleteSession when you are done.
 OF_EXPORT OF_Status* OF_NewSession(OF_Graph* graph, const OF_SessionOptions* options,
                                    OF_Session** session);
-// No run may be in progress.
+// Deletes the session. No run may be in progress.
 OF_EXPORT void OF_DeleteSession(OF_Session* session);
 
 // A run of the nodes that `fetches` and `targets` need, given values for `feeds`.
@@ -47,23 +47,23 @@ typedef struct OF_RunSpec {
 // Lets the caller stop a run that is in progress.
 typedef struct OF_RunOptions {
   uint32_t struct_size;
-  // Called between nodes, on the thread that started the run, every few milliseconds if nodes
-  // are short. Anything but 0 ends the run with OF_CANCELLED. It is not called between the run's
+  // Called between nodes, on the thread that started the run, every few milliseconds if nodes are
+  // short. A nonzero result ends the run with OF_CANCELLED. It is not called between the run's
   // first change to a variable and its last, so a stopped run has made all of its changes or none.
   int32_t (*should_stop)(void* user);
   void* user;  // This is passed to `should_stop`.
 } OF_RunOptions;
 
-// A run that is ready to start. It belongs to its session, and lives as long as that does.
+// A compiled run. It belongs to its session, and lives as long as the session.
 typedef struct OF_Plan OF_Plan;
 
-// Compiles the run, or finds it compiled.
+// Returns the plan for `spec`, and compiles it if the session has not done so before.
 OF_EXPORT OF_Status* OF_SessionPrepare(OF_Session* session, const OF_RunSpec* spec, OF_Plan** plan);
-// Takes one tensor for each feed, and writes one for each fetch. After a failure there is nothing
-// to release, and the session still works.
+// Runs the plan. Takes one tensor for each feed, and writes one for each fetch. After a failure
+// there is nothing to release, and the session still works.
 OF_EXPORT OF_Status* OF_PlanRun(OF_Plan* plan, const OF_Tensor* feeds, OF_Tensor* fetches,
                                 const OF_RunOptions* options);
-// OF_SessionPrepare and OF_PlanRun in one.
+// Calls OF_SessionPrepare and then OF_PlanRun.
 OF_EXPORT OF_Status* OF_SessionRun(OF_Session* session, const OF_RunSpec* spec,
                                    const OF_Tensor* feeds, OF_Tensor* fetches,
                                    const OF_RunOptions* options);

@@ -10,12 +10,12 @@
 extern "C" {
 #endif
 
-// What is known of one use of an op, and which of its inputs move.
+// Describes one use of an op, and which of its inputs have tangents.
 typedef struct OF_TangentQuery {
   uint32_t struct_size;
   const OF_KnownInput* inputs;    // For each input tensor; NULL if nothing is known of any.
   const OF_Shape* output_shapes;  // For each output, maybe partial; NULL if none is known.
-  const uint8_t* has_tangent;     // For each input tensor. It counts only for floating-point ones.
+  const uint8_t* has_tangent;     // For each input tensor. Ignored unless it is floating-point.
 } OF_TangentQuery;
 
 // Calls the op's forward rule, as OF_TraceGradient calls its gradient function. Tensors go by

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-// Where this copy of OpForge is, judged by the place of libopforge.so.
+// The folders and flags of this copy of OpForge, found from the location of libopforge.so.
 typedef struct OF_Installation {
   uint32_t struct_size;
   int32_t num_compile_flags;
@@ -21,7 +21,7 @@ typedef struct OF_Installation {
   OF_String library_folder;        // This folder holds libopforge.so.
 } OF_Installation;
 
-// The result lives as long as the process.
+// Describes this copy of OpForge. The result lives as long as the process.
 OF_EXPORT OF_Status* OF_DescribeInstallation(const OF_Installation** installation);
 
 // Holds what a build takes besides the command's arguments. Zero gives each field its default.
@@ -30,8 +30,8 @@ typedef struct OF_BuildOptions {
   OF_String source_text;   // C++ to compile along with the source files, if any.
   OF_String compiler;      // In place of $CXX.
   OF_String cache_folder;  // In place of $OPFORGE_CACHE_DIR and its default.
-  // Called now and then on the caller's thread while the build waits. Anything but 0 ends the
-  // compilers, and the build with OF_CANCELLED.
+  // Called periodically on the caller's thread while the build waits. A nonzero result stops the
+  // compilers and ends the build with OF_CANCELLED.
   int32_t (*should_stop)(void* user);
   void* user;  // This is passed to `should_stop`.
 } OF_BuildOptions;
@@ -39,13 +39,13 @@ typedef struct OF_BuildOptions {
 // Describes a build that succeeded. Its text lasts until OF_DeleteBuildResult.
 typedef struct OF_BuildResult {
   uint32_t struct_size;
-  OF_String plugin;    // The path after "-o"; without one, that of a file in the cache.
+  OF_String plugin;    // The path after "-o", or else the path of a file in the cache.
   OF_String warnings;  // What the compiler printed.
 } OF_BuildResult;
 
-// Compiles and links a plugin, doing only what is not cached. `arguments` are those of the command
-// `opforge build`, and only their misuse is an OF_INVALID_ARGUMENT. A failure to compile has the
-// compiler's output in its message.
+// Compiles and links a plugin, skipping the steps that are cached. `arguments` are those of the
+// command `opforge build`, and only bad arguments give OF_INVALID_ARGUMENT. The message of a
+// compile error includes the compiler's output.
 OF_EXPORT OF_Status* OF_BuildPlugin(const OF_String* arguments, int32_t num_arguments,
                                     const OF_BuildOptions* options, OF_BuildResult** result);
 // Frees the result. The plugin's file stays.
@@ -68,9 +68,9 @@ typedef struct OF_WrapperNames {
   OF_String doc;  // For Python, the function's docstring; else empty.
 } OF_WrapperNames;
 
-// For bindings that make wrappers as they run. Calls `receive` for each op, with its index in
-// OF_LibraryInfo.ops and names that last for that call. `language` is "cc", "go", "java" or
-// "python".
+// Names the wrappers for a binding that makes them at run time. Calls `receive` for each op, with
+// its index in OF_LibraryInfo.ops and names that are valid only during that call. `language` is
+// "cc", "go", "java" or "python".
 OF_EXPORT OF_Status* OF_NameWrappers(const OF_Library* library, OF_String language,
                                      void (*receive)(void* user, int32_t op,
                                                      const OF_WrapperNames* names),
@@ -81,8 +81,8 @@ typedef struct OF_WrapperOptions {
   uint32_t struct_size;
   int32_t num_skipped_ops;
   const OF_String* skipped_ops;  // The ops with these names get no wrapper.
-  OF_String name;                // Of the files, with no extension, in place of the plugin's.
-  OF_String name_space;          // Or package, in place of the language's default.
+  OF_String name;        // The files' name, with no extension. The default is the plugin's name.
+  OF_String name_space;  // The namespace or package, in place of the language's default.
 } OF_WrapperOptions;
 
 // Writes the library's wrappers into `folder`, as `opforge gen --lang` does. It overwrites only

@@ -23,27 +23,28 @@ enum {
 
 // One input tensor as a caller has it.
 typedef struct OF_Operand {
-  int32_t dtype;      // Its own type; OF_INVALID if the fields below describe its values instead.
-  int32_t kind;       // The last of OF_VALUES_* that any of the values needs.
-  long double least;  // The lowest of its integers and finite floats, or 0 if that is lower.
-  long double most;   // The highest of them, or 0 if that is higher.
+  int32_t dtype;  // The tensor's type, or OF_INVALID if the fields below describe untyped values.
+  int32_t kind;   // The last of OF_VALUES_* that any of the values needs.
+  long double least;  // The least integer or finite float among the values, at most 0.
+  long double most;   // The greatest such value, at least 0.
 } OF_Operand;
 
 // The type that one input tensor must have. A tensor that has another type is never cast.
 typedef struct OF_TypeChoice {
   int32_t dtype;       // OF_INVALID if the tensor has a type of its own that the op does not allow.
-  int32_t decided_by;  // The input tensor whose own type this is, or -1.
+  int32_t decided_by;  // The index of the input tensor that the type came from, or -1.
 } OF_TypeChoice;
 
-// Writes a choice for each operand. An input takes its type from the first of these that has one:
-// the op's spec, a type attr in `signature`, a tensor that shares the type attr, the attr's default
-// if that holds all the values that share it, and the most usual allowed type that does. If no type
-// holds them, it is one of their own kind. `signature->input_types` is not read.
+// Chooses a type for each operand. An input takes its type from the first of these sources that
+// applies: the op's spec; a type attr in `signature`; a tensor that shares the type attr; the
+// attr's default, if it can hold all the values that share the attr; and the most usual allowed
+// type that can hold them. If no type can, the choice is a type of the values' own kind.
+// `signature->input_types` is not read.
 OF_EXPORT OF_Status* OF_ChooseInputTypes(const OF_Op* op, const OF_Signature* signature,
                                          const OF_Operand* operands, OF_TypeChoice* choices);
 
-// The type of an operand that stands alone, such as a constant: its own, or else the most usual one
-// that holds its values.
+// Returns the type for an operand that stands alone, such as a constant: its own type, or else the
+// most usual type that holds its values.
 OF_EXPORT int32_t OF_ChooseType(OF_Operand operand);
 
 #ifdef __cplusplus

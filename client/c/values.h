@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-// As in "0.1.0".
+// Returns the library's version, as in "0.1.0".
 OF_EXPORT const char* OF_Version(void);
 
 // Makes a failure with a copy of the message, as for a callback to return. OF_OK gives NULL.
@@ -19,13 +19,13 @@ OF_EXPORT OF_Status* OF_NewStatus(int32_t code, OF_String message);
 // Frees a failure, whoever made it. NULL, which is success, is accepted.
 OF_EXPORT void OF_DeleteStatus(OF_Status* status);
 
-// The name that a spec uses, as in "float"; NULL if `dtype` is no type.
+// Returns the type's name in a spec, as in "float", or NULL if `dtype` is not a type.
 OF_EXPORT const char* OF_DataTypeName(int32_t dtype);
 
-// A tensor that you pass in may be laid over your own memory: fill in a zeroed OF_Tensor. OpForge
-// never writes to that memory. With a NULL `buffer` it reads it during the call only, so a kernel
-// that keeps its inputs needs a counted one. A tensor that you get back is yours alone, to read and
-// to write, and shares memory with nothing.
+// To pass in a tensor over your own memory, fill in a zeroed OF_Tensor. OpForge never writes to
+// that memory. If `buffer` is NULL, OpForge reads the memory only during the call, so a kernel that
+// keeps its inputs needs a reference-counted buffer. A tensor that you get back is yours alone, to
+// read and to write, and shares memory with no other tensor.
 
 // Makes a tensor in OpForge's memory. Strings start empty; other elements are not initialised.
 OF_EXPORT OF_Status* OF_AllocateTensor(int32_t dtype, const int64_t* dims, int32_t rank,

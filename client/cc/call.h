@@ -50,6 +50,8 @@ inline void ConvertText(std::vector<Tensor>* results) {
 
 }  // namespace detail
 
+// Runs one op on the arguments, as in:
+//
 //   CallOp("My", {"my op!", {3, 2}}, {}, &outputs);
 //
 // `outputs` gets every output tensor, in order. The op's kernel object is made for each call: to

@@ -15,7 +15,7 @@
 
 namespace opforge {
 
-// As text if `path` ends in ".pbtxt", and otherwise as binary.
+// Writes the graph as text if `path` ends in ".pbtxt", and otherwise as binary.
 inline Status SaveGraph(const Graph& graph, std::string_view path) {
   return Status::Adopt(OF_SaveGraph(graph.handle(), detail::ToAbi(path)));
 }
@@ -40,27 +40,27 @@ inline Status LoadGraph(std::string_view folder, std::string_view signature, Gra
   return OkStatus();
 }
 
-// `path` ends in ".svg", which needs Graphviz, or in ".dot".
+// Writes a drawing of the graph. `path` ends in ".svg", which needs Graphviz, or in ".dot".
 inline Status DrawGraph(const Graph& graph, std::string_view path) {
   return Status::Adopt(OF_DrawGraph(graph.handle(), detail::ToAbi(path)));
 }
 
-// Every variable of the session's graph, as safetensors.
+// Writes every variable of the session's graph, as safetensors.
 inline Status SaveVariables(const Session& session, std::string_view path) {
   return Status::Adopt(OF_SaveVariables(session.handle(), detail::ToAbi(path)));
 }
 
-// Every variable of the session's graph, or none.
+// Restores every variable of the session's graph from the file. On failure no variable changes.
 inline Status RestoreVariables(Session* session, std::string_view path) {
   return Status::Adopt(OF_RestoreVariables(session->handle(), detail::ToAbi(path)));
 }
 
-// As a NumPy .npy file.
+// Writes the tensor as a NumPy .npy file.
 inline Status SaveTensor(const Tensor& tensor, std::string_view path) {
   return Status::Adopt(OF_SaveTensor(&detail::ToAbiForm(tensor).abi(), detail::ToAbi(path)));
 }
 
-// After a failure `tensor` is as it was.
+// Reads a NumPy .npy file. A failure leaves `tensor` unchanged.
 inline Status LoadTensor(std::string_view path, Tensor* tensor) {
   Tensor loaded;
   OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_LoadTensor(detail::ToAbi(path), &loaded.abi())));

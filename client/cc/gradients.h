@@ -29,16 +29,17 @@ inline OutputList FromAbi(const OF_Output* tensors, size_t count) {
 
 // Adjusts what AddGradients differentiates.
 struct GradientOptions {
-  // Empty, or the gradient that arrives at each y. One that is not valid() stands for ones.
+  // Empty, or the gradient that flows into each y. An entry that is not valid() stands for a tensor
+  // of ones.
   OutputList grad_ys;
-  // No gradient flows from these to the tensors that they are computed from.
+  // No gradient flows from these tensors back to the tensors that they are computed from.
   OutputList stop_gradients;
   // Whether an x that no y depends on gets zeros. If not, its gradient is not valid().
   bool zeros_if_unconnected = false;
 };
 
-// Gives, for each x, the gradient of the sum of all elements of `ys`. A failure goes to the scope's
-// status.
+// Returns, for each x, the gradient of the sum of all elements of `ys`. A failure goes to the
+// scope's status.
 inline OutputList AddGradients(const Scope& scope, const OutputList& ys, const OutputList& xs,
                                const GradientOptions& options = {}) {
   if (!options.grad_ys.empty() && options.grad_ys.size() != ys.size()) {

@@ -21,8 +21,8 @@ class Output;
 // An OutputList holds several tensors of a graph, such as those of a list argument.
 using OutputList = std::vector<Output>;
 
-// A node, good for as long as its graph lives. What a failed step of building gives is not valid(),
-// and has no name and no outputs.
+// A handle on a node, usable for as long as its graph lives. If adding a node fails, the resulting
+// Operation is not valid(), and has no name and no outputs.
 class Operation {
  public:
   Operation() = default;
@@ -91,7 +91,7 @@ class Output {
   std::string name() const { return StrCat(op().name(), ":", index()); }
   // Returns the type of the elements, or DT_INVALID if the tensor is not valid().
   DataType type() const { return valid() ? op().info().output_type(index()) : DT_INVALID; }
-  // As far as it is known before a run.
+  // Returns the tensor's shape, as far as it is known before a run.
   PartialTensorShape shape() const {
     return valid() ? PartialTensorShape::FromAbi(*OF_OutputShape(handle_)) : PartialTensorShape();
   }
@@ -128,10 +128,11 @@ struct GraphSignature {
   std::map<std::string, Output> outputs;
 };
 
-// Copies are handles on the same graph. Add nodes through a Scope. Safe to use from many threads.
+// A handle on a graph. Copies refer to the same graph. Add nodes through a Scope. Safe to use from
+// many threads.
 class Graph {
  public:
-  // Throws an Error if there is no memory.
+  // Makes an empty graph. Throws an Error if there is no memory.
   Graph() {
     OF_Graph* made = nullptr;
     detail::ThrowIfFailed(OF_NewGraph(&made));
@@ -148,14 +149,14 @@ class Graph {
   // Returns a node by the order in which it was added. Past the last, the result is not valid().
   Operation operation(int64_t index) const { return Operation(OF_GraphOperation(handle(), index)); }
 
-  // Finds the node with this name. A failure suggests near names.
+  // Finds the node with this name. If there is none, the error suggests similar names.
   Status Find(std::string_view name, Operation* operation) const {
     const OF_Operation* found = nullptr;
     OF_Status* failure = OF_GraphFindOperation(handle(), detail::ToAbi(name), &found);
     *operation = Operation(found);
     return Status::Adopt(failure);
   }
-  // Takes "node:1", or "node" for its first output.
+  // Finds a tensor by a name such as "node:1", or "node" for the node's first output.
   Status Find(std::string_view name, Output* output) const {
     OF_Output found = {};
     OF_Status* failure = OF_GraphFindOutput(handle(), detail::ToAbi(name), &found);

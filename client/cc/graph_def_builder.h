@@ -20,13 +20,13 @@ namespace opforge {
 // Node is TensorFlow's older name for an Operation. A GraphDefBuilder owns the Nodes it gives.
 using Node = Operation;
 
-// Not safe to use from many threads.
+// Builds a graph in TensorFlow's older style. Not safe to use from many threads.
 class GraphDefBuilder {
  public:
-  // How the next node is added. Each With... gives a changed copy.
+  // Says how the next node is added. Each With... method returns a changed copy.
   class Options {
    public:
-    // A second node with this name is an error.
+    // Names the next node. A name that is taken is an error.
     Options WithName(std::string_view name) const { return With(scope_.WithExactOpName(name)); }
     // Asks for a device, as Scope::WithDevice does.
     Options WithDevice(std::string_view device) const { return With(scope_.WithDevice(device)); }
@@ -71,7 +71,7 @@ class GraphDefBuilder {
 
   // Returns the default options, with which a wrapper adds its node to this builder's graph.
   const Options& opts() const { return options_; }
-  // Has the graph and the first failure: pass it to Session::Create.
+  // Returns the scope, which holds the graph and the first failure. Pass it to Session::Create.
   const Scope& scope() const { return options_.scope(); }
 
  private:

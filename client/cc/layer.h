@@ -31,7 +31,8 @@ struct NetCore {
 
 namespace nn {
 
-// An input, what a layer provides, or a parameter. Fetch its tensors to see their elements.
+// A named tensor of a net: an input, a layer's output or a parameter. Fetch `value` or `gradient`
+// to see its elements.
 struct Blob {
   // Copies a blob of the C API.
   explicit Blob(const OF_Blob& blob)
@@ -39,25 +40,25 @@ struct Blob {
 
   std::string name;  // Feeds and fetches may give this name in place of the tensor.
   Output value;      // A run fetches this tensor to read the blob.
-  Output gradient;   // Of the loss; not valid() if none reaches the blob.
+  Output gradient;   // The gradient of the loss. It is not valid() if none reaches the blob.
 };
 
-// Derive from it and define Forward. A layer belongs to the first net that uses it, and all its
-// uses share its parameters.
+// The base class of layers. A subclass defines Forward. A layer belongs to the first net that uses
+// it, and all its uses share its parameters.
 class Layer {
  public:
-  // `name` is the scope of its nodes and parameters. Without one, that is the first blob that it
-  // provides, or in another layer its kind.
+  // `name` is the scope of the layer's nodes and parameters. The default is the name of the first
+  // blob that the layer provides, or the layer's kind if another layer applies it.
   explicit Layer(std::string name = "") : name_(std::move(name)) {}
   Layer(const Layer&) = delete;
   Layer& operator=(const Layer&) = delete;
   virtual ~Layer() = default;
 
-  // Before its first use.
+  // Renames the layer. Call this before the layer's first use.
   void set_name(std::string name) { name_ = std::move(name); }
 
-  // For another layer's Forward: applies this one on the scope's device. It must last until Compile
-  // returns. A failure goes to the scope's status.
+  // Applies this layer on the scope's device, from within another layer's Forward. This layer must
+  // live until Compile returns. A failure goes to the scope's status.
   OutputList Apply(const Scope& scope, const OutputList& bottoms) {
     const std::vector<OF_Output> abi = detail::ToAbi(bottoms);
     const OF_Output* tops = nullptr;
@@ -75,13 +76,14 @@ class Layer {
     }
     return detail::FromAbi(tops, count);
   }
-  // The same, for one bottom and the first top.
+  // Calls Apply with one bottom, and returns the first top.
   Output operator()(const Scope& scope, Output bottom) {
     const OutputList tops = Apply(scope, {bottom});
     return tops.empty() ? Output() : tops[0];
   }
 
-  // Once its net is compiled: its parameters, and those of the layers that it applies.
+  // Returns the parameters of this layer and of the layers that it applies, once the net is
+  // compiled.
   std::vector<Blob> param() const {
     std::vector<Blob> params;
     while (const OF_Blob* blob =
@@ -97,8 +99,8 @@ class Layer {
   // Adds the nodes that compute the tops. Net::Compile calls it, once for each use of the layer.
   virtual OutputList Forward(const Scope& scope, const OutputList& bottoms) = 0;
 
-  // For Forward: the value of the parameter with this name, which is made on the scope's device if
-  // there is none yet.
+  // Returns the value of the parameter with this name, and makes the parameter on the scope's
+  // device if it does not exist yet. Call this from Forward.
   Output AddParam(const Scope& scope, std::string_view name, Output initial_value) {
     OF_Output value = {};
     if (!scope.ok()) return Output();
@@ -154,7 +156,8 @@ class Layer {
     return OkStatus();
   }
 
-  static inline thread_local Layer* running_ = nullptr;  // The innermost in a callback.
+  // The innermost layer whose callback is running.
+  static inline thread_local Layer* running_ = nullptr;
 
   std::string name_;
   std::shared_ptr<detail::NetCore> net_;
@@ -167,8 +170,8 @@ class LayerWithBackward : public Layer {
   using Layer::Layer;
 
  protected:
-  // `inputs` are the bottoms, and then the values of the parameters. Gives a gradient for each, or
-  // Output() for none.
+  // Returns a gradient for each of `inputs`, or Output() where there is none. `inputs` are the
+  // bottoms, and then the values of the parameters.
   virtual OutputList Backward(const Scope& scope, const OutputList& inputs, const OutputList& tops,
                               const OutputList& top_gradients) = 0;
 

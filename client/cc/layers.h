@@ -59,7 +59,7 @@ struct Sigmoid : OpLayer {
   Sigmoid() : OpLayer("Sigmoid") {}
 };
 
-// x * weight + bias, where the weight is [in_features, out_features].
+// Computes x * weight + bias, where the weight is [in_features, out_features].
 struct Linear : detail::LibraryLayer {
   // If `bias` is false, the weight is the layer's only parameter.
   Linear(int64_t in_features, int64_t out_features, bool bias = true)
@@ -68,8 +68,8 @@ struct Linear : detail::LibraryLayer {
             {{"in_features", in_features}, {"out_features", out_features}, {"bias", bias}}) {}
 };
 
-// The weight is [kernel_size, kernel_size, in_channels, out_channels]. `padding` is "VALID" or
-// "SAME".
+// Computes a 2-D convolution. The weight is [kernel_size, kernel_size, in_channels, out_channels].
+// `padding` is "VALID" or "SAME".
 struct Conv2d : detail::LibraryLayer {
   // The window is square, and moves by `stride` along both the height and the width.
   Conv2d(int64_t in_channels, int64_t out_channels, int64_t kernel_size, int64_t stride = 1,
@@ -96,13 +96,13 @@ struct Flatten : detail::LibraryLayer {
   Flatten() : LibraryLayer(&OF_LayerSpec::kind, "Flatten", {}) {}
 };
 
-// From predictions and targets of one shape, the mean of their squared differences.
+// Computes the mean squared difference of predictions and targets, which have the same shape.
 struct SquaredError : detail::LibraryLayer {
   SquaredError() : LibraryLayer(&OF_LayerSpec::kind, "SquaredError", {}) {}
 };
 
-// From logits [batch, classes] and labels, which are class numbers or rows of probabilities, the
-// mean cross-entropy.
+// Computes the mean cross-entropy of logits [batch, classes] and labels, which are class numbers or
+// rows of probabilities.
 struct CrossEntropy : detail::LibraryLayer {
   CrossEntropy() : LibraryLayer(&OF_LayerSpec::kind, "CrossEntropy", {}) {}
 };

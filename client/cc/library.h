@@ -17,7 +17,7 @@
 namespace opforge {
 namespace detail {
 
-// Registers the ops that are linked into this binary, once. Whatever looks an op up calls it first.
+// Registers the ops that are linked into this binary, once. Call it before looking up an op.
 OPFORGE_HIDDEN inline Status RegisterLinkedOps() {
   if (manifest.ops == nullptr && manifest.kernels == nullptr && manifest.gradients == nullptr &&
       manifest.devices == nullptr && manifest.failure == nullptr) {
@@ -49,13 +49,13 @@ class OpLibrary {
   // Takes ownership of a handle that the C API made.
   explicit OpLibrary(OF_Library* adopted) : handle_(adopted, OF_DeleteLibrary) {}
 
-  // Null if nothing is loaded.
+  // Returns what the plugin defines, or null if nothing is loaded.
   const OF_LibraryInfo* info() const { return OF_DescribeLibrary(handle_.get()); }
   // Returns the handle for the C API, which this object and its copies go on owning.
   const OF_Library* handle() const { return handle_.get(); }
 
-  // Swaps in the file as it is now, or the one at `path`. New calls and sessions get the new code,
-  // and live sessions keep theirs. After a failure the old code still works.
+  // Reloads the plugin from its own file, or from the file at `path`. New calls and sessions get
+  // the new code, and live sessions keep the old code. After a failure the old code still works.
   Status Reload(std::string_view path = "") {
     OF_Library* reloaded = nullptr;
     OPFORGE_RETURN_IF_ERROR(
@@ -64,7 +64,7 @@ class OpLibrary {
     return OkStatus();
   }
 
-  // Retires the library's op names. Graphs and sessions that use them keep working.
+  // Unregisters the library's op names. Graphs and sessions that use them keep working.
   Status Unload() { return Status::Adopt(OF_UnloadLibrary(handle())); }
 
  private:

@@ -24,8 +24,8 @@ inline constexpr bool kIsElement = TypeOf<T>::value != DT_INVALID;
 
 }  // namespace detail
 
-// The type is that of the C++ values. A ragged list, or one of mixed types, has a failed status(),
-// which whatever takes the literal reports.
+// A tensor whose element type is the type of the C++ values. A ragged list, or a list of mixed
+// types, has a failed status(), which the function that takes the literal reports.
 class Literal {
  public:
   // Shares the elements of `tensor`.
@@ -46,7 +46,7 @@ class Literal {
     for (const auto& value : values) *out++ = value;
   }
 
-  // An empty list is of type float.
+  // Stacks the rows along a new first dimension. An empty list is of type float.
   Literal(std::initializer_list<Literal> rows) { status_ = Stack(rows); }
 
   // Returns why the literal is not a tensor, or OK if it is one.
@@ -54,7 +54,8 @@ class Literal {
   // Returns the value, which means nothing unless status() is OK.
   const Tensor& tensor() const { return tensor_; }
 
-  // The same numbers as another type. One that an integer type cannot hold exactly is a failure.
+  // Converts the numbers to the type T. The result has a failed status() if T is an integer type
+  // that cannot hold a value exactly.
   template <typename T>
   Literal As() const {
     if (!status_.ok() || tensor_.dtype() == DataTypeToEnum<T>::value) return *this;
@@ -129,8 +130,8 @@ class Literal {
   Status status_;
 };
 
-// As in MakeTensor({{1, 2}, {3, 4}}) or MakeTensor<int64>({1, 2}). Throws an Error for a bad
-// literal.
+// Returns a literal as a tensor, as in MakeTensor({{1, 2}, {3, 4}}) or MakeTensor<int64>({1, 2}).
+// Throws an Error for a bad literal.
 inline Tensor MakeTensor(const Literal& literal) {
   if (!literal.status().ok()) throw Error(literal.status());
   return literal.tensor();

@@ -19,13 +19,14 @@
 
 namespace opforge::nn {
 
-// Make one with SGD or Adam. One made with no argument stands for none.
+// An optimizer's kind and settings, as SGD or Adam returns them. The default value means no
+// optimizer.
 struct Optimizer {
   std::string kind;  // The kind is "SGD" or "Adam", or empty for no optimizer.
   AttrList attrs;    // OF_CompileOptions lists the attrs of each kind.
 };
 
-// Returns stochastic gradient descent, with classical or Nesterov momentum if that is not 0.
+// Returns stochastic gradient descent, with classical or Nesterov momentum if `momentum` is not 0.
 inline Optimizer SGD(float learning_rate, float momentum = 0, bool nesterov = false) {
   return {"SGD",
           {{"learning_rate", learning_rate}, {"momentum", momentum}, {"nesterov", nesterov}}};
@@ -40,8 +41,9 @@ inline Optimizer Adam(float learning_rate = 0.001f, float beta1 = 0.9f, float be
       {{"learning_rate", learning_rate}, {"beta1", beta1}, {"beta2", beta2}, {"epsilon", epsilon}}};
 }
 
-// Add inputs and layers, then Compile, which reports the first mistake among them. Feeds and
-// fetches go by blob name. Only Run may be called from several threads at once.
+// A net of layers, with the session that runs it. Add inputs and layers, then call Compile, which
+// reports the first mistake among them. Feeds and fetches go by blob name. Only Run may be called
+// from several threads at once.
 class Net {
   using Feeds = detail::ListOf<Feed>;
   using Fetches = detail::ListOf<Fetch>;
@@ -55,20 +57,21 @@ class Net {
     status_ = detail::RegisterLinkedOps();
   }
 
-  // A size of -1 may differ from run to run.
+  // Adds an input blob. A size of -1 may differ from run to run.
   void AddInput(std::string_view name, DataType dtype, const PartialTensorShape& shape,
                 bool needs_gradient = false) {
     status_.Update(Status::Adopt(
         OF_NetAddInput(handle(), detail::ToAbi(name), dtype, &shape.abi(), needs_gradient)));
   }
 
-  // In any order. A layer that is added twice shares its parameters between the uses.
+  // Adds a layer that reads the blobs `needs` and computes the blobs `provides`. Layers may be
+  // added in any order. A layer that is added twice shares its parameters between the uses.
   void AddLayer(std::shared_ptr<Layer> layer, Span<std::string_view> needs,
                 Span<std::string_view> provides) {
     AddLayer(scope(), std::move(layer), needs, provides);
   }
-  // The same, on the device that `where` asks for, as `net.scope().WithDevice("GPU:0")` does. Its
-  // parameters, gradients and updates go there too.
+  // Adds a layer on the device that `where` asks for, as `net.scope().WithDevice("GPU:0")` does.
+  // The layer's parameters, gradients and updates go there too.
   void AddLayer(const Scope& where, std::shared_ptr<Layer> layer, Span<std::string_view> needs,
                 Span<std::string_view> provides) {
     status_.Update(layer == nullptr ? errors::InvalidArgument("a layer is null")
@@ -84,12 +87,12 @@ class Net {
     layers_.push_back(std::move(layer));
   }
 
-  // Writes the graph and gives first values to the variables that have none. The loss is the blob
-  // that `loss` names, or else "loss". A net for inference needs neither that nor an optimizer.
+  // Writes the graph and initialises the variables that have no value. The loss is the blob that
+  // `loss` names, or else "loss". A net for inference needs neither a loss nor an optimizer.
   Status Compile(const Optimizer& optimizer = {}, std::string_view loss = "",
                  const SessionOptions& session_options = {}) {
     OPFORGE_RETURN_IF_ERROR(status_);
-    // A bad option must not spend the net.
+    // Check the session options first, because a net can be compiled only once.
     OPFORGE_RETURN_IF_ERROR(Session(session_options).Create(graph()));
     const std::vector<OF_Attr> attrs = detail::ToAbi(optimizer.attrs);
     OF_CompileOptions options = {};
@@ -102,7 +105,7 @@ class Net {
     OPFORGE_RETURN_IF_ERROR(Status::Adopt(OF_NetCompile(handle(), &options, &program)));
     results_ = detail::FromAbi(program->results, program->num_results);
     update_ = Operation(program->update);
-    // Only now does the graph ask for its devices, which a new session looks for.
+    // Make the session again: it looks for the graph's devices, which were not named until now.
     session_ = Session(session_options);
     OPFORGE_RETURN_IF_ERROR(session_.Create(graph()));
     // An earlier library's struct ends before this field.
@@ -117,7 +120,7 @@ class Net {
     return session_.Run(feeds, fetches, {}, outputs);
   }
 
-  // The forward and the backward pass. It keeps the gradients for Update.
+  // Runs the forward and the backward pass, and keeps the gradients for Update.
   Status Execute(const Feeds& feeds, double* loss) {
     OPFORGE_RETURN_IF_ERROR(Require(!results_.empty(), "a loss"));
     executed_.clear();
@@ -140,7 +143,7 @@ class Net {
     return OkStatus();
   }
 
-  // Execute and Update in one run.
+  // Does the work of Execute and Update in one run.
   Status Step(const Feeds& feeds, double* loss) {
     OPFORGE_RETURN_IF_ERROR(Require(update_.valid(), "an optimizer"));
     executed_.clear();
@@ -148,13 +151,14 @@ class Net {
     return ReadLoss(stepped_[0], loss);
   }
 
-  // Throws an Error if the net is not compiled, or has no such blob.
+  // Returns the blob with this name. Throws an Error if the net is not compiled or has no such
+  // blob.
   Blob blob(std::string_view name) const {
     const OF_Blob* found = nullptr;
     detail::ThrowIfFailed(OF_NetFindBlob(handle(), detail::ToAbi(name), &found));
     return Blob(*found);
   }
-  // Named as in "conv1/weight".
+  // Returns the net's parameters, which have names such as "conv1/weight".
   std::vector<Blob> param() const {
     std::vector<Blob> params;
     for (int32_t i = 0; const OF_Blob* found = OF_NetBlob(handle(), nullptr, i); ++i) {
@@ -229,7 +233,7 @@ class Net {
   Session session_;
   OutputList results_;  // The loss, and the parameters' gradients.
   Operation update_;
-  std::vector<Tensor> executed_;  // Their values, from Execute until Update.
+  std::vector<Tensor> executed_;  // The values of `results_`, from Execute until Update.
   std::vector<Tensor> stepped_;
 };
 

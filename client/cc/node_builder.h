@@ -24,7 +24,7 @@ class Input {
  public:
   // Reads another node's output.
   Input(Output output) : output_(output) {}
-  // The first output of a node from a GraphDefBuilder.
+  // Reads the first output of a node from a GraphDefBuilder.
   Input(const Operation* node) : output_(node == nullptr ? Output() : node->output(0)) {}
   // Reads a constant, which is written as a Literal is.
   template <typename T, std::enable_if_t<std::is_convertible_v<const T&, Literal>, int> = 0>
@@ -38,10 +38,10 @@ class Input {
   std::optional<Literal> literal_;
 };
 
-// For a list argument: a braced list or a vector of Inputs, or an OutputList.
+// The inputs of a list argument: a braced list or a vector of Inputs, or an OutputList.
 using InputList = detail::ListOf<Input>;
 
-// For an optional argument: an Input, or `{}` to leave it out.
+// The input of an optional argument: an Input, or `{}` to leave the argument out.
 using OptionalInput = std::optional<Input>;
 
 // Collects a node's inputs and attrs, and adds the node to a scope's graph:
@@ -52,13 +52,13 @@ class NodeBuilder {
   // Starts a node of the op with this name. The scope gives its name, device and control inputs.
   NodeBuilder(Scope scope, std::string_view op) : scope_(std::move(scope)), op_(op) {}
 
-  // Gives the next input argument its tensor. Arguments go in the op's order.
+  // Sets the next input argument to one tensor. Arguments go in the op's order.
   NodeBuilder& Input(const opforge::Input& input) { return InputList({input}); }
-  // Gives the next input argument, which is optional, its tensor or none.
+  // Sets the next input argument, which is optional, or leaves it out.
   NodeBuilder& OptionalInput(const opforge::OptionalInput& input) {
     return input.has_value() ? Input(*input) : InputList({});
   }
-  // Gives the next input argument, which is a list, its tensors.
+  // Sets the next input argument, which is a list.
   NodeBuilder& InputList(const opforge::InputList& inputs) {
     argument_sizes_.push_back(static_cast<int32_t>(inputs.size()));
     for (const opforge::Input& input : inputs) {
@@ -69,7 +69,7 @@ class NodeBuilder {
     return *this;
   }
 
-  // Sets an attr. One that the inputs decide, or that has a default, may be left out.
+  // Sets an attr. An attr that the inputs decide, or that has a default, may be left out.
   NodeBuilder& Attr(std::string_view name, AttrValue value) {
     attrs_.emplace_back(name, std::move(value));
     return *this;
@@ -124,7 +124,7 @@ class NodeBuilder {
 
 namespace ops {
 
-// A tensor that is part of the graph, as in Const(scope, {3, 2}) or Const<int64>(scope, {3, 2}).
+// Adds a constant to the graph, as in Const(scope, {3, 2}) or Const<int64>(scope, {3, 2}).
 inline Output Const(const Scope& scope, const Literal& value) {
   return NodeBuilder::Constant(scope, value);
 }

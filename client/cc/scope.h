@@ -19,19 +19,20 @@ namespace nn {
 class Layer;
 }  // namespace nn
 
-// Each With... gives a changed copy. All scopes from one root share a graph and a status: after the
-// first failure nothing more is added, so build the whole graph and check status() once.
+// Says where and how nodes are added to a graph. Each With... method returns a changed copy. All
+// scopes from one root share a graph and a status. After the first failure nothing more is added,
+// so build the whole graph and check status() once.
 class Scope {
  public:
   // Returns a scope on a new, empty graph.
   static Scope NewRootScope() { return Scope(Graph()); }
 
-  // A root scope that adds to a graph which exists.
+  // Makes a root scope that adds to an existing graph.
   explicit Scope(Graph graph) : shared_(std::make_shared<Shared>(std::move(graph))) {
     UpdateStatus(detail::RegisterLinkedOps());
   }
 
-  // Nodes are named "name/...". A second sub-scope "input" becomes "input_1".
+  // Returns a scope whose nodes are named "name/...". A second sub-scope "input" becomes "input_1".
   Scope NewSubScope(std::string_view name) const {
     Scope scope = WithOpName("");
     OF_String reserved = detail::ToAbi(prefix_);
@@ -41,9 +42,9 @@ class Scope {
     return scope;
   }
 
-  // Names a node in place of its op. A second "x" becomes "x_1".
+  // Gives nodes this name instead of their op's name. A second "x" becomes "x_1".
   Scope WithOpName(std::string_view name) const { return Named(name, false); }
-  // The same, but a second "x" is an error.
+  // Like WithOpName, but a second "x" is an error.
   Scope WithExactOpName(std::string_view name) const { return Named(name, true); }
 
   // Asks for a device, by any part of a name such as "/job:localhost/task:0/device:CPU:0".
@@ -53,7 +54,7 @@ class Scope {
     return scope;
   }
 
-  // Nodes run only after these have, and after those that this scope names already.
+  // Makes new nodes wait for `operations`, as well as for this scope's own control dependencies.
   Scope WithControlDependencies(const std::vector<Operation>& operations) const {
     Scope scope = *this;
     for (Operation operation : operations) scope.control_inputs_.push_back(operation.handle());
@@ -65,7 +66,7 @@ class Scope {
 
   // Returns the graph that nodes are added to.
   const Graph& graph() const { return shared_->graph; }
-  // What goes before the names of its nodes, without the last "/".
+  // Returns the prefix of the names of the scope's nodes, without the last "/".
   std::string_view prefix() const { return prefix_; }
 
   // Returns whether nothing has failed in any scope from the same root.
@@ -75,7 +76,7 @@ class Scope {
     const std::lock_guard<std::mutex> lock(shared_->mutex);
     return shared_->status;
   }
-  // Keeps the first failure.
+  // Records `status`, unless a failure is recorded already.
   void UpdateStatus(Status status) const {
     const std::lock_guard<std::mutex> lock(shared_->mutex);
     shared_->status.Update(std::move(status));

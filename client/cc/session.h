@@ -55,7 +55,8 @@ using Fetch = detail::Named<Output>;
 // A Target names a node that runs for its effect: an Operation, its Output, or its borrowed name.
 using Target = detail::Named<Operation>;
 
-// A value in place of a tensor of the graph, as in {x, {1.f, 2.f}} or {"x", tensor}.
+// A value that a run uses in place of a tensor of the graph, as in {x, {1.f, 2.f}} or {"x",
+// tensor}.
 struct Feed {
   // Pairs a tensor of the graph with its value for one run.
   Feed(Fetch fed, Literal given) : tensor(fed), value(std::move(given)) {}
@@ -73,8 +74,8 @@ struct SessionOptions {
   // independent branches at once.
   std::string executor;
   int num_threads = 0;  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
-  // Whether a node may run on another device when the one that it asks for is missing or has no
-  // kernel for it. If not, that is an error.
+  // Whether a node may run on another device when its requested device is missing or has no kernel
+  // for it. Otherwise such a request is an error.
   bool soft_placement = false;
 };
 
@@ -105,7 +106,7 @@ class Session {
     graph_ = graph;
     return OkStatus();
   }
-  // Fails if building the graph has.
+  // Gives the session the scope's graph, or returns the scope's failure if there is one.
   Status Create(const Scope& scope) { return scope.ok() ? Create(scope.graph()) : scope.status(); }
 
   // Runs the nodes that `fetches` and `targets` need. Tensors and nodes may be given by name.
@@ -151,7 +152,7 @@ class Session {
     return status;
   }
 
-  // For each node that a run has needed so far.
+  // Lists the device of each node that a run has needed so far.
   Status GetPlacement(std::vector<Placement>* placement) const {
     const auto receive = [](void* user, const OF_Operation* node, OF_String device, OF_String why) {
       static_cast<std::vector<Placement>*>(user)->push_back(
@@ -171,7 +172,8 @@ class Session {
   std::unique_ptr<OF_Session, void (*)(OF_Session*)> handle_{nullptr, OF_DeleteSession};
 };
 
-// The target in `options` picks the kind of session. Create reports one that there is none for.
+// Makes a session of the kind that the target in `options` selects. Create reports an unknown
+// target.
 inline std::unique_ptr<Session> NewSession(const SessionOptions& options = {}) {
   return std::make_unique<Session>(options);
 }

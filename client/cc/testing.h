@@ -27,7 +27,7 @@
 namespace opforge {
 namespace detail {
 
-// One element of a tensor, in a form that holds any type's exactly.
+// One element of a tensor, in a form that holds an element of any type exactly.
 struct Element {
   std::complex<long double> number;
   std::string text;
@@ -59,8 +59,8 @@ inline bool IsNear(long double a, long double b, double tolerance) {
 
 }  // namespace detail
 
-// Whether a tensor has the type, shape and elements of `expected`. An element may be off by
-// `tolerance`, or by that share of its size if it is larger than 1. NaN equals NaN.
+// Checks that a tensor has the type, shape and elements of `expected`. An element may be off by
+// `tolerance` times the larger of 1 and the expected magnitude. NaN equals NaN.
 inline ::testing::AssertionResult TensorIs(const Tensor& actual, const Literal& expected,
                                            double tolerance = 0) {
   if (!expected.status().ok()) return ::testing::AssertionFailure() << expected.status();
@@ -80,7 +80,7 @@ inline ::testing::AssertionResult TensorIs(const Tensor& actual, const Literal& 
   return ::testing::AssertionSuccess();
 }
 
-// Whether a status is a failure whose message has this text in it.
+// Checks that a status is a failure whose message contains `text`.
 inline ::testing::AssertionResult FailsWith(const Status& status, std::string_view text) {
   if (!status.ok() && status.message().find(text) != std::string_view::npos)
     return ::testing::AssertionSuccess();
@@ -118,7 +118,8 @@ class OpTest {
 
   // What shape inference gave: its `status`, and after a success the shapes of the `outputs`.
   struct Shapes {
-    // Each as in "[?,3]", "[]" or "<unknown>".
+    // Checks that inference succeeded with these shapes, each written as "[?,3]", "[]" or
+    // "<unknown>".
     ::testing::AssertionResult Gives(std::initializer_list<std::string> expected) const {
       if (!status.ok()) return ::testing::AssertionFailure() << status;
       const std::string actual = StrJoin(outputs, " "), wanted = StrJoin(expected, " ");
@@ -134,8 +135,8 @@ class OpTest {
     std::vector<PartialTensorShape> outputs;
   };
 
-  // What a shape function is told of an argument: {DT_FLOAT, {-1, 3}}; {DT_FLOAT} for an unknown
-  // rank; a Tensor for a known value; or List({...}) of those.
+  // What a shape function is told about an argument: {DT_FLOAT, {-1, 3}}; {DT_FLOAT} for an unknown
+  // rank; a Tensor for a known value; or List({...}) of such descriptions.
   class Known {
    public:
     // Describes one tensor by its type and shape, or by its value.
