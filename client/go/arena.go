@@ -23,7 +23,8 @@ func (a *arena) free() {
 	}
 }
 
-// place copies items, which must hold no Go pointer. It gives nil for none.
+// place copies items, which must hold no Go pointer, into the arena. It returns nil if items is
+// empty.
 func place[T any](a *arena, items []T) *T {
 	if len(items) == 0 {
 		return nil

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// attrs goes by name, so that of several bad attrs the same one is always reported.
+// attrs converts the attrs in order of name, so that the same bad attr is always reported first.
 func (a *arena) attrs(values map[string]any) ([]C.OF_Attr, error) {
 	names := make([]string, 0, len(values))
 	for name := range values {

@@ -6,12 +6,12 @@ import "C"
 // OpSpec describes a node to add. The functions of package op fill one in.
 type OpSpec struct {
 	Type   string // The op's name, as in "MatMul".
-	Scope  string // What [Graph.ReserveScope] gave, or "".
+	Scope  string // A scope from [Graph.ReserveScope], or "".
 	Name   string // By default Type. A name that is taken gets a suffix: "x", "x_1", "x_2".
 	Device string
 	Input  []Input // One for each of the op's input arguments, with nil to leave an optional one out.
-	// Each is an int64, float32, float64, bool, string, DataType, Shape or *Tensor, or a slice of
-	// one of those. Attrs that the inputs decide, or that have defaults, may be left out.
+	// Each value is an int64, float32, float64, bool, string, DataType, Shape or *Tensor, or a slice
+	// of such a type. Attrs that the inputs decide, or that have defaults, may be left out.
 	Attrs               map[string]any
 	ControlDependencies []*Operation // Nodes that must have run before this one does.
 }
@@ -71,7 +71,8 @@ func (g *Graph) convert(a *arena, spec OpSpec) (_ *C.OF_OperationSpec, err error
 	}, nil
 }
 
-// ReserveScope gives a scope within parent, with a suffix if the name is taken: "input", "input_1".
+// ReserveScope returns a new scope within parent, with a suffix if the name is taken: "input",
+// "input_1".
 func (g *Graph) ReserveScope(parent, name string) (scope string, err error) {
 	var a arena
 	defer a.free()
@@ -85,8 +86,8 @@ func (g *Graph) ReserveScope(parent, name string) (scope string, err error) {
 }
 
 // AddGradients adds the nodes for the gradient of the sum of all elements of y, in a scope
-// "gradients" within the given one. It gives one output for each x: zeros if no y depends on it.
-// dy is nil for ones, or has the gradient that flows into each y.
+// "gradients" within scope. It returns one output for each x, which is zeros if no y depends on
+// that x. dy holds the gradient that flows into each y, or is nil for tensors of ones.
 func (g *Graph) AddGradients(scope string, y, x, dy []Output) (gradients []Output, err error) {
 	if len(dy) != 0 && len(dy) != len(y) {
 		return nil, invalid("there are %d tensors in y, but %d in dy", len(y), len(dy))

@@ -9,7 +9,8 @@ import (
 	"runtime/cgo"
 )
 
-// The runtime asks every few milliseconds, so a run needs no goroutine to watch its context.
+// The runtime polls this function every few milliseconds, so a run needs no goroutine to watch its
+// context.
 //
 //export opforgeContextIsDone
 func opforgeContextIsDone(watched C.uintptr_t) C.int32_t {

@@ -35,7 +35,7 @@ const (
 	Float8E5M2   DataType = C.OF_FLOAT8_E5M2
 )
 
-// String gives the name that an op's spec uses, as in "float".
+// String returns the name that an op's spec uses, as in "float".
 func (d DataType) String() string {
 	if name := C.OF_DataTypeName(C.int32_t(d)); name != nil {
 		return C.GoString(name)
@@ -64,7 +64,7 @@ type Element interface {
 
 // A layout says how Go holds the elements of one DataType.
 type layout struct {
-	slice  any // A nil slice of them.
+	slice  any // A nil slice of the element type.
 	goType reflect.Type
 	size   int
 }
@@ -112,8 +112,8 @@ func dataTypeOf[T Element]() DataType {
 	return d
 }
 
-// dataTypeFor gives the type that Go values become, or 0. A named type counts as its underlying
-// one, and int and uint as their 64-bit kin.
+// dataTypeFor returns the DataType for a Go type, or 0. A named type counts as its underlying type,
+// and int and uint count as int64 and uint64.
 func dataTypeFor(goType reflect.Type) DataType {
 	kind := goType.Kind()
 	switch {

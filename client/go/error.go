@@ -28,7 +28,7 @@ const (
 	CodeUnauthenticated    Code = C.OF_UNAUTHENTICATED
 )
 
-// Error is a failure, be it a kernel's, the runtime's or this package's.
+// Error is a failure of a kernel, of the runtime or of this package.
 type Error struct {
 	Code    Code
 	Message string
@@ -37,21 +37,21 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Unwrap gives the context's error, if a context ended the run.
+// Unwrap returns the context's error, if a context ended the run.
 func (e *Error) Unwrap() error { return e.cause }
 
 func invalid(format string, args ...any) error {
 	return &Error{Code: CodeInvalidArgument, Message: fmt.Sprintf(format, args...)}
 }
 
-// within says where a failure of this package happened.
+// within adds to an error of this package the place where it happened.
 func within(err error, format string, args ...any) error {
 	failure := err.(*Error)
 	failure.Message = fmt.Sprintf(format, args...) + ": " + failure.Message
 	return failure
 }
 
-// check takes what a C function returned.
+// check converts a C function's status to an error, and frees the status.
 func check(status *C.OF_Status) error {
 	if status == nil {
 		return nil

@@ -19,7 +19,8 @@ type Graph struct {
 // NewGraph makes an empty graph.
 func NewGraph() *Graph {
 	var c *C.OF_Graph
-	g, _ := adoptGraph(&c, check(C.OF_NewGraph(&c))) // Out of memory, it is nil: each use fails.
+	// If memory runs out, g is nil and each use fails.
+	g, _ := adoptGraph(&c, check(C.OF_NewGraph(&c)))
 	return g
 }
 
@@ -47,8 +48,8 @@ func adoptGraph(c **C.OF_Graph, err error) (*Graph, error) {
 	return &Graph{handle: handle, operations: map[*C.OF_Operation]*Operation{}}, nil
 }
 
-// Close frees the graph's constants without waiting for the collector. Its sessions keep working,
-// with the operations that were found or added before.
+// Close frees the graph's constants without waiting for the garbage collector. The graph's sessions
+// keep working with the operations that were found or added before.
 func (g *Graph) Close() error { return g.owner().close("Graph") }
 
 // Save writes a protobuf that TensorFlow reads too: text if path ends in ".pbtxt", else binary.
@@ -71,7 +72,7 @@ func (g *Graph) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
-// Operation finds a node by its name, or gives nil. [Graph.Output] says why.
+// Operation returns the node with this name, or nil. To get an error instead, use [Graph.Output].
 func (g *Graph) Operation(name string) (op *Operation) {
 	_ = g.call(name, func(c *C.OF_Graph, name C.OF_String) *C.OF_Status {
 		var found *C.OF_Operation
@@ -82,7 +83,8 @@ func (g *Graph) Operation(name string) (op *Operation) {
 	return op
 }
 
-// Output finds "node:1", or "node" for its first output. The error suggests near names.
+// Output finds a tensor by a name such as "node:1", or "node" for the node's first output. The
+// error suggests similar names.
 func (g *Graph) Output(name string) (output Output, err error) {
 	err = g.call(name, func(c *C.OF_Graph, name C.OF_String) *C.OF_Status {
 		var found C.OF_Output
@@ -93,7 +95,7 @@ func (g *Graph) Output(name string) (output Output, err error) {
 	return output, err
 }
 
-// Operations gives the nodes, each after its inputs.
+// Operations returns the nodes, each after its inputs.
 func (g *Graph) Operations() (ops []*Operation) {
 	_ = g.use(func(c *C.OF_Graph) error {
 		ops = make([]*Operation, C.OF_GraphNumOperations(c))
@@ -118,7 +120,7 @@ func (g *Graph) call(text string, f func(*C.OF_Graph, C.OF_String) *C.OF_Status)
 	return g.owner().call("Graph", text, f)
 }
 
-// operation gives the one Operation for a node. The graph must be in use.
+// operation returns the unique Operation for a node. The caller must be inside g.use.
 func (g *Graph) operation(c *C.OF_Operation) *Operation {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// A handle owns a C object, and keeps it from being freed while it is in use. It refers to nothing
-// else, since a finalizer never runs on a part of a cycle.
+// A handle owns a C object, and keeps it from being freed while it is in use. A handle refers to no
+// other Go object, since a finalizer never runs on an object in a reference cycle.
 type handle[P any] struct {
 	mutex   sync.RWMutex
 	pointer P
@@ -35,14 +35,14 @@ func (h *handle[P]) use(kind string, f func(P) error) error {
 	return f(h.pointer)
 }
 
-// call is use for a C function that takes the object and one string.
+// call wraps h.use for a C function that takes the object and one string.
 func (h *handle[P]) call(kind, text string, f func(P, C.OF_String) *C.OF_Status) error {
 	return h.use(kind, func(pointer P) error {
 		return withText(text, func(text C.OF_String) *C.OF_Status { return f(pointer, text) })
 	})
 }
 
-// close waits for the uses in progress.
+// close waits for the uses in progress, and frees the object.
 func (h *handle[P]) close(kind string) error {
 	if h == nil {
 		return errNil(kind)

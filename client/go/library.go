@@ -5,7 +5,8 @@ import "C"
 
 import "unsafe"
 
-// Library is a loaded plugin. Its ops stay until [Library.Unload], whether or not it is kept.
+// Library is a loaded plugin. Its ops stay registered until [Library.Unload], even if the Library
+// is garbage collected.
 type Library struct {
 	handle *handle[*C.OF_Library]
 	ops    []string
@@ -45,7 +46,7 @@ func LoadLibraryWithOptions(path string, options LoadOptions) (*Library, error) 
 	return &Library{newHandle(c, func(c *C.OF_Library) { C.OF_DeleteLibrary(c) }), ops}, nil
 }
 
-// Ops gives the names of the ops that it defines, sorted.
+// Ops returns the sorted names of the ops that the plugin defines.
 func (l *Library) Ops() []string {
 	if l == nil {
 		return nil
@@ -53,7 +54,7 @@ func (l *Library) Ops() []string {
 	return append([]string{}, l.ops...)
 }
 
-// Unload retires the names of its ops, so that another version can be loaded. Graphs and sessions
+// Unload unregisters the plugin's ops, so that another version can be loaded. Graphs and sessions
 // that use them keep working.
 func (l *Library) Unload() error {
 	if l == nil {

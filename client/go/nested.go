@@ -68,13 +68,13 @@ func (t *Tensor) Value() any {
 	return level.Interface()
 }
 
-// view gives the tensor's own elements as a slice of a type with the same layout.
+// view returns the tensor's own elements as a slice of a type with the same layout.
 func (t *Tensor) view(element reflect.Type) reflect.Value {
 	header := t.bytes()[:t.count:t.count]
 	return reflect.NewAt(reflect.SliceOf(element), unsafe.Pointer(&header)).Elem()
 }
 
-// measure takes each size from the first item at its depth.
+// measure returns the shape of nested slices, taking each size from the first item at its depth.
 func measure(v reflect.Value) (shape []int64, element reflect.Type, err error) {
 	for v.Kind() == reflect.Slice || v.Kind() == reflect.Array {
 		if shape = append(shape, int64(v.Len())); len(shape) > maxRank {
@@ -89,7 +89,8 @@ func measure(v reflect.Value) (shape []int64, element reflect.Type, err error) {
 	return shape, v.Type(), nil
 }
 
-// findRagged gives the indices of the first slice below v that misfits, as in "[1][0]", or "".
+// findRagged returns the indices of the first slice within v that has the wrong length, as in
+// "[1][0]", or "" if there is none.
 func findRagged(v reflect.Value, shape []int64) (where string, size int, want int64) {
 	for i := 0; len(shape) > 1 && i < v.Len(); i++ {
 		item := v.Index(i)
@@ -103,7 +104,7 @@ func findRagged(v reflect.Value, shape []int64) (where string, size int, want in
 	return "", 0, 0
 }
 
-// flatten copies v to the start of a slice, and gives the rest of that.
+// flatten copies the elements of v to the start of the slice to, and returns the unused remainder.
 func flatten(v reflect.Value, rank int, to reflect.Value) reflect.Value {
 	switch {
 	case rank == 0:

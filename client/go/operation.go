@@ -15,8 +15,8 @@ import (
 	"unsafe"
 )
 
-// Operation is a node of a graph. It never changes, and each node has only one, so operations and
-// outputs can be compared with == and be keys of maps.
+// Operation is a node of a graph, and never changes. Each node has exactly one Operation, so
+// operations and outputs can be compared with == and used as map keys.
 type Operation struct {
 	graph   *Graph
 	c       *C.OF_Operation // Valid while the graph, or a session of it, is open.
@@ -51,23 +51,24 @@ func (op *Operation) orZero() *Operation {
 	return op
 }
 
-// Name gives the node's name, as in "input/Placeholder".
+// Name returns the node's name, as in "input/Placeholder".
 func (op *Operation) Name() string { return op.orZero().name }
 
-// Type gives the name of its op, as in "MatMul".
+// Type returns the name of the node's op, as in "MatMul".
 func (op *Operation) Type() string { return op.orZero().op }
 
-// Device gives the device that it asks for, or "" if any will do.
+// Device returns the device that the node asks for, or "" if any will do.
 func (op *Operation) Device() string { return op.orZero().device }
 
-// NumOutputs counts its output tensors.
+// NumOutputs returns the number of the node's output tensors.
 func (op *Operation) NumOutputs() int { return len(op.orZero().outputs) }
 
-// Output gives one of its output tensors. A bad index is an error where the result is used.
+// Output returns one of the node's output tensors. A bad index causes an error when the result is
+// used.
 func (op *Operation) Output(index int) Output { return Output{op, index} }
 
-// NamedOutputs gives the tensors of the output that has this name in the op's spec, or nil if there
-// is no such output or the graph is closed.
+// NamedOutputs returns the tensors of the output that has this name in the op's spec, or nil if
+// there is no such output or the graph is closed.
 func (op *Operation) NamedOutputs(name string) (outputs OutputList) {
 	var span [2]C.int32_t
 	if op.orZero().graph.call(name, func(_ *C.OF_Graph, name C.OF_String) *C.OF_Status {
@@ -89,7 +90,7 @@ func (op *Operation) NamedOutput(name string) Output {
 	return Output{}
 }
 
-// Output is one tensor that a node gives.
+// Output is one output tensor of a node.
 type Output struct {
 	Op    *Operation
 	Index int
@@ -102,13 +103,13 @@ func (o Output) info() outputInfo {
 	return o.Op.outputs[o.Index]
 }
 
-// DataType gives the type of its elements.
+// DataType returns the type of the tensor's elements.
 func (o Output) DataType() DataType { return o.info().dtype }
 
-// Shape gives what is known of its shape before a run.
+// Shape returns the tensor's shape, as far as it is known before a run.
 func (o Output) Shape() Shape { return o.info().shape }
 
-// String gives its name, as in "input/Placeholder:0".
+// String returns the tensor's name, as in "input/Placeholder:0".
 func (o Output) String() string {
 	if o.Op == nil {
 		return "<nil>"
@@ -125,8 +126,8 @@ type Input interface{ isInput() }
 func (Output) isInput()     {}
 func (OutputList) isInput() {}
 
-// appendOperations and appendOutputs are the only way for a node to reach C, so the address of one
-// whose graph is gone never does.
+// Nodes reach C only through appendOperations and appendOutputs, so C never gets the address of a
+// node whose graph has been freed.
 func (g *Graph) appendOperations(to []*C.OF_Operation, ops []*Operation) ([]*C.OF_Operation, error) {
 	for _, op := range ops {
 		if err := g.checkMember(op); err != nil {

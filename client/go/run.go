@@ -7,8 +7,8 @@ extern int32_t opforgeContextIsDone(uintptr_t context);
 
 static int32_t should_stop(void* context) { return opforgeContextIsDone((uintptr_t)context); }
 
-// The arrays are Go's, which may only cross as arguments, so the structs are made here. Each has
-// the feeds and then the fetches.
+// The arrays are in Go's memory, which cgo lets cross only as direct arguments, so the structs are
+// built here. `outputs` and `tensors` each hold the feeds and then the fetches.
 static OF_Status* run_session(OF_Session* session, const OF_Output* outputs, OF_Tensor* tensors,
                               int32_t num_feeds, int32_t num_fetches,
                               const OF_Operation* const* targets, int32_t num_targets,
@@ -28,8 +28,8 @@ import (
 	"unsafe"
 )
 
-// A run holds the C arguments of one call. They are used again, so that a steady run allocates
-// only its results.
+// A run holds the C arguments of one call. They are reused, so that a repeated run allocates only
+// its results.
 type run struct {
 	numFeeds int
 	outputs  []C.OF_Output // The feeds, then the fetches.
@@ -66,7 +66,8 @@ func (r *run) prepare(g *Graph, feeds map[Output]*Tensor, fetches []Output, targ
 	return nil
 }
 
-// A map gives its keys in a new order each time, and a session compiles a plan for each order.
+// sortLastFeed keeps the feeds sorted, because a map yields its keys in a new order each time and a
+// session compiles a plan for each order.
 func (r *run) sortLastFeed() {
 	for i := len(r.outputs) - 1; i > 0 && precedes(r.outputs[i], r.outputs[i-1]); i-- {
 		r.outputs[i], r.outputs[i-1] = r.outputs[i-1], r.outputs[i]

@@ -17,8 +17,8 @@ type SessionOptions struct {
 	NumThreads int32  // 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs.
 	Executor   string // "parallel", the default, or "inline".
 
-	// SoftPlacement lets a node run elsewhere when the device that it asks for is missing or has no
-	// kernel for it, as when a model that was trained on a GPU is served with none.
+	// SoftPlacement lets a node run elsewhere when its requested device is missing or has no kernel
+	// for it, as when a model that was trained on a GPU is served without a GPU.
 	SoftPlacement bool
 }
 
@@ -52,8 +52,8 @@ func (s *Session) Run(feeds map[Output]*Tensor, fetches []Output, targets []*Ope
 	return s.RunContext(context.Background(), feeds, fetches, targets)
 }
 
-// RunContext is [Session.Run], which stops between two nodes once ctx is done. The error then wraps
-// ctx.Err(). Variables keep what the nodes that have run did to them.
+// RunContext is like [Session.Run], but stops between two nodes once ctx is done. The error then
+// wraps ctx.Err(). Changes that the run has already made to variables remain.
 func (s *Session) RunContext(ctx context.Context, feeds map[Output]*Tensor, fetches []Output, targets []*Operation) (results []*Tensor, err error) {
 	if ctx == nil {
 		return nil, invalid("the Context is nil: pass context.Background()")
@@ -77,8 +77,8 @@ func (s *Session) SaveVariables(path string) error {
 	})
 }
 
-// RestoreVariables gives every variable of the graph its value from the file, or fails and gives
-// none.
+// RestoreVariables restores every variable of the graph from the file. On failure no variable
+// changes.
 func (s *Session) RestoreVariables(path string) error {
 	return s.owner().call("Session", path, func(c *C.OF_Session, path C.OF_String) *C.OF_Status {
 		return C.OF_RestoreVariables(c, path)

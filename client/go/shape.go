@@ -14,13 +14,13 @@ type Shape struct {
 	dims []int64 // nil if the rank is unknown.
 }
 
-// MakeShape gives the shape with these sizes, of which -1 is any size.
+// MakeShape returns the shape with these sizes. A size of -1 is unknown.
 func MakeShape(dims ...int64) Shape { return Shape{append([]int64{}, dims...)} }
 
-// ScalarShape gives the shape with no dimensions.
+// ScalarShape returns the shape with no dimensions.
 func ScalarShape() Shape { return MakeShape() }
 
-// NumDimensions gives the rank, or -1 if that is unknown.
+// NumDimensions returns the rank, or -1 if that is unknown.
 func (s Shape) NumDimensions() int {
 	if s.dims == nil {
 		return -1
@@ -28,7 +28,7 @@ func (s Shape) NumDimensions() int {
 	return len(s.dims)
 }
 
-// Size gives the size of a dimension, or -1 if it is unknown or there is no such dimension.
+// Size returns the size of a dimension, or -1 if it is unknown or there is no such dimension.
 func (s Shape) Size(dim int) int64 {
 	if dim < 0 || dim >= len(s.dims) {
 		return -1
@@ -36,7 +36,7 @@ func (s Shape) Size(dim int) int64 {
 	return s.dims[dim]
 }
 
-// ToSlice gives the sizes. It fails if the rank is unknown.
+// ToSlice returns the sizes. It fails if the rank is unknown.
 func (s Shape) ToSlice() ([]int64, error) {
 	if s.dims == nil {
 		return nil, invalid("the shape's rank is unknown")
@@ -44,7 +44,7 @@ func (s Shape) ToSlice() ([]int64, error) {
 	return append([]int64{}, s.dims...), nil
 }
 
-// String gives text such as "[?,3]".
+// String returns text such as "[?,3]".
 func (s Shape) String() string {
 	if s.dims == nil {
 		return "<unknown>"
@@ -67,7 +67,7 @@ func (a *arena) shape(s Shape) C.OF_Shape {
 	return shape
 }
 
-// dimsOf gives the shape's own memory, or nil if its rank is unknown.
+// dimsOf returns the shape's own memory, or nil if its rank is unknown.
 func dimsOf(shape *C.OF_Shape) []int64 {
 	dims := &shape.inline_dims[0]
 	if shape.rank < 0 {

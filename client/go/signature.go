@@ -18,7 +18,7 @@ func LoadSavedModel(folder, signature string) (*Graph, error) {
 	return adoptGraph(&c, check(C.OF_LoadSavedModel(a.text(folder), a.text(signature), &c)))
 }
 
-// Signature gives the signature that the graph was loaded with. It is empty unless the graph came
+// Signature returns the signature that the graph was loaded with. It is empty unless the graph came
 // from a SavedModel.
 func (g *Graph) Signature() (s Signature) {
 	_ = g.use(func(c *C.OF_Graph) error {
@@ -29,7 +29,7 @@ func (g *Graph) Signature() (s Signature) {
 	return s
 }
 
-// named collects one side of the signature. The graph must be in use.
+// named collects the signature's inputs or its outputs. The caller must be inside g.use.
 func (g *Graph) named(tensorAt func(C.int32_t, *C.OF_String) C.OF_Output) map[string]Output {
 	named := map[string]Output{}
 	for i := C.int32_t(0); ; i++ {

@@ -15,8 +15,8 @@ type Tensor struct {
 	data  unsafe.Pointer // The first element of a slice of layouts[dtype].goType.
 }
 
-// TensorOf lays a tensor over elements, with no copy and no reflection. With no shape it is a
-// scalar.
+// TensorOf makes a tensor that shares the memory of elements, with no copy and no reflection. With
+// no shape, the tensor is a scalar.
 func TensorOf[T Element](elements []T, shape ...int64) (*Tensor, error) {
 	count, err := countOf(shape)
 	if err != nil {
@@ -29,7 +29,7 @@ func TensorOf[T Element](elements []T, shape ...int64) (*Tensor, error) {
 	return &Tensor{dataTypeOf[T](), append([]int64{}, shape...), count, start(elements)}, nil
 }
 
-// Elements gives a tensor's own elements in row-major order, with no copy and no reflection. It
+// Elements returns a tensor's own elements in row-major order, with no copy and no reflection. It
 // fails if they are not of type T.
 func Elements[T Element](t *Tensor) ([]T, error) {
 	if t.DataType() == 0 {
@@ -42,7 +42,7 @@ func Elements[T Element](t *Tensor) ([]T, error) {
 	return unsafe.Slice((*T)(t.data), t.count), nil
 }
 
-// DataType gives the type of the elements.
+// DataType returns the type of the elements.
 func (t *Tensor) DataType() DataType {
 	if t == nil {
 		return 0
@@ -50,7 +50,7 @@ func (t *Tensor) DataType() DataType {
 	return t.dtype
 }
 
-// Shape gives a copy of the sizes.
+// Shape returns a copy of the sizes.
 func (t *Tensor) Shape() []int64 {
 	if t == nil {
 		return nil
@@ -58,7 +58,7 @@ func (t *Tensor) Shape() []int64 {
 	return append([]int64{}, t.shape...)
 }
 
-// String gives the type and shape, as in "float[2,3]".
+// String returns the type and shape, as in "float[2,3]".
 func (t *Tensor) String() string {
 	if t.DataType() == 0 {
 		return "<nil>"
@@ -66,7 +66,7 @@ func (t *Tensor) String() string {
 	return fmt.Sprintf("%v%v", t.dtype, MakeShape(t.shape...))
 }
 
-// allocate makes a tensor of zeros, which keeps shape.
+// allocate makes a tensor of zeros. The tensor keeps the slice shape without copying it.
 func allocate(dtype DataType, shape []int64, count int) *Tensor {
 	if dtype.isText() {
 		return &Tensor{dtype, shape, count, start(make([]string, count))}
@@ -97,7 +97,7 @@ func countOf(shape []int64) (int, error) {
 
 func errTooDeep() error { return invalid("a tensor has at most %d dimensions", maxRank) }
 
-// first gives the address of a slice's elements, or nil if it has none.
+// first returns the address of a slice's elements, or nil if it has none.
 func first[T any](items []T) *T {
 	if len(items) == 0 {
 		return nil

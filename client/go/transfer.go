@@ -34,8 +34,8 @@ func (t *Tensor) Save(path string) error {
 	return withText(path, func(path C.OF_String) *C.OF_Status { return C.OF_SaveTensor(&saved, path) })
 }
 
-// copyToC fills a tensor that the caller must release. It is a copy because a kernel may keep its
-// inputs, and C may not keep Go's memory.
+// copyToC copies t into a C tensor, which the caller must release. The copy is needed because a
+// kernel may keep its inputs, and C may not keep Go's memory.
 func (t *Tensor) copyToC(to *C.OF_Tensor) error {
 	if t.DataType() == 0 {
 		return errNil("Tensor")
@@ -78,7 +78,7 @@ func copyFromC(from *C.OF_Tensor) (*Tensor, error) {
 	return t, nil
 }
 
-// releaseTensors leaves zeros, and takes one C call however many there are.
+// releaseTensors releases and zeroes all the tensors in one C call.
 func releaseTensors(tensors []C.OF_Tensor) {
 	if len(tensors) > 0 {
 		C.release_tensors(first(tensors), C.int64_t(len(tensors)))

@@ -1,9 +1,9 @@
 // Package op builds graphs. It has a function for each standard op, and `opforge gen --lang go`
-// writes the same for a plugin's.
+// writes such functions for a plugin's ops.
 //
-// The functions return no error. Their [Scope] keeps the first, and adds nothing after it, so build
-// the whole graph and check once, with [Scope.Finalize]. After a failure they give zero values, so a
-// list of outputs is then empty.
+// The functions return no error. Their [Scope] records the first error and adds no node after it,
+// so build the whole graph and check once, with [Scope.Finalize]. After a failure the functions
+// return zero values, so a list of outputs is then empty.
 package op
 
 import (
@@ -12,8 +12,8 @@ import (
 	"opforge"
 )
 
-// Scope says where and how nodes are added to a graph. A method that gives a Scope gives a changed
-// copy, which shares the graph and the error. It is safe to use from many goroutines.
+// Scope says where and how nodes are added to a graph. A method that returns a Scope returns a
+// changed copy, which shares the graph and the error. A Scope is safe to use from many goroutines.
 type Scope struct {
 	shared   *shared
 	prefix   string
@@ -28,13 +28,13 @@ type shared struct {
 	err   error
 }
 
-// NewScope gives the root scope of a new graph.
+// NewScope returns the root scope of a new graph.
 func NewScope() *Scope { return NewScopeWithGraph(opforge.NewGraph()) }
 
-// NewScopeWithGraph gives a root scope that adds to a graph which exists.
+// NewScopeWithGraph returns a root scope that adds to a graph which exists.
 func NewScopeWithGraph(graph *opforge.Graph) *Scope { return &Scope{shared: &shared{graph: graph}} }
 
-// Finalize gives the graph, or the first error. More nodes may still be added.
+// Finalize returns the graph, or the first error. More nodes may still be added.
 func (s *Scope) Finalize() (*opforge.Graph, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (s *Scope) Finalize() (*opforge.Graph, error) {
 	return s.shared.graph, nil
 }
 
-// Err gives the first error of any scope from the same root.
+// Err returns the first error of any scope from the same root.
 func (s *Scope) Err() error {
 	if s == nil || s.shared == nil {
 		return &opforge.Error{Code: opforge.CodeInvalidArgument, Message: "the Scope is not from NewScope"}
@@ -52,7 +52,7 @@ func (s *Scope) Err() error {
 	return s.shared.err
 }
 
-// SubScope gives a scope whose nodes are named "name/...". A second "input" becomes "input_1".
+// SubScope returns a scope whose nodes are named "name/...". A second "input" becomes "input_1".
 func (s *Scope) SubScope(name string) *Scope {
 	sub := s.WithOpName("")
 	s.try(func(graph *opforge.Graph) (err error) {
@@ -62,7 +62,7 @@ func (s *Scope) SubScope(name string) *Scope {
 	return sub
 }
 
-// WithOpName names nodes in place of their op. A second "x" becomes "x_1".
+// WithOpName gives nodes this name instead of their op's name. A second "x" becomes "x_1".
 func (s *Scope) WithOpName(name string) *Scope {
 	changed := s.clone()
 	changed.name = name
@@ -76,7 +76,8 @@ func (s *Scope) WithDevice(device string) *Scope {
 	return changed
 }
 
-// WithControlDependencies makes nodes run only after these, and after those that s names already.
+// WithControlDependencies makes new nodes wait for ops, as well as for the scope's own control
+// dependencies.
 func (s *Scope) WithControlDependencies(ops ...*opforge.Operation) *Scope {
 	changed := s.clone()
 	changed.controls = append(append([]*opforge.Operation{}, changed.controls...), ops...)
@@ -109,7 +110,7 @@ func (s *Scope) clone() *Scope {
 	return &changed
 }
 
-// try calls f unless there has been a failure, and keeps its error if that is the first.
+// try calls f unless there has been a failure, and records the first error.
 func (s *Scope) try(f func(*opforge.Graph) error) {
 	if s.Err() != nil {
 		return

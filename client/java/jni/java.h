@@ -25,14 +25,14 @@ T* At(jlong address) {
 
 inline jlong AddressOf(const void* object) { return reinterpret_cast<jlong>(object); }
 
-// For a JNI function that gives null when it has thrown.
+// Checks the result of a JNI function that returns null when it has thrown.
 template <typename T>
 T NotNull(T result) {
   if (result == nullptr) throw Thrown();
   return result;
 }
 
-// Throws an OpForgeException for a failure, which it takes.
+// Throws an OpForgeException if `status` is a failure, and frees the status.
 void Check(JNIEnv* env, OF_Status* status);
 
 // Lets no C++ exception reach Java.
@@ -77,7 +77,7 @@ jobjectArray ToJava(JNIEnv* env, const char* signature, const std::vector<Item>&
   return array;
 }
 
-// An output crosses as two longs, which are laid out as it is.
+// An output crosses JNI as two longs, which have the layout of an OF_Output.
 static_assert(sizeof(OF_Output) == 2 * sizeof(jlong));
 inline const OF_Output* AsOutputs(const jlong* words) {
   return reinterpret_cast<const OF_Output*>(words);

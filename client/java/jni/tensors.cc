@@ -29,7 +29,7 @@ struct BufferOwner : OF_Buffer {
   JavaVM* vm = nullptr;
 };
 
-// Owns the sizes of a shape that has too many to hold itself.
+// Owns the sizes of a shape whose rank is too high for inline storage.
 struct SizesOwner : OF_Buffer {
   explicit SizesOwner(std::vector<jlong> all)
       : OF_Buffer{sizeof(OF_Buffer), 0, 1, Release, nullptr}, sizes(std::move(all)) {}
@@ -39,7 +39,7 @@ struct SizesOwner : OF_Buffer {
   std::vector<jlong> sizes;
 };
 
-// A tensor over memory that it does not own yet. Release it.
+// Returns a tensor over `data`, which the tensor does not own yet. The caller must release it.
 OF_Tensor LayOver(void* data, jint type, const std::vector<jlong>& sizes) {
   OF_Tensor tensor = {type, 0, data, nullptr, nullptr, BorrowShape(sizes.data(), sizes.size())};
   if (tensor.shape.long_dims != nullptr) {

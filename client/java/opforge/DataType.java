@@ -30,7 +30,7 @@ public enum DataType {
   private static final DataType[] ALL = values();
 
   final int number;
-  // What an array holds, and the bytes of one of those.
+  // The item type of a Java array of this type, and the size of one item in bytes.
   final Class<?> item;
   final int itemSize;
 
@@ -52,7 +52,7 @@ public enum DataType {
         OpForgeException.Code.UNIMPLEMENTED, "this jar is older than the type numbered " + number);
   }
 
-  /** The first type whose items these are, or null. */
+  /** Returns the first type whose arrays have items of this class, or null. */
   static DataType ofItem(Class<?> item) {
     for (DataType type : ALL) {
       if (type.item == item) return type;

@@ -50,22 +50,28 @@ public final class Graph implements AutoCloseable {
     handle.use(graph -> Native.saveGraph(graph, Native.bytes(path)));
   }
 
-  /** The root scope, for adding nodes. */
+  /** Returns the root scope, for adding nodes. */
   public Scope scope() {
     return new Scope(this, "", "", "", List.of());
   }
 
-  /** Finds a node. The exception suggests near names. */
+  /** Finds the node with this name. If there is none, the exception suggests similar names. */
   public Operation operation(String name) {
     return handle.apply(graph -> findOperation(graph, name));
   }
 
-  /** Finds "node:1", or "node" for its first output. The exception suggests near names. */
+  /**
+   * Finds a tensor by a name such as "node:1", or "node" for the node's first output. If there is
+   * none, the exception suggests similar names.
+   */
   public Output output(String name) {
     return handle.apply(graph -> findOutput(graph, name));
   }
 
-  /** The signature that the graph was loaded with, which is empty unless it is a SavedModel's. */
+  /**
+   * Returns the signature that the graph was loaded with. It is empty unless the graph came from a
+   * SavedModel.
+   */
   public Signature signature() {
     return handle.apply(graph -> new Signature(named(graph, false), named(graph, true)));
   }
@@ -75,7 +81,7 @@ public final class Graph implements AutoCloseable {
     handle.close();
   }
 
-  // The rest is for callers that hold the handle.
+  // The methods below require the caller to hold the handle.
 
   Operation findOperation(long graph, String name) {
     return operationAt(Native.findOperation(graph, Native.bytes(name)));
@@ -108,7 +114,10 @@ public final class Graph implements AutoCloseable {
     return operationAt(words[2 * i]).output((int) words[2 * i + 1]);
   }
 
-  /** The only way for a node to reach C, so the address of one whose graph is gone never does. */
+  /**
+   * Returns a node's address. Nodes reach C only through this check, so C never gets the address of
+   * a node whose graph has been freed.
+   */
   long addressOf(Operation operation) {
     if (required(operation, "an operation").graph != this) {
       throw invalid("node '" + operation + "' belongs to another graph");

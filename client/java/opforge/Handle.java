@@ -13,7 +13,7 @@ final class Handle {
 
   private final String kind;
   private final long address;
-  // CLOSED, or not, and the number of uses.
+  // Holds the CLOSED bit and the number of uses in progress.
   private final AtomicLong state = new AtomicLong();
   private final Cleaner.Cleanable cleanable;
 
@@ -54,7 +54,7 @@ final class Handle {
     }
   }
 
-  /** Gives false if it was closed already. */
+  /** Closes the handle. Returns false if it was closed already. */
   boolean tryClose() {
     long before = state.getAndUpdate(seen -> seen | CLOSED);
     if (before == 0) cleanable.clean();

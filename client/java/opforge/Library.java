@@ -20,18 +20,18 @@ public final class Library implements AutoCloseable {
     return load(path, "");
   }
 
-  /** The same, with each op registered as "prefix&gt;Op". */
+  /** Like {@link #load(Path)}, but registers each op as "prefix&gt;Op". */
   public static Library load(Path path, String prefix) {
     return new Library(Native.loadLibrary(Native.bytes(path), Native.bytes(prefix)));
   }
 
-  /** The names of the ops that it defines, sorted. */
+  /** Returns the sorted names of the ops that the plugin defines. */
   public List<String> ops() {
     return Arrays.stream(handle.apply(Native::libraryOps)).map(Native::text).toList();
   }
 
   /**
-   * Retires the names of its ops, so that another version can be loaded. Graphs and sessions that
+   * Unregisters the plugin's ops, so that another version can be loaded. Graphs and sessions that
    * use them keep working.
    */
   public void unload() {

@@ -3,7 +3,9 @@ package opforge;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Keeps a tensor's memory for as long as a buffer over it, or any view of that, is reachable. */
+/**
+ * Keeps a tensor's memory alive while a buffer over it, or any view of the buffer, is reachable.
+ */
 final class Loans {
   private static final AtomicLong bytesLent = new AtomicLong();
   private static volatile long limit = Runtime.getRuntime().maxMemory();
@@ -18,8 +20,8 @@ final class Loans {
       long left = bytesLent.addAndGet(-size);
       limit = Math.min(limit, left + Runtime.getRuntime().maxMemory());
     });
-    // The collector does not see this memory. As the JDK does for its own direct buffers, ask for a
-    // collection when as much again as the heap may take is waiting for one.
+    // The garbage collector does not see this memory. As the JDK does for its own direct buffers,
+    // ask for a collection once the lent memory has grown by the heap's maximum size.
     long lent = bytesLent.addAndGet(size);
     if (lent > limit) {
       limit = lent + Runtime.getRuntime().maxMemory();

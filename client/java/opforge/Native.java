@@ -59,7 +59,7 @@ final class Native {
 
   static native void deleteLibrary(long library);
 
-  /** Its elements are not initialised. */
+  /** Allocates a tensor whose elements are not initialised. */
   static native long newTensor(int type, long[] shape);
 
   static native long newTextTensor(int type, long[] shape, byte[][] elements);
@@ -93,7 +93,7 @@ final class Native {
   /** The names of the signature's inputs, or of its outputs. */
   static native byte[][] signatureNames(long graph, boolean outputs);
 
-  /** The tensors that have those names. */
+  /** The tensors of the signature, in the order of {@link #signatureNames}. */
   static native long[] signatureTensors(long graph, boolean outputs);
 
   static native long parseGraph(byte[] content);
@@ -107,9 +107,10 @@ final class Native {
   static native byte[] newScope(long graph, byte[] parent, byte[] name);
 
   /**
-   * {@code names} has the op, the scope, the node's name, the device and then the attrs' names. An
-   * attr is its kind, whether it is a list, and tensors: for shapes and tensors one for each value,
-   * and otherwise one for all. A shape is a vector of sizes, or a scalar if its rank is unknown.
+   * Adds a node. {@code names} holds the op, the scope, the node's name, the device and then the
+   * attrs' names. Each attr is encoded as its kind, whether it is a list, and tensors. Shape and
+   * tensor attrs have one tensor for each value, and other attrs have one tensor for all values. A
+   * shape is a vector of sizes, or a scalar if its rank is unknown.
    */
   static native long addOperation(
       long graph, byte[][] names, int[] sizes, long[] inputs, long[] controls, long[][] attrs);
@@ -118,7 +119,7 @@ final class Native {
 
   static native void deleteGraph(long graph);
 
-  /** The node's name and its op's. */
+  /** Returns the node's name and the name of its op. */
   static native byte[][] operationNames(long operation);
 
   /** For each output its type, its rank or -1, and its sizes. */

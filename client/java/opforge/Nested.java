@@ -8,7 +8,7 @@ import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A scalar or nested arrays, as the rows that are its innermost arrays. */
+/** A scalar or nested arrays, viewed as a list of rows. The rows are the innermost arrays. */
 final class Nested {
   final Class<?> item;
   final long[] shape;
@@ -45,7 +45,7 @@ final class Nested {
     return (long) rows.size() * rowLength;
   }
 
-  /** Gives the indices of the first array that misfits and what is wrong with it, or null. */
+  /** Returns the indices of the first bad array and what is wrong with it, or null. */
   private String collect(Object array, int depth) {
     if (array == null) return " is null";
     int length = Array.getLength(array);

@@ -10,14 +10,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Collects a node's inputs, in the op's order, and its attrs. It is for one thread. */
+/** Collects a node's inputs, in the op's order, and its attrs. It is not thread-safe. */
 public final class NodeBuilder {
   /** An optional attr, as generated wrappers take them. */
   public interface Attr {
-    /** As in the op's spec. */
+    /** Returns the attr's name in the op's spec. */
     String name();
 
-    /** What {@link NodeBuilder#attr} takes. */
+    /** Returns the value, in a form that {@link NodeBuilder#attr} takes. */
     Object value();
   }
 
@@ -36,17 +36,17 @@ public final class NodeBuilder {
     this.op = op;
   }
 
-  /** Gives the next argument its one tensor. */
+  /** Sets the next argument to one tensor. */
   public NodeBuilder input(Output input) {
     return inputs(Collections.singletonList(input));
   }
 
-  /** Gives the next argument, which is optional, its tensor; or with null leaves it out. */
+  /** Sets the next argument, which is optional. Null leaves the argument out. */
   public NodeBuilder optionalInput(Output input) {
     return input == null ? inputs(List.of()) : input(input);
   }
 
-  /** Gives the next argument its list of tensors. */
+  /** Sets the next argument to a list of tensors. */
   public NodeBuilder inputs(List<Output> list) {
     inputs.addAll(required(list, op + ": input " + sizes.size()));
     sizes.add(list.size());
@@ -93,7 +93,7 @@ public final class NodeBuilder {
     }
   }
 
-  /** Gives an attr as {@link Native#addOperation} takes it, and acquires the tensors in that. */
+  /** Encodes an attr for {@link Native#addOperation}, and acquires the tensors that it uses. */
   private long[] encode(String name, List<Handle> held) {
     Object value = attrs.get(name);
     Nested nested = new Nested(value, true);

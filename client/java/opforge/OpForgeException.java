@@ -2,7 +2,7 @@ package opforge;
 
 import java.nio.charset.StandardCharsets;
 
-/** A failure, be it a kernel's, the runtime's or this package's. */
+/** A failure of a kernel, of the runtime or of this package. */
 public final class OpForgeException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

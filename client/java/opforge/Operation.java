@@ -5,7 +5,7 @@ import static opforge.OpForgeException.invalid;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A node of a graph. It never changes, and each node has only one. */
+/** A node of a graph. It never changes, and each node has exactly one Operation. */
 public final class Operation {
   final Graph graph;
   final long address; // Valid while the graph, or a session of it, is open.
@@ -22,34 +22,34 @@ public final class Operation {
     type = Native.text(names[1]);
   }
 
-  /** As in "input/Placeholder". */
+  /** Returns the node's name, as in "input/Placeholder". */
   public String name() {
     return name;
   }
 
-  /** The name of its op, as in "MatMul". */
+  /** Returns the name of the node's op, as in "MatMul". */
   public String type() {
     return type;
   }
 
-  /** Counts its output tensors. */
+  /** Returns the number of the node's output tensors. */
   public int numOutputs() {
     return outputs.length;
   }
 
-  /** One of its output tensors. */
+  /** Returns the node's output tensor with this index. */
   public Output output(int index) {
     return new Output(this, index);
   }
 
-  /** The output that has this name in the op's spec, and is one tensor. */
+  /** Returns the output that has this name in the op's spec. The output must be one tensor. */
   public Output output(String argument) {
     List<Output> all = outputs(argument);
     if (all.size() != 1) throw invalid(name + ": output '" + argument + "' is a list");
     return all.get(0);
   }
 
-  /** The new value of an optional mutable input, or null if that was left out. */
+  /** Returns the new value of an optional mutable input, or null if the input was left out. */
   public Output optionalOutput(String argument) {
     return outputs(argument).isEmpty() ? null : output(argument);
   }

@@ -6,10 +6,10 @@ import static opforge.OpForgeException.required;
 import java.util.Arrays;
 
 /**
- * One tensor that a node gives.
+ * One output tensor of a node.
  *
  * @param operation The node.
- * @param index Among the node's output tensors.
+ * @param index The tensor's index among the node's outputs.
  */
 public record Output(Operation operation, int index) {
   /** Checks the index. */
@@ -20,18 +20,18 @@ public record Output(Operation operation, int index) {
     }
   }
 
-  /** The type of its elements. */
+  /** Returns the type of the tensor's elements. */
   public DataType dataType() {
     return DataType.ofNumber(operation.outputs[index][0]);
   }
 
-  /** What is known of its shape before a run. */
+  /** Returns the tensor's shape, as far as it is known before a run. */
   public Shape shape() {
     long[] words = operation.outputs[index];
     return words[1] < 0 ? Shape.UNKNOWN : Shape.of(Arrays.copyOfRange(words, 2, words.length));
   }
 
-  /** Its name, as in "input/Placeholder:0". */
+  /** Returns the tensor's name, as in "input/Placeholder:0". */
   @Override
   public String toString() {
     return operation + ":" + index;

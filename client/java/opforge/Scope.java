@@ -23,14 +23,14 @@ public final class Scope {
     this.controls = controls;
   }
 
-  /** Nodes are named "name/...". A second "input" becomes "input_1". */
+  /** Returns a scope whose nodes are named "name/...". A second "input" becomes "input_1". */
   public Scope subScope(String name) {
     byte[] reserved =
         graph.handle.apply(open -> Native.newScope(open, Native.bytes(prefix), Native.bytes(name)));
     return new Scope(graph, Native.text(reserved), "", device, controls);
   }
 
-  /** Names nodes in place of their op. A second "x" becomes "x_1". */
+  /** Gives nodes this name instead of their op's name. A second "x" becomes "x_1". */
   public Scope withOpName(String name) {
     return new Scope(graph, prefix, required(name, "the name"), device, controls);
   }
@@ -40,7 +40,9 @@ public final class Scope {
     return new Scope(graph, prefix, name, required(device, "the device"), controls);
   }
 
-  /** Nodes run only after these have, and after those that this scope names already. */
+  /**
+   * Makes new nodes wait for these operations, as well as for this scope's control dependencies.
+   */
   public Scope withControlDependencies(Operation... operations) {
     Stream<Operation> more = Arrays.stream(required(operations, "the operations"));
     return new Scope(graph, prefix, name, device, Stream.concat(controls.stream(), more).toList());
@@ -62,8 +64,8 @@ public final class Scope {
   }
 
   /**
-   * Adds the nodes for the gradient of the sum of all elements of the ys. It gives one output for
-   * each x: zeros if no y depends on it.
+   * Adds the nodes for the gradient of the sum of all elements of the ys. Returns one output for
+   * each x, which is zeros if no y depends on that x.
    */
   public List<Output> gradients(List<Output> ys, List<Output> xs) {
     return graph.handle.apply(open -> {

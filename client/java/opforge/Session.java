@@ -16,12 +16,12 @@ public final class Session implements AutoCloseable {
   private final long graphAddress; // Acquired until the session is freed.
   private final Handle handle;
 
-  /** A session in this process, on OPFORGE_NUM_THREADS threads or else on all its CPUs. */
+  /** Makes a session in this process, with OPFORGE_NUM_THREADS threads or else one for each CPU. */
   public Session(Graph graph) {
     this(graph, new SessionOptions());
   }
 
-  /** The same with options. */
+  /** Makes a session with these options. */
   public Session(Graph graph, SessionOptions options) {
     this.graph = required(graph, "the graph");
     required(options, "the SessionOptions");
@@ -50,7 +50,7 @@ public final class Session implements AutoCloseable {
     handle.use(session -> Native.saveVariables(session, Native.bytes(path)));
   }
 
-  /** Gives every variable of the graph its value from the file, or throws and gives none. */
+  /** Restores every variable of the graph from the file. On failure no variable changes. */
   public void restoreVariables(Path path) {
     handle.use(session -> Native.restoreVariables(session, Native.bytes(path)));
   }
@@ -64,7 +64,7 @@ public final class Session implements AutoCloseable {
     return handle.apply(open -> graph.findOutput(graphAddress, name));
   }
 
-  /** The feeds, fetches and targets of a run, which may be repeated. It is for one thread. */
+  /** The feeds, fetches and targets of a run, which may be repeated. It is not thread-safe. */
   public final class Runner {
     private final List<Output> feeds = new ArrayList<>();
     private final List<Tensor> values = new ArrayList<>();
@@ -73,7 +73,7 @@ public final class Session implements AutoCloseable {
 
     private Runner() {}
 
-    /** Gives a tensor a value, in place of any that it has. The value is not copied or closed. */
+    /** Feeds a tensor, replacing any earlier feed of it. The value is not copied or closed. */
     public Runner feed(Output output, Tensor value) {
       if (value == null)
         throw OpForgeException.invalid("the value fed to '" + output + "' is null");
@@ -87,7 +87,7 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
-    /** The same for "node" or "node:1". */
+    /** Feeds a tensor by a name such as "node" or "node:1". */
     public Runner feed(String name, Tensor value) {
       return feed(find(name), value);
     }
@@ -98,7 +98,7 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
-    /** The same for "node" or "node:1". */
+    /** Fetches a tensor by a name such as "node" or "node:1". */
     public Runner fetch(String name) {
       return fetch(find(name));
     }
@@ -109,7 +109,7 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
-    /** The same by name. */
+    /** Runs the node with this name for its effect. */
     public Runner target(String name) {
       return target(handle.<Operation>apply(open -> graph.findOperation(graphAddress, name)));
     }
@@ -137,7 +137,7 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** A tensor for each fetch. Closing it closes those that are still open. */
+  /** Holds a tensor for each fetch. Closing the result closes the tensors that are still open. */
   public static final class Result extends AbstractList<Tensor> implements AutoCloseable {
     private final Tensor[] tensors;
 

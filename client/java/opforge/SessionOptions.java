@@ -2,14 +2,14 @@ package opforge;
 
 import static opforge.OpForgeException.required;
 
-/** For a {@link Session}. It never changes: each method gives a changed copy. */
+/** The options of a {@link Session}. They never change: each method returns a changed copy. */
 public final class SessionOptions {
   final String target;
   final String executor;
   final int numThreads;
   final boolean softPlacement;
 
-  /** The defaults. */
+  /** Makes the default options. */
   public SessionOptions() {
     this("", "", 0, false);
   }
@@ -21,24 +21,27 @@ public final class SessionOptions {
     this.softPlacement = softPlacement;
   }
 
-  /** Empty for this process, or "grpc://host:port" for a cluster. */
+  /** Sets the target: empty for this process, or "grpc://host:port" for a cluster. */
   public SessionOptions withTarget(String target) {
     return new SessionOptions(target, executor, numThreads, softPlacement);
   }
 
-  /** "parallel", the default, or "inline", which runs all nodes on the calling thread. */
+  /**
+   * Sets the executor: "parallel", the default, or "inline", which runs all nodes on the calling
+   * thread.
+   */
   public SessionOptions withExecutor(String executor) {
     return new SessionOptions(target, executor, numThreads, softPlacement);
   }
 
-  /** 0 for OPFORGE_NUM_THREADS, or else as many as the process has CPUs. */
+  /** Sets the number of threads. 0 means OPFORGE_NUM_THREADS, or else one for each CPU. */
   public SessionOptions withNumThreads(int numThreads) {
     return new SessionOptions(target, executor, numThreads, softPlacement);
   }
 
   /**
-   * Lets a node run elsewhere when the device that it asks for is missing or has no kernel for it,
-   * as when a model that was trained on a GPU is served with none.
+   * Lets a node run elsewhere when its requested device is missing or has no kernel for it, as when
+   * a model that was trained on a GPU is served without a GPU.
    */
   public SessionOptions withSoftPlacement(boolean softPlacement) {
     return new SessionOptions(target, executor, numThreads, softPlacement);

@@ -16,7 +16,7 @@ public final class Shape {
     this.sizes = sizes;
   }
 
-  /** The shape with these sizes, of which -1 is any size. */
+  /** Returns the shape with these sizes. A size of -1 is unknown. */
   public static Shape of(long... sizes) {
     return new Shape(required(sizes, "the sizes").clone());
   }
@@ -41,7 +41,7 @@ public final class Shape {
     return Arrays.hashCode(sizes);
   }
 
-  /** As in "[?,3]". */
+  /** Returns the shape as text, as in "[?,3]". */
   @Override
   public String toString() {
     if (sizes == null) return "<unknown>";

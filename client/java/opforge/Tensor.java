@@ -32,8 +32,8 @@ public final class Tensor implements AutoCloseable {
   }
 
   /**
-   * Copies the right number of elements, in a flat array or in nested ones. A string may be a
-   * String or a byte[].
+   * Makes a tensor from a copy of the elements, in a flat array or in nested arrays. Their number
+   * must match the shape. A string may be a String or a byte[].
    */
   public static Tensor of(DataType type, long[] shape, Object elements) {
     boolean isText = required(type, "the type").item == String.class;
@@ -86,7 +86,7 @@ public final class Tensor implements AutoCloseable {
     return handle.apply(tensor -> DataType.ofNumber(Native.tensorType(tensor)));
   }
 
-  /** The sizes. */
+  /** Returns the size of each dimension. */
   public long[] shape() {
     return handle.apply(Native::tensorShape);
   }
@@ -120,8 +120,9 @@ public final class Tensor implements AutoCloseable {
   }
 
   /**
-   * The tensor's own bytes, with no copy, in the machine's order. The buffer stays valid after the
-   * tensor is closed, so the memory is then freed only when the collector finds it unreachable.
+   * Returns the tensor's own bytes, with no copy, in the machine's byte order. The buffer stays
+   * valid after the tensor is closed, so the memory is then freed only when the garbage collector
+   * finds the buffer unreachable.
    */
   public ByteBuffer buffer() {
     int size = checkLength(byteSize(dataType(), shape()));
@@ -137,7 +138,7 @@ public final class Tensor implements AutoCloseable {
     handle.close();
   }
 
-  /** As in "FLOAT[2,3]". */
+  /** Returns the type and shape, as in "FLOAT[2,3]". */
   @Override
   public String toString() {
     try {
