@@ -16,8 +16,8 @@ a: The result. One that does not fit in int64 is an error.
 
 namespace {
 
-// Nothing if the result overflows. The rows below 4 have closed forms. Each later row applies the
-// one before it n + 1 times, which overflows within three of them; row 6 starts with an overflow.
+// Returns nothing if the result overflows. The rows m < 4 have closed forms. Each later row applies
+// the previous row n + 1 times, which overflows within three applications. Row 6 overflows at once.
 std::optional<int64> Ackermann(int64 m, int64 n) {
   int64 result = 0;
   bool overflows = false;

@@ -32,7 +32,7 @@ class MyGpuOp : public OpKernel {
     OP_REQUIRES_OK(context, cuda::Launch(context, a.NumElements(), Twice(), a.flat<int32>().data(),
                                          b->flat<int32>().data(), flag.flat<bool>().data()));
 
-    // Only a kernel that needs something back, as this one does for its error, has to wait.
+    // A kernel waits only if it needs a result from the GPU, as this one needs the overflow flag.
     bool overflow = false;
     OP_REQUIRES_OK(context, cuda::Check(cudaMemcpyAsync(&overflow, flag.data(), 1,
                                                         cudaMemcpyDeviceToHost, stream),

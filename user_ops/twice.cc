@@ -1,4 +1,4 @@
-// The smallest op. Its spec says that `y` has the shape of `x`, so the kernel need not.
+// The smallest op. Its spec says that `y` has the shape of `x`, so the kernel need not say so.
 
 #include "opforge/op.h"
 

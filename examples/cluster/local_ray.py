@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def start() -> None:
-    """Ray listens on every interface, so this first restarts the program where only loopback is."""
+    """Ray listens on every interface, so first restart the program in a loopback-only network."""
     if "OPFORGE_LOOPBACK_ONLY" not in os.environ:
         script = ROOT / "tools/dev/lib/loopback_only.sh"
         os.execv(script, [str(script), sys.executable, *sys.argv])

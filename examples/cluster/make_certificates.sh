@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes a CA, and one certificate that all of a cluster's tasks and clients share:
 #   make_certificates.sh FOLDER IP:10.0.0.1,DNS:node2
-# FOLDER/tls is what each of them needs. FOLDER/ca-key.pem can let others in, so keep it apart.
+# Every task and client needs FOLDER/tls. FOLDER/ca-key.pem can admit others, so keep it apart.
 set -euo pipefail
 [[ $# == 2 ]] || { echo "usage: $0 FOLDER IP:ADDRESS,DNS:NAME,..." >&2 && exit 2; }
 umask 077

@@ -23,7 +23,7 @@ scale: What turns the boxes' coordinates into pixels of the features.
 boxes: Left, top, right and bottom. The centre of the first pixel is at 0.5.
 )doc");
 
-// The two pixels around a point on one axis, and how near it is to the second.
+// The two pixels around a point on one axis, and the interpolation weight of the second pixel.
 template <class T>
 struct Between {
   Between(T point, int64 size) : is_outside(!(point >= -1 && point <= size && size > 0)) {

@@ -26,7 +26,7 @@ class FashionMnist {
 
   int64_t size() const { return static_cast<int64_t>(labels_.size()); }
 
-  // Padded to [count, 32, 32, 1], and in [0, 1].
+  // Returns the images, padded to [count, 32, 32, 1], with values in [0, 1].
   opforge::Tensor Images(opforge::Span<int64_t> examples) const {
     opforge::Tensor images(opforge::DT_FLOAT, {examples.size(), 32, 32, 1});
     const auto out = images.tensor<float, 4>();

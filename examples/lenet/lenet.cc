@@ -26,7 +26,7 @@ constexpr float kLearningRate = 0.002f;
 
 class LeNet : public nn::Layer {
  public:
-  // With the names of lenet.py, each can read the other's checkpoints.
+  // The names match those in lenet.py, so each program can read the other's checkpoints.
   LeNet() : Layer("lenet") {
     conv1_.set_name("conv1");
     conv2_.set_name("conv2");

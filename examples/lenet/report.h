@@ -16,7 +16,7 @@
 
 namespace lenet {
 
-// Redraws the bar on a terminal. Elsewhere it prints only the finished one.
+// Redraws the progress bar on a terminal. Elsewhere it prints only the finished bar.
 inline void ShowProgress(int epoch, int done, int total, double loss) {
   if (done != total && (isatty(STDERR_FILENO) == 0 || done % 10 != 0)) return;
   std::fprintf(stderr, "\repoch %d [%-30s] %d/%d loss %.3f%s", epoch,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def show_progress(epoch: int, done: int, total: int, loss: float) -> None:
-    """Redraws the bar on a terminal. Elsewhere it prints only the finished one."""
+    """Redraws the progress bar on a terminal. Elsewhere it prints only the finished bar."""
     if done == total or (sys.stderr.isatty() and done % 10 == 0):
         bar = "#" * (30 * done // total)
         text = f"\repoch {epoch} [{bar:30}] {done}/{total} loss {loss:.3f}"

@@ -14,7 +14,7 @@ import transformers
 from decoder import GROUP, Decoder, int4_linear
 from torch import Tensor
 
-# Takes tokens and the position of the first, and gives the scores for the next.
+# Takes tokens and the position of the first token, and returns the scores for the next token.
 Model = Callable[[Tensor, int], Tensor]
 
 
@@ -36,7 +36,7 @@ def as_it_comes(stock: Any, length: int, compiled: bool) -> Model:
 
 
 def generate(model: Model, prompt: list[int], count: int) -> tuple[list[int], float]:
-    """Returns the likeliest continuation, and the tokens a second after its first."""
+    """Returns the likeliest continuation, and the tokens per second after the first token."""
     tokens = [int(model(torch.tensor(prompt), 0).argmax())]
     began = time.perf_counter()
     for position in range(len(prompt), len(prompt) + count - 1):

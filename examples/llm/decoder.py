@@ -89,7 +89,7 @@ class Decoder:
         self.head = fused(model.lm_head)
 
     def __call__(self, tokens: Tensor, start: int) -> Tensor:
-        """Reads tokens that stand from the position `start` on, and gives the next one's scores."""
+        """Reads tokens from the position `start` on, and returns the next token's scores."""
         ops, config = self.ops, self.config
         epsilon, theta = config.rms_norm_eps, config.rope_parameters["rope_theta"]
         num_queries, num_keys = config.num_attention_heads, config.num_key_value_heads

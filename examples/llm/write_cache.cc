@@ -25,7 +25,7 @@ class WriteCacheOp : public OpKernel {
     const auto heads = context->input(1).strided<float, 3>();
     const auto places = context->input(2).vec<int32>();
     const int64 slots = cache.dimension(2);
-    // All are checked first, so that a failure leaves the cache as it was.
+    // Check all the places first, so that a failure leaves the cache as it was.
     for (const int32 place : places) {
       OP_REQUIRES(context, place >= 0 && place < cache.dimension(0) * slots,
                   errors::InvalidArgument("the cache has no place ", place));
