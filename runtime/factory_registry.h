@@ -1,4 +1,4 @@
-// FactoryRegistry: the makers of one kind of thing, by name, as static registrars add them.
+// FactoryRegistry: the factories of one kind of object, by name. Static registrars add them.
 
 #ifndef OPFORGE_RUNTIME_FACTORY_REGISTRY_H_
 #define OPFORGE_RUNTIME_FACTORY_REGISTRY_H_
@@ -21,7 +21,7 @@ class FactoryRegistry {
  public:
   using Factories = std::map<std::string, Factory, std::less<>>;
 
-  // Define one at namespace scope, in a library that is always linked.
+  // Registers a factory. Define a Registrar at namespace scope, in a library that is always linked.
   struct Registrar {
     Registrar(std::string name, Factory factory) {
       const std::lock_guard lock(Get().mutex_);
@@ -34,7 +34,7 @@ class FactoryRegistry {
     return Get().factories_;
   }
 
-  // `what` is for the message, as in "executor".
+  // Finds a factory by name. `what` names the kind of object in the error, as in "executor".
   static Status Find(std::string_view what, std::string_view name, Factory* factory) {
     const Factories factories = All();
     if (const auto found = factories.find(name); found != factories.end()) {

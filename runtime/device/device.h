@@ -1,4 +1,5 @@
-// Device: something that runs kernels. DeviceFactory: the registry of those who find them.
+// Device: something that runs kernels. DeviceFactory: the registry of the functions that find
+// devices.
 
 #ifndef OPFORGE_RUNTIME_DEVICE_DEVICE_H_
 #define OPFORGE_RUNTIME_DEVICE_DEVICE_H_
@@ -38,15 +39,15 @@ class Device {
 };
 
 struct Devices {
-  // As in "The devices are: ...", with the reasons for those that are missing.
+  // Lists the devices, as in "The devices are: ...", and says why any type of device is missing.
   std::string DebugString() const;
-  // The error for a request that matches none of them.
+  // Returns the error for a request that matches no device.
   Status NoMatch(std::string_view request) const;
 
   void NoteAbsence(std::string_view type, std::string_view why);
 
   std::deque<Device> all;             // Each task's CPU comes before its other devices.
-  std::vector<std::string> absences;  // Why there is none of some type.
+  std::vector<std::string> absences;  // For each missing type of device, the reason.
 };
 
 // Appends this machine's devices of some kind, with the job and task of `task`. "CPU" is one kind,
@@ -54,7 +55,7 @@ struct Devices {
 using DeviceFactory = FactoryRegistry<void (*)(const host::Snapshot& loaded, const DeviceName& task,
                                                Devices* devices)>;
 
-// The devices of every kind.
+// Returns the devices that all the factories find.
 Devices FindDevices(const host::Snapshot& loaded,
                     const DeviceName& task = {"localhost", 0, "", -1});
 

@@ -12,12 +12,13 @@ namespace opforge::runtime {
 
 // An empty or negative field matches anything.
 struct DeviceName {
-  // Also takes "/cpu:0", "CPU:0" and "GPU", "*" for an index, and a "/replica:0".
+  // Parses a full or partial name. Also accepts "/cpu:0", "CPU:0" and "GPU", "*" for an index, and
+  // "/replica:0".
   static Status Parse(std::string_view text, DeviceName* name);
 
-  // Whether `device` is one that this asks for.
+  // Returns whether `device` satisfies this request.
   bool Matches(const DeviceName& device) const;
-  // This request, with the parts that it leaves open taken from `outer`.
+  // Returns this request with its unset parts taken from `outer`.
   DeviceName Within(const DeviceName& outer) const;
   std::string DebugString() const;
 

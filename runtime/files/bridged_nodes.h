@@ -1,5 +1,5 @@
 // The nodes that opforge.tensorflow adds to TensorFlow's graphs. bridges/tensorflow/definition.cc
-// says how it writes an op in TensorFlow's terms, and this reads them back.
+// translates an op into TensorFlow's terms, and this file reverses the translation.
 
 #ifndef OPFORGE_RUNTIME_FILES_BRIDGED_NODES_H_
 #define OPFORGE_RUNTIME_FILES_BRIDGED_NODES_H_

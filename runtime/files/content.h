@@ -1,5 +1,4 @@
-// Words for what a file holds, for the failures of every reader. A reader's message speaks of the
-// file as "it".
+// Describes a file's content in the readers' error messages, which refer to the file as "it".
 
 #ifndef OPFORGE_RUNTIME_FILES_CONTENT_H_
 #define OPFORGE_RUNTIME_FILES_CONTENT_H_
@@ -11,11 +10,11 @@ namespace opforge::runtime {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// What the first bytes show a file to be, as in "a zip archive"; empty for a graph, and for
-// whatever else has no such mark.
+// Returns the file type that the first bytes indicate, as in "a zip archive". The result is empty
+// for a graph and for any other file with no known magic number.
 std::string_view RecognizeContent(std::string_view bytes);
 
-// Text from a file, in quotes, printable, and cut short if it is long.
+// Returns text from a file in quotes, made printable, and truncated if it is long.
 std::string Quote(std::string_view text);
 
 }  // namespace opforge::runtime

@@ -8,7 +8,7 @@
 
 namespace opforge::runtime {
 
-// Returns the checksum of the bytes that gave `crc`, followed by `bytes`. That of no bytes is 0.
+// Returns the checksum of the bytes that gave `crc`, followed by `bytes`. Start with a `crc` of 0.
 uint32_t ExtendCrc32c(uint32_t crc, std::string_view bytes);
 
 // ExtendCrc32c falls back on this where the CPU has no instruction for it.

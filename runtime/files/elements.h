@@ -14,8 +14,8 @@ namespace opforge::runtime {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Files are copied as little-endian.");
 
-// `bytes` must be as many as the tensor takes. A bool that is not 0 becomes 1, as C++ allows no
-// other.
+// Copies `bytes`, which must have the tensor's size, into the tensor. A nonzero bool becomes 1, as
+// C++ allows no other value.
 inline void CopyElements(std::string_view bytes, Tensor* tensor) {
   char* out = static_cast<char*>(tensor->data());
   if (tensor->dtype() == DT_BOOL) {
@@ -25,15 +25,15 @@ inline void CopyElements(std::string_view bytes, Tensor* tensor) {
   }
 }
 
-// Takes a tensor that a reader has just made with Tensor's constructor, and returns it as the
-// host's own, so that a graph can keep it with no copy. Its memory is aligned as the host's is.
+// Marks a tensor that a reader has just constructed as allocated by the host, so that a graph can
+// keep it with no copy. Tensor's constructor aligns memory as the host does.
 inline Tensor AsHostMade(const Tensor& made) {
   Tensor tensor = detail::ToAbiForm(made);
   tensor.abi().buffer->flags = OF_BUFFER_HOST_MADE;
   return tensor;
 }
 
-// Takes a varint off the front of `bytes`. Returns whether a whole one was there.
+// Removes a varint from the front of `bytes`. Returns whether the varint was complete.
 inline bool TakeVarint(std::string_view* bytes, uint64_t* number) {
   *number = 0;
   for (int shift = 0; shift < 64 && !bytes->empty(); shift += 7) {
@@ -45,7 +45,7 @@ inline bool TakeVarint(std::string_view* bytes, uint64_t* number) {
   return false;
 }
 
-// Of up to eight bytes.
+// Reads a number of up to eight bytes.
 inline uint64_t ReadLittleEndian(std::string_view bytes) {
   uint64_t number = 0;
   std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(&number));

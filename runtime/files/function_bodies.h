@@ -1,5 +1,5 @@
-// The functions of a graph's file, checked and with their names resolved, so that a call can be
-// replaced by a copy of one.
+// The functions of a graph's file, checked and with their names resolved, so that calls can be
+// inlined.
 
 #ifndef OPFORGE_RUNTIME_FILES_FUNCTION_BODIES_H_
 #define OPFORGE_RUNTIME_FILES_FUNCTION_BODIES_H_
@@ -16,18 +16,19 @@
 namespace opforge::runtime {
 
 struct FunctionBody {
-  // `source` counts the function's arguments, and then its nodes.
+  // `source` is an index into the function's arguments followed by its nodes.
   struct Edge {
     size_t source = 0;
     int64_t output = 0;
     bool is_control = false;
   };
 
-  // What one copy takes, with the copies of all that it calls. Doubles do not overflow here.
+  // The size of one inlined copy, including all that the function calls. The counts are doubles so
+  // that they cannot overflow.
   struct Cost {
     int depth = 1;
     double nodes = 0;
-    double names = 0;         // Each node has one, and so has each of its inputs.
+    double names = 0;         // One name for each node, and one for each of its inputs.
     size_t longest_name = 0;  // This leaves out the name of the call.
     double other_bytes = 0;
   };

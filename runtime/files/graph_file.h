@@ -1,5 +1,5 @@
-// GraphFile: what a graph's file says, before any op is looked up. It stands between the bytes,
-// which are protobuf/'s business, and a Graph, so that nothing else needs protobuf.
+// GraphFile: the content of a graph's file, before any op is looked up. The code in protobuf/
+// converts it to and from bytes, so that nothing else needs protobuf.
 
 #ifndef OPFORGE_RUNTIME_FILES_GRAPH_FILE_H_
 #define OPFORGE_RUNTIME_FILES_GRAPH_FILE_H_
@@ -21,7 +21,8 @@ namespace opforge::runtime {
 struct GraphFile {
   static constexpr size_t kMaxBytes = INT32_MAX;  // Protobuf's own limit.
   static constexpr size_t kMaxNodes = size_t{1} << 22;
-  // No op has so many. Attrs are looked up by name, one by one, so this keeps an import linear.
+  // No op has this many attrs. Attrs are looked up by linear search, so the limit keeps an import's
+  // time linear in the file's size.
   static constexpr size_t kMaxAttrs = 1024;
   // These two bound what a small file can ask for: the output tensors of all its nodes, and the
   // bytes of the elements that its constants get by repeating their last value.
@@ -34,10 +35,11 @@ struct GraphFile {
     std::string device;
     std::vector<std::string> inputs;  // "node", "node:1", or "^node" for a control input.
     AttrList attrs;
-    // Names an attr that was left out because OpForge has no such kind of value. It waits here, as
-    // the likelier cause is that the node's op is missing too.
+    // Names an attr that was dropped because OpForge has no such kind of value. The error is
+    // deferred, because the node's op is probably missing too, and that is the better error to
+    // report.
     Status unsupported;
-    // The functions that its attrs name: the one that a call runs, or the bodies of a loop.
+    // The functions that the node's attrs name: the callee of a call, or the bodies of a loop.
     std::vector<std::string> functions = {};
   };
 

@@ -11,12 +11,13 @@
 
 namespace opforge::runtime {
 
-// The copies may take this much memory, by an estimate that is made before any of them.
+// The limit on the memory of the inlined copies, which is estimated before any is made.
 inline constexpr int64_t kMaxInlinedBytes = int64_t{1} << 30;
 
-// The functions are those of `file`, and `nodes` may be its own. A copy is named "call/node". The
-// call keeps its name and its outputs, as an Identity, an IdentityN or a NoOp that also waits for
-// the function's side effects. The nodes come out in no useful order.
+// Inlines the calls in `nodes`, which may be the nodes of `file`, using the functions of `file`. A
+// copied node is named "call/node". The call keeps its name and its outputs, as an Identity, an
+// IdentityN or a NoOp that also waits for the function's side effects. The resulting nodes are
+// unordered.
 Status InlineCalls(const GraphFile& file, const host::Snapshot& ops,
                    std::vector<GraphFile::Node>* nodes);
 

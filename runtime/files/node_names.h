@@ -21,7 +21,7 @@ inline std::string_view NodeOf(std::string_view input) {
   return IsControl(input) ? input.substr(1) : input.substr(0, input.find(':'));
 }
 
-// Returns the output that "node" or "node:1" names, or SIZE_MAX if that is no number.
+// Returns the output index in "node" or "node:1", or SIZE_MAX if the index is not a number.
 inline size_t OutputOf(std::string_view input) {
   const size_t colon = input.find(':');
   size_t index = 0;
@@ -55,7 +55,7 @@ class FreshNames {
   }
 
  private:
-  std::unordered_map<std::string, int64_t> suffixes_;  // Each name has its last suffix here.
+  std::unordered_map<std::string, int64_t> suffixes_;  // The last suffix given to each name.
 };
 
 }  // namespace opforge::runtime

@@ -10,8 +10,8 @@
 
 namespace opforge::runtime {
 
-// Gives indices into the file's nodes, each after those of its inputs and otherwise as they come.
-// Fails for a name that two nodes have, an input that names none, and a cycle.
+// Returns the indices of the file's nodes, each after its inputs and otherwise in the file's order.
+// Fails for a duplicate name, an input that names no node, or a cycle.
 Status OrderNodes(const GraphFile& file, std::vector<size_t>* order);
 
 }  // namespace opforge::runtime

@@ -11,12 +11,12 @@
 
 namespace opforge::runtime {
 
-// Takes any bytes. Reads versions 1 to 3, in either order and endianness. Arrays of bytes and of
-// text give string tensors, the text as UTF-8.
+// Decodes untrusted bytes. Reads versions 1 to 3, in C or Fortran order and either endianness.
+// Arrays of bytes or text become string tensors, with text as UTF-8.
 Status DecodeNpy(std::string_view bytes, Tensor* tensor);
 
-// The file is `*head` and then `*tail`, which may point into the tensor. It is of version 1, in C's
-// order, and little-endian.
+// Encodes a little-endian file of version 1 in C order. The file is `*head` followed by `*tail`,
+// which may point into the tensor.
 Status EncodeNpy(const Tensor& tensor, std::string* head, std::string_view* tail);
 
 }  // namespace opforge::runtime

@@ -14,19 +14,20 @@
 
 namespace opforge::runtime {
 
-// Its elements are borrowed, and need not be aligned.
+// A tensor in a file. Its elements are borrowed, and need not be aligned.
 struct StoredTensor {
-  DataType dtype = DT_INVALID;  // Also for a type of the format's that OpForge lacks.
+  DataType dtype = DT_INVALID;  // DT_INVALID if OpForge lacks the stored type.
   TensorShape shape;
   std::string_view elements;
 };
 
 using StoredTensors = std::map<std::string, StoredTensor>;
 
-// Takes any bytes, and checks the whole header against their number. It reads no element.
+// Decodes untrusted bytes, and checks the whole header against their length. Reads no element.
 Status DecodeSafetensors(std::string_view bytes, StoredTensors* tensors);
 
-// The file is `*head` and then each of `*tail`. The names must be nodes', which need no escapes.
+// The file is `*head` followed by each of `*tail`. The tensors' names must be valid node names,
+// which need no JSON escapes.
 Status EncodeSafetensors(const StoredTensors& tensors, std::string* head,
                          std::vector<std::string_view>* tail);
 

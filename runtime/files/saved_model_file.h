@@ -36,7 +36,7 @@ struct CheckpointIndex {
   static constexpr size_t kMaxKeyBytes = size_t{1} << 26;  // This bounds all the keys together.
 
   struct Entry {
-    DataType dtype = DT_INVALID;  // It stays so for a type that OpForge lacks.
+    DataType dtype = DT_INVALID;  // DT_INVALID if OpForge lacks the stored type.
     TensorShape shape;
     bool is_sliced = false;  // If so, other entries hold the elements.
     int32_t shard = 0;

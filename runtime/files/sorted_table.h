@@ -15,8 +15,8 @@ namespace opforge::runtime {
 
 using EntryVisitor = std::function<Status(std::string_view key, std::string_view value)>;
 
-// Takes any bytes, and gives each entry to `visit` until that fails. No entry is given before the
-// checksum of its block has been verified.
+// Decodes untrusted bytes, and calls `visit` for each entry until a call fails. A block's checksum
+// is verified before its entries are visited.
 Status ReadSortedTable(std::string_view bytes, const EntryVisitor& visit);
 
 }  // namespace opforge::runtime

@@ -12,10 +12,12 @@
 
 namespace opforge::runtime {
 
-// Reads every variable, between two runs that change any. `stored` borrows from `values`.
+// Reads a consistent snapshot of every variable, which no run has half changed. `stored` borrows
+// from `values`.
 Status ReadVariables(Session* session, std::vector<Tensor>* values, StoredTensors* stored);
 
-// Assigns every variable, or names those that `stored` lacks or does not fit, and assigns none.
+// Assigns every variable. If `stored` lacks some variables or does not fit them, the error names
+// them and no variable changes.
 Status RestoreVariables(const StoredTensors& stored, Session* session);
 
 }  // namespace opforge::runtime

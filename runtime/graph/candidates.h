@@ -19,22 +19,23 @@ class Candidates {
   Candidates(const Devices* devices, OpVersions* versions, bool is_soft)
       : devices_(*devices), versions_(*versions), is_soft_(is_soft) {}
 
-  // `pinned` is the device of any member that has one already. A member that cannot run with the
-  // others is left out, and gets a refusal. The list is empty only if all are.
+  // Finds the devices for a group. `pinned` is the device of any member that is placed already. A
+  // member that cannot run with the others is left out, and RefusalOf says why. list() is empty
+  // only if every member is left out.
   void Find(Span<const Node*> group, const Device* pinned);
 
   const std::vector<const Device*>& list() const { return list_; }
-  // Whether the members' kernels are all for any device, so that none suits them better.
+  // Whether all the members' kernels run on any device, so that no device suits the group best.
   bool is_indifferent() const { return is_indifferent_; }
   // Whether a choice was made for the sake of kernels written for an accelerator.
   bool prefers_accelerator() const { return prefers_accelerator_; }
 
-  // Why the node was left out by any call of Find; OK if it was not.
+  // Returns why a call of Find left the node out, or OK if none did.
   Status RefusalOf(const Node* node) const;
 
  private:
   std::shared_ptr<const host::BoundOp> OpOf(const Node* node) const;
-  // Returns false, and changes nothing, if that would leave none.
+  // Keeps the devices that satisfy `is_kept`. If none does, returns false and changes nothing.
   template <typename Predicate>
   bool Keep(Predicate is_kept);
   Status KeepThoseWithKernels(const Node* node, const Node* first);

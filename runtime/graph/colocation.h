@@ -16,13 +16,14 @@ class Colocation {
  public:
   explicit Colocation(Span<const Node*> nodes);
 
-  // In the order of their ids. For a node on its own, the result refers to the argument.
+  // Returns the node's group, sorted by id. For a node on its own, the result refers to the
+  // argument.
   Span<const Node*> GroupOf(const Node* const& node) const;
 
  private:
   const Node* Find(const Node* node);
 
-  std::unordered_map<const Node*, const Node*> leaders_;  // Of the nodes that are not alone.
+  std::unordered_map<const Node*, const Node*> leaders_;              // Omits nodes that are alone.
   std::unordered_map<const Node*, std::vector<const Node*>> groups_;  // By leader.
 };
 

@@ -14,13 +14,13 @@
 
 namespace opforge::runtime {
 
-// As OF_SetDeviceSetter. Until it is set, it changes nothing.
+// Implements OF_SetDeviceSetter. It changes no node's device until Set is called.
 class DeviceSetter {
  public:
   Status Set(int ps_tasks, std::string_view ps_job, std::string_view worker_job);
 
-  // For a node that is about to be added, and has asked for `wanted`. If that takes a task's turn,
-  // call NextTurn once the node is in the graph.
+  // Returns the device for a node that is about to be added and asks for `wanted`. If `*takes_turn`
+  // is set, call NextTurn once the node is in the graph, to move on to the next parameter server.
   DeviceName Choose(const Node& node, DeviceName wanted, bool* takes_turn) const;
   void NextTurn() { next_task_ = (next_task_ + 1) % ps_tasks_; }
 

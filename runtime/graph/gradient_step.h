@@ -11,8 +11,8 @@
 
 namespace opforge::runtime {
 
-// An output gradient of the step may be missing. Notes a plugin's gradient in `pass`. Throws an
-// Error.
+// Adds the nodes of the step, and returns a gradient for each input. The step may lack some output
+// gradients. A plugin's gradient is recorded in `pass`. Throws an Error.
 std::vector<Output> AddOpGradient(Graph* graph, const host::Snapshot& ops, const BackwardStep& step,
                                   BackwardPass* pass);
 

@@ -34,33 +34,35 @@ struct BackwardStep {
 using BackwardFunction =
     std::function<Status(const BackwardStep& step, std::vector<Output>* gradients)>;
 
-// By op name: functions that take the place of the ops' own.
+// Maps an op's name to the function that replaces its gradient.
 using GradientOverrides = std::map<std::string, BackwardFunction, std::less<>>;
 
 // A part of a graph that is differentiated as a whole.
 struct Region {
-  std::string name;  // As a scope.
+  std::string name;  // The name is used as a scope.
   std::vector<Output> inputs;
-  // All the outputs of some nodes that were added before any node that reads one of them.
+  // All the outputs of some nodes. Those nodes were all added before any node that reads these
+  // outputs.
   std::vector<Output> outputs;
   BackwardFunction backward;
 };
 
 struct GradientRequest {
   std::vector<Output> ys;
-  std::vector<Output> y_gradients;  // Empty, or one for each y. Where there is none, it is ones.
+  // Empty, or a gradient for each y. A missing gradient stands for a tensor of ones.
+  std::vector<Output> y_gradients;
   std::vector<Output> xs;
   // Tensors whose gradients are wanted only if they are on the way to an x.
   std::vector<Output> watched;
-  std::vector<Output> constants;  // No gradient flows from these to the tensors that they read.
+  std::vector<Output> constants;  // No gradient flows back through these tensors.
   bool zeros_if_unconnected = false;
   std::string_view scope;  // The new nodes go into "<scope>/gradients".
   GradientOverrides overrides;
   Span<Region> regions;
 };
 
-// Gives the gradient of the sum of all elements of `ys` for each x, and then for each watched
-// tensor. Adds only the nodes that those need. After a failure some may remain, which nothing uses.
+// Returns the gradient of the sum of all elements of `ys` for each x, and then for each watched
+// tensor. Adds only the nodes that these gradients need. A failure may leave unused nodes.
 Status AddGradients(Graph* graph, const GradientRequest& request, std::vector<Output>* gradients);
 
 }  // namespace opforge::runtime

@@ -30,7 +30,7 @@ binding::KnownInput WhatIsKnown(Output output);
 struct NodeSpec {
   std::shared_ptr<const host::Op> op;
   std::string_view scope;
-  std::string_view name;    // Empty for the op's.
+  std::string_view name;    // Empty for the op's name.
   bool exact_name = false;  // Whether a name that is taken is an error, or gets a suffix.
   std::string_view device;
   std::vector<int32_t> argument_sizes;
@@ -47,11 +47,12 @@ class Graph {
 
   const host::Registry& registry() const { return *registry_; }
 
-  // Checks attrs, types and shapes. A failure leaves the graph as it was. A random op that is given
-  // no seed gets a node of its own that draws one, so that its gradient can read the same seed.
+  // Checks attrs, types and shapes, and adds the node. A failure leaves the graph as it was. A
+  // random op with no seed gets an extra node that draws a seed, so that its gradient can read the
+  // same seed.
   Status AddNode(NodeSpec spec, const Node** node);
 
-  // For the nodes that are added from now on.
+  // The setter applies to the nodes that are added from now on.
   void set_device_setter(DeviceSetter setter);
 
   // Reserves "parent/name", with a suffix if that is taken. The text lives as long as the graph.
@@ -63,12 +64,12 @@ class Graph {
   int64_t num_nodes() const;
   const Node* node(int64_t id) const;  // Null if there is none.
 
-  // A failure suggests near names.
+  // Finds a node by name. If there is none, the error suggests similar names.
   Status FindNode(std::string_view name, const Node** node) const;
-  // "node:1", or "node" for its first output.
+  // Finds a tensor by a name such as "node:1", or "node" for the node's first output.
   Status FindOutput(std::string_view name, Output* output) const;
 
-  // Checks that something from a caller exists, and is of this graph.
+  // Checks that a caller's node or tensor exists and belongs to this graph.
   Status Check(const Node* node) const;
   Status Check(Output output) const;
 

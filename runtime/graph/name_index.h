@@ -12,8 +12,8 @@
 
 namespace opforge::runtime {
 
-// One flat table. With std::unordered_map, cache misses on its links took a quarter of the time
-// that a graph of a million nodes takes to build and destroy.
+// An open-addressed hash table. With std::unordered_map, cache misses on its links took a quarter
+// of the time that a graph of a million nodes takes to build and destroy.
 class NameIndex {
  public:
   // Null if there is none.
@@ -54,7 +54,7 @@ class NameIndex {
     entries_[i] = entry;
   }
 
-  std::vector<Entry> entries_ = std::vector<Entry>(16);  // A power of two of them.
+  std::vector<Entry> entries_ = std::vector<Entry>(16);  // The size is a power of two.
 };
 
 }  // namespace opforge::runtime

@@ -33,7 +33,7 @@ struct Output {
 // Immutable once it is in a graph.
 struct Node {
   const std::string& name() const { return op->node_name(); }
-  // Whether it has no inputs, and gives a variable as its one output.
+  // Returns whether the node has no inputs, and its only output is a variable.
   bool is_variable() const {
     return inputs.empty() && op->num_outputs == 1 && op->output_argument(0).is_ref;
   }
@@ -43,7 +43,7 @@ struct Node {
   }
 
   const Graph* graph = nullptr;
-  uint32_t id = 0;  // Counts from 0 in the order of adding, so it is above those of its inputs.
+  uint32_t id = 0;  // Nodes are numbered from 0 as they are added, so inputs have lower ids.
   std::shared_ptr<const host::BoundOp> op;
   std::vector<Output> inputs;
   std::vector<const Node*> control_inputs;
@@ -55,7 +55,7 @@ struct OutputHash {
   size_t operator()(Output output) const { return size_t{output.node->id} << 20 | output.index; }
 };
 
-// Into the order in which they were added, which is one to run them in.
+// Sorts nodes into the order in which they were added, which is a valid execution order.
 inline void SortById(std::vector<const Node*>* nodes) {
   std::sort(nodes->begin(), nodes->end(), [](auto* a, auto* b) { return a->id < b->id; });
 }

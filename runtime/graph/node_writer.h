@@ -30,14 +30,14 @@ class NodeWriter {
   std::string_view device() const { return spec_.device; }
 
   NodeWriter SubScope(std::string_view name) const;
-  NodeWriter Named(std::string_view name) const;  // Exactly: a name that is taken is an error.
+  NodeWriter Named(std::string_view name) const;  // A name that is taken is an error.
   NodeWriter On(std::string_view device) const;
   NodeWriter After(std::vector<const Node*> nodes) const;
 
-  // Gives the node's first output. If the op has a list argument, that takes the inputs which the
-  // other arguments leave.
+  // Adds a node, and returns its first output. A list argument takes the inputs that are left over
+  // from the other arguments.
   Output Op(std::string_view op, std::vector<Output> inputs, AttrList attrs = {}) const;
-  // A node of the same version of the same op, with the same attrs.
+  // Adds a node with the same op version and attrs as `op`.
   const Node* Like(const host::BoundOp& op, std::vector<Output> inputs) const;
 
   Output Constant(const Tensor& value) const;

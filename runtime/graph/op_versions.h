@@ -21,12 +21,12 @@ class OpVersions {
   const host::Snapshot& loaded() const { return *loaded_; }
   const std::shared_ptr<const host::Snapshot>& snapshot() const { return loaded_; }
 
-  // The node's op as it was when the node was added or as it is in the snapshot, whichever is
-  // later. After a failure, `op` is the former.
+  // Finds the newer of two versions of the node's op: the version that the node was added with, and
+  // the version in the snapshot. After a failure, `op` is the version that the node was added with.
   Status Find(const Node& node, std::shared_ptr<const host::BoundOp>* op);
 
-  // Fails if any of `nodes` is part of a gradient that belongs to another version of an op than the
-  // one that Find gives.
+  // Fails if any of `nodes` is part of a gradient that was built for a different version of an op
+  // than Find returns.
   Status CheckGradients(const Graph& graph, Span<const Node*> nodes);
 
  private:

@@ -16,12 +16,13 @@
 
 namespace opforge::runtime {
 
-// A device stands for each place. Null is one too, for a caller that is in none of the others.
+// Tells which place holds each part of a run. A place is identified by a device, or by null for a
+// caller that is in none of the other places.
 class Places {
  public:
-  virtual const Device* OfOutput(Output tensor) const = 0;  // Of one that is not fed.
+  virtual const Device* OfOutput(Output tensor) const = 0;  // `tensor` must not be fed.
   virtual const Device* OfInput(const Node* node, int index) const = 0;
-  // A control edge is cut where these differ.
+  // A control edge is cut if its two nodes are in different places.
   virtual const Device* OfNode(const Node* node) const = 0;
   virtual const Device* OfFeeds() const = 0;
   virtual const Device* OfFetches() const = 0;
@@ -30,19 +31,19 @@ class Places {
   ~Places() = default;
 };
 
-// Takes one tensor to one place, for all who read it there.
+// Moves one tensor to one place, for all its readers there.
 struct SendRecv {
   static constexpr int64_t kControl = -1;
 
-  Output tensor;  // With the index kControl, it takes only the news that the node has run.
+  Output tensor;  // If the index is kControl, the pair only signals that the node has run.
   const Device* from;
   const Device* to;
-  // The position in the subgraph of its first reader, or the end for a fetch. The pair must come
-  // after the tensor's node and before this one.
+  // The position in the subgraph of the tensor's first reader, or the end for a fetch. The pair
+  // must come after the tensor's node and before that reader.
   size_t needed_at;
   // For a variable, the nodes before `needed_at` that may change it. The Send must wait for them,
-  // so that no reader sees an older value than it would in one place. Each change calls for a new
-  // pair.
+  // so that no reader sees an older value than it would without partitioning. Each change needs a
+  // new pair.
   std::vector<const Node*> after;
 };
 
@@ -56,7 +57,7 @@ class Partition {
   // In the order of `needed_at`.
   const std::vector<SendRecv>& pairs() const { return pairs_; }
 
-  // The index of the pair that serves an edge, or -1 if that is not cut.
+  // These return the index of the pair that serves an edge, or -1 if the edge is not cut.
   int64_t PairOfInput(const Node* node, int index) const { return PairOf(node, index); }
   int64_t PairOfControlInput(const Node* node, int index) const { return PairOf(node, ~index); }
   int64_t PairOfFetch(int index) const { return PairOf(nullptr, index); }

@@ -1,8 +1,9 @@
 // Placer: choosing the device for each node.
 //
-// A node goes where it asks to, together with all that share a variable or a resource with it. Of
-// the devices that this leaves, an accelerator that it has a kernel for comes before the CPU. What
-// is still open is settled so as to spare transfers: beside its inputs, or else beside its readers.
+// A node goes to the device that it asks for, together with all nodes that share a variable or a
+// resource with it. If several devices remain, an accelerator that has a kernel for the node is
+// preferred to the CPU. Ties are broken to avoid transfers: a node goes beside its inputs, or else
+// beside its readers.
 
 #ifndef OPFORGE_RUNTIME_GRAPH_PLACE_H_
 #define OPFORGE_RUNTIME_GRAPH_PLACE_H_
@@ -31,14 +32,15 @@ class Placer {
   Placer(const Graph* graph, const Devices* devices, OpVersions* versions, bool is_soft)
       : graph_(*graph), devices_(*devices), versions_(*versions), is_soft_(is_soft) {}
 
-  // Places all of `needed` for good, or none. It weighs the rest of the graph too, so that a
-  // variable suits its users in runs that are yet to come, but never fails for that rest.
+  // Places all of `needed` permanently, or fails and places none. The rest of the graph is
+  // considered too, so that a variable suits its users in later runs, but it never causes a
+  // failure.
   Status Place(Span<const Node*> needed);
 
-  // Of a node that has been placed.
+  // The node must have been placed.
   const Device& DeviceOf(const Node* node) const { return *decisions_[node->id].device; }
 
-  // Of all the nodes that have been placed.
+  // Returns the device and the reason for each node that has been placed.
   std::vector<Placement> Explain() const;
 
  private:

@@ -25,11 +25,12 @@ class Subgraph {
   // Checks the spec against the graph. A node is not needed if all its outputs are fed.
   static Status Prune(const Graph& graph, const RunSpec& spec, Subgraph* subgraph);
 
-  // In an order to run them in.
+  // Returns the nodes in execution order.
   const std::vector<const Node*>& nodes() const { return nodes_; }
 
-  // Takes the nodes that are left after a rewrite, in the same order. One may stand in for the
-  // graph's node with its id: edges still lead to that one, and PositionOf takes either.
+  // Replaces the nodes with those that a rewrite has left, in the same order. A new node may stand
+  // in for the graph's node with the same id. Edges still lead to the original, and PositionOf
+  // accepts either node.
   void Replace(std::vector<const Node*> nodes);
 
   // An index into the spec's feeds, or -1.

@@ -20,8 +20,8 @@ namespace opforge::runtime::nn {
 struct Blob {
   std::string name;
   Output value;
-  Output gradient;  // Of the loss; has no node if none reaches the blob.
-  // Of a parameter only: its variable, and the Assign node that gives it its first value.
+  Output gradient;  // The gradient of the loss. It has no node if none reaches the blob.
+  // Only a parameter has these: its variable, and the Assign node that initialises it.
   Output variable;
   const Node* initializer = nullptr;
 };
@@ -44,24 +44,25 @@ struct Workshop {
 // Its methods throw Errors.
 class Layer {
  public:
-  // `backward` may be empty. If not, its inputs are the bottoms and then the values of params().
+  // `backward` may be empty. Its step's inputs are the bottoms and then the values of params().
   Layer(Workshop* workshop, std::string name, std::string kind, ForwardFunction forward,
         BackwardFunction backward);
 
-  // Gives the tops. Every use of a layer has the same parameters. Its first use decides its scope:
-  // its name, or else `default_name`, or else its kind, within that of the layer that applies it.
+  // Returns the tops. Every use of a layer has the same parameters. The first use decides the
+  // layer's scope, which is its name, or else `default_name`, or else its kind, nested in the scope
+  // of any layer that applies it.
   std::vector<Output> Apply(Span<Output> bottoms, std::string_view device,
                             std::string_view default_name = {});
 
   // The value of the parameter with this name, which is made on `device` if the layer has none yet.
   Output Param(std::string_view name, std::string_view device,
                const std::function<Output()>& initial_value);
-  // The same, starting uniform in [-bound, bound) by the net's seed. The nodes that draw the
-  // numbers ask for no device, so a device needs no kernels for them.
+  // Like Param, with initial values drawn uniformly from [-bound, bound) using the net's seed. The
+  // nodes that draw the numbers ask for no device, so a device needs no kernels for them.
   Output RandomParam(std::string_view name, std::string_view device, DataType dtype,
                      Span<int64_t> shape, float bound);
 
-  // Its own and those of the layers that it applies, in the order of their first use.
+  // Returns the parameters of this layer and of the layers that it applies, in order of first use.
   const std::vector<const Blob*>& params() const { return params_; }
 
  private:

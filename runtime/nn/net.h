@@ -17,17 +17,18 @@
 
 namespace opforge::runtime::nn {
 
-// What there is to run. A net with no loss has only `init`; one with no optimizer has no `update`.
+// The nodes to run for a compiled net. A net with no loss has only the initialisers, and a net with
+// no optimizer has no `update`.
 struct Program {
   const Node* init = nullptr;
   const Node* init_missing = nullptr;  // As `init`, but a variable that has a value keeps it.
   const Node* update = nullptr;
-  // The loss, and then the gradient of each parameter that has one. A run of `update` that is fed
-  // these does no forward or backward pass.
+  // The loss, and then the gradient of each parameter that has a gradient. A run of `update` that
+  // is fed these tensors does no forward or backward pass.
   std::vector<Output> results;
 };
 
-// It only writes the graph: its user runs that, in a session. Its methods throw Errors.
+// A Net only writes the graph, which the caller runs in a session. Its methods throw Errors.
 class Net {
  public:
   Net(std::shared_ptr<Graph> graph, int64_t seed);
@@ -45,11 +46,12 @@ class Net {
   void AddLayer(Layer* layer, std::vector<std::string> needs, std::vector<std::string> provides,
                 std::string device);
 
-  // `loss` names a blob; if it is empty, the blob "loss" is the loss if there is one. `optimizer`
-  // may be null. Once the layers have been found to fit together, there is no second call.
+  // `loss` names a blob. If it is empty, the blob "loss" is used if it exists. `optimizer` may be
+  // null. Compile may be called again only if it failed while checking how the layers connect.
   Program Compile(std::string_view loss, Optimizer* optimizer, GradientOverrides overrides);
 
-  // Inputs, and once the net is compiled all others, each after those that it depends on.
+  // Returns the input blobs, and all other blobs once the net is compiled. Each blob comes after
+  // the blobs that it depends on.
   const std::deque<Blob>& blobs() const { return workshop_.blobs; }
   const Blob& FindBlob(std::string_view name) const;
 
@@ -73,7 +75,7 @@ class Net {
   Workshop workshop_;
   std::deque<Layer> layers_;
   std::vector<AddedLayer> uses_;
-  std::set<std::string, std::less<>> provided_;  // By inputs and by layers.
+  std::set<std::string, std::less<>> provided_;  // The blobs that inputs and layers provide.
   std::vector<Output> differentiated_inputs_;
   bool is_open_ = true;
 };

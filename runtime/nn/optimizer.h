@@ -20,10 +20,10 @@ class Optimizer {
   // Checks the kind and the attrs, and adds no node.
   Optimizer(Graph* graph, std::string_view kind, AttrList attrs);
 
-  // Gives the node that updates `param`, on its device. It changes nothing before `ready` has run.
+  // Returns a node that updates `param` on the parameter's device, after `ready` has run.
   const Node* Update(const Blob& param, const Node* ready);
 
-  // The nodes that reset its variables.
+  // Returns the nodes that reset the optimizer's variables.
   const std::vector<const Node*>& initializers() const { return initializers_; }
 
  private:

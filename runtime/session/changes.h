@@ -1,4 +1,4 @@
-// Changes: makes the changes that one run makes to variables seem to happen at one moment.
+// Changes: makes one run's changes to variables appear atomic.
 
 #ifndef OPFORGE_RUNTIME_SESSION_CHANGES_H_
 #define OPFORGE_RUNTIME_SESSION_CHANGES_H_
@@ -37,8 +37,8 @@ class Changes {
     gate_->Leave();
   }
 
-  // Calls `ask`, which fails if the run is to stop, unless the changes are half done. None begins
-  // meanwhile, so a signal handler that `ask` runs may save the variables.
+  // Calls `ask`, which fails if the run is to stop, unless the changes are half done. No change
+  // begins during the call, so a signal handler that `ask` runs may save the variables.
   template <typename Ask>
   Status AskWhetherToStop(Ask ask) {
     const std::lock_guard lock(mutex_);

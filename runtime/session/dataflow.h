@@ -1,4 +1,4 @@
-// Dataflow: running each step of a program as soon as those before it are done, on any thread.
+// Dataflow: running each step of a program as soon as its predecessors are done, on any thread.
 
 #ifndef OPFORGE_RUNTIME_SESSION_DATAFLOW_H_
 #define OPFORGE_RUNTIME_SESSION_DATAFLOW_H_
@@ -44,8 +44,9 @@ class Dependencies {
   mutable std::vector<std::atomic<uint32_t>> costs_;
 };
 
-// The state of one run at a time. A thread keeps the cheap steps that it makes ready, and one
-// costly one, and hands the other costly ones to the pool. Asynchronous kernels hold no thread.
+// The state of one run at a time. Of the steps that a thread makes ready, it keeps the cheap steps
+// and one costly step, and hands the other costly steps to the pool. Asynchronous kernels hold no
+// thread.
 class Dataflow {
  public:
   Dataflow(const Program& program, const Dependencies& dependencies,
@@ -63,8 +64,8 @@ class Dataflow {
 
   struct StepState {
     std::atomic<uint32_t> waiting_for;
-    std::atomic<int64_t> earliest_start;  // Were there threads enough.
-    uint32_t next;                        // In a Backlog.
+    std::atomic<int64_t> earliest_start;  // The step's start time, given unlimited threads.
+    uint32_t next;                        // The next step in the same Backlog.
   };
 
   // The steps that one thread is going to run.
@@ -77,7 +78,7 @@ class Dataflow {
     Dataflow* run;
     uint32_t step;
     host::Call call;
-    Trace::Clock::time_point start = {};  // While there is a trace.
+    Trace::Clock::time_point start = {};  // Set only while the run is traced.
   };
 
   void Reset();
@@ -98,7 +99,7 @@ class Dataflow {
   host::FloatMode callers_mode_;
   Slots slots_;
   std::vector<StepState> steps_;
-  std::vector<std::atomic<uint32_t>> readers_;  // Those that each slot has left.
+  std::vector<std::atomic<uint32_t>> readers_;  // The number of readers left for each slot.
   std::unordered_map<uint32_t, std::unique_ptr<AsyncCall>> async_calls_;
 
   std::atomic<int64_t> tasks_ = 0;  // Backlogs and asynchronous calls under way.

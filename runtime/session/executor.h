@@ -1,4 +1,4 @@
-// ExecutorFactory: the registry of the ways to run a program, and what those ways share.
+// ExecutorFactory: the registry of executors, which run programs, and the code that they share.
 
 #ifndef OPFORGE_RUNTIME_SESSION_EXECUTOR_H_
 #define OPFORGE_RUNTIME_SESSION_EXECUTOR_H_
@@ -26,7 +26,7 @@ struct ExecutorEnvironment {
   Trace* trace = nullptr;
 };
 
-// By name.
+// Makes an executor. Makers are registered under the executor's name.
 using ExecutorMaker = std::unique_ptr<Plan> (*)(std::shared_ptr<const Program> program,
                                                 const ExecutorEnvironment& environment);
 using ExecutorFactory = FactoryRegistry<ExecutorMaker>;
@@ -59,14 +59,14 @@ class StopCheck {
   long tick_ = -1;
 };
 
-// The working memory of past runs, for later ones. Runs that do not overlap take no lock.
+// Keeps the working memory of past runs for reuse. Runs that do not overlap take no lock.
 template <typename State>
 class StatePool {
  public:
   StatePool() = default;
   ~StatePool() { delete spare_.load(); }
 
-  // Gives the state back when it dies.
+  // Borrows a state, and returns it to the pool on destruction.
   class Lease {
    public:
     template <typename... Args>

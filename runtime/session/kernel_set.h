@@ -1,5 +1,5 @@
-// KernelSet: a local session's kernels, each on its device, and those that take tensors from one
-// device's memory to another's.
+// KernelSet: a local session's kernels, each on its device, and the kernels that move tensors
+// between devices.
 
 #ifndef OPFORGE_RUNTIME_SESSION_KERNEL_SET_H_
 #define OPFORGE_RUNTIME_SESSION_KERNEL_SET_H_
@@ -19,8 +19,8 @@
 
 namespace opforge::runtime {
 
-// Kernels are shared by all of a session's plans, and live as long as the set. Its places are the
-// devices' memories. A feed may be in any, so it is in a place of its own.
+// Kernels are shared by all of a session's plans, and live as long as the set. The set's places are
+// the devices' memories. A feed may be in any memory, so feeds have a place of their own.
 class KernelSet final : public Places {
  public:
   KernelSet(const Graph* graph, const SessionOptions& options);
@@ -33,8 +33,9 @@ class KernelSet final : public Places {
   Status Add(Span<const Node*> nodes);
   const host::Kernel& Of(const Node* node) const { return *kernels_[node->id]; }
 
-  // Within a process, one kernel is both the Send and the Recv. Its input is the pair's tensor;
-  // but a constant is copied here, once, and its kernel has no input.
+  // Finds the kernel for a pair. Within a process, one kernel is both the Send and the Recv, and
+  // its input is the pair's tensor. A constant is instead copied once, by this call, and its kernel
+  // has no input.
   Status Of(const SendRecv& pair, const host::Kernel** kernel);
 
   const Device* OfOutput(Output tensor) const override;

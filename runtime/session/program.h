@@ -30,7 +30,7 @@ struct Program {
     uint32_t first_input;  // Into `inputs`.
     uint32_t num_inputs;
     uint32_t first_output;  // A slot.
-    bool reads_variable;    // Whether an input may stand for one.
+    bool reads_variable;    // Whether an input may be a variable.
     bool changes_variables;
     bool has_unused_outputs;
   };
@@ -39,7 +39,7 @@ struct Program {
   struct Input {
     uint32_t slot;
     bool is_last;    // The slot can be cleared afterwards.
-    bool may_reuse;  // And the step does not read it twice.
+    bool may_reuse;  // `is_last` holds, and the step does not read the slot twice.
   };
 
   // Prunes, places, prepares and partitions. Each node and each Send and Recv pair becomes a step.
@@ -54,11 +54,11 @@ struct Program {
   std::vector<Input> fetches;
   std::vector<Step> steps;  // In an order to run them in.
   std::vector<Input> inputs;
-  // For each slot, how many inputs and fetches read it. A feed has one more, as its caller does.
+  // For each slot, how many inputs and fetches read it. A feed's count includes the caller too.
   std::vector<uint32_t> readers;
-  // (earlier, later) for each pair of steps that must not overlap, in the order of the later.
+  // (earlier, later) for each pair of steps that must not overlap, sorted by the later step.
   std::vector<std::pair<uint32_t, uint32_t>> edges;
-  std::vector<host::Queue> queues;  // Those that the steps put work on.
+  std::vector<host::Queue> queues;  // The queues that the steps put work on.
   // The feeds whose memory might reach a kernel that keeps it, as any op may pass an input on.
   std::vector<uint32_t> feeds_to_copy;
   uint32_t num_changes = 0;  // Steps that change variables.

@@ -1,4 +1,4 @@
-// Session: runs a graph somewhere. SessionFactory: the registry of the places.
+// Session: runs a graph. SessionFactory: the registry of the kinds of session, by target.
 
 #ifndef OPFORGE_RUNTIME_SESSION_SESSION_H_
 #define OPFORGE_RUNTIME_SESSION_SESSION_H_
@@ -24,7 +24,7 @@ class Resources;
 
 namespace opforge::runtime {
 
-// By all that sets a node apart from those of other graphs.
+// Kernels that sessions share. A key holds all that sets a node apart from other graphs' nodes.
 using SharedKernels = std::map<std::string, std::shared_ptr<host::Kernel>>;
 
 // As OF_SessionOptions.
@@ -34,8 +34,9 @@ struct SessionOptions {
   int num_threads = 0;
   bool soft_placement = false;
   DeviceName task = {"localhost", 0, "", -1};  // What a local session calls its devices.
-  // If not null, what a local session has in common with others: their variables and resources, and
-  // the kernels of nodes with the same name. Sessions that share kernels prepare one at a time.
+  // If not null, these hold what a local session shares with other sessions: variables and
+  // resources, and the kernels of nodes with the same name. Sessions that share kernels must
+  // prepare one at a time.
   host::Resources* resources = nullptr;
   SharedKernels* kernels = nullptr;
 };
@@ -44,7 +45,7 @@ struct SessionOptions {
 struct RunOptions {
   int32_t (*should_stop)(void* user) = nullptr;
   void* user = nullptr;
-  // Hears, on any thread, that the run has failed while asynchronous kernels may be waiting still.
+  // Called, on any thread, when the run fails. Asynchronous kernels may still be waiting.
   void (*on_failure)(void* user, const Status& failure) = nullptr;
   // Whether the caller will never write to the feeds again, so that kernels may keep them.
   bool gives_up_feeds = false;
@@ -55,22 +56,23 @@ class Plan {
  public:
   virtual ~Plan() = default;
 
-  // Borrows a tensor for each feed, and writes one for each fetch that shares memory with nothing.
-  // Writes nothing that needs releasing if it fails.
+  // Borrows a tensor for each feed, and writes a tensor with unshared memory for each fetch. After
+  // a failure there is nothing to release.
   virtual Status Run(const OF_Tensor* feeds, OF_Tensor* fetches, const RunOptions& options) = 0;
 };
 
-// Whether a run only fetches several variables. It then reads them all between two other runs.
+// Returns whether a run only fetches several variables. Such a run reads a consistent snapshot,
+// which no other run has half changed.
 inline bool IsSnapshot(const RunSpec& spec) {
   const auto is_variable = [](Output fetch) { return fetch.node->is_variable(); };
   return spec.targets.empty() && spec.fetches.size() > 1 &&
          std::all_of(spec.fetches.begin(), spec.fetches.end(), is_variable);
 }
 
-// A new value for the variable that a node with no inputs gives as its one output.
+// A new value for a variable. `variable` is a node for which is_variable() holds.
 struct Assignment {
   const Node* variable;
-  Tensor value;  // Of the variable's type, in the host's memory, and shared with nothing.
+  Tensor value;  // Has the variable's type, and unshared memory that the host allocated.
 };
 
 // Safe to use from many threads.
@@ -84,19 +86,21 @@ class Session {
   // Changes all of the variables at one moment, or fails and changes none.
   virtual Status Assign(std::vector<Assignment> assignments) = 0;
 
-  // Of the nodes that have been prepared so far.
+  // Returns the placement of the nodes that have been prepared so far.
   virtual std::vector<Placement> ExplainPlacement() = 0;
 
   virtual const Graph& graph() const = 0;
   virtual Trace& trace() = 0;
 };
 
-// By the scheme of a target, as in "grpc://". The empty target is this process.
+// Makes a session. Makers are registered under a target's scheme, as in "grpc://". The empty target
+// is this process.
 using SessionMaker = Status (*)(std::shared_ptr<const Graph> graph, const SessionOptions& options,
                                 std::unique_ptr<Session>* session);
 using SessionFactory = FactoryRegistry<SessionMaker>;
 
-// For a library that is loaded later, in which a Registrar would fill a registry of its own.
+// Registers a factory from a library that is loaded later. A Registrar there would fill that
+// library's own copy of the registry.
 void AddSessionFactory(std::string scheme, SessionMaker factory);
 
 Status NewSession(std::shared_ptr<const Graph> graph, const SessionOptions& options,

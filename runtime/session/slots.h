@@ -13,10 +13,10 @@
 
 namespace opforge::runtime {
 
-// Whether `value` may be fed in place of `target`.
+// Checks that `value` may be fed in place of `target`.
 Status CheckFeed(Output target, const Tensor& value, bool may_be_on_device);
 
-// Used again and again: each run that has been fed must end with Finish.
+// Reused from run to run. Each run that has called Feed must end with Finish.
 class Slots {
  public:
   explicit Slots(const Program& program);
@@ -27,7 +27,7 @@ class Slots {
   // Gives the fetches if `status` is OK, and leaves every slot clear.
   Status Finish(Status status, OF_Tensor* fetches) noexcept;
 
-  OF_Tensor* const* inputs() { return inputs_.data(); }  // For each of the program's.
+  OF_Tensor* const* inputs() { return inputs_.data(); }  // Parallel to Program::inputs.
   OF_Tensor* const* InputsOf(const Program::Step& step) { return inputs() + step.first_input; }
   OF_Tensor* OutputsOf(const Program::Step& step) { return tensors_.data() + step.first_output; }
 

@@ -15,12 +15,12 @@
 
 namespace opforge::runtime {
 
-// Safe to use from many threads. While it is off, a run pays one look at IfOn().
+// Safe to use from many threads. While tracing is off, a run costs only one call of IfOn().
 class Trace {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // Later ones are counted, and not kept.
+  // Events beyond this limit are counted, but not kept.
   static constexpr size_t kMaxEvents = 1'000'000;
 
   // Records its own lifetime, unless `trace` is null. A null `node` stands for a whole run.
@@ -46,8 +46,8 @@ class Trace {
 
   Trace* IfOn() { return is_on_.load(std::memory_order_relaxed) ? this : nullptr; }
 
-  // From `start` until now, on this thread; or on none, for a kernel that held no thread meanwhile.
-  // `node` must outlive the trace.
+  // Records an event from `start` until now. It is attributed to this thread, or to no thread if
+  // `is_async` is set. `node` must outlive the trace.
   void Record(const host::BoundOp* node, Clock::time_point start, bool is_async = false) noexcept;
 
  private:

@@ -14,16 +14,17 @@
 
 namespace opforge::runtime {
 
-// Takes any bytes, and tells binary from text by itself.
+// Decodes untrusted bytes, and detects whether they are binary or text.
 Status DecodeGraph(std::string_view bytes, GraphFile* file);
 
 // The same file always gives the same bytes.
 Status EncodeGraph(const GraphFile& file, bool as_text, std::string* bytes);
 
-// Takes any bytes as saved_model.pb or saved_model.pbtxt, and reads the graph that is for serving.
+// Decodes untrusted bytes as saved_model.pb or saved_model.pbtxt, and reads the graph that is
+// tagged for serving.
 Status DecodeSavedModel(std::string_view bytes, SavedModelFile* file);
 
-// Takes any bytes as variables.index, and verifies their checksums.
+// Decodes untrusted bytes as variables.index, and verifies their checksums.
 Status DecodeCheckpointIndex(std::string_view bytes, CheckpointIndex* index);
 
 // C++ types cross here, so both libraries must be of one release.

@@ -23,7 +23,7 @@ class ValueReader {
   Tensor ReadStrings(const graph_def::Tensor& tensor, DataType dtype, const TensorShape& shape);
   template <typename Part, typename Values>
   Tensor ReadElements(const Values& values, DataType dtype, const TensorShape& shape);
-  // Checks that `given` elements can stand for those of `shape`, before any memory is taken.
+  // Checks that `given` elements can be repeated to fill `shape`, before any memory is allocated.
   void AllowRepeats(int64_t given, const TensorShape& shape, int64_t bytes_each);
 
   int64_t repeatable_bytes_ = GraphFile::kMaxRepeatedBytes;

@@ -22,7 +22,8 @@ struct Field {
   }
 };
 
-// Takes a field off the front of `bytes`, or says how they are faulty. A number has no content.
+// Removes a field from the front of `bytes`. Returns null, or a description of the fault. A numeric
+// field gets no `content`.
 const char* TakeField(std::string_view* bytes, Field* field);
 
 // Counts the fields with this number, up to the first fault.
@@ -33,14 +34,15 @@ Status CheckFileSize(size_t size);
 
 bool IsText(std::string_view bytes);
 
-// Fails if the text opens more messages than a file may have nodes, counting those that have one
-// of `names` and lie within at most `depth` others. This needs none of the memory of a parse.
+// Fails if the text has more messages than a file may have nodes. A message counts if it has one of
+// `names` and is nested at most `depth` deep. The check avoids the memory that parsing needs.
 Status CheckTextNodeCount(std::string_view text, std::initializer_list<std::string_view> names,
                           int depth);
 
 enum class UnknownFields { kRefuse, kSkip };
 
-// `what` is for a failure, as in "a graph". An ignored part may always hold unknown fields.
+// `what` names the content in an error, as in "a graph". Unknown fields are always allowed in the
+// parts that OpForge ignores.
 Status ParseText(std::string_view text, std::string_view what, UnknownFields unknown,
                  google::protobuf::Message* message);
 

@@ -8,19 +8,21 @@
 
 namespace opforge::runtime {
 
-// With a variable's name after it, this is the note that holds the variable's value on a node that
-// takes its handle. framework/compat/tensorflow/resources.h reads it, so it never changes.
+// The prefix of the note, named "_variable/NAME", that holds a variable's value on a node that
+// takes its handle. framework/compat/tensorflow/resources.h reads the note, so the prefix never
+// changes.
 inline constexpr char kLentVariableNote[] = "_variable/";
 // This note lists those of the node's variables that its kernel must not change, because other
 // nodes read another copy. The same header reads it.
 inline constexpr char kReadOnlyVariablesNote[] = "_read_only_variables";
 
-// Takes the nodes that `uses` was made from, once every variable has its value and no obstacle is
-// left. Each node still comes after its inputs.
+// Lowers the variables in `nodes`, from which `uses` was made. Every variable must have its value,
+// and there must be no obstacle. Each node still comes after its inputs.
 //
-// A variable that is only read becomes a Const of the same name. One that is written becomes a
-// VariableV2, which gets its saved value in the first run that needs it. One that only custom ops
-// use becomes its handle, so that nobody fetches a value that they have since changed.
+// A variable that is only read becomes a Const of the same name. A variable that is written becomes
+// a VariableV2, which gets its saved value in the first run that needs it. A variable that only
+// custom ops use becomes its handle, so that nobody can fetch a value that those ops have since
+// changed.
 void LowerVariables(const VariableUses& uses, FileNodes* nodes);
 
 }  // namespace opforge::runtime

@@ -19,7 +19,7 @@ class ModelFolder {
 
   virtual bool Has(std::string_view name) const = 0;
 
-  // Lends a file's bytes to `read`. Any failure, of `read` too, comes back naming the file.
+  // Lends a file's bytes to `read`. Every error, including an error from `read`, names the file.
   virtual Status Read(std::string_view name, const Reader& read) const = 0;
 
   // A reader calls this for bytes that it is done with, so that they need not stay in memory.

@@ -20,8 +20,8 @@ class Obstacles {
   // `what` is a name in quotes, perhaps with more after it, and `why` is a sentence.
   void Add(const std::string& what, std::string_view why);
 
-  // Notes a missing op, or attrs that its op does not take. An obstacle is listed for the first
-  // node that has it. The bodies of branches and loops are searched too.
+  // Records an obstacle if the node's op is missing or does not take its attrs. Each obstacle is
+  // listed only for the first node that has it. The bodies of branches and loops are searched too.
   void Inspect(const GraphFile::Node& node);
 
   // The code is NOT_FOUND if loading plugins could remove every obstacle, and else UNIMPLEMENTED.

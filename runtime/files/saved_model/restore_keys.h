@@ -18,8 +18,8 @@ struct RestoreKey {
   bool is_slice = false;  // If so, the variable is only a part of that tensor.
 };
 
-// Takes the simplified nodes that the restore node needs. The result has a key under each
-// variable's name, and borrows from the nodes.
+// Takes the simplified nodes that the restore node needs. The result maps each variable's name to
+// its key, and borrows from the nodes.
 std::map<std::string, RestoreKey, std::less<>> FindRestoreKeys(const FileNodes& restore);
 
 }  // namespace opforge::runtime

@@ -19,8 +19,8 @@ using FileNodes = std::vector<GraphFile::Node>;
 Status ExtractSubgraph(const GraphFile& file, const std::vector<std::string>& roots,
                        const host::Snapshot& ops, FileNodes* nodes);
 
-// Takes nodes that each come after their inputs. Drops the control inputs that wait for nothing,
-// leads tensors past the Identity nodes that then do nothing, and keeps only what `roots` need.
+// Drops the control inputs that wait for nothing, bypasses the Identity nodes that then have no
+// effect, and keeps only what `roots` need. Each of `nodes` must come after its inputs.
 void Simplify(const std::vector<std::string>& roots, const host::Snapshot& ops, FileNodes* nodes);
 
 }  // namespace opforge::runtime

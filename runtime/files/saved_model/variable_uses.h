@@ -24,7 +24,7 @@ struct HandleOp {
   bool writes;
 };
 
-// Returns null for any other op.
+// Returns the HandleOp with this name, or null.
 const HandleOp* FindHandleOp(std::string_view op);
 
 // Returns whether nodes of this op are variables.
@@ -43,12 +43,12 @@ struct VariableUse {
 
   std::string name;  // This is the name of the variable's node.
   bool is_resource = false;
-  DataType dtype = DT_INVALID;  // It stays so for a type that OpForge lacks.
+  DataType dtype = DT_INVALID;  // DT_INVALID if OpForge lacks the variable's type.
   PartialTensorShape shape;
   bool is_written = false;
   bool has_standard_use = false;
-  std::string borrower;  // This custom op's node takes the handle. It may be empty.
-  std::set<const host::Library*> borrowing_libraries;  // Each of these gets a copy of its own.
+  std::string borrower;  // The name of a custom op's node that takes the handle, or empty.
+  std::set<const host::Library*> borrowing_libraries;  // Each library gets its own copy.
   Tensor value;                                        // The caller fills this in.
 };
 
@@ -62,7 +62,7 @@ class VariableUses {
   std::map<std::string, VariableUse, std::less<>>& by_name() { return variables_; }
   const std::map<std::string, VariableUse, std::less<>>& by_name() const { return variables_; }
 
-  // Returns the variable that an input is, or is the handle of. It is null if there is none.
+  // Returns the variable that an input refers to, directly or by handle, or null.
   VariableUse* Find(std::string_view input) const;
 
  private:
@@ -70,7 +70,7 @@ class VariableUses {
   void NoteInputs(const GraphFile::Node& node, const host::Snapshot& ops, Obstacles* obstacles);
 
   std::map<std::string, VariableUse, std::less<>> variables_;
-  // Each variable's node is here, and each Identity of a handle, with an entry for every output.
+  // Maps each variable's node, and each Identity of a handle, to the variable behind each output.
   std::map<std::string, std::vector<VariableUse*>, std::less<>> sources_;
 };
 

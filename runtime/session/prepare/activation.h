@@ -11,13 +11,13 @@
 namespace opforge::runtime::prepare {
 
 struct Activation {
-  std::string_view name;  // As the fused ops know it. It is empty for none.
+  std::string_view name;  // The name that the fused ops use, or empty for no activation.
   float alpha = 0;
-  std::vector<Entry*> nodes;  // In order. Nothing outside them needs any but the last.
+  std::vector<Entry*> nodes;  // In execution order. Other nodes depend only on the last.
 };
 
-// Finds the most nodes that compute an activation of `x`, among those that `first` lead to. All of
-// `first`, which read `x`, must be among them if `takes_all` is set.
+// Finds the largest set of nodes that computes an activation of `x`, searching from `first`, which
+// are readers of `x`. If `takes_all` is set, the set must include all of `first`.
 Activation FindActivation(Output x, const std::vector<Entry*>& first, bool takes_all,
                           Rewrite* rewrite);
 

@@ -8,9 +8,8 @@
 
 namespace opforge::runtime::prepare {
 
-// Leads edges past the nodes that only pass their inputs on, and replaces each node whose inputs
-// are all constants by a Const. A node whose kernel fails stays, so that the run reports the
-// failure.
+// Bypasses the nodes that only pass their inputs on, and replaces each node whose inputs are all
+// constants by a Const. A node whose kernel fails stays, so that the run reports the failure.
 void FoldConstants(const host::CallEnvironment& environment, Rewrite* rewrite);
 
 }  // namespace opforge::runtime::prepare

@@ -1,4 +1,4 @@
-// The second step of a preparation: putting one node in the place of each chain of several.
+// The second step of a preparation: replacing chains of nodes with single fused nodes.
 
 #ifndef OPFORGE_RUNTIME_SESSION_PREPARE_FUSE_H_
 #define OPFORGE_RUNTIME_SESSION_PREPARE_FUSE_H_
@@ -8,8 +8,9 @@
 namespace opforge::runtime::prepare {
 
 // Fuses each product that has constant weights with the scales, the biases, the addition and the
-// activation that follow it. Then it fuses what is left of those with each other. A chain ends at a
-// tensor that is fetched or that another node reads, and its last node gets the replacement.
+// activation that follow it. Then fuses the remaining nodes of those kinds with each other. A chain
+// ends at a tensor that is fetched or that another node reads, and its last node gets the
+// replacement.
 void Fuse(Rewrite* rewrite);
 
 }  // namespace opforge::runtime::prepare

@@ -23,7 +23,7 @@ namespace opforge::runtime {
 struct Steps {
   Subgraph subgraph;
   std::vector<const host::Kernel*> kernels;  // For each node of the subgraph.
-  std::deque<Node> stand_ins;                // Those of its nodes that are not the graph's own.
+  std::deque<Node> stand_ins;                // The subgraph's nodes that are not in the graph.
 };
 
 class Preparer {
@@ -31,14 +31,14 @@ class Preparer {
   // Reads OPFORGE_PREPARE. `environment` is for computing constants, and must outlive the object.
   Status Start(std::shared_ptr<const host::Snapshot> ops, const host::CallEnvironment* environment);
 
-  // Changes nothing unless the run is one of inference: it is fed, and changes no variable.
+  // Rewrites `steps` only for an inference run, which has feeds and changes no variable.
   Status Prepare(const RunSpec& spec, Steps* steps);
 
  private:
   std::shared_ptr<const host::Snapshot> ops_;
   const host::CallEnvironment* environment_ = nullptr;
   bool is_on_ = true;
-  // By Replacement::key. Plans share them, and with them their packed weights.
+  // Kernels by Replacement::key. Plans share the kernels, and so their packed weights.
   std::map<std::vector<int64_t>, std::unique_ptr<host::Kernel>> kernels_;
 };
 

@@ -12,14 +12,14 @@
 namespace opforge::runtime::prepare {
 
 struct Product {
-  // Returns nothing unless the node is one that a fused op can compute.
+  // Returns the node as a Product, or nothing if no fused op can compute it.
   static std::optional<Product> Of(const Entry& entry, Rewrite* rewrite);
 
   std::string_view op;
-  std::vector<Output> inputs;  // The first, and then any that follow the addend.
+  std::vector<Output> inputs;  // The fused op's first input, then any that follow its addend.
   AttrList attrs;
   TensorShape channels;  // The last sizes of the result, which the weights decide.
-  int least_rank;        // Of the result.
+  int least_rank;        // The least rank that the result can have.
   bool takes_addend;
 };
 

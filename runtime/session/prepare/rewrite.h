@@ -17,11 +17,11 @@ struct Replacement {
   std::string_view op;
   const Node* named_after;
   host::Signature signature;
-  // Two replacements with the same key, in any plans, are the same.
+  // Two replacements with the same key are interchangeable, even across plans.
   std::vector<int64_t> key;
 };
 
-// One node of the run. Edges lead to the graph's own nodes, whatever becomes of those.
+// One node of the run. Edges lead to the graph's own nodes, even after those nodes are replaced.
 struct Entry {
   Output output() const { return {node, 0}; }
   const AttrValue& attr(std::string_view name) const { return *kernel->node().FindAttr(name); }
@@ -32,26 +32,27 @@ struct Entry {
 
   const Node* node;
   const host::Kernel* kernel;
-  // The op's name if it is a standard op with no state, and runs its own kernel on the CPU. Else it
-  // is empty, as it is once the node has been folded or fused, and the node is left alone.
+  // The op's name, if it is a stateless standard op that runs its own kernel on the CPU. It is
+  // empty for any other node, and once the node has been folded or fused. Rewrites leave such nodes
+  // alone.
   std::string_view op;
   std::vector<Output> inputs;
   std::vector<const Node*> controls;
 
   bool is_asked_for = false;  // As a fetch or a target.
   bool is_constant = false;
-  std::vector<Tensor> values = {};  // Of a constant, for as long as anything may read them.
+  std::vector<Tensor> values = {};  // A constant's values, kept while anything may read them.
   std::optional<Replacement> replacement = {};
 
   // FindReaders sets these.
   bool is_needed = false;
-  bool is_pinned = false;            // It is asked for or waited for, so it must stay a step.
-  std::vector<Entry*> readers = {};  // Once for each input that reads it.
+  bool is_pinned = false;            // The node is asked for or waited for, so it must stay a step.
+  std::vector<Entry*> readers = {};  // A reader appears once for each input that reads this node.
 };
 
 class Rewrite {
  public:
-  // `kernels` has one for each node of the subgraph, which must outlive this object.
+  // `kernels` has a kernel for each node of the subgraph. The subgraph must outlive this object.
   Rewrite(const Subgraph& subgraph, const RunSpec& spec, Span<const host::Kernel*> kernels);
 
   std::vector<Entry>& entries() { return entries_; }
@@ -66,7 +67,7 @@ class Rewrite {
   // Returns the one reader of the node's first output, if nothing else needs the node; or null.
   static Entry* SoleReaderOf(const Entry& entry);
 
-  // Goes over the edges as they are now.
+  // Recomputes each entry's `is_needed`, `is_pinned` and `readers` from the current edges.
   void FindReaders();
 
  private:
