@@ -100,6 +100,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
         [](Tensor& out, int64_t count) { out.resize_(count).copy_(torch::arange(count)); });
   m.def("scale_in_place", [](const Tensor& x, const Tensor& factor) { return x.mul_(factor); });
   m.def("sigmoid", [](const Tensor& x) { return at::sigmoid(x) + 1; });
+  m.def("distance", [](float x) { return abs(x); });
   m.def("cos", [](const Tensor& x) { return at::cos(x) + 1; });
   m.def("noise_2d", [](int64_t count) { return torch::rand({2, count}); });
   m.def("draw", [](int64_t count) {

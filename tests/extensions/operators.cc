@@ -1,5 +1,6 @@
 // Operators with schemas: TORCH_LIBRARY, RegisterOperators, autograd functions and the stable ABI.
 
+#include <ATen/autocast_mode.h>
 #include <Python.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/csrc/stable/library.h>
@@ -104,6 +105,15 @@ TORCH_LIBRARY_IMPL(demo, Autograd, m) {
   m.impl("scaled_square", [](const Tensor& x, double factor) {
     const variable_list results = Square::apply(x, factor);
     return std::make_tuple(results[0], results[1]);
+  });
+}
+
+TORCH_LIBRARY_IMPL(demo, AutocastCPU, m) {
+  m.impl("square_without_meta", [](const Tensor& x) {
+    const c10::impl::ExcludeDispatchKeyGuard guard(c10::DispatchKey::AutocastCPU);
+    const at::ScalarType type = at::autocast::get_autocast_dtype(at::kCPU);
+    const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("demo::square_without_meta", "");
+    return op.typed<Tensor(const Tensor&)>().call(at::autocast::cached_cast(type, x, at::kCPU));
   });
 }
 

@@ -112,6 +112,10 @@ def test_a_function_may_have_the_name_of_the_standard_op_that_it_calls(lib):
     unprefixed.unload()
 
 
+def test_a_bare_abs_of_a_float_is_not_that_of_an_integer(lib):
+    assert lib.distance(-0.5) == 0.5
+
+
 def test_random_numbers_follow_the_seed(lib):
     draws = []
     for seed in 1, 1, 2:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from opforge import _core, errors
 from opforge._extension import Entry, Extension, wire
+from opforge._extension.conversions import type_name
 from opforge.torch import _cuda, _private, _schema
 from opforge.torch._errors import translated
 from torch.autograd.function import once_differentiable
@@ -70,7 +71,7 @@ def _channel(extension: Extension, device: Any) -> _Channel:
     return channels.get(device) or channels.setdefault(device, _Channel(extension, device))
 
 
-class _Recorded(torch.autograd.Function):
+class _Recorded(torch.autograd.Function):  # type: ignore[misc]
     """Makes the plugin's tape the gradient of outputs that have been computed already."""
 
     @staticmethod
@@ -86,7 +87,7 @@ class _Recorded(torch.autograd.Function):
         return tuple(output for output in outputs if output is not None)
 
     @staticmethod
-    @once_differentiable
+    @once_differentiable  # type: ignore[untyped-decorator]
     def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:
         ticket, rest = ctx.saved_tensors[0], iter(arriving)  # The tape lives while we hold this.
         gradients = [next(rest) if is_recorded else None for is_recorded in ctx.is_recorded]
@@ -109,6 +110,15 @@ def _may_overlap(tensor: Any) -> bool:
     return False
 
 
+def autocast_type(entry: Entry, tensors: list[Any]) -> str:
+    """Returns the name of autocast's type if the source's own autocast kernel is to run."""
+    for device in entry.autocasts_on:
+        is_there = any(x.is_cuda for x in tensors) == (device == "cuda")
+        if is_there and torch.is_autocast_enabled(device):
+            return type_name(torch.get_autocast_dtype(device))
+    return ""
+
+
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
     """`given` has each distinct tensor among the values."""
     extension, tensors = entry.extension, sorted(given, key=lambda tensor: not tensor.is_cpu)
@@ -126,7 +136,7 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         tensors = [dense.get(id(tensor), tensor) for tensor in tensors]
 
     generator = _private.generator_state() if extension.is_random else b""
-    request = extension.request(entry, values, watched, generator)
+    request = extension.request(entry, values, watched, generator, autocast_type(entry, tensors))
     try:
         (result, changes, ticket, saved, num_drawn), storages = channel.ask(
             request, tensors, entry.num_outputs
@@ -168,7 +178,7 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
     )
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def _move(tensor: Any, view: Any, location: int) -> None:
     """Repeats what `resize_` or `transpose_` has done to the function's own handle."""
     if location == wire.VIEW_OF_INPUT:

@@ -66,7 +66,7 @@ def _make_compilable(function: Function) -> Callable[..., Any]:
     if not all(map(is_traceable, entries)):
         return eager
 
-    @torch.compiler.allow_in_graph  # type: ignore[misc]
+    @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
     def traced(*args: Any, **kwargs: Any) -> Any:
         return function.run(*args, **kwargs)
 

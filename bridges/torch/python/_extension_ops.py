@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from opforge._extension import Entry, Function
-from opforge.torch import _extension_calls, _private
+from opforge.torch import _direct_call, _extension_calls, _private
 from opforge.torch._errors import OpError
 from opforge.torch._private import tree_leaves, untraced
 
@@ -57,10 +57,12 @@ class _Operator:
     def _noticing_traces(self, call: Callable[..., Any]) -> Callable[..., Any]:
         @untraced
         def call_and_notice(*args: Any, **kwargs: Any) -> Any:
+            tensors = _tensors(args)
+            is_fake = any(map(_private.is_fake, tensors))
+            if is_fake and _direct_call.autocast_type(self.function.overloads()[0], tensors):
+                raise NotImplementedError("An extension's autocast kernel cannot be traced.")
             result = call(*args, **kwargs)
-            self._was_traced |= any(
-                isinstance(x, torch.Tensor) and _private.is_fake(x) for x in args
-            )
+            self._was_traced |= is_fake
             return result
 
         return call_and_notice

@@ -118,7 +118,7 @@ def with_forward_mode() -> Any:
 
 def generator_state() -> bytes:
     """The 624 words of the CPU's Mersenne Twister and the position in them, each as an int64."""
-    raw = torch.get_rng_state().numpy().tobytes()
+    raw: bytes = torch.get_rng_state().numpy().tobytes()
     num_left = int.from_bytes(raw[8:12], "little")
     return raw[24 : 24 + 624 * 8] + (625 - num_left).to_bytes(8, "little")
 

@@ -206,9 +206,16 @@ inline void checkContiguous(CheckedFrom function, const TensorArg& tensor) {
 }
 
 namespace autocast {
-// The bridge applies its own rule for autocast, so a kernel that calls this is never chosen.
-inline Tensor cached_cast(ScalarType type, const Tensor& tensor, DeviceType /*device*/ = kCUDA) {
-  return tensor.to(type);
+// Returns the low-precision type of the `torch.autocast` block around the call.
+ScalarType get_autocast_dtype(DeviceType device);
+inline ScalarType get_autocast_gpu_dtype() { return get_autocast_dtype(kCUDA); }
+inline ScalarType get_autocast_cpu_dtype() { return get_autocast_dtype(kCPU); }
+
+// Casts a floating-point tensor that is on the device, unless it is a double.
+inline Tensor cached_cast(ScalarType type, const Tensor& tensor, DeviceType device = kCUDA) {
+  const bool is_eligible = tensor.defined() && tensor.is_floating_point() &&
+                           tensor.scalar_type() != kDouble && tensor.device().type() == device;
+  return is_eligible ? tensor.to(type) : tensor;
 }
 }  // namespace autocast
 

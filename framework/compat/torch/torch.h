@@ -9,6 +9,10 @@
 #error "Leave out -D_GLIBCXX_USE_CXX11_ABI=0: a plugin passes no C++ object to PyTorch."
 #endif
 
+// With these, as with PyTorch's headers, a bare `abs(x)` or `sqrt(x)` keeps a float a float.
+#include <math.h>
+#include <stdlib.h>
+
 // Extensions rely on PyTorch's headers for these.
 #include <algorithm>
 #include <array>

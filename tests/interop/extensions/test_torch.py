@@ -183,6 +183,17 @@ def test_python_may_give_a_fake_kernel_to_an_operator_that_has_a_gradient(demo, 
         assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * x)
 
 
+def test_the_sources_autocast_kernel_runs_inside_autocast(demo, x):
+    with torch.library._scoped_library("demo", "FRAGMENT") as library, torch.autocast("cpu"):
+        torch.library.register_fake("demo::square_without_meta", torch.empty_like, lib=library)
+        y = demo.square_without_meta(x)
+        assert_close(y, (x * x).bfloat16())
+        assert_close(compiled(lambda x: demo.square_without_meta(x * 1) * 1)(x.detach()), y)
+        assert demo.square_without_meta(x.double()).dtype == torch.float64
+    assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * x)
+    assert demo.square_without_meta(x).dtype == torch.float32
+
+
 def test_a_spec_gives_a_gradient_and_one_graph_for_every_size(smooth, x):
     assert smooth.smooth(x).tolist() == [[0.5, -0.75, 1.125], [2, 3.5, -1.25]]
     assert torch.autograd.gradcheck(lambda x: smooth.smooth(x, 0.3), x.double())

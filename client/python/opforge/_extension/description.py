@@ -44,6 +44,7 @@ class Entry:
         self.obstacle: str = fields["obstacle"]
         self.has_kernel: bool = fields["has_kernel"]
         self.has_autograd: bool = fields["has_autograd"]
+        self.autocasts_on: list[str] = fields["autocasts_on"]  # The kinds of device.
         self.has_meta: bool = fields["has_meta"]
         self.is_specified: bool = fields["is_specified"]
         self.suggestion: str = fields["suggestion"]
@@ -138,7 +139,8 @@ class Extension:
 
         self.constants: dict[str, Any] = described["constants"]
         for name, values, is_exported in described["enums"]:
-            self.constants[name] = kind = enum.IntEnum(name.rpartition(".")[2], values)  # type: ignore[misc]
+            kind: Any = enum.IntEnum(name.rpartition(".")[2], values)  # type: ignore[misc]
+            self.constants[name] = kind
             scope = name[: name.rfind(".") + 1]
             for key, member in kind.__members__.items() if is_exported else ():
                 self.constants[scope + key] = member
@@ -149,12 +151,18 @@ class Extension:
         return self._scalar_types[name]
 
     def request(
-        self, entry: Entry, values: list[Any], watched: Sequence[int] = (), generator: bytes = b""
+        self,
+        entry: Entry,
+        values: list[Any],
+        watched: Sequence[int] = (),
+        generator: bytes = b"",
+        autocast_type: str = "",
     ) -> Any:
         """The request for one call. `watched` are the inputs whose gradients are wanted."""
         if "ScalarType" in entry.schema:
             values = wire.replaced(values, TypeName, self.scalar_type)
-        return "call", entry.index, values, watched, generator
+        autocast = self.scalar_type(autocast_type) if autocast_type else None
+        return "call", entry.index, values, watched, generator, autocast
 
     def ask(
         self,

@@ -26,7 +26,7 @@ class Function:
         self.__doc__ = "\n\n".join(f"{e.schema}\n\n{e.doc}".strip() for e in self.overloads())
         # torch.compile looks up an attribute of a module for real, and does not trace how.
         self._for_compiler: Any = types.ModuleType(name)
-        self._for_compiler.__getattr__ = self._find_for_compiler
+        vars(self._for_compiler)["__getattr__"] = self._find_for_compiler
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")

@@ -44,7 +44,8 @@ def call(entry: Entry, values: list[Any], purpose: str) -> Any:
     library = entry.extension.library
     op = library._find_op(entry.op_function)
     attrs = {attr.name: attr for attr in settable_attrs_of(op).values()}
-    names = {x.name: x.python_name for x in (*inputs_of(op), *attrs.values())}
+    names = {x.name: x.python_name for x in inputs_of(op)}
+    names |= {name: attr.python_name for name, attr in attrs.items()}
     keywords = {}
     for parameter, value in zip(entry.parameters, values, strict=True):
         attr = attrs.pop(parameter.in_op, None)
@@ -54,8 +55,8 @@ def call(entry: Entry, values: list[Any], purpose: str) -> Any:
             keywords[names[parameter.in_op]] = wire.replaced(value, wire.Given, lambda x: x.tensor)
     if attrs and not entry.is_specified:
         # The attrs that are left are the types of the results, in order.
-        in_order = [name for _, name, *_ in op.attrs() if name in attrs]
-        keywords.update(zip(map(names.get, in_order), _types_from_meta(entry, values), strict=True))
+        in_order = [names[name] for _, name, *_ in op.attrs() if name in attrs]
+        keywords.update(zip(in_order, _types_from_meta(entry, values), strict=True))
     result = library._op_function(entry.op_function)(**keywords)
     if entry.results == ["Tensor[]"] and not isinstance(result, list):
         return list(result) if isinstance(result, tuple) else [result]

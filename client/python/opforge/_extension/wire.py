@@ -81,7 +81,7 @@ def decode(data: bytes, position: int = 0) -> tuple[Any, int]:
         numbers = struct.unpack_from(f"<{number}q", data, position)
         middle = (number + 5) // 2
         layout = (numbers[5:middle], numbers[middle:]) if number > 2 else ()
-        return Returned(*numbers[:5], *layout), position + 8 * number  # type: ignore[arg-type]
+        return Returned(*numbers[:5], *layout), position + 8 * number
     if letter in b"SY":
         raw = data[position : position + number]
         return raw.decode(errors="replace") if letter == b"S" else raw, position + number

@@ -161,6 +161,12 @@ namespace aten = opforge::aten;
 bool GradMode::is_enabled() { return aten::is_grad_enabled; }
 void GradMode::set_enabled(bool is_enabled) { aten::is_grad_enabled = is_enabled; }
 
+ScalarType autocast::get_autocast_dtype(DeviceType device) {
+  const aten::CallScope* call = aten::CallScope::Current();
+  if (call != nullptr && call->autocast_type) return *call->autocast_type;
+  return device == kCPU ? kBFloat16 : kHalf;
+}
+
 int get_num_threads() {
   return aten::current == nullptr ? 1 : aten::current->context->num_threads();
 }

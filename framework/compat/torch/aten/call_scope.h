@@ -8,6 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "framework/compat/torch/aten/storage.h"
@@ -40,6 +41,7 @@ class CallScope {
   std::string generator_state;
   std::shared_ptr<Generator> generator;  // The first draw makes it.
   int64_t num_words_drawn = 0;
+  std::optional<at::ScalarType> autocast_type;  // It is set for a call inside `torch.autocast`.
 
  private:
   friend class BorrowedCall;

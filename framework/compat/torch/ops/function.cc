@@ -158,7 +158,7 @@ const Boxed* Function::FindAutograd(at::DeviceType device) const {
   return Find({device == at::kCUDA ? Key::AutogradCUDA : Key::AutogradCPU, Key::Autograd});
 }
 
-IValue Function::Call(const IValues& arguments) const {
+IValue Function::Call(const IValues& arguments, bool is_autocast) const {
   TORCH_CHECK(obstacle.empty(), name, " cannot be called: ", obstacle);
   TORCH_CHECK(arguments.size() == parameters.size(), name, " takes ", parameters.size(),
               " arguments, but was given ", arguments.size());
@@ -171,6 +171,7 @@ IValue Function::Call(const IValues& arguments) const {
   const Boxed* kernel = Find({own, Key::CompositeExplicitAutograd, Key::CatchAll});
   const Boxed* const autograd = device == at::kMeta ? nullptr : FindAutograd(device);
   if (autograd != nullptr && (at::GradMode::is_enabled() || kernel == nullptr)) kernel = autograd;
+  if (is_autocast) kernel = Find({device == at::kCUDA ? Key::AutocastCUDA : Key::AutocastCPU});
   TORCH_CHECK(kernel != nullptr, name, " has no kernel for ", DeviceTypeName(device), " tensors");
   return kernel->call(kernel->function, arguments, results.size());
 }

@@ -45,7 +45,7 @@ struct Function {
   // Returns the kernel that gives the function's gradient on this device, or null.
   const Boxed* FindAutograd(at::DeviceType device) const;
   // Runs the kernel that PyTorch's dispatcher would choose.
-  IValue Call(const IValues& arguments) const;
+  IValue Call(const IValues& arguments, bool is_autocast = false) const;
   // Returns the schema, without the namespace.
   std::string Schema() const;
 

@@ -33,6 +33,9 @@ IValue Describe(const Function& function) {
   const bool has_autograd =
       function.Find({at::DispatchKey::CatchAll, at::DispatchKey::Autograd,
                      at::DispatchKey::AutogradCPU, at::DispatchKey::AutogradCUDA}) != nullptr;
+  IValues autocasts_on;
+  if (function.Find({at::DispatchKey::AutocastCPU}) != nullptr) autocasts_on.emplace_back("cpu");
+  if (function.Find({at::DispatchKey::AutocastCUDA}) != nullptr) autocasts_on.emplace_back("cuda");
   return Dict({"space",        function.space,
                "name",         function.name,
                "schema",       function.has_signature ? function.Schema() : "",
@@ -44,6 +47,7 @@ IValue Describe(const Function& function) {
                "is_specified", function.is_specified,
                "has_kernel",   !function.kernels.empty(),
                "has_autograd", has_autograd,
+               "autocasts_on", autocasts_on,
                "has_meta",     function.Find({at::DispatchKey::Meta}) != nullptr,
                "suggestion",   SuggestedFile(function)});
 }
@@ -118,23 +122,25 @@ class PythonKernel : public CheckedKernel {
     Reply(&call, inputs).Send(answer);
   }
 
-  // Takes a function's index, its arguments, the inputs whose gradients are wanted, and the state
-  // of PyTorch's generator or no bytes. Gives the result, what has happened to each input that
-  // changed, the tape's ticket or 0, the inputs that the tape reads, and the number of random words
-  // drawn.
+  // Takes a function's index, its arguments, the inputs whose gradients are wanted, the state of
+  // PyTorch's generator or no bytes, and autocast's type or None. Returns the result, what has
+  // happened to each input that changed, the tape's ticket or 0, the inputs that the tape reads,
+  // and the number of random words drawn.
   static IValue Call(CallScope* call, const IValues& request, const Tensors& inputs) {
     const Sizes watched = request.at(3).toIntVector();
     call->generator_state = request.at(4).toStringRef();
+    if (!request.at(5).isNone()) call->autocast_type = request[5].toScalarType();
     if (!watched.empty()) call->tape = std::make_shared<Tape>();
     for (const int64_t index : watched) call->tape->Watch(inputs.at(index));
     std::vector<View> before;
     for (In input : inputs) before.push_back(input.impl());
-    const IValue result =
-        Extension::Get().functions.at(request.at(1).toInt()).Call(request.at(2).toList());
+    const IValue result = Extension::Get()
+                              .functions.at(request.at(1).toInt())
+                              .Call(request.at(2).toList(), call->autocast_type.has_value());
 
     IValues changes, saved;
-    Tensors
-        outputs;  // The gradients arrive in this order: the results, and then the written inputs.
+    // The gradients arrive in this order: the results, and then the written inputs.
+    Tensors outputs;
     ForEachTensor(result, [&](In tensor) { outputs.push_back(tensor); });
     for (size_t i = 0; i < inputs.size(); ++i) {
       const View &old = before[i], &now = inputs[i].impl();
