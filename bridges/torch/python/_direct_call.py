@@ -1,104 +1,20 @@
 """Running a function of an extension on the caller's own tensors, as PyTorch itself would."""
 
-from __future__ import annotations
-
-import weakref
+from collections import Counter
 from typing import Any
 
-import numpy as np
 import torch
-from opforge import _core, errors
-from opforge._extension import Entry, Extension, wire
+from opforge import errors
+from opforge._extension import Caller, Entry, wire
 from opforge._extension.conversions import type_name
-from opforge.torch import _cuda, _private, _schema
-from opforge.torch._errors import translated
-from torch.autograd.function import once_differentiable
+from opforge.torch import _private
+from opforge.torch._errors import OpError
+from opforge.torch._extension_channel import Channel, channel_to
+from opforge.torch._extension_tape import Recorded
 
 
-class _Channel:
-    """Sends requests to one version of an extension, on one device."""
-
-    def __init__(self, extension: Extension, device: Any) -> None:
-        self._gpu = None if device is None else _cuda.Gpu(device)
-        self._kernel = _core.TorchKernel(extension.wrapper.layout(), self._gpu, gives_arrays=True)
-        self._dtypes = {n: _schema.DTYPES[name] for n, name in extension.type_names.items()}
-
-    def ask(self, request: Any, tensors: list[Any], count: int) -> tuple[Any, dict[int, Any]]:
-        """Returns the reply, and the storages by their location. CPU tensors must come first."""
-        places = {id(tensor): (wire.INPUT, index) for index, tensor in enumerate(tensors)}
-        data = torch.frombuffer(wire.encode(request, lambda x: places[id(x)]), dtype=torch.uint8)
-        # The tape may keep the tensors, and must not keep their part of the autograd graph alive.
-        tensors = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
-        if self._gpu is None:
-            reply, on_cpu, on_gpu = self._kernel.run((data, tensors, [], count, 0))
-        else:
-            split = sum(tensor.is_cpu for tensor in tensors)
-            args = data, tensors[:split], tensors[split:], count, count
-            reply, on_cpu, on_gpu = self._kernel.run_on_streams(
-                args, *self._gpu.fenced_streams(True)
-            )
-        return wire.decode(reply.tobytes())[0], {wire.ON_CPU: on_cpu, wire.ON_GPU: on_gpu}
-
-    def to_tensor(self, found: wire.Returned, tensors: list[Any], storages: dict[int, Any]) -> Any:
-        if found.location == wire.INPUT:
-            return tensors[found.number]
-        dtype = self._dtypes[found.scalar_type]
-        offset = found.byte_offset // dtype.itemsize
-        if found.location == wire.VIEW_OF_INPUT:
-            base = tensors[found.number] if found.has_gradient else tensors[found.number].detach()
-            offset += base.storage_offset() * base.itemsize // dtype.itemsize
-            if base.dtype == dtype:
-                return base.as_strided(found.sizes, found.strides, offset)
-            memory = base
-        elif found.location == wire.META:
-            return torch.empty_strided(found.sizes, found.strides, dtype=dtype, device="meta")
-        else:
-            memory = storages[found.location][found.number]
-        if found.location == wire.ON_CPU:
-            if 0 in found.sizes:
-                return torch.empty(found.sizes, dtype=dtype, device="cpu")
-            whole = torch.frombuffer(memory, dtype=dtype, count=len(memory) // dtype.itemsize)
-            return whole.as_strided_(found.sizes, found.strides, offset)
-        empty = torch.empty(0, dtype=dtype, device=memory.device)
-        return empty.set_(memory.untyped_storage(), offset, found.sizes, found.strides)
-
-
-_channels: weakref.WeakKeyDictionary[Extension, dict[Any, _Channel]] = weakref.WeakKeyDictionary()
-
-
-def _channel(extension: Extension, device: Any) -> _Channel:
-    channels = _channels.setdefault(extension, {})
-    return channels.get(device) or channels.setdefault(device, _Channel(extension, device))
-
-
-class _Recorded(torch.autograd.Function):  # type: ignore[misc]
-    """Makes the plugin's tape the gradient of outputs that have been computed already."""
-
-    @staticmethod
-    def forward(ctx: Any, record: tuple[Any, ...], *inputs: Any) -> tuple[Any, ...]:
-        ctx.channel, ticket, outputs, changed, saved = record
-        ctx.is_recorded = [output is not None for output in outputs]
-        ctx.set_materialize_grads(False)
-        ctx.mark_dirty(*changed)
-        # The tape lives as long as the saved ticket, which a backward pass or a checkpoint frees.
-        number = np.array(ticket)
-        weakref.finalize(number, ctx.channel.ask, ("release", ticket), [], 0).atexit = False
-        ctx.save_for_backward(torch.from_numpy(number), *(inputs[index] for index in saved))
-        return tuple(output for output in outputs if output is not None)
-
-    @staticmethod
-    @once_differentiable  # type: ignore[untyped-decorator]
-    def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:
-        ticket, rest = ctx.saved_tensors[0], iter(arriving)  # The tape lives while we hold this.
-        gradients = [next(rest) if is_recorded else None for is_recorded in ctx.is_recorded]
-        tensors = sorted((g for g in gradients if g is not None), key=lambda g: not g.is_cpu)
-        request = "backward", int(ticket), [None if g is None else wire.Given(g) for g in gradients]
-        try:
-            found, storages = ctx.channel.ask(request, tensors, sum(ctx.needs_input_grad))
-        except errors.Error as error:
-            raise translated(error) from None
-        results = (g and ctx.channel.to_tensor(g, tensors, storages) for g in found)
-        return tuple(next(results) if need else None for need in ctx.needs_input_grad)
+def bytes_of(tensor: Any) -> Any:
+    return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
 
 
 def _may_overlap(tensor: Any) -> bool:
@@ -119,24 +35,41 @@ def autocast_type(entry: Entry, tensors: list[Any]) -> str:
     return ""
 
 
+def _needs_copy(tensor: Any) -> bool:
+    """The function sees only memory, and the tape has one gradient for each element in it."""
+    is_watched = tensor.requires_grad and torch.is_grad_enabled()
+    return bool(tensor.is_conj() or tensor.is_neg() or (is_watched and _may_overlap(tensor)))
+
+
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
     """`given` has each distinct tensor among the values."""
-    extension, tensors = entry.extension, sorted(given, key=lambda tensor: not tensor.is_cpu)
-    channel = _channel(extension, None if not tensors or tensors[-1].is_cpu else tensors[-1].device)
-    watched = (
-        [i for i, t in enumerate(tensors) if t.requires_grad] if torch.is_grad_enabled() else []
-    )
-    # The tape has one gradient for each element in memory.
-    if dense := {
-        id(tensors[i]): tensors[i].contiguous() for i in watched if _may_overlap(tensors[i])
-    }:
+    copies = {id(tensor): tensor.clone() for tensor in given if _needs_copy(tensor)}
+    if copies:
         values = wire.replaced(
-            values, wire.Given, lambda x: wire.Given(dense.get(id(x.tensor), x.tensor))
+            values, wire.Given, lambda x: wire.Given(copies.get(id(x.tensor), x.tensor))
         )
-        tensors = [dense.get(id(tensor), tensor) for tensor in tensors]
+    tensors = sorted((copies.get(id(x), x) for x in given), key=lambda tensor: not tensor.is_cpu)
+    result = _call_on_memory(entry, values, tensors)
+    for tensor in given if copies else ():
+        if id(tensor) in copies and not torch.equal(bytes_of(tensor), bytes_of(copies[id(tensor)])):
+            tensor.copy_(copies[id(tensor)])
+    return result
 
-    generator = _private.generator_state() if extension.is_random else b""
-    request = extension.request(entry, values, watched, generator, autocast_type(entry, tensors))
+
+def _call_on_memory(entry: Entry, values: list[Any], tensors: list[Any]) -> Any:
+    extension = entry.extension
+    channel = channel_to(
+        extension, None if not tensors or tensors[-1].is_cpu else tensors[-1].device
+    )
+    default_type = torch.get_default_dtype()
+    caller = Caller(
+        requiring=[index for index, tensor in enumerate(tensors) if tensor.requires_grad],
+        is_grad_enabled=torch.is_grad_enabled(),
+        generator=_private.generator_state() if extension.is_random else b"",
+        default_type="" if default_type is torch.float32 else type_name(default_type),
+        autocast_type=autocast_type(entry, tensors),
+    )
+    request = extension.request(entry, values, caller)
     try:
         (result, changes, ticket, saved, num_drawn), storages = channel.ask(
             request, tensors, entry.num_outputs
@@ -150,38 +83,59 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         if moved is not None:
             _move(tensors[index], channel.to_tensor(moved, tensors, storages), moved.location)
         torch.autograd.graph.increment_version(tensors[index])
-    if not ticket:
-        return wire.replaced(
-            result, wire.Returned, lambda x: channel.to_tensor(x, tensors, storages)
-        )
+    if ticket:
+        written = [tensors[index] if is_recorded else None for index, _, is_recorded in changes]
+        return _recorded(entry, channel, tensors, (result, storages, ticket, written, saved))
+    return wire.replaced(result, wire.Returned, lambda x: channel.to_tensor(x, tensors, storages))
 
+
+def _recorded(entry: Entry, channel: Channel, tensors: list[Any], reply: tuple[Any, ...]) -> Any:
+    """Returns the function's result, with the tape as the gradient of its tensors."""
+    result, storages, ticket, written, saved = reply
     found: list[wire.Returned] = []
     wire.replaced(result, wire.Returned, found.append)
-    is_new = [x.has_gradient and x.location != wire.VIEW_OF_INPUT for x in found]
+    # Results that share memory become views, which autograd forbids to be changed in place.
+    users = Counter(x[:2] for x in found)
     new = [
-        channel.to_tensor(x, tensors, storages) if n else None
-        for x, n in zip(found, is_new, strict=True)
+        channel.to_tensor(x, tensors, storages, as_view=users[x[:2]] > 1)
+        if x.origin == wire.TAPE
+        else None
+        for x in found
     ]
-    written = [tensors[index] if has_gradient else None for index, _, has_gradient in changes]
     changed = [tensor for tensor in written if tensor is not None]
-    if not changed and not any(is_new):
+    is_aliased = any(a is not b and _may_share_memory(a, b) for a in changed for b in tensors)
+    if is_aliased or all(x is None for x in new + written):
         channel.ask(("release", ticket), [], 0)
+        if is_aliased:
+            raise OpError(
+                f"{entry.name} changes an argument that shares its memory with another argument, "
+                "so it has no gradient. Pass a clone."
+            )
         outputs = iter(())
     else:
-        outputs = iter(_Recorded.apply((channel, ticket, new + written, changed, saved), *tensors))
+        record = channel, entry.name, ticket, new + written, changed, saved
+        outputs = iter(Recorded.apply(record, *tensors))
     # A view of an input gets its gradient from PyTorch, so it is made after that input's record.
-    flags = iter(is_new)
     return wire.replaced(
         result,
         wire.Returned,
-        lambda x: next(outputs) if next(flags) else channel.to_tensor(x, tensors, storages),
+        lambda x: (
+            next(outputs) if x.origin == wire.TAPE else channel.to_tensor(x, tensors, storages)
+        ),
     )
+
+
+def _may_share_memory(a: Any, b: Any) -> bool:
+    def end(x: Any) -> int:
+        reach = sum((size - 1) * stride for size, stride in zip(x.shape, x.stride(), strict=True))
+        return int(x.data_ptr() + (reach + 1) * x.itemsize)
+
+    return bool(a.numel() and b.numel() and a.data_ptr() < end(b) and b.data_ptr() < end(a))
 
 
 @torch.no_grad()  # type: ignore[untyped-decorator]
 def _move(tensor: Any, view: Any, location: int) -> None:
-    """Repeats what `resize_` or `transpose_` has done to the function's own handle."""
-    if location == wire.VIEW_OF_INPUT:
-        tensor.set_(view.untyped_storage(), view.storage_offset(), view.shape, view.stride())
-    else:
-        tensor.resize_(view.shape).copy_(view)
+    """Repeats what `resize_`, `set_` or `transpose_` has done to the function's own handle."""
+    # A clone has PyTorch's own memory, which the caller can resize again.
+    source = view if location == wire.VIEW_OF_INPUT else view.clone()
+    tensor.set_(source.untyped_storage(), source.storage_offset(), source.shape, source.stride())

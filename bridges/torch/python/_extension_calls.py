@@ -20,6 +20,13 @@ def _returns_as_its_op(entry: Entry) -> bool:
     return all(result in ("Tensor", "Tensor[]") for result in entry.results)
 
 
+def _prefers_op(entry: Entry, given: list[Any]) -> bool:
+    """The op is quicker, but it would run the function again for a gradient from the source."""
+    is_ordinary = entry.is_specified and not entry.is_writer and _returns_as_its_op(entry)
+    is_recorded = torch.is_grad_enabled() and _private.any_requires_grad(*given)
+    return is_ordinary and (entry.has_registered_gradient or not is_recorded)
+
+
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
     """`given` has each distinct tensor among the values."""
     if not all(isinstance(tensor, torch.Tensor) for tensor in given):
@@ -27,15 +34,13 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         values = wire.replaced(values, wire.Given, lambda x: wire.Given(made[id(x.tensor)]))
         given = list(made.values())
     try:
-        if any(map(is_traced, given)):
+        if any(map(is_traced, given)) or (given and _private.is_recording_a_graph()):
             return through_op.call(entry, values, "Tracing")
         if _private.is_transforming():
             return through_op.call(entry, values, "torch.func")
         if _core.torch_has_forward_mode() and any(map(_tangents.has_tangent, given)):
             return through_op.call(entry, values, "Forward mode")
-        # The op has the gradient that the author has registered for it.
-        is_ordinary = entry.is_specified and not entry.is_writer and _returns_as_its_op(entry)
-        if is_ordinary and through_op.is_possible(entry, values):
+        if _prefers_op(entry, given) and through_op.is_possible(entry, values):
             return through_op.call(entry, values, "")
         return _direct_call.call(entry, values, given)
     except errors.Error as error:
@@ -61,7 +66,12 @@ def _make_compilable(function: Function) -> Callable[..., Any]:
 
     def is_traceable(entry: Entry) -> bool:
         has_all = all(p.in_op or p.has_default or p.type[-1] == "?" for p in entry.parameters)
-        return entry.has_result_types and has_all and _returns_as_its_op(entry)
+        return (
+            (entry.is_specified or entry.has_meta)
+            and entry.has_result_types
+            and has_all
+            and _returns_as_its_op(entry)
+        )
 
     if not all(map(is_traceable, entries)):
         return eager
@@ -70,19 +80,4 @@ def _make_compilable(function: Function) -> Callable[..., Any]:
     def traced(*args: Any, **kwargs: Any) -> Any:
         return function.run(*args, **kwargs)
 
-    if all(entry.is_specified or entry.results for entry in entries):
-        return traced  # type: ignore[no-any-return]
-
-    def choose(*args: Any, **kwargs: Any) -> Any:
-        """The op counts every tensor as changed, which not every tensor allows."""
-        tensors = [x for x in (*args, *kwargs.values()) if isinstance(x, torch.Tensor)]
-        for i, tensor in enumerate(tensors):
-            if (
-                tensor.requires_grad
-                or 0 in tensor.stride()
-                or any(tensor is x for x in tensors[:i])
-            ):
-                return eager(*args, **kwargs)
-        return traced(*args, **kwargs)
-
-    return choose
+    return traced  # type: ignore[no-any-return]

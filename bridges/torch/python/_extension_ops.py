@@ -16,10 +16,6 @@ def _tensors(args: Any) -> list[Any]:
     return [leaf for leaf in tree_leaves(args) if isinstance(leaf, torch.Tensor)]
 
 
-def _bytes(tensor: Any) -> Any:
-    return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
-
-
 class _Operator:
     def __init__(self, entry: Entry, function: Function) -> None:
         self.outline, self.function = _outline(entry), function
@@ -29,6 +25,7 @@ class _Operator:
         self.library.define(entry.schema, analysis, tags=torch.Tag.pt2_compliant_tag)
         if entry.is_specified or entry.has_meta:
             self.library.impl(entry.name, untraced(self._decompose), "CompositeImplicitAutograd")
+            self._has_backend = False
             return
 
         # The extension's Python may give the operator a fake kernel and a gradient of its own.
@@ -42,17 +39,26 @@ class _Operator:
             _private.keep_in_order(packet.default)
 
     def _decompose(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function.run(*args, **kwargs)
+        """PyTorch ignores `register_autograd` unless the device has a kernel, so add one then."""
+        if self._has_backend or not _private.has_autograd_kernel(self._overload()):
+            return self.function.run(*args, **kwargs)
+        self._has_backend = True
+        for device in ("CPU", "CUDA"):
+            self.library.impl(self._overload(), untraced(self._decompose), device)
+        return self._overload()(*args, **kwargs)
+
+    def _overload(self) -> Any:
+        entry = self.function.overloads()[0]
+        name, _, overload = entry.name.partition(".")
+        return getattr(getattr(getattr(torch.ops, entry.space), name), overload or "default")
 
     def _record(self, keys: Any, *args: Any, **kwargs: Any) -> Any:
         """The source's own gradient needs real tensors, so tracing it needs a spec."""
-        entry, tensors = self.function.overloads()[0], _tensors((args, kwargs))
+        tensors = _tensors((args, kwargs))
         is_wanted = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
         if is_wanted or not any(map(_extension_calls.is_traced, tensors)):
             return self._run(*args, **kwargs)
-        name, _, overload = entry.name.partition(".")
-        operator = getattr(getattr(getattr(torch.ops, entry.space), name), overload or "default")
-        return _private.redispatch(operator, keys, args, **kwargs)
+        return _private.redispatch(self._overload(), keys, args, **kwargs)
 
     def _noticing_traces(self, call: Callable[..., Any]) -> Callable[..., Any]:
         @untraced
@@ -75,9 +81,9 @@ class _Operator:
                 # PyTorch takes this type for a missing fake kernel, and breaks the graph.
                 raise NotImplementedError(entry.missing_spec("Tracing").message)
             return None
-        before = list(map(_bytes, tensors)) if self._was_traced else []
+        before = list(map(_direct_call.bytes_of, tensors)) if self._was_traced else []
         result = self.function.run(*args, **kwargs)
-        if not all(map(torch.equal, before, map(_bytes, tensors))):
+        if not all(map(torch.equal, before, map(_direct_call.bytes_of, tensors))):
             raise OpError(
                 f"{entry.name} writes to an argument, which its schema does not say, so compiled "
                 "code could lose the write. Add a file like this to the build, and declare that "

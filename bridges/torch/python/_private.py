@@ -89,6 +89,10 @@ def wrap_calls(packet: Any, wrap: Callable[[Any], Any]) -> None:
     _register_builtin(packet._op, packet._qualified_op_name)  # TorchScript looks up this object.
 
 
+def has_autograd_kernel(overload: Any) -> bool:
+    return bool(overload.has_kernel_for_dispatch_key(_C.DispatchKey.Autograd))
+
+
 def destroy(library: Any) -> None:
     """Takes the operators of a `torch.library.Library` out of `torch.ops`."""
     _destroy(library)
@@ -121,6 +125,11 @@ def generator_state() -> bytes:
     raw: bytes = torch.get_rng_state().numpy().tobytes()
     num_left = int.from_bytes(raw[8:12], "little")
     return raw[24 : 24 + 624 * 8] + (625 - num_left).to_bytes(8, "little")
+
+
+def is_recording_a_graph() -> bool:
+    """Whether `make_fx` or `torch.jit.trace` is following a run on real tensors."""
+    return _get_mode(_PROXY) is not None or getattr(torch.jit, "is_tracing", bool)()
 
 
 def is_transforming() -> bool:

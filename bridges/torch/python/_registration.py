@@ -67,6 +67,11 @@ class PyTorch(Bridge):
         for entry in extension.entries:
             if entry.space and entry.schema and not entry.obstacle:
                 _extension_ops.define(entry)
+            if entry.has_meta and not (entry.is_specified or entry.is_writer) and entry.op_function:
+                # The op's kernel notices a write that the schema hides, so it must always run.
+                _private.keep_in_order(
+                    self.function(extension.library._find_op(entry.op_function).name)
+                )
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
         return _extension_calls.call(entry, values, given)

@@ -44,6 +44,7 @@ using InferenceMode = NoGradGuard;
 namespace torch::autograd {
 
 using Variable = at::Tensor;
+inline Variable make_variable(const at::Tensor& tensor) { return tensor.detach(); }
 using variable_list = std::vector<Variable>;
 using tensor_list = variable_list;
 using at::AutoGradMode;

@@ -143,6 +143,9 @@ Tensor stack(TensorList tensors, int64_t dim = 0);
 Tensor hstack(TensorList tensors);
 Tensor vstack(TensorList tensors);
 Tensor where(const Tensor& condition, opforge::aten::Operand a, opforge::aten::Operand b);
+std::vector<Tensor> where(const Tensor& condition);
+std::vector<Tensor> meshgrid(TensorList axes, string_view indexing = "ij");
+inline Tensor concat(TensorList tensors, int64_t dim = 0) { return cat(tensors, dim); }
 Tensor pow(Scalar base, const Tensor& exponent);
 Tensor linear(const Tensor& input, const Tensor& weight, const optional<Tensor>& bias = {});
 Tensor view_as_real(const Tensor& self);

@@ -12,7 +12,7 @@ _TORCH = (
     _in("ATen", "ATen AccumulateType Config Context DeviceGuard Dispatch Dispatch_v2 ExpandUtils") +
     _in("ATen", "Functions NativeFunctions NumericUtils OpMathType Operators Parallel Scalar ScalarType") +
     _in("ATen", "Tensor TensorAccessor TensorIndexing TensorOperators TensorOptions TensorUtils Utils") +
-    _in("ATen", "WrapDimUtils autocast_mode ceil_div") +
+    _in("ATen", "WrapDimUtils autocast_mode ceil_div record_function") +
     _in("ATen/core", "Dict List Tensor TensorAccessor TensorBase TensorBody grad_mode ivalue") +
     _in("ATen/core", "LegacyTypeDispatch dispatch/Dispatcher op_registration/op_registration") +
     _in("ATen/ops", "arange cat empty empty_like empty_strided from_blob full ones tensor zeros zeros_like") +

@@ -8,19 +8,22 @@
 #define OPFORGE_FOR_EACH_UNARY(X)                                                                  \
   X(abs)                                                                                           \
   X(acos)                                                                                          \
-  X(asin) X(atan) X(bitwise_not) X(ceil) X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1)     \
-      X(floor) X(frac) X(isfinite) X(isinf) X(isnan) X(lgamma) X(log) X(log10) X(log1p) X(log2)    \
-          X(logical_not) X(neg) X(reciprocal) X(relu) X(round) X(rsqrt) X(sigmoid) X(sign) X(silu) \
-              X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
+  X(asin)                                                                                          \
+  X(atan)                                                                                          \
+  X(bitwise_not) X(ceil) X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(frac)    \
+      X(isfinite) X(isinf) X(isnan) X(lgamma) X(log) X(log10) X(log1p) X(log2) X(logical_not)      \
+          X(neg) X(reciprocal) X(relu) X(round) X(rsqrt) X(sigmoid) X(sign) X(silu) X(sin) X(sinh) \
+              X(sqrt) X(square) X(tan) X(tanh) X(trunc)
 
 // Functions of two operands, which broadcast. They have the same further forms.
-#define OPFORGE_FOR_EACH_BINARY(X)                                                       \
-  X(atan2)                                                                               \
-  X(bitwise_and)                                                                         \
-  X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) X(clamp_max) \
-      X(clamp_min) X(div) X(eq) X(floor_divide) X(fmod) X(ge) X(gt) X(le) X(logical_and) \
-          X(logical_or) X(logical_xor) X(lt) X(maximum) X(minimum) X(mul) X(ne) X(pow)   \
-              X(remainder) X(true_divide)
+#define OPFORGE_FOR_EACH_BINARY(X)                                                             \
+  X(atan2)                                                                                     \
+  X(bitwise_and)                                                                               \
+  X(bitwise_left_shift)                                                                        \
+  X(bitwise_or)                                                                                \
+  X(bitwise_right_shift) X(bitwise_xor) X(clamp_max) X(clamp_min) X(div) X(eq) X(floor_divide) \
+      X(fmod) X(ge) X(gt) X(le) X(logical_and) X(logical_or) X(logical_xor) X(lt) X(maximum)   \
+          X(minimum) X(mul) X(ne) X(pow) X(remainder) X(true_divide)
 
 // Other functions that have those forms: a name, the parameters after `self`, and their names.
 // clang-format off
@@ -32,6 +35,7 @@
   X(addmv, (In a, In b, Scalar beta = 1, Scalar alpha = 1), (a, b, beta, alpha)) \
   X(baddbmm, (In a, In b, Scalar beta = 1, Scalar alpha = 1), (a, b, beta, alpha)) \
   X(clamp, (Operand low, Operand high = {}), (low, high)) \
+  X(clip, (Operand low, Operand high = {}), (low, high)) \
   X(cumprod, (int64_t dim, MaybeType type = {}), (dim, type)) \
   X(cumsum, (int64_t dim, MaybeType type = {}), (dim, type)) \
   X(div, (Operand other, optional<string_view> rounding), (other, rounding)) \
@@ -61,6 +65,8 @@
   X(Tensor, expand, (IntArrayRef sizes), (sizes)) \
   X(Tensor, expand_as, (In other), (other)) \
   X(Tensor, flatten, (int64_t first = 0, int64_t last = -1), (first, last)) \
+  X(Tensor, mT, (), ()) \
+  X(Tensor, movedim, (int64_t from, int64_t to), (from, to)) \
   X(Tensor, narrow, (int64_t dim, int64_t start, int64_t length), (dim, start, length)) \
   X(Tensor, permute, (IntArrayRef dims), (dims)) \
   X(Tensor, reshape, (IntArrayRef sizes), (sizes)) \
@@ -74,9 +80,11 @@
   X(Tensors, split_with_sizes, (IntArrayRef sizes, int64_t dim = 0), (sizes, dim)) \
   X(Tensor, squeeze, (), ()) \
   X(Tensor, squeeze, (int64_t dim), (dim)) \
+  X(Tensor, swapaxes, (int64_t a, int64_t b), (a, b)) \
   X(Tensor, t, (), ()) \
   X(Tensor, transpose, (int64_t a, int64_t b), (a, b)) \
   X(Tensors, unbind, (int64_t dim = 0), (dim)) \
+  X(Tensor, unflatten, (int64_t dim, IntArrayRef sizes), (dim, sizes)) \
   X(Tensor, unfold, (int64_t dim, int64_t size, int64_t step), (dim, size, step)) \
   X(Tensor, unsqueeze, (int64_t dim), (dim)) \
   X(Tensor, view, (IntArrayRef sizes), (sizes)) \
@@ -95,14 +103,20 @@
   X(argmin, (optional<int64_t> dim = {}, bool keep = false), (dim, keep)) \
   X(argsort, (int64_t dim = -1, bool descending = false), (dim, descending)) \
   X(argsort, (bool stable, int64_t dim, bool descending), (stable, dim, descending)) \
+  X(bernoulli, (), ()) \
+  X(bincount, (const optional<Tensor>& weights = {}, int64_t least = 0), (weights, least)) \
   X(bmm, (In other), (other)) \
   X(clone, (optional<MemoryFormat> format = {}), (format)) \
+  X(conj, (), ()) \
+  X(constant_pad_nd, (IntArrayRef widths, Scalar value = 0), (widths, value)) \
   X(count_nonzero, (), ()) \
-  X(cross, (In other, int64_t dim = -1), (other, dim)) \
+  X(cross, (In other, optional<int64_t> dim = {}), (other, dim)) \
+  X(diag, (int64_t offset = 0), (offset)) \
   X(dot, (In other), (other)) \
   X(flip, (IntArrayRef dims), (dims)) \
   X(frobenius_norm, (IntArrayRef dims = {}, bool keep = false), (dims, keep)) \
   X(gather, (int64_t dim, In index, bool sparse_grad = false), (dim, index, sparse_grad)) \
+  X(gelu, (string_view approximation = "none"), (approximation)) \
   X(index_select, (int64_t dim, In index), (dim, index)) \
   X(log_softmax, (int64_t dim, MaybeType type = {}), (dim, type)) \
   X(logsumexp, (IntArrayRef dims, bool keep = false), (dims, keep)) \
@@ -118,13 +132,17 @@
   X(mv, (In other), (other)) \
   X(nonzero, (), ()) \
   X(norm, (Scalar p = 2, IntArrayRef dims = {}, bool keep = false), (p, dims, keep)) \
+  X(one_hot, (int64_t count = -1), (count)) \
   X(outer, (In other), (other)) \
   X(prod, (MaybeType type = {}), (type)) \
   X(prod, (int64_t dim, bool keep = false, MaybeType type = {}), (dim, keep, type)) \
   X(repeat, (IntArrayRef counts), (counts)) \
   X(repeat_interleave, (Operand counts, optional<int64_t> dim = {}), (counts, dim)) \
   X(roll, (IntArrayRef shifts, IntArrayRef dims = {}), (shifts, dims)) \
+  X(searchsorted, (In values, bool as_int32 = false, bool right = false), \
+    (values, as_int32, right)) \
   X(softmax, (int64_t dim, MaybeType type = {}), (dim, type)) \
+  X(softplus, (Scalar beta = 1, Scalar threshold = 20), (beta, threshold)) \
   X(sum, (MaybeType type = {}), (type)) \
   X(sum, (IntArrayRef dims, bool keep = false, MaybeType type = {}), (dims, keep, type)) \
   X(sum_to_size, (IntArrayRef sizes), (sizes)) \
@@ -144,11 +162,13 @@
 // clang-format on
 
 // Operators, with the method that each one calls.
-#define OPFORGE_FOR_EACH_OPERATOR(X)                                                       \
-  X(+, add)                                                                                \
-  X(-, sub)                                                                                \
-  X(*, mul) X(/, div) X(%, remainder) X(&, bitwise_and) X(|, bitwise_or) X(^, bitwise_xor) \
-      X(<, lt) X(<=, le) X(>, gt) X(>=, ge) X(==, eq) X(!=, ne)
+#define OPFORGE_FOR_EACH_OPERATOR(X)                                                               \
+  X(+, add)                                                                                        \
+  X(-, sub)                                                                                        \
+  X(*, mul)                                                                                        \
+  X(/, div)                                                                                        \
+  X(%, remainder) X(&, bitwise_and) X(|, bitwise_or) X(^, bitwise_xor) X(<, lt) X(<=, le) X(>, gt) \
+      X(>=, ge) X(==, eq) X(!=, ne)
 
 // Turns a row's list in parentheses into further parameters.
 #define OPFORGE_AND(...) __VA_OPT__(, ) __VA_ARGS__

@@ -139,7 +139,7 @@ class TensorOptions {
   TensorOptions requires_grad(bool /*is_required*/) const { return *this; }
   TensorOptions pinned_memory(bool /*is_pinned*/) const { return *this; }
 
-  TypeMeta dtype() const { return TypeMeta(dtype_.value_or(kFloat)); }
+  TypeMeta dtype() const { return dtype_ ? TypeMeta(*dtype_) : get_default_dtype(); }
   Device device() const { return device_.value_or(kCPU); }
   Layout layout() const { return kStrided; }
   bool has_dtype() const { return dtype_.has_value(); }

@@ -20,6 +20,19 @@ struct Extras {
 
   std::vector<Argument> arguments;
   std::string doc;
+  bool releases_lock = false;
+};
+
+// Stands for Python's lock, so that two bound functions run at once only if they have released it.
+// A guard holds or releases the lock until it is destroyed.
+class InterpreterLock {
+ public:
+  explicit InterpreterLock(bool holds);
+  InterpreterLock(const InterpreterLock&) = delete;
+  ~InterpreterLock();
+
+ private:
+  const bool was_held_;
 };
 
 void DefineFunction(const std::string& name, Boxed function, Extras extras, Place place);
@@ -114,11 +127,16 @@ inline namespace literals {
 inline arg operator""_a(const char* name, size_t /*size*/) { return arg(name); }
 }  // namespace literals
 
-// These make no difference to a function that never touches Python.
-using gil_scoped_acquire = at::IdleGuard;
-using gil_scoped_release = at::IdleGuard;
+struct gil_scoped_acquire : opforge::aten::InterpreterLock {
+  gil_scoped_acquire() : InterpreterLock(/*holds=*/true) {}
+};
+struct gil_scoped_release : opforge::aten::InterpreterLock {
+  gil_scoped_release() : InterpreterLock(/*holds=*/false) {}
+};
 template <typename... Guards>
 struct call_guard {};
+
+// These make no difference to a function that never touches Python.
 template <size_t kKeeper, size_t kKept>
 struct keep_alive {};
 struct is_operator {};
@@ -182,6 +200,10 @@ class module_ {
   static void Note(const arg& argument, opforge::aten::Extras* extras) {
     extras->arguments.push_back(argument);
   }
+  template <typename... Guards>
+  static void Note(const call_guard<Guards...>& /*guards*/, opforge::aten::Extras* extras) {
+    extras->releases_lock = (std::is_same_v<Guards, gil_scoped_release> || ...);
+  }
   template <typename Other>
   static void Note(const Other& /*other*/, opforge::aten::Extras* /*extras*/) {}
 
@@ -229,6 +251,14 @@ opforge::aten::SkippedClass::Member pickle(Functions... /*functions*/) {
 }  // namespace pybind11
 
 namespace py = pybind11;
+
+namespace torch {
+// In PyTorch it translates exceptions, which every bound function here does already.
+template <typename Function>
+Function wrap_pybind_function(Function function) {
+  return function;
+}
+}  // namespace torch
 
 template <typename T>
 struct opforge::aten::Caster<T, std::enable_if_t<std::is_base_of_v<py::object, T>>> {

@@ -106,7 +106,8 @@ class TypeMeta {
 
 inline ScalarType typeMetaToScalarType(TypeMeta type) { return type; }
 inline TypeMeta scalarTypeToTypeMeta(ScalarType type) { return TypeMeta(type); }
-inline TypeMeta get_default_dtype() { return TypeMeta(kFloat); }
+// Returns what `torch.set_default_dtype` has set, in an eager call, and otherwise float.
+TypeMeta get_default_dtype();
 
 // Holds a bool, an integer, a real number or a complex one.
 class Scalar {

@@ -23,6 +23,7 @@ class TensorIndex;
 
 namespace opforge::aten {
 
+struct History;
 struct Storage;
 
 // What the copies of one handle share.
@@ -34,7 +35,8 @@ struct View {
   int64_t count = 0;
   at::ScalarType type = at::ScalarType::Undefined;
   at::Device device = at::kCPU;
-  bool is_detached = false;  // No gradient flows through this view of the storage.
+  // It is set for a view that has been detached, which does not share the gradient of its storage.
+  std::shared_ptr<History> history = nullptr;
 };
 
 // A borrowed tensor, a number, or nothing.
@@ -124,6 +126,7 @@ class Tensor {
   bool is_cuda() const { return device().is_cuda(); }
   bool is_meta() const { return device().is_meta(); }
   bool is_mps() const { return false; }
+  bool is_pinned() const { return false; }
   bool is_xpu() const { return false; }
   TensorOptions options() const { return TensorOptions(scalar_type()).device(device()); }
   Type type() const { return {device(), scalar_type()}; }
@@ -243,11 +246,11 @@ class Tensor {
   Tensor& resize_(IntArrayRef sizes, optional<MemoryFormat> format = {}) const;
   Tensor& resize_as_(In other) const { return resize_(other.sizes()); }
   Tensor& set_(In other) const;
-  Tensor& squeeze_() const { return set_(squeeze()); }
-  Tensor& squeeze_(int64_t d) const { return set_(squeeze(d)); }
-  Tensor& unsqueeze_(int64_t d) const { return set_(unsqueeze(d)); }
-  Tensor& transpose_(int64_t a, int64_t b) const { return set_(transpose(a, b)); }
-  Tensor& t_() const { return set_(t()); }
+  Tensor& squeeze_() const { return Relayout(squeeze()); }
+  Tensor& squeeze_(int64_t d) const { return Relayout(squeeze(d)); }
+  Tensor& unsqueeze_(int64_t d) const { return Relayout(unsqueeze(d)); }
+  Tensor& transpose_(int64_t a, int64_t b) const { return Relayout(transpose(a, b)); }
+  Tensor& t_() const { return Relayout(t()); }
   Tensor& operator+=(Operand other) const { return add_(other); }
   Tensor& operator-=(Operand other) const { return sub_(other); }
   Tensor& operator*=(Operand other) const { return mul_(other); }
@@ -259,7 +262,10 @@ class Tensor {
   // Gradients.
 
   bool requires_grad() const;
+  bool is_variable() const { return true; }
   Tensor data() const { return detach(); }
+  Tensor variable_data() const { return detach(); }
+  Tensor& detach_() const { return set_(detach()); }
 
   // The table's methods.
 
@@ -293,6 +299,8 @@ class Tensor {
     return values[d < 0 ? d + rank : d];
   }
   void* Elements(ScalarType type) const;
+  // Takes the layout of another view of the same storage, and keeps its own gradient.
+  Tensor& Relayout(In view) const;
   void CheckRank(size_t rank) const;
   // An operation in place computes its result from BeforeUpdate(), which is a copy if a gradient
   // may need the old values, and then stores the result with Update().

@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cassert>
 #include <cfloat>
 #include <chrono>
@@ -26,6 +27,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <functional>
 #include <iomanip>
 #include <iostream>
@@ -36,8 +38,10 @@
 #include <mutex>
 #include <numeric>
 #include <queue>
+#include <random>
 #include <set>
 #include <sstream>
+#include <stack>
 #include <string>
 #include <thread>
 #include <tuple>
@@ -54,6 +58,13 @@
 #include "opforge/compat/torch/parallel.h"
 #include "opforge/compat/torch/pybind.h"
 #include "opforge/logging.h"
+
+// A range for the profiler, which sees the whole call as one event.
+#define RECORD_FUNCTION(...) static_cast<void>(0)
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 #ifdef __CUDACC__
 #include "opforge/compat/torch/cuda_source.h"

@@ -148,13 +148,26 @@ OPFORGE_DEFINE_CASTER(at::ScalarType, "ScalarType", value.toScalarType(),
                       at::Scalar(static_cast<int>(value)))
 #undef OPFORGE_DEFINE_CASTER
 
+// Fails if an integer has changed its sign between Python's int64 and a C++ type of this size.
+void CheckSameSign(int64_t wide, bool is_below_one, size_t bytes);
+
 template <typename T>
 struct Caster<T, std::enable_if_t<std::is_arithmetic_v<T>>> {
   static std::string Type() {
     return std::is_same_v<T, bool> ? "bool" : std::is_integral_v<T> ? "int" : "float";
   }
-  static T From(const IValue& value) { return value.toScalar().to<T>(); }
-  static IValue To(T value) { return at::Scalar(value); }
+  static T From(const IValue& value) {
+    const T number = value.toScalar().to<T>();
+    if constexpr (kIsInteger) CheckSameSign(value.toScalar().toLong(), number < T{1}, sizeof(T));
+    return number;
+  }
+  static IValue To(T value) {
+    if constexpr (kIsInteger) CheckSameSign(static_cast<int64_t>(value), value < T{1}, sizeof(T));
+    return at::Scalar(value);
+  }
+
+ private:
+  static constexpr bool kIsInteger = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 };
 
 template <typename T>

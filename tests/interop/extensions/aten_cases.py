@@ -55,6 +55,13 @@ x.index_add(0, j, y.t().reshape({4, 3}).repeat({1, 2}).narrow(1, 0, 4))
 x.index_copy(0, x.t()[0].argsort(), y); x.index_fill(1, j, 2); x.masked_scatter(m, z)
 x.clone().scatter_add_(1, i, y) * x
 """
+COMPOSITES = """
+z.movedim(0, -1); z.movedim(2, 1); z.swapaxes(0, 2); z.unflatten(2, {2, -1}); x.clip(-1, 1)
+x.diag(1)
+x[0].diag(-1); at::constant_pad_nd(x, {1, -2, -1, 2}, 3); j.bincount(); j.bincount(x[0].detach(), 5)
+at::searchsorted(x[0].abs().cumsum(0), z); at::searchsorted(x.abs().cumsum(1), y); at::where(m)[1]
+at::concat({x, y}, 1); x.narrow(1, 0, 3).cross(y.narrow(1, 0, 3)); at::meshgrid({x[0], y.t()[0]})[1]
+"""
 FACTORIES = """
 at::zeros({2, 0}); at::ones(3); at::full({2}, 7); at::full({2}, 0.5); at::full({}, true)
 at::arange(5); at::arange(1, 2, 0.25); at::arange(5, 0, -2); at::linspace(0, 1, 4); at::eye(2, 3)
@@ -87,6 +94,19 @@ PAIRS = [
         "(x * y).detach()",
     ),
     ("at::elu(x, 0.5)", "torch.nn.functional.elu(x, 0.5)"),
+    ("z.mT()", "z.mT"),
+    ("at::gelu(x)", "torch.nn.functional.gelu(x)"),
+    ('at::gelu(x, "tanh")', 'torch.nn.functional.gelu(x, approximate="tanh")'),
+    ("at::softplus(x, 2, 3)", "torch.nn.functional.softplus(x, 2, 3)"),
+    ("at::one_hot(i)", "torch.nn.functional.one_hot(i)"),
+    ("(x > 0).to(at::kFloat).bernoulli()", "(x > 0).float()"),
+    (
+        "at::searchsorted(j.cumsum(0), i, true, true)",
+        "torch.searchsorted(j.cumsum(0), i, out_int32=True, right=True)",
+    ),
+    ('at::meshgrid({x[0], y.t()[0]}, "xy")[0]', 'torch.meshgrid(x[0], y.t()[0], indexing="xy")[0]'),
+    ("(x * 2).detach().mul_(y) + y", "(x * 2).detach() * y + y"),
+    ("[&] { at::NoGradGuard guard; return x.t(); }() * x.t()", "x.detach().t() * x.t()"),
     ("at::leaky_relu(x)", "torch.nn.functional.leaky_relu(x)"),
     ("torch::tensor({{1, 2}, {3, 4}})", "torch.tensor([[1, 2], [3, 4]])"),
     ("torch::tensor(std::vector<double>{0.5})", "torch.tensor([0.5])"),
@@ -123,7 +143,9 @@ _SAME = [
     *(f"z.{name}(y)" for name in BINARY.split()),
     *(
         e.strip()
-        for e in re.split("[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + FACTORIES)
+        for e in re.split(
+            "[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + COMPOSITES + FACTORIES
+        )
         if e
     ),
 ]

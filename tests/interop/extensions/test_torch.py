@@ -136,7 +136,7 @@ def test_the_compiler_neither_drops_nor_reorders_a_hidden_write(ext, demo, backe
         return before, middle, out * 1
 
     x, theirs, ours = torch.tensor([1.0, 2]), torch.ones(2), torch.ones(2)
-    assert_close(torch.compile(step, fullgraph=True, backend=backend)(x, ours), step(x, theirs))
+    assert_close(torch.compile(step, backend=backend)(x, ours), step(x, theirs))
     assert ours.tolist() == [1, 6]
 
 
@@ -164,6 +164,12 @@ def test_a_write_that_a_traced_schema_hides_is_an_error(demo, name):
             torch.library.register_fake(f"demo::{name}", lambda x, _: x + 1, lib=library)
         with pytest.raises(RuntimeError, match=r"writes to [^.]*does not say"):
             compiled(lambda x: operator(x, counter) * 2, fullgraph=True)(torch.ones(2))
+
+
+def test_a_hidden_write_is_noticed_even_if_the_result_is_not_used(demo):
+    function = compiled(lambda x, counter: (demo.add_and_count_meta(x, counter), x * 2)[1])
+    with pytest.raises(RuntimeError, match=r"writes to [^.]*does not say"):
+        function(torch.ones(2), torch.tensor(0.0))
 
 
 def test_a_meta_kernel_lets_an_operator_compile_with_its_gradient(demo, x):

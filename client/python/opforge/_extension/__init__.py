@@ -4,7 +4,7 @@ An op has fixed result types, and changes only the inputs that its spec names. S
 neither, so Python calls its functions through one op that passes any values: see `wire`.
 """
 
-from opforge._extension.description import Entry, Extension
+from opforge._extension.description import Caller, Entry, Extension
 from opforge._extension.function import Function
 
-__all__ = ["Entry", "Extension", "Function"]
+__all__ = ["Caller", "Entry", "Extension", "Function"]

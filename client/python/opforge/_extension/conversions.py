@@ -107,3 +107,15 @@ def conversion(type_text: str) -> Conversion:
         key, item = _parts(type_text[4:])
         return _only(dict, lambda items: {key(k): item(x) for k, x in items.items()})
     return _PLAIN.get(type_text, _any)
+
+
+def is_exact(type_text: str, value: Any) -> bool:
+    """Whether the value has tensors just where the type has."""
+    kind = type_text.removesuffix("?")
+    if value is None or kind == "Any":
+        return True
+    if kind.endswith("[]"):
+        return isinstance(value, list | tuple | range) and all(
+            is_exact(kind[:-2], x) for x in value
+        )
+    return (kind == "Tensor") == (hasattr(value, "shape") and not isinstance(value, np.generic))

@@ -10,7 +10,7 @@ import numpy as np
 
 from opforge import _context, _core, errors
 from opforge._extension import wire
-from opforge._extension.conversions import TypeName, conversion
+from opforge._extension.conversions import TypeName, conversion, is_exact
 from opforge._wrapper import Wrapper
 
 if TYPE_CHECKING:
@@ -30,6 +30,16 @@ class Parameter(NamedTuple):
     in_op: str  # The input or the attr of the function's op that takes it, if any does.
 
 
+class Caller(NamedTuple):
+    """The state of PyTorch that a function can see. The defaults are for a call from NumPy."""
+
+    requiring: Sequence[int] = ()  # The inputs that require a gradient.
+    is_grad_enabled: bool = True
+    generator: bytes = b""
+    default_type: str = ""
+    autocast_type: str = ""  # It is set if the source's autocast kernel is to run.
+
+
 class Entry:
     """One function, or one overload of it."""
 
@@ -46,6 +56,7 @@ class Entry:
         self.has_autograd: bool = fields["has_autograd"]
         self.autocasts_on: list[str] = fields["autocasts_on"]  # The kinds of device.
         self.has_meta: bool = fields["has_meta"]
+        self.has_registered_gradient: bool = fields["has_registered_gradient"]
         self.is_specified: bool = fields["is_specified"]
         self.suggestion: str = fields["suggestion"]
         self.op_function = extension.op_functions.get(fields["op"], "")
@@ -62,6 +73,11 @@ class Entry:
             self.is_specified or self.has_meta or not any("Tensor" in r for r in self.results)
         )
         return bool(self.op_function) and is_known
+
+    def takes_exactly(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+        """Whether no tensor would become a number, and no list a tensor."""
+        given = dict(zip((p.name for p in self.parameters), args, strict=False), **kwargs)
+        return all(is_exact(p.type, given.get(p.name)) for p in self.parameters)
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         """Gives a converted value for each parameter."""
@@ -150,19 +166,13 @@ class Extension:
             raise errors.ArgumentTypeError(f"PyTorch has no type like {name}.")
         return self._scalar_types[name]
 
-    def request(
-        self,
-        entry: Entry,
-        values: list[Any],
-        watched: Sequence[int] = (),
-        generator: bytes = b"",
-        autocast_type: str = "",
-    ) -> Any:
-        """The request for one call. `watched` are the inputs whose gradients are wanted."""
+    def request(self, entry: Entry, values: list[Any], caller: Caller | None = None) -> Any:
+        """Returns the request for one call."""
         if "ScalarType" in entry.schema:
             values = wire.replaced(values, TypeName, self.scalar_type)
-        autocast = self.scalar_type(autocast_type) if autocast_type else None
-        return "call", entry.index, values, watched, generator, autocast
+        caller = caller or Caller()
+        types = (self.scalar_type(name) if name else None for name in caller[-2:])
+        return "call", entry.index, values, (*caller[:-2], *types)
 
     def ask(
         self,

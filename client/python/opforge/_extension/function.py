@@ -57,8 +57,11 @@ class Function:
         return arrays.call(entry, values, given)
 
     def _choose(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Entry, list[Any]]:
-        faults = []
-        for entry in self.overloads():
+        """As in pybind11, an overload that needs no conversion comes before the others."""
+        faults, entries = [], self.overloads()
+        if len(entries) > 1:
+            entries = sorted(entries, key=lambda entry: not entry.takes_exactly(args, kwargs))
+        for entry in entries:
             try:
                 return entry, entry.bind(args, kwargs)
             except errors.ArgumentTypeError as error:

@@ -13,6 +13,8 @@ _LETTERS |= {list: b"L", tuple: b"U", dict: b"M"}
 
 # Where a tensor is. framework/compat/torch/ops/reply.h has the meaning of each.
 INPUT, VIEW_OF_INPUT, ON_CPU, ON_GPU, META = range(5)
+# Where a result's gradient goes.
+CONSTANT, TAPE, VIEWED_INPUT = range(3)
 
 
 class Given:
@@ -31,7 +33,7 @@ class Returned(NamedTuple):
     number: int
     scalar_type: int = 0
     byte_offset: int = 0
-    has_gradient: bool = False
+    origin: int = CONSTANT
     sizes: tuple[int, ...] = ()
     strides: tuple[int, ...] = ()
 

@@ -48,7 +48,7 @@ void Application::Finish(at::Tensor* outputs, size_t count, Backward backward) {
     const auto is_shared = [&](In other) { return other.is_alias_of(output); };
     const bool is_own = std::none_of(arguments_.begin(), arguments_.end(), is_shared) &&
                         std::none_of(outputs, outputs + i, is_shared) &&
-                        output.is_non_overlapping_and_dense() && !output.impl().is_detached;
+                        output.is_non_overlapping_and_dense() && output.impl().history == nullptr;
     if (!is_own && !Contains(context_->dirty_, output)) output = output.clone();
     recorded[i] = output;
   }

@@ -161,6 +161,11 @@ namespace aten = opforge::aten;
 bool GradMode::is_enabled() { return aten::is_grad_enabled; }
 void GradMode::set_enabled(bool is_enabled) { aten::is_grad_enabled = is_enabled; }
 
+TypeMeta get_default_dtype() {
+  const aten::CallScope* call = aten::CallScope::Current();
+  return TypeMeta(call != nullptr ? call->default_type : kFloat);
+}
+
 ScalarType autocast::get_autocast_dtype(DeviceType device) {
   const aten::CallScope* call = aten::CallScope::Current();
   if (call != nullptr && call->autocast_type) return *call->autocast_type;

@@ -41,6 +41,7 @@ class CallScope {
   std::string generator_state;
   std::shared_ptr<Generator> generator;  // The first draw makes it.
   int64_t num_words_drawn = 0;
+  at::ScalarType default_type = at::kFloat;
   std::optional<at::ScalarType> autocast_type;  // It is set for a call inside `torch.autocast`.
 
  private:

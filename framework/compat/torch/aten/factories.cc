@@ -121,7 +121,7 @@ Tensor arange(Scalar start, Scalar end, Scalar step, TensorOptions options) {
   const auto size = static_cast<int64_t>(count);
   if (start.isIntegral(true) && end.isIntegral(true) && step.isIntegral(true))
     return Steps(start.toLong(), step.toLong(), size).to(OrType(options, kLong));
-  return Steps(start.toDouble(), step.toDouble(), size).to(OrType(options, kFloat));
+  return Steps(start.toDouble(), step.toDouble(), size).to(OrType(options, get_default_dtype()));
 }
 
 Tensor linspace(Scalar start, Scalar end, int64_t steps, TensorOptions options) {
@@ -129,7 +129,7 @@ Tensor linspace(Scalar start, Scalar end, int64_t steps, TensorOptions options) 
       (end.toDouble() - start.toDouble()) / static_cast<double>(std::max<int64_t>(steps - 1, 1));
   const Tensor result = Steps(start.toDouble(), step, steps);
   if (steps > 1) result[-1] = end;
-  return result.to(OrType(options, kFloat));
+  return result.to(OrType(options, get_default_dtype()));
 }
 
 Tensor eye(int64_t rows, int64_t columns, TensorOptions options) {

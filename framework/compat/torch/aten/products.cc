@@ -1,5 +1,7 @@
 // Products of matrices and vectors, by the standard ops.
 
+#include <algorithm>
+
 #include "framework/compat/torch/aten/call_scope.h"
 #include "framework/compat/torch/aten/promotion.h"
 #include "framework/compat/torch/aten/tape.h"
@@ -81,7 +83,8 @@ Tensor Tensor::outer(In other) const {
   return unsqueeze(1) * other;
 }
 
-Tensor Tensor::cross(In other, int64_t d) const {
+Tensor Tensor::cross(In other, optional<int64_t> along) const {
+  const int64_t d = along.value_or(std::find(sizes().begin(), sizes().end(), 3) - sizes().begin());
   TORCH_CHECK(size(d) == 3 && other.size(d) == 3, "a cross product needs a dimension of size 3");
   return roll(-1, d) * other.roll(1, d) - roll(1, d) * other.roll(-1, d);
 }

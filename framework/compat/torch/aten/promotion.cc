@@ -29,11 +29,15 @@ at::ScalarType TypeOf(Operand operand) {
 }  // namespace
 
 at::ScalarType UsualType(at::ScalarType type) {
-  constexpr at::ScalarType kByKind[] = {at::kBool, at::kLong, at::kFloat, at::kComplexFloat};
-  return kByKind[KindOf(type)];
+  const at::ScalarType real = at::get_default_dtype();
+  const at::ScalarType by_kind[] = {at::kBool, at::kLong, real,
+                                    real == at::kDouble ? at::kComplexDouble : at::kComplexFloat};
+  return by_kind[KindOf(type)];
 }
 
-at::ScalarType FloatingFor(at::ScalarType type) { return KindOf(type) < kReal ? at::kFloat : type; }
+at::ScalarType FloatingFor(at::ScalarType type) {
+  return KindOf(type) < kReal ? UsualType(at::kFloat) : type;
+}
 
 at::ScalarType WorkingType(at::ScalarType type) {
   return type == at::kBool ? at::kInt : at::toOpMathType(type);

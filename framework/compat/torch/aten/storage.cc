@@ -72,8 +72,10 @@ void CopyBytes(void* to, at::Device to_device, const void* from, at::Device from
 
 at::Tensor ViewOf(In self, Sizes sizes, Sizes strides, int64_t offset) {
   const View& view = self.impl();
-  return at::Tensor(View{view.storage, std::move(sizes), std::move(strides), offset, 0, view.type,
-                         view.device, view.is_detached});
+  const at::Tensor result(View{view.storage, std::move(sizes), std::move(strides), offset, 0,
+                               view.type, view.device, view.history});
+  // No gradient flows through a view that is made while recording is off.
+  return HistoryOf(self).cell != nullptr && !at::GradMode::is_enabled() ? result.detach() : result;
 }
 
 at::Tensor FromSdk(const Tensor& tensor) {

@@ -21,6 +21,13 @@ using Sizes = std::vector<int64_t>;
 
 struct Cell;
 
+// What autograd knows of a storage, or of a detached view and the views that are made from it.
+struct History {
+  std::shared_ptr<Cell> cell;  // It is set if the elements have a gradient.
+  bool is_required = false;    // The caller's tensor requires a gradient, recorded or not.
+  bool is_retyped = false;  // The view has another type than its storage, so it can have no cell.
+};
+
 struct Storage {
   ~Storage() {
     if (deleter) deleter(begin);
@@ -31,11 +38,16 @@ struct Storage {
   Tensor owner;  // It keeps the memory alive, unless that is borrowed.
   std::function<void(void*)> deleter;
 
-  int input = -1;  // The index of the kernel's input, if the memory is one.
+  int input = -1;  // While a kernel runs, the index of its input that has this memory.
   bool is_read_only = false;
   std::atomic<int64_t> version = 0;  // It counts the writes by operations in place.
-  std::shared_ptr<Cell> cell;        // It is set if the elements have a gradient.
+  History history;
 };
+
+inline History& HistoryOf(In tensor) {
+  const View& view = tensor.impl();
+  return view.history != nullptr ? *view.history : view.storage->history;
+}
 
 DataType ToDataType(at::ScalarType type);
 // Fails for a type that PyTorch lacks.

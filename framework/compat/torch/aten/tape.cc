@@ -45,27 +45,48 @@ class Tape::Gradients {
 
 Tape* Tape::For(at::TensorList tensors) {
   const CallScope* call = CallScope::Current();
-  if (call == nullptr || call->tape == nullptr || !at::GradMode::is_enabled()) return nullptr;
-  const auto is_on_tape = [&](In tensor) { return call->tape->Has(tensor); };
-  return std::any_of(tensors.begin(), tensors.end(), is_on_tape) ? call->tape.get() : nullptr;
+  if (call == nullptr || !at::GradMode::is_enabled()) return nullptr;
+  Tape* found = nullptr;
+  for (In tensor : tensors) {
+    if (call->tape != nullptr && call->tape->Has(tensor)) {
+      found = call->tape.get();
+    } else {
+      TORCH_CHECK(!tensor.defined() || !HistoryOf(tensor).is_required,
+                  "a tensor that requires a gradient was kept from an earlier call, and OpForge "
+                  "cannot give it one. Pass it as an argument, or detach it before it is kept");
+    }
+  }
+  return found;
 }
 
 bool Tape::Has(In tensor) const {
-  return tensor.requires_grad() && tensor.impl().storage->cell->tape.lock().get() == this;
+  return tensor.defined() && HistoryOf(tensor).cell != nullptr &&
+         HistoryOf(tensor).cell->tape.lock().get() == this;
+}
+
+bool Tape::Overwrites(In tensor) const {
+  for (const Step& step : steps_) {
+    for (const Slot& output : step.outputs) {
+      if (output.cell != nullptr && output.cell == HistoryOf(tensor).cell) return true;
+    }
+  }
+  return false;
 }
 
 Tape::Slot Tape::Find(In tensor) const {
   if (!Has(tensor)) return {};
   const View& view = tensor.impl();
-  return {view.storage->cell, view.sizes, view.strides, view.offset};
+  return {HistoryOf(tensor).cell, view.sizes, view.strides, view.offset};
 }
 
 Tape::Slot Tape::Add(In tensor) {
   if (!tensor.is_floating_point() && !tensor.is_complex()) return {};
-  Storage& storage = *tensor.impl().storage;
-  if (!Has(tensor) && !tensor.impl().is_detached)
-    storage.cell = std::make_shared<Cell>(
-        Cell{weak_from_this(), storage.bytes / tensor.element_size(), tensor.options()});
+  History& history = HistoryOf(tensor);
+  TORCH_CHECK(!history.is_retyped, "OpForge has no gradient for a write to a view of another type");
+  if (!Has(tensor)) {
+    const int64_t count = tensor.impl().storage->bytes / tensor.element_size();
+    history.cell = std::make_shared<Cell>(Cell{weak_from_this(), count, tensor.options()});
+  }
   return Find(tensor);
 }
 
@@ -130,7 +151,8 @@ at::Tensor Record(at::Tensor result, at::TensorList inputs, at::TensorList saved
   tape->Record(result, inputs, saved, [kept, needs, rule](Tensors arriving) {
     Tensors gradients(needs.size());
     for (size_t i = 0; i < needs.size(); ++i) {
-      if (needs[i]) gradients[i] = rule(arriving[0], kept, i);
+      // A rule gives the derivative, and a complex gradient is made with its conjugate.
+      if (needs[i]) gradients[i] = rule(arriving[0].conj(), kept, i).conj();
     }
     return gradients;
   });
@@ -147,5 +169,6 @@ at::Tensor RecordNoGradient(const char* name, at::Tensor result, at::TensorList 
 }  // namespace opforge::aten
 
 bool at::Tensor::requires_grad() const {
-  return defined() && view_->storage->cell != nullptr && !view_->is_detached;
+  using opforge::aten::HistoryOf;
+  return defined() && (HistoryOf(*this).cell != nullptr || HistoryOf(*this).is_required);
 }

@@ -42,6 +42,8 @@ class Tape : public std::enable_shared_from_this<Tape> {
   // Says where the gradients will arrive. An output that is not on the tape has none.
   void SetOutputs(at::TensorList outputs);
   bool Has(In tensor) const;
+  // Returns whether a recorded operation has written to the tensor.
+  bool Overwrites(In tensor) const;
   // Returns whether a gradient reads the memory of this input of the kernel.
   bool Saves(int input) const;
 

@@ -109,6 +109,12 @@ Tensor& Tensor::set_(In other) const {
   return const_cast<Tensor&>(*this);
 }
 
+Tensor& Tensor::Relayout(In view) const {
+  View laid_out = view.impl();
+  laid_out.history = impl().history;
+  return set_(Tensor(std::move(laid_out)));
+}
+
 Tensor& Tensor::resize_(IntArrayRef new_sizes, optional<MemoryFormat> format) const {
   if (new_sizes == sizes() && !format) return const_cast<Tensor&>(*this);
   TORCH_CHECK(!requires_grad(), "cannot resize variables that require grad");
@@ -116,7 +122,7 @@ Tensor& Tensor::resize_(IntArrayRef new_sizes, optional<MemoryFormat> format) co
   const Tensor layout = empty(new_sizes, options().device(kMeta), format);
   const int64_t bytes = (storage_offset() + layout.numel()) * element_size();
   if (bytes > view_->storage->bytes) Reallocate(view_->storage.get(), bytes, device());
-  return set_(ViewOf(*this, layout.sizes().vec(), layout.strides().vec(), storage_offset()));
+  return Relayout(ViewOf(*this, layout.sizes().vec(), layout.strides().vec(), storage_offset()));
 }
 
 MaybeOwned<Tensor> Tensor::expect_contiguous() const { return contiguous(); }

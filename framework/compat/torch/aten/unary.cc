@@ -38,7 +38,7 @@ Tensor Real(In self, const char* op, Function function, Tensor (*derivative)(In 
 
 // Records that the gradient through `result` is zero.
 Tensor Constant(In result, In self) {
-  return Record(result, self, {}, [](In, const Tensors&, size_t) { return Tensor(); });
+  return Record(result, self, {}, [](In g, const Tensors&, size_t) { return zeros_like(g); });
 }
 
 Tensor Rounded(In self, Function function) {

@@ -63,3 +63,8 @@ std::string opforge::aten::TupleType(std::initializer_list<std::string> types) {
   for (const std::string& type : types) joined += (joined.empty() ? "" : ", ") + type;
   return "(" + joined + ")";
 }
+
+void opforge::aten::CheckSameSign(int64_t wide, bool is_below_one, size_t bytes) {
+  TORCH_CHECK((wide < 1) == is_below_one, "a number does not fit in an integer of ", 8 * bytes,
+              " bits with its sign");
+}

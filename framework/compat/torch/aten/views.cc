@@ -68,7 +68,7 @@ Tensor Tensor::as_strided(IntArrayRef new_sizes, IntArrayRef new_strides,
 Tensor Tensor::detach() const {
   if (!defined()) return {};
   View view = impl();
-  view.is_detached = true;
+  view.history = std::make_shared<History>();
   return Tensor(std::move(view));
 }
 
@@ -251,7 +251,8 @@ Tensor Tensor::view(ScalarType type) const {
     for (int64_t d = 0; d + 1 < dim(); ++d) rescale(&result.strides[d]);
   }
   result.type = type;
-  result.is_detached = !is_recorded;
+  if (!is_recorded)
+    result.history = std::make_shared<History>(History{nullptr, false, /*is_retyped=*/true});
   return RecordNoGradient("a view of another type", Tensor(std::move(result)), *this);
 }
 

@@ -84,8 +84,9 @@ void Declare() {
       const_cast<OF_OpDecl*>(op)->infer_shapes = &InferShapesWithMeta;
       const_cast<OF_OpDecl*>(op)->user = &function;
     }
-    if (FindDeclared(detail::manifest.gradients, function.op) == nullptr &&
-        MayHaveAutograd(function))
+    function.has_registered_gradient =
+        FindDeclared(detail::manifest.gradients, function.op) != nullptr;
+    if (!function.has_registered_gradient && MayHaveAutograd(function))
       DeclareGradient(function, op->statement);
   }
   if (!functions.empty() || !Extension::Get().classes.empty()) DeclarePythonOp();

@@ -114,6 +114,7 @@ void ImplementOperator(const std::string& name, at::DispatchKey key, Boxed kerne
 void DefineFunction(const std::string& name, Boxed kernel, Extras extras, Place place) {
   Function& function = Bound().functions.emplace_back();
   function.name = name, function.doc = std::move(extras.doc), function.place = place;
+  function.holds_lock = !extras.releases_lock;
   ReadSignature(kernel, &function);
   for (size_t i = 0; i < std::min(extras.arguments.size(), function.parameters.size()); ++i) {
     Parameter& parameter = function.parameters[i];
@@ -158,7 +159,7 @@ const Boxed* Function::FindAutograd(at::DeviceType device) const {
   return Find({device == at::kCUDA ? Key::AutogradCUDA : Key::AutogradCPU, Key::Autograd});
 }
 
-IValue Function::Call(const IValues& arguments, bool is_autocast) const {
+IValue Function::Call(const IValues& arguments, Key first) const {
   TORCH_CHECK(obstacle.empty(), name, " cannot be called: ", obstacle);
   TORCH_CHECK(arguments.size() == parameters.size(), name, " takes ", parameters.size(),
               " arguments, but was given ", arguments.size());
@@ -170,9 +171,14 @@ IValue Function::Call(const IValues& arguments, bool is_autocast) const {
   const Key own = device == at::kCUDA ? Key::CUDA : device == at::kMeta ? Key::Meta : Key::CPU;
   const Boxed* kernel = Find({own, Key::CompositeExplicitAutograd, Key::CatchAll});
   const Boxed* const autograd = device == at::kMeta ? nullptr : FindAutograd(device);
-  if (autograd != nullptr && (at::GradMode::is_enabled() || kernel == nullptr)) kernel = autograd;
-  if (is_autocast) kernel = Find({device == at::kCUDA ? Key::AutocastCUDA : Key::AutocastCPU});
+  if (autograd != nullptr &&
+      (first == Key::Autograd || at::GradMode::is_enabled() || kernel == nullptr))
+    kernel = autograd;
+  if (first == Key::Autocast)
+    kernel = Find({device == at::kCUDA ? Key::AutocastCUDA : Key::AutocastCPU});
   TORCH_CHECK(kernel != nullptr, name, " has no kernel for ", DeviceTypeName(device), " tensors");
+  std::optional<InterpreterLock> lock;
+  if (holds_lock) lock.emplace(/*holds=*/true);
   return kernel->call(kernel->function, arguments, results.size());
 }
 

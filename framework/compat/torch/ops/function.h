@@ -44,8 +44,9 @@ struct Function {
   const Boxed* Find(std::initializer_list<at::DispatchKey> keys) const;
   // Returns the kernel that gives the function's gradient on this device, or null.
   const Boxed* FindAutograd(at::DeviceType device) const;
-  // Runs the kernel that PyTorch's dispatcher would choose.
-  IValue Call(const IValues& arguments, bool is_autocast = false) const;
+  // Runs the kernel that PyTorch's dispatcher would choose. `first` is the key at which a call from
+  // Python enters: Autocast, or Autograd also where no gradient is recorded.
+  IValue Call(const IValues& arguments, at::DispatchKey first = at::DispatchKey::Undefined) const;
   // Returns the schema, without the namespace.
   std::string Schema() const;
 
@@ -54,6 +55,7 @@ struct Function {
   std::string doc;
   Place place = {};
   bool has_signature = false;
+  bool holds_lock = false;  // It runs under the InterpreterLock.
   std::vector<Parameter> parameters;
   std::vector<Parameter> results;
   std::string results_text;
@@ -64,6 +66,7 @@ struct Function {
   std::string op;
   bool has_op = false;        // A function whose types no spec can state runs from Python only.
   bool is_specified = false;  // The author has declared the op, in a REGISTER_OP.
+  bool has_registered_gradient = false;  // The author has also given the op a gradient.
   std::vector<Source> sources;
   std::vector<std::string> outputs;         // The op's outputs that take the function's results.
   std::vector<std::string> shaped_outputs;  // Those whose whole shape the spec gives.

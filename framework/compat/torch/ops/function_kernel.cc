@@ -1,5 +1,6 @@
 // The kernel and the shape function of a function's own op.
 
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -119,12 +120,13 @@ class FunctionKernel : public CheckedKernel {
  private:
   void Run(OpKernelContext* context) override {
     CallScope call(context);
+    const bool checks = !function_.is_specified || (!is_checked_ && call.device().is_cpu());
     Outputs outputs(function_, &call);
     std::map<int, std::pair<const Source*, at::Tensor>> given;
     const IValues arguments =
         ReadArguments(function_, *context, [&](const Source& source, int index) {
           if (source.kind == Source::kOutput) return outputs.Fill(source, index);
-          return (given[index] = {&source, Input(context, source, index)}).second;
+          return (given[index] = {&source, Input(context, source, index, checks)}).second;
         });
     call.offer = [&](int64_t bytes, at::Device device) { return outputs.Offer(bytes, device); };
     const IValues leaves = Leaves(function_, function_.Call(arguments));
@@ -134,9 +136,10 @@ class FunctionKernel : public CheckedKernel {
     for (size_t i = 0; i < leaves.size(); ++i) outputs.Set(indices[i], leaves[i]);
     outputs.Deliver();
     for (const auto& [index, input] : given) {
-      if (input.first->is_mutable || !function_.is_specified)
+      if (input.first->is_mutable || checks)
         Settle(*input.first, context->input(index), input.second);
     }
+    is_checked_ = true;
   }
 
   // Takes an input, and the tensor that the function was given for it.
@@ -151,24 +154,28 @@ class FunctionKernel : public CheckedKernel {
     TORCH_CHECK(after.sizes() == before.sizes() &&
                     std::memcmp(DenseOnCpu(before).data_ptr(), DenseOnCpu(after).data_ptr(),
                                 before.nbytes()) == 0,
-                function_.name, " writes to '", source.name,
-                "', which its signature does not say, so the write would be lost here. ",
+                function_.name, " writes to '", source.name, "', which its ",
+                function_.is_specified ? "spec" : "signature",
+                " does not say, so the write would be lost here. ",
                 "Add a file like this to the build, and declare that input as mutable:\n\n",
                 SuggestedFile(function_));
   }
 
-  // Without a spec from the author, nothing says that the function leaves an input as it is. It
-  // then gets a copy, which shows afterwards whether it wrote.
-  at::Tensor Input(OpKernelContext* context, const Source& source, int index) const {
+  // A function can write through a pointer unnoticed. So a call that checks gives it a copy, which
+  // shows afterwards whether it wrote. That is every call if the author has given no spec, and the
+  // first call on the CPU otherwise.
+  at::Tensor Input(OpKernelContext* context, const Source& source, int index, bool checks) const {
     at::Tensor tensor =
         FromSdk(source.is_mutable ? context->mutable_input(index) : context->input(index));
-    if (!source.is_mutable && !function_.is_specified) return tensor.clone();
+    if (!source.is_mutable && checks) tensor = tensor.clone();
+    if (!source.is_mutable && !function_.is_specified) return tensor;
     tensor.impl().storage->input = index;
     tensor.impl().storage->is_read_only = !source.is_mutable;
     return tensor;
   }
 
   const Function& function_;
+  std::atomic<bool> is_checked_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 //
 // A request is a tuple of a command and its arguments. wire.h has the format.
 
+#include <algorithm>
 #include <mutex>
 
 #include "framework/compat/torch/aten/tape.h"
@@ -36,20 +37,36 @@ IValue Describe(const Function& function) {
   IValues autocasts_on;
   if (function.Find({at::DispatchKey::AutocastCPU}) != nullptr) autocasts_on.emplace_back("cpu");
   if (function.Find({at::DispatchKey::AutocastCUDA}) != nullptr) autocasts_on.emplace_back("cuda");
-  return Dict({"space",        function.space,
-               "name",         function.name,
-               "schema",       function.has_signature ? function.Schema() : "",
-               "doc",          function.doc,
-               "parameters",   parameters,
-               "results",      results,
-               "obstacle",     function.obstacle,
-               "op",           function.has_op ? function.op : "",
-               "is_specified", function.is_specified,
-               "has_kernel",   !function.kernels.empty(),
-               "has_autograd", has_autograd,
-               "autocasts_on", autocasts_on,
-               "has_meta",     function.Find({at::DispatchKey::Meta}) != nullptr,
-               "suggestion",   SuggestedFile(function)});
+  return Dict({"space",
+               function.space,
+               "name",
+               function.name,
+               "schema",
+               function.has_signature ? function.Schema() : "",
+               "doc",
+               function.doc,
+               "parameters",
+               parameters,
+               "results",
+               results,
+               "obstacle",
+               function.obstacle,
+               "op",
+               function.has_op ? function.op : "",
+               "is_specified",
+               function.is_specified,
+               "has_kernel",
+               !function.kernels.empty(),
+               "has_autograd",
+               has_autograd,
+               "has_registered_gradient",
+               function.has_registered_gradient,
+               "autocasts_on",
+               autocasts_on,
+               "has_meta",
+               function.Find({at::DispatchKey::Meta}) != nullptr,
+               "suggestion",
+               SuggestedFile(function)});
 }
 
 IValue Describe(const Extension& extension) {
@@ -80,7 +97,8 @@ class Tapes {
   std::shared_ptr<Tape> Find(int64_t ticket, bool releases) {
     const std::lock_guard lock(mutex_);
     const auto found = tapes_.find(ticket);
-    TORCH_CHECK(found != tapes_.end(), "the forward pass has been released");
+    TORCH_CHECK(found != tapes_.end(),
+                "the forward pass has been released, as it is by a hook that copies saved tensors");
     return releases ? std::move(tapes_.extract(found).mapped()) : found->second;
   }
 
@@ -90,6 +108,38 @@ class Tapes {
   int64_t last_ = 0;
 };
 
+// The op's tensors. Their storages count as inputs only during this call, as a function may keep
+// one.
+struct Inputs {
+  explicit Inputs(const OpKernelContext& context) {
+    for (int i = 1; i < context.num_inputs(); ++i) {
+      storages.push_back(tensors.emplace_back(FromSdk(context.input(i))).impl().storage);
+      storages.back()->input = i - 1;
+    }
+  }
+  Inputs(const Inputs&) = delete;
+  ~Inputs() {
+    for (const std::shared_ptr<Storage>& storage : storages) storage->input = -1;
+  }
+
+  Tensors tensors;
+  std::vector<std::shared_ptr<Storage>> storages;
+};
+
+// Takes the fields of Python's `Caller`, in order.
+void Imitate(const IValues& caller, const Tensors& inputs, CallScope* call) {
+  const Sizes requiring = caller.at(0).toIntVector();
+  at::GradMode::set_enabled(caller.at(1).toBool());
+  if (!requiring.empty() && at::GradMode::is_enabled()) call->tape = std::make_shared<Tape>();
+  for (const int64_t index : requiring) {
+    HistoryOf(inputs.at(index)).is_required = true;
+    if (call->tape != nullptr) call->tape->Watch(inputs[index]);
+  }
+  call->generator_state = caller.at(2).toStringRef();
+  if (!caller.at(3).isNone()) call->default_type = caller[3].toScalarType();
+  if (!caller.at(4).isNone()) call->autocast_type = caller[4].toScalarType();
+}
+
 class PythonKernel : public CheckedKernel {
  public:
   using CheckedKernel::CheckedKernel;
@@ -97,11 +147,8 @@ class PythonKernel : public CheckedKernel {
  private:
   void Run(OpKernelContext* context) override {
     CallScope call(context);
-    Tensors inputs;
-    for (int i = 1; i < context->num_inputs(); ++i) {
-      inputs.push_back(FromSdk(context->input(i)));
-      inputs.back().impl().storage->input = i - 1;
-    }
+    const Inputs given(*context);
+    const Tensors& inputs = given.tensors;
     const IValue request = Decode(context->input(0).tensor_data(), [&](const Sizes& numbers) {
       if (numbers.at(0) == kInput) return inputs.at(numbers.at(1));
       return at::empty(at::IntArrayRef(numbers).slice(2),
@@ -122,21 +169,18 @@ class PythonKernel : public CheckedKernel {
     Reply(&call, inputs).Send(answer);
   }
 
-  // Takes a function's index, its arguments, the inputs whose gradients are wanted, the state of
-  // PyTorch's generator or no bytes, and autocast's type or None. Returns the result, what has
+  // Takes a function's index, its arguments and the caller's settings. Returns the result, what has
   // happened to each input that changed, the tape's ticket or 0, the inputs that the tape reads,
   // and the number of random words drawn.
   static IValue Call(CallScope* call, const IValues& request, const Tensors& inputs) {
-    const Sizes watched = request.at(3).toIntVector();
-    call->generator_state = request.at(4).toStringRef();
-    if (!request.at(5).isNone()) call->autocast_type = request[5].toScalarType();
-    if (!watched.empty()) call->tape = std::make_shared<Tape>();
-    for (const int64_t index : watched) call->tape->Watch(inputs.at(index));
+    Imitate(request.at(3).toList(), inputs, call);
     std::vector<View> before;
     for (In input : inputs) before.push_back(input.impl());
-    const IValue result = Extension::Get()
-                              .functions.at(request.at(1).toInt())
-                              .Call(request.at(2).toList(), call->autocast_type.has_value());
+    const IValue result =
+        Extension::Get()
+            .functions.at(request.at(1).toInt())
+            .Call(request.at(2).toList(),
+                  call->autocast_type ? at::DispatchKey::Autocast : at::DispatchKey::Autograd);
 
     IValues changes, saved;
     // The gradients arrive in this order: the results, and then the written inputs.
@@ -146,7 +190,7 @@ class PythonKernel : public CheckedKernel {
       const View &old = before[i], &now = inputs[i].impl();
       const bool has_moved = now.storage != old.storage || now.storage->input < 0 ||
                              now.sizes != old.sizes || now.strides != old.strides;
-      const bool has_gradient = call->tape != nullptr && call->tape->Has(inputs[i]);
+      const bool has_gradient = call->tape != nullptr && call->tape->Overwrites(inputs[i]);
       if (has_moved || old.storage->version != 0) {
         changes.emplace_back(
             std::make_tuple(i, has_moved ? inputs[i].detach() : at::Tensor(), has_gradient));
@@ -154,7 +198,9 @@ class PythonKernel : public CheckedKernel {
       }
       if (call->tape != nullptr && call->tape->Saves(static_cast<int>(i))) saved.emplace_back(i);
     }
-    const bool is_recorded = Tape::For(outputs) != nullptr;
+    const auto is_on_tape = [&](In output) { return call->tape->Has(output); };
+    const bool is_recorded =
+        call->tape != nullptr && std::any_of(outputs.begin(), outputs.end(), is_on_tape);
     if (is_recorded) call->tape->SetOutputs(outputs);
     return std::make_tuple(result, changes, is_recorded ? Tapes::Get().Keep(call->tape) : 0, saved,
                            call->num_words_drawn);

@@ -33,14 +33,16 @@ void Reply::Send(const IValue& value) {
 }
 
 Sizes Reply::Describe(In tensor) {
-  const int64_t has_gradient = call_->tape != nullptr && call_->tape->Has(tensor) ? 1 : 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (tensor.is_same(inputs_[i])) return {kInput, static_cast<int64_t>(i)};
   }
   const std::shared_ptr<Storage>& storage = tensor.impl().storage;
+  const bool is_viewed = storage->input >= 0 && tensor.impl().history == nullptr;
+  const bool is_on_tape = call_->tape != nullptr && call_->tape->Has(tensor);
+  const Origin origin = !is_on_tape ? kConstant : is_viewed ? kViewedInput : kTape;
   Sizes numbers = {tensor.is_meta() ? kMeta : kViewOfInput, std::max(storage->input, 0),
                    static_cast<int64_t>(tensor.scalar_type()),
-                   tensor.storage_offset() * tensor.element_size(), has_gradient};
+                   tensor.storage_offset() * tensor.element_size(), origin};
   if (!tensor.is_meta() && storage->input < 0) {
     Outputs& outputs = outputs_[tensor.is_cpu() ? 0 : 1];
     const auto [place, is_new] = outputs.places.try_emplace(storage.get());

@@ -20,8 +20,10 @@ enum Location : int64_t {
   kOnGpu,        // The same for its GPU results.
   kMeta,         // Then 0, and a layout.
 };
-// A layout is a ScalarType, an offset in bytes, whether the tensor has a gradient, the sizes and
-// the strides.
+// A layout is a ScalarType, an offset in bytes, an Origin, the sizes and the strides.
+
+// Where a result's gradient goes: nowhere, onto the tape, or straight to the input that it views.
+enum Origin : int64_t { kConstant, kTape, kViewedInput };
 
 // The type and the number of a function's results are known only after the call. So each storage
 // leaves as an output of bytes, and the reply says how the results view them.
