@@ -1,7 +1,13 @@
 # shellcheck shell=bash
-# Writes the headers' reference to dist/docs/reference. A public name with no comment fails it.
+# Builds the manual's site, with the headers' reference, in dist/docs. --serve then serves it.
 source tools/dev/lib/environment.sh
 
+[[ "$*" == "" || "$*" == --serve ]] || die "usage: ./dev docs [--serve]"
+
 need_packages python develop
-python3 tools/reference/write_reference.py dist/docs/reference
-say "Wrote dist/docs/reference/index.html"
+use_requirements tools/dev/docs.txt
+python tools/reference/write_reference.py .cache/reference
+mkdocs build
+python tools/site/check_offline.py dist/docs
+say "Wrote dist/docs/index.html. Its search needs a web server, such as ./dev docs --serve."
+(($# == 0)) || exec python -m http.server --bind 127.0.0.1 --directory dist/docs
