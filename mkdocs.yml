@@ -22,6 +22,7 @@ nav:
           - Fast kernels: fast-kernels.md
           - GPUs and other devices: devices.md
           - Porting: porting.md
+          - PyTorch's C++ extensions: torch-extensions.md
           - Checking an op: checking.md
           - Building and debugging: building.md
       - Use in a framework:

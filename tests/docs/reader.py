@@ -26,8 +26,10 @@ def matches(shown: str, printed: str) -> bool:
 class Reader:
     """Works in a folder that looks like the checkout. What it starts runs until it is closed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, ignore_stderr: bool = False) -> None:
+        """`ignore_stderr` is for pages that use other frameworks, which log there."""
         self._folder = folder
+        self._ignore_stderr = ignore_stderr
         self._addresses: dict[str, str] = {}
         self._cleanup = contextlib.ExitStack()
         for name in "examples", "user_ops":
@@ -72,22 +74,23 @@ class Reader:
             "DEBUGINFOD_URLS": "",
         }
         # Not a pipe, which a command in the background would hold open.
-        with tempfile.TemporaryFile("w+") as output:
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
             process = subprocess.Popen(
                 ["timeout", "600", "bash", "-eo", "pipefail", "-c", command],
                 cwd=self._folder,
                 env=os.environ | settings,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
-                stderr=output,
+                stderr=log if self._ignore_stderr else output,
                 start_new_session=True,
             )
             self._cleanup.callback(end_group, process)
             # Left unreaped, so that its group's id goes to no other process before the end.
             ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
             output.seek(0)
-            printed = output.read()
-        report = f"{block}\n{command}\n-- printed:\n{printed}\n-- and the page shows:\n{shown}"
+            log.seek(0)
+            printed, logged = output.read(), log.read()
+        report = f"{block}\n{command}\n-- printed:\n{logged}{printed}\n-- the page shows:\n{shown}"
         assert ended.si_status == 0 or (may_fail and ended.si_status == 1), report
         assert matches(shown, printed), report
 

@@ -8,8 +8,8 @@ from .pages import PAGES, ROOT, prose_of
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SOURCE_FOLDERS = (
-    "benchmarks|bridges|client|distributed|examples|framework|loader|plugins|runtime|tests|"
-    "toolchain|tools|user_ops"
+    "benchmarks|bridges|checker|cli|client|distributed|docs|examples|framework|loader|plugins|"
+    "runtime|tests|toolchain|tools|user_ops"
 )
 
 
@@ -34,7 +34,11 @@ def test_each_path_in_the_sources_exists(page):
     assert [path for path in paths if "NAME" not in path and not (ROOT / path).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    readme, *others = PAGES
-    listed = re.findall(r"\]\(([^)#]*)\)", readme.read_text().partition("## Manual")[2])
-    assert {str(page.relative_to(ROOT)) for page in others} - set(listed) == set()
+@pytest.mark.parametrize(
+    ("name", "heading"), [("README.md", "## Manual"), ("docs/index.md", "## Tutorials")]
+)
+def test_a_table_of_contents_lists_every_page(name, heading):
+    contents = ROOT / name
+    links = re.findall(r"\]\(([^)#]*)\)", contents.read_text().partition(heading)[2])
+    listed = {(contents.parent / link).resolve() for link in links}
+    assert set(PAGES) - listed - {contents, ROOT / "README.md"} == set()

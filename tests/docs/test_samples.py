@@ -92,7 +92,8 @@ def test_what_is_said_to_run_a_block_exists_and_reads_it(block):
             assert line.partition("#")[0].strip() + "\n" in source
 
 
-@pytest.mark.parametrize("block", marked("not run:"), ids=str)
-def test_a_block_that_cannot_be_run_says_why(block):
-    assert block.argument
-    pytest.skip(f"{block} is not run: {block.argument}")
+def test_each_block_that_cannot_be_run_says_why():
+    blocks = marked("not run:")
+    assert [str(block) for block in blocks if not block.argument] == []
+    if blocks:
+        pytest.skip("; ".join(f"{block} is not run: {block.argument}" for block in blocks))

@@ -56,11 +56,17 @@ def user(run, wheel, tmp_path_factory):
 
 
 def follow_the_quick_start(user, root):
+    """Runs the quick start of docs/python.md, and then the README's first example."""
     page = (root / "docs/python.md").read_text()
     script, shown = re.search(r"```python\n(.*?)```\s+```\n(.*?)```", page, re.DOTALL).groups()
     shutil.copy(root / "user_ops/my_op.cc", user.folder)
     assert user("python", "-u", "-c", script).stdout == shown
     assert str(user.packages) in user("opforge", "doctor").stdout
+
+    script = re.search(r"```python\n(.*?)```", (root / "README.md").read_text(), re.DOTALL)[1]
+    shutil.copytree(root / "user_ops", user.folder / "user_ops")
+    shown = re.findall(r"print\(.*\)  # (.*)", script)
+    assert user("python", "-c", script).stdout.splitlines() == shown
 
 
 def build_wheel(user, project):
