@@ -1,4 +1,4 @@
-"""The site's build fails on a page that loads anything from another host."""
+"""The scripts in tools/site: the check for other hosts, and the README's chart."""
 
 import sys
 
@@ -33,3 +33,8 @@ def test_a_script_or_a_font_from_another_host_is_named(check, name, text):
 def test_local_scripts_and_ordinary_links_pass(check):
     page = '<script src="assets/a.js"></script><a href="https://other.example/">A link</a>'
     assert check("page.html", page, status=0) == ""
+
+
+def test_the_readmes_chart_shows_its_table(run, root):
+    drawn = run(sys.executable, root / "tools/site/readme_chart.py").stdout
+    assert drawn == (root / "docs/headline.svg").read_text(), "CONTRIBUTING.md says how to redraw"
