@@ -33,7 +33,7 @@ struct Images {
   ByDigest by_digest;
   std::vector<const std::shared_ptr<Image>*> open;  // Oldest first.
 
-  // Allocates all that Add needs: an image that was mapped and then lost would be mapped again.
+  // Allocates everything that Add needs, so that Add cannot fail and lose track of a mapped image.
   ByDigest::node_type NewEntry(const std::shared_ptr<Image>& image) {
     open.reserve(kMaxOpenCopies);
     return ByDigest{{image->digest, image}}.extract(image->digest);
@@ -86,7 +86,8 @@ Status ExplainDlopen(std::string message, const std::string& copy, const std::st
         user == path ? "it" : user, " uses the symbol '", Demangle(rest.substr(0, version)), "'",
         rest.substr(version),
         ", which nothing defines. Link the source file or library that has it.",
-        lazy_binding ? " Lazy binding excuses only calls, in a library linked without -z now."
+        lazy_binding ? " Lazy binding allows only undefined functions that are called directly, in "
+                       "a library linked without -z now."
                      : " If it is a function that is never called, such as the launcher of a "
                        "GPU kernel, load with the option lazy_binding.");
   }
@@ -116,7 +117,7 @@ Status CheckSanitizer(const ElfFile& elf) {
 }
 
 // A library that was linked with -ffast-math has a constructor that flushes subnormal numbers to
-// zero, for the thread that loads it and for all threads that this one starts later.
+// zero, for the thread that loads it and for all threads that this thread starts later.
 class FloatingPointModeKeeper {
  public:
   FloatingPointModeKeeper() { std::fegetenv(&mode_); }
@@ -143,7 +144,7 @@ Status Map(const std::string& path, bool lazy_binding, Image* image) {
     errno = 0;
     *handle = dlopen(file->path().c_str(), RTLD_LOCAL | (lazy_binding ? RTLD_LAZY : RTLD_NOW));
     if (*handle != nullptr) return OkStatus();
-    // What dlerror says then is often beside the point.
+    // After ENOMEM, dlerror's message is often misleading.
     if (errno == ENOMEM) return errors::ResourceExhausted("the dynamic linker ran out of memory.");
     return ExplainDlopen(dlerror(), file->path(), path, lazy_binding);
   };

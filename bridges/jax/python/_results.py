@@ -39,7 +39,7 @@ def check_type(use: Use, name: str, dtype: str) -> None:
 
 
 def read_given(use: Use, given: Any) -> list[Shape]:
-    """Takes `result_shapes`: one shape, or a list with a shape or None for each result."""
+    """Parses `result_shapes`: one shape, or a list with a shape or None for each result."""
     if given is None:
         return [None] * len(use.output_types)
     num_new_values = len(use.mutated_inputs())
@@ -60,7 +60,7 @@ def read_given(use: Use, given: Any) -> list[Shape]:
 
 
 def _without_type(leaf: Any) -> Any:
-    """JAX's own callbacks take a ShapeDtypeStruct. Here the op decides the type."""
+    """Accepts a ShapeDtypeStruct, as JAX's callbacks do, but leaves the type to the op."""
     return leaf.shape if isinstance(leaf, jax.ShapeDtypeStruct) else leaf
 
 
@@ -93,7 +93,7 @@ def decide(use: Use, inputs: Sequence[Any], given: Sequence[Shape]) -> tuple[Any
                     f"but the op's shape rule gives it {ours}."
                 )
         elif not is_known(ours):
-            rule = "nothing of it" if ours is None else f"only {ours}"
+            rule = "neither its rank nor its sizes" if ours is None else f"only {ours}"
             example = "(...)" if len(given) == 1 else f"[{', '.join(['(...)'] * len(given))}]"
             raise errors.InvalidArgumentError(
                 f"{use.op.name}: JAX must know the shape of output '{name}' before the op runs, "

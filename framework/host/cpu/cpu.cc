@@ -12,7 +12,7 @@
 namespace opforge::host {
 namespace {
 
-// The words of CPUID's answers that tell of extensions.
+// The words of CPUID's results that report extensions.
 enum Word { kLeaf1Ecx, kLeaf7Ebx, kLeaf7Ecx, kLeaf7Edx, kLeaf7_1Eax, kLeaf7_1Edx, kExtendedEcx };
 
 struct Feature {
