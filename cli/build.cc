@@ -23,7 +23,8 @@ constexpr char kDetails[] = R"(Arguments: SOURCE... [-o LIB.so] [OPTION...] [COM
   --pch=auto|on|off           Precompile OpForge's headers in the background, now, or never
 
 Any other flag (-I, -D, -l, -L, -O2, -std=c++20, -fopenmp, ...) goes to the compiler, which
-is $CXX or c++. Sources that end in .cu or .cu.cc go to nvcc, as do -arch and -gencode.
+is $CXX or c++. Sources that end in .cu or .cu.cc go to nvcc, as do -arch, -gencode
+and each --nvcc=FLAG.
 Results are cached in $OPFORGE_CACHE_DIR or ~/.cache/opforge/plugins.)";
 
 class BuildCommand : public Command {
