@@ -28,6 +28,12 @@ Status ReadJson(const std::string& argument, Json* json) {
   return ParseJson(text, json);
 }
 
+// OpForge adds such ops to an extension that was written for PyTorch. They serve its other ops.
+bool IsAddedToExtension(const std::string& op) {
+  const std::string path = ">" + op;
+  return path.find(">Extension>") != path.npos || path.find(">Autograd>") != path.npos;
+}
+
 class CheckCommand : public Command {
  public:
   Syntax syntax() override {
@@ -102,7 +108,7 @@ class CheckCommand : public Command {
       OPFORGE_RETURN_IF_ERROR(
           errors::InContext(FindSubject(subjects_, op, &chosen->emplace_back()), "--op"));
     for (const auto& [name, subject] : subjects_) {
-      if (ops_.empty()) chosen->push_back(&subject);
+      if (ops_.empty() && !IsAddedToExtension(name)) chosen->push_back(&subject);
     }
     for (const std::string& rule : ignored_)
       OPFORGE_RETURN_IF_ERROR(errors::InContext(ReadIgnored(rule), "--ignore"));

@@ -1,7 +1,8 @@
 // RegisterCustomOps, which ONNX Runtime calls when this library is registered with session options.
 //
 // The function has no parameter for OpForge's settings, so it reads the options' config entries,
-// each numbered from 0: "opforge.plugin.N" is the path of a plugin to load and offer, and
+// each numbered from 0: "opforge.plugin.N" is the path of a plugin to load and offer,
+// "opforge.prefix.N" the prefix of its ops if they have one, and
 // "opforge.op.N" the name of an op that the process has registered already. It may be called again
 // for the same options, and then reads the entries added since.
 
@@ -54,7 +55,10 @@ class Registrar {
     Domain& domain = DomainOf(options);
     while (const auto path = NextEntry(options, "plugin", &domain.num_plugin_entries)) {
       OF_Library* library = nullptr;
-      ThrowIfFailed(OF_LoadLibrary(ToAbi(*path), nullptr, &library));
+      const std::string prefix =
+          FindEntry(options, StrCat("opforge.prefix.", domain.num_plugin_entries - 1)).value_or("");
+      const OF_LoadOptions how = {sizeof(how), /*lazy_binding=*/0, ToAbi(prefix)};
+      ThrowIfFailed(OF_LoadLibrary(ToAbi(*path), &how, &library));
       const Owned<OF_Library> owner(library, OF_DeleteLibrary);
       const OF_LibraryInfo& info = *OF_DescribeLibrary(library);
       for (int32_t i = 0; i < info.num_ops; ++i) Offer(Op(View(info.ops[i]->name)), &domain);

@@ -43,6 +43,13 @@ def test_the_error_that_asks_for_a_spec_shows_a_file_that_works(root, tmp_path):
     (tmp_path / "spec.cc").write_text(text)
     completed = package.load([source, tmp_path / "spec.cc"], prefix="suggested", cpu="x86-64")
     np.testing.assert_equal(in_a_graph(completed.smooth), plain.smooth(X))
+    (gradient,) = in_a_graph(lambda x: package.gradients(completed.smooth(x), [x]))
+    assert gradient.tolist() == [[0.875, 0.75, 0.5]] * 2
+
+
+def test_the_example_passes_the_checker(root, build_plugin, opforge):
+    sources = [root / "examples/extension" / name for name in ("smooth.cc", "smooth_spec.cc")]
+    assert "2 ops: 1 passed, 1 partly checked" in opforge("check", build_plugin(*sources)).stdout
 
 
 def test_an_op_with_no_spec_runs_from_the_command_and_loses_no_write(opforge, lib):

@@ -124,6 +124,10 @@ def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compile
     assert "x86-64, x86-64-v3, x86-64-v4;" in levels
     shutil.rmtree(user.folder / "my-ops")
     assert user("python", "-c", SCALE, env={"CXX": "/nowhere"}).stdout == "[3. 6.]\n"
+    pickled = (
+        "import my_ops, pickle; assert pickle.loads(pickle.dumps(my_ops.scale)) is my_ops.scale"
+    )
+    user("python", "-c", pickled)
 
 
 @pytest.mark.parametrize("name", ["9lives", "a.b", "class", "numpy", ""])

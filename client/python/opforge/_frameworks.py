@@ -68,4 +68,5 @@ def traceable(function: Callable[..., Any]) -> Callable[..., Any]:
         return function(*args, **kwargs)
 
     lookup.__getattr__ = find
+    call.__module__ = sys._getframe(1).f_globals["__name__"]  # Pickle finds it there, by its name.
     return functools.update_wrapper(call, function, ("__name__", "__qualname__", "__doc__"), ())

@@ -247,3 +247,13 @@ def test_a_cpp_program_needs_no_python(run, root, dist, conformance_plugin, tmp_
 def test_the_native_library_asks_for_a_plugin():
     with pytest.raises(Exception, match=r"opforge.plugin.0"):
         options_for().register_custom_ops_library(opforge.onnxruntime.library_path())
+
+
+def test_a_config_entry_gives_a_plugin_its_prefix(conformance_plugin):
+    options = options_for()
+    options.add_session_config_entry("opforge.plugin.0", str(conformance_plugin))
+    options.add_session_config_entry("opforge.prefix.0", "configured")
+    options.register_custom_ops_library(opforge.onnxruntime.library_path())
+    node = helper.make_node("configured>Swish", ["x"], ["y"], domain="opforge")
+    session = onnxruntime.InferenceSession(model_of([node], x=(FLOAT, [2])), options)
+    assert session.run(None, {"x": np.float32([0, 40])})[0].tolist() == [0, 40]

@@ -40,11 +40,7 @@ class GradientKernel : public CheckedKernel {
       arriving.push_back(FromSdk(context->input(
           context->num_inputs() - static_cast<int>(arriving_at_.size() - arriving.size()))));
     }
-    TORCH_CHECK(
-        Tape::For(results) != nullptr, function_.name,
-        " has no gradient: its results come neither from a torch::autograd::Function nor from ",
-        "functions of ATen. Give it one, or REGISTER_OP_NO_GRADIENT, in a file like this:\n\n",
-        SuggestedFile(function_));
+    OP_REQUIRES(context, Tape::For(results) != nullptr, Status(error::UNIMPLEMENTED, NoGradient()));
     call.tape->SetOutputs(results);
     const Tensors gradients = call.tape->Differentiate(arriving);
     for (size_t i = 0; i < gradients.size(); ++i) {
@@ -56,6 +52,14 @@ class GradientKernel : public CheckedKernel {
               .Release());
       gradients[i].defined() ? FromSdk(*made).copy_(gradients[i]) : FromSdk(*made).zero_();
     }
+  }
+
+  std::string NoGradient() const {
+    return at::str(
+        function_.name,
+        " has no gradient: its results come neither from a torch::autograd::Function nor from "
+        "functions of ATen. Give it one with REGISTER_OP_GRADIENT",
+        function_.is_specified ? "." : ", in a file like this:\n\n" + SuggestedFile(function_));
   }
 
   const Function& function_;

@@ -106,7 +106,41 @@ std::string Registration(const Function& function) {
                     : kind == OF_CLAUSE_INPUT ? "Input"
                                               : "Output",
                     "(\"", spec, "\")");
-  return text + ";\n";
+  const bool is_list = function.results.size() == 1 && function.results[0].type == "Tensor[]";
+  return text + (is_list ? ";  // Give an output for each tensor of the list.\n" : ";\n");
+}
+
+std::vector<std::string> TensorNames(const Function& function) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < function.parameters.size(); ++i) {
+    if (function.parameters[i].holds_tensors())
+      names.push_back(SpecName(function.parameters[i], "arg", i));
+  }
+  return names;
+}
+
+// The arriving gradient is the tensor whose name says so, or else the last.
+std::string GuessArguments(const Function& forward, const Function& backward) {
+  const std::vector<std::string> inputs = TensorNames(forward), taken = TensorNames(backward);
+  const auto is_gradient = [](const std::string& name) { return name.find("grad") != name.npos; };
+  const size_t named = std::find_if(taken.begin(), taken.end(), is_gradient) - taken.begin();
+  const std::string result = ResultName(forward, 0);
+  std::string text;
+  for (size_t i = 0, next = 0; i < taken.size(); ++i) {
+    const bool is_arriving = i == std::min(named, taken.size() - 1);
+    text += i == 0 ? "" : ", ";
+    text += is_arriving ? "grad(" + result + ")" : next < inputs.size() ? inputs[next++] : result;
+  }
+  return text;
+}
+
+std::string GuessTargets(const Function& forward, const Function& backward) {
+  const std::vector<std::string> inputs = TensorNames(forward);
+  const bool is_list = !backward.results.empty() && backward.results[0].type == "Tensor[]";
+  std::string text;
+  for (size_t i = 0; i < inputs.size() && (is_list || i < backward.results.size()); ++i)
+    text += (i == 0 ? "" : ", ") + inputs[i];
+  return text;
 }
 
 // Guesses by the name, and only for the suggestion.
@@ -139,9 +173,8 @@ std::string SuggestedFile(const Function& function) {
     text += at::str(Registration(*backward), "  // Name what ", backward->name,
                     " takes, and then the inputs whose gradients it gives.\n",
                     "  REGISTER_OP_GRADIENT(\"", function.op, "\", opforge::GradientOp(\"",
-                    backward->op, "\", \"", SpecName(function.parameters[0], "arg", 0), ", grad(",
-                    ResultName(function, 0), ")\", \"", SpecName(function.parameters[0], "arg", 0),
-                    "\"));\n");
+                    backward->op, "\", \"", GuessArguments(function, *backward), "\", \"",
+                    GuessTargets(function, *backward), "\"));\n");
   }
   return text;
 }
