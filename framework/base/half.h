@@ -6,6 +6,7 @@
 #define OPFORGE_BASE_HALF_H_
 
 #include <cstdint>
+#include <limits>
 
 #include "opforge/base/bit_cast.h"
 #include "opforge/base/macros.h"
@@ -98,6 +99,45 @@ class bfloat16 {
 
 #undef OPFORGE_DEFINE_ASSIGNMENTS
 
+namespace detail {
+
+// The std::numeric_limits of a narrow float. Without them, every limit would silently be zero.
+template <typename T, int kFractionBits, int kExponentBits, bool kHasInfinity = true>
+struct NarrowLimits : std::numeric_limits<float> {
+  static constexpr bool is_iec559 = false, has_infinity = kHasInfinity;
+  static constexpr int digits = kFractionBits + 1, digits10 = kFractionBits * 3 / 10,
+                       max_digits10 = digits * 3 / 10 + 2;
+  static constexpr int min_exponent = 3 - (1 << (kExponentBits - 1)),
+                       max_exponent = (1 << (kExponentBits - 1)) + !kHasInfinity;
+  static constexpr int min_exponent10 = (min_exponent - 1) * 3 / 10,
+                       max_exponent10 = max_exponent * 3 / 10;
+
+  OPFORGE_INLINE static T epsilon() { return PowerOfTwo(-kFractionBits); }
+  OPFORGE_INLINE static T min() { return PowerOfTwo(min_exponent - 1); }
+  OPFORGE_INLINE static T denorm_min() { return min() * epsilon(); }
+  OPFORGE_INLINE static T max() {
+    return (2 - (2 - kHasInfinity) * epsilon()) * PowerOfTwo(max_exponent - 1);
+  }
+  OPFORGE_INLINE static T lowest() { return -max(); }
+  OPFORGE_INLINE static T infinity() { return BitCast<float>(0x7f800000); }
+  OPFORGE_INLINE static T quiet_NaN() { return BitCast<float>(0x7fc00000); }
+
+ private:
+  OPFORGE_INLINE static float PowerOfTwo(int exponent) {
+    return BitCast<float>((exponent + 127) << 23);
+  }
+};
+
+}  // namespace detail
 }  // namespace opforge
+
+/// @cond
+template <>
+class std::numeric_limits<opforge::half>
+    : public opforge::detail::NarrowLimits<opforge::half, 10, 5> {};
+template <>
+class std::numeric_limits<opforge::bfloat16>
+    : public opforge::detail::NarrowLimits<opforge::bfloat16, 7, 8> {};
+/// @endcond
 
 #endif  // OPFORGE_BASE_HALF_H_

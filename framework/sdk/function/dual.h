@@ -158,4 +158,9 @@ OPFORGE_INLINE auto HighestDerivative(const V& jet) {
 
 }  // namespace opforge::function_detail
 
+template <typename V, int kDirections, bool kIsInlined>
+class std::numeric_limits<opforge::function_detail::Dual<V, kDirections, kIsInlined>>
+    : public opforge::function_detail::Limits<
+          opforge::function_detail::Dual<V, kDirections, kIsInlined>> {};
+
 #endif  // OPFORGE_SDK_FUNCTION_DUAL_H_

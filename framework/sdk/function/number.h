@@ -6,6 +6,7 @@
 #ifndef OPFORGE_SDK_FUNCTION_NUMBER_H_
 #define OPFORGE_SDK_FUNCTION_NUMBER_H_
 
+#include <limits>
 #include <type_traits>
 
 #include "opforge/base/macros.h"
@@ -125,6 +126,26 @@ struct Plain : Number<Plain<Real>> {
   Real primal = 0;
 };
 
+// The std::numeric_limits of a T are those of the float or double that it computes in.
+template <typename T, typename Real = std::numeric_limits<decltype(value(T()))>>
+struct Limits : Real {
+#define OPFORGE_DEFINE_LIMIT(name)                    \
+  OPFORGE_INLINE static T name() { return k_##name; } \
+  static constexpr auto k_##name = Real::name();
+  OPFORGE_DEFINE_LIMIT(denorm_min)
+  OPFORGE_DEFINE_LIMIT(epsilon)
+  OPFORGE_DEFINE_LIMIT(infinity)
+  OPFORGE_DEFINE_LIMIT(lowest)
+  OPFORGE_DEFINE_LIMIT(max)
+  OPFORGE_DEFINE_LIMIT(min)
+  OPFORGE_DEFINE_LIMIT(quiet_NaN)
+#undef OPFORGE_DEFINE_LIMIT
+};
+
 }  // namespace opforge::function_detail
+
+template <typename Real>
+class std::numeric_limits<opforge::function_detail::Plain<Real>>
+    : public opforge::function_detail::Limits<opforge::function_detail::Plain<Real>> {};
 
 #endif  // OPFORGE_SDK_FUNCTION_NUMBER_H_

@@ -169,4 +169,8 @@ struct Recorded : Number<Recorded<V>> {
 
 }  // namespace opforge::function_detail
 
+template <typename V>
+class std::numeric_limits<opforge::function_detail::Recorded<V>>
+    : public opforge::function_detail::Limits<opforge::function_detail::Recorded<V>> {};
+
 #endif  // OPFORGE_SDK_FUNCTION_TAPE_H_
