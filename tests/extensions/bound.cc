@@ -2,6 +2,8 @@
 
 #include <torch/extension.h>
 
+#include <ATen/cuda/detail/TensorInfo.cuh>
+
 using namespace pybind11::literals;
 using torch::Tensor;
 
@@ -101,6 +103,10 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("scale_in_place", [](const Tensor& x, const Tensor& factor) { return x.mul_(factor); });
   m.def("sigmoid", [](const Tensor& x) { return at::sigmoid(x) + 1; });
   m.def("distance", [](float x) { return abs(x); });
+  m.def("element", [](const Tensor& x, int position) {
+    const auto info = at::cuda::detail::getTensorInfo<float, int>(x);
+    return info.data[at::cuda::detail::IndexToOffset<float, int, -1>::get(position, info)];
+  });
   m.def("cos", [](const Tensor& x) { return at::cos(x) + 1; });
   m.def("noise_2d", [](int64_t count) { return torch::rand({2, count}); });
   m.def("draw", [](int64_t count) {

@@ -9,11 +9,13 @@
 
 template <typename T>
 __global__ void AddUp(torch::PackedTensorAccessor32<T, 1, torch::RestrictPtrTraits> x, T* total) {
-  gpuAtomicAdd(total, x[threadIdx.x] * static_cast<T>(1));
+  if (x[threadIdx.x] != static_cast<T>(0)) gpuAtomicAdd(total, x[threadIdx.x] * static_cast<T>(1));
 }
 
 torch::Tensor Total(const torch::Tensor& x) {
   if (!x.is_cuda()) return x.sum().to(x.dtype());
+  at::cuda::MaybeSetDevice(x.get_device());
+  at::globalContext().alertNotDeterministic("total");
   torch::Tensor total = torch::zeros({}, x.options());
   AT_DISPATCH_ALL_TYPES_AND2(at::kHalf, at::kBFloat16, x.scalar_type(), "total", [&] {
     AddUp<<<1, x.size(0), 0, at::cuda::getCurrentCUDAStream()>>>(

@@ -116,6 +116,10 @@ def test_a_bare_abs_of_a_float_is_not_that_of_an_integer(lib):
     assert lib.distance(-0.5) == 0.5
 
 
+def test_a_tensor_info_finds_the_elements_of_a_view(lib):
+    assert [lib.element(X.T, position) for position in range(6)] == X.T.ravel().tolist()
+
+
 def test_random_numbers_follow_the_seed(lib):
     draws = []
     for seed in 1, 1, 2:

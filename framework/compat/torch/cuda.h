@@ -34,6 +34,9 @@ inline DeviceIndex current_device() {
   return static_cast<DeviceIndex>(index);
 }
 
+inline cudaError_t MaybeSetDevice(DeviceIndex index) { return cudaSetDevice(index); }
+inline void set_device(DeviceIndex index) { C10_CUDA_CHECK(cudaSetDevice(index)); }
+
 class CUDAStream {
  public:
   explicit CUDAStream(cudaStream_t stream) : stream_(stream) {}

@@ -25,4 +25,13 @@ inline void ClearOnStream(void* memory, size_t bytes, void* stream) {
 
 }  // namespace opforge::aten
 
+#ifdef __NVCC__
+namespace at {
+template <typename Stored, typename Bits>
+__device__ NarrowFloat<Stored, Bits> __ldg(const NarrowFloat<Stored, Bits>* address) {
+  return {::__ldg(&address->x), {}};
+}
+}  // namespace at
+#endif
+
 #endif  // OPFORGE_COMPAT_TORCH_CUDA_SOURCE_H_

@@ -208,6 +208,12 @@ inline void checkContiguous(CheckedFrom function, const TensorArg& tensor) {
   checkAllContiguous(function, tensor);
 }
 
+// A kernel tells it that its sums are in no fixed order. OpForge does not pass that on.
+struct Context {
+  static void alertNotDeterministic(string_view /*kernel*/) {}
+};
+inline Context globalContext() { return {}; }
+
 namespace autocast {
 // Returns the low-precision type of the `torch.autocast` block around the call.
 ScalarType get_autocast_dtype(DeviceType device);

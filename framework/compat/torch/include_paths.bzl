@@ -46,6 +46,8 @@ _ATOMICS = [
     "THC/THCAtomics.cuh",
 ]
 
+_TENSOR_INFO = ["ATen/cuda/detail/IndexUtils.cuh", "ATen/cuda/detail/TensorInfo.cuh"]
+
 def _leading_to(header, paths):
     text = '#include "opforge/torch.h"\n'
     if header:
@@ -55,7 +57,14 @@ def _leading_to(header, paths):
 def torch_headers():
     """Returns the text of each header, by its path under include/."""
     headers = {"opforge/torch/Python.h": '#include "opforge/compat/torch/python.h"\n'}
-    for header, paths in {"": _TORCH, "cuda.h": _CUDA, "cuda_atomics.h": _ATOMICS, "stable.h": _STABLE}.items():
+    parts = {
+        "": _TORCH,
+        "cuda.h": _CUDA,
+        "cuda_atomics.h": _ATOMICS,
+        "stable.h": _STABLE,
+        "tensor_info.h": _TENSOR_INFO,
+    }
+    for header, paths in parts.items():
         headers.update(_leading_to(header, paths))
 
     # CPU sources include these too. This folder is searched last, so the real ones win.

@@ -48,8 +48,17 @@ struct NarrowFloat {
   // To and from CUDA's own type of the same format.
   template <typename Cuda, typename = std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored>>>
   C10_HOST_DEVICE NarrowFloat(const Cuda& value) : x(reinterpret_cast<const Bits&>(value)) {}
-  template <typename Cuda, typename = std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored>>>
+  // As in PyTorch, only half converts by itself: CUDA's operators on bfloat16 would be ambiguous.
+  template <typename Cuda, std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored> &&
+                                                std::is_same_v<Stored, opforge::half>,
+                                            int> = 0>
   C10_HOST_DEVICE operator Cuda() const {
+    return reinterpret_cast<const Cuda&>(x);
+  }
+  template <typename Cuda, std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored> &&
+                                                !std::is_same_v<Stored, opforge::half>,
+                                            long> = 0>
+  C10_HOST_DEVICE explicit operator Cuda() const {
     return reinterpret_cast<const Cuda&>(x);
   }
 #endif
