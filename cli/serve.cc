@@ -32,6 +32,8 @@ class ServeCommand : public Command {
             {"--tls", &options_.tls, "FOLDER",
              "Use TLS with client certificates, from ca.pem, cert.pem and key.pem"},
             {"--insecure", &options_.insecure, "", "Let other users and machines in without TLS"},
+            {"--transport", &options_.transport, "NAME",
+             "For large tensors between tasks: grpc, the default, or ucx"},
             {"--max-sessions", &max_sessions_, "N", "Open at once; 64 by default"},
             {"--max-message-bytes", &max_message_bytes_, "N",
              "Of the tensors in one message to this task; 16 GiB by default"},

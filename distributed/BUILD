@@ -2,12 +2,20 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//:version.bzl", "VERSION")
 load(":headers.bzl", "cc_headers")
 
+cc_library(
+    name = "fabric",
+    hdrs = ["fabric.h"],
+    visibility = [":__subpackages__"],
+    deps = ["//framework/base"],
+)
+
 # All that libopforge.so knows of this folder. It needs no gRPC.
 cc_library(
     name = "header",
     hdrs = ["library.h"],
     visibility = ["//client/c:__pkg__"],
     deps = [
+        ":fabric",
         "//framework/host/registry",
         "//runtime/files/protobuf:header",
     ],
@@ -71,7 +79,7 @@ cc_binary(
             "**/*.cc",
             "**/*.h",
         ],
-        exclude = STREAMS + ["library.h"],
+        exclude = STREAMS + ["fabric.h", "library.h"],
     ) + ["//client/c:libopforge.so"],
     copts = ["-O1"],
     linkopts = [

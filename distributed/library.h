@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "distributed/fabric.h"
 #include "framework/host/registry/registry.h"
 #include "opforge/base/status.h"
 #include "runtime/files/protobuf/codec.h"
@@ -23,6 +24,7 @@ struct ServerOptions {
   bool insecure = false;
   int max_sessions = 0;
   int64_t max_message_bytes = 0;
+  const FabricLibrary* ucx = nullptr;  // This is null for the transport "grpc".
 };
 
 // One task of a cluster. It serves from when it is made until it is destroyed.

@@ -50,6 +50,7 @@ class TaskServer final : public Server {
     }
     listener_.reset();
     task_->sessions.WaitUntilEmpty();  // For kernels that are running still.
+    if (task_->fabric != nullptr) task_->fabric->Close();
   }
 
   Status Start(const host::Registry* ops, const ServerOptions& options) {
@@ -64,6 +65,11 @@ class TaskServer final : public Server {
           address.text, " is not a loopback address, and whoever reaches it could run graphs and ",
           "read variables. Give --tls a folder of certificates, or accept that with --insecure");
     }
+    if (options.ucx != nullptr) {
+      const FabricOptions reach = {address.text.substr(0, address.text.rfind(':')),
+                                   address.is_loopback, options.insecure};
+      OPFORGE_RETURN_IF_ERROR(options.ucx->new_fabric(reach, &task_->fabric));
+    }
     target_ = StrCat(kScheme, address.text);
 
     // A session has a stream from its client or master, and at most one from each other task.
@@ -76,7 +82,7 @@ class TaskServer final : public Server {
     const auto serve = [accept, task = task_](Stream* stream) {
       if (!task->tls && !task->options.insecure)
         OPFORGE_RETURN_IF_ERROR(CheckPeerIsOwnUser(stream->Peer(), task->self().address));
-      return Serve(stream, accept, task->options.max_message_bytes);
+      return Serve(stream, accept, task->options.max_message_bytes, task->fabric);
     };
     return Listener::Start(address, task_->tls,
                            static_cast<int>(std::min<int64_t>(streams, INT32_MAX)), serve,

@@ -40,11 +40,13 @@ class SessionTable {
 
 struct Task {
   const ClusterSpec::Task& self() const { return cluster.tasks[index]; }
+  const char* transport() const { return fabric == nullptr ? "grpc" : "ucx"; }
 
   ServerOptions options;
   ClusterSpec cluster;
   int index = 0;
   std::optional<Tls> tls;
+  std::shared_ptr<Fabric> fabric;  // This is null if all tensors go through gRPC.
   const host::Registry* ops = nullptr;
   host::Resources resources;  // They outlive the sessions that make them.
   SessionTable sessions;

@@ -11,6 +11,24 @@ struct OF_Server {
   std::unique_ptr<distributed::Server> server;
 };
 
+namespace {
+
+// Returns null for the transport "grpc".
+const distributed::FabricLibrary* FabricFor(const OF_ServerOptions& options) {
+  const std::string_view transport = View(options.transport);
+  if (transport.empty() || transport == "grpc") return nullptr;
+  if (transport != "ucx") {
+    throw Error(errors::InvalidArgument("the transport must be 'grpc' or 'ucx', but is '", transport, "'"));
+  }
+  if (options.tls.size != 0) {
+    throw Error(errors::InvalidArgument(
+        "UCX does not encrypt, so --transport ucx cannot be used with --tls. Leave out one of them"));
+  }
+  return &Ucx();
+}
+
+}  // namespace
+
 OF_Status* OF_NewServer(const OF_ServerOptions* options, OF_Server** server) {
   return Guard([&] {
     Required(server, "server") = nullptr;
@@ -24,7 +42,7 @@ OF_Status* OF_NewServer(const OF_ServerOptions* options, OF_Server** server) {
         std::string(View(given.tls)),
         given.insecure != 0,
         given.max_sessions == 0 ? 64 : given.max_sessions,
-        given.max_message_bytes == 0 ? int64_t{16} << 30 : given.max_message_bytes};
+        given.max_message_bytes == 0 ? int64_t{16} << 30 : given.max_message_bytes, FabricFor(given)};
     OfferCuda();
     auto made = std::make_unique<OF_Server>();
     OPFORGE_RETURN_IF_ERROR(Cluster().new_server(&Process::Get().registry, read, &made->server));

@@ -28,6 +28,9 @@ typedef struct OF_ServerOptions {
   int32_t insecure;           // Lets anyone in without `tls`: other users, and other machines.
   int32_t max_sessions;       // Open at once. 0 for 64.
   int64_t max_message_bytes;  // Of the tensors in one message that it takes in. 0 for 16 GiB.
+  // How large tensors pass between tasks: "grpc", which is the default, or "ucx". Every task of a
+  // cluster must have the same. UCX does not encrypt, so "ucx" is refused together with `tls`.
+  OF_String transport;
 } OF_ServerOptions;
 
 // Returns once it is listening.

@@ -10,9 +10,9 @@
 namespace opforge::c_api {
 namespace {
 
-// `users` is for the message, as in "graph files".
+// `users` and `builds` are for the message, as in "graph files" and " if it is built with UCX".
 template <typename Table>
-const Table* Open(const char* file, const char* symbol, const char* users) {
+const Table* Open(const char* file, const char* symbol, const char* users, const char* builds = "") {
   const OF_Installation* installation = nullptr;
   detail::ThrowIfFailed(OF_DescribeInstallation(&installation));
   const std::string path = StrCat(detail::View(installation->library_folder), "/", file);
@@ -21,7 +21,7 @@ const Table* Open(const char* file, const char* symbol, const char* users) {
       static_cast<const Table*>(library == nullptr ? nullptr : dlsym(library, symbol));
   if (found != nullptr && std::string_view(found->release) == OF_Version()) return found;
   throw Error(errors::FailedPrecondition(
-      users, " need ", path, ", which comes with OpForge ", OF_Version(), ": ",
+      users, " need ", path, ", which comes with OpForge ", OF_Version(), builds, ": ",
       found == nullptr ? dlerror() : StrCat("it is of release ", found->release)));
 }
 
@@ -40,6 +40,13 @@ const distributed::ClusterLibrary& Cluster() {
     opened->start(&Codec());
     return opened;
   }();
+  return *library;
+}
+
+const distributed::FabricLibrary& Ucx() {
+  static const auto* const library = Open<distributed::FabricLibrary>(
+      "libopforge_ucx.so", "opforge_ucx_library", "servers with the transport 'ucx'",
+      " only if it was built with UCX's headers (Debian's libucx-dev)");
   return *library;
 }
 

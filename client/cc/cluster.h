@@ -26,6 +26,8 @@ struct ServerOptions {
   int max_sessions = 0;
   // The tensors in one incoming message may take at most this many bytes. 0 means 16 GiB.
   int64_t max_message_bytes = 0;
+  // Large tensors pass between tasks over "grpc" or "ucx". The latter is refused with `tls`.
+  std::string transport = "grpc";
 };
 
 // One task, served on threads of its own from Start until Stop or the destructor. Each session gets
@@ -43,7 +45,7 @@ class Server {
                                   detail::ToAbi(options.tls),
                                   options.insecure,
                                   options.max_sessions,
-                                  options.max_message_bytes};
+                                  options.max_message_bytes, detail::ToAbi(options.transport)};
     OF_Server* made = nullptr;
     Status status = Status::Adopt(OF_NewServer(&abi, &made));
     handle_.reset(made);

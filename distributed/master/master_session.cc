@@ -50,6 +50,7 @@ Status MasterSession::OpenWorkers(const wire::OpenSession& options) {
   open.set_session(NewSessionId());
   open.set_cluster(task_->cluster.DebugString());
   open.set_master(task_->index);
+  open.set_transport(task_->transport());
   const auto greet = [&](int task) {
     open.set_task(task);
     return workers_[task]->Call(request);
@@ -100,7 +101,7 @@ void MasterSession::DialWorker(int task) {
   const ClusterSpec::Task& worker = task_->cluster.tasks[task];
   auto caller = std::make_shared<Caller>(worker.DebugString(), Caller::Observer{on_loss, on_note});
   caller->Attach(task == task_->index ? DialLocally(accept, caller)
-                                      : Dial(worker.address, task_->tls, caller));
+                                      : Dial(worker.address, task_->tls, caller, task_->fabric));
   const std::lock_guard lock(mutex_);
   workers_[task] = std::move(caller);
 }

@@ -94,7 +94,7 @@ Status Complete(const wire::Tensor& head, Tensor* tensor) {
 
 }  // namespace
 
-bool WriteMessage(Message message, Stream* stream) {
+bool WriteMessage(Message message, Stream* stream, Bypass* bypass) {
   std::vector<Tensor> chunked;
   size_t room = kEnvelopeRoom;
   for (const Tensor& tensor : message.tensors) {
@@ -109,11 +109,17 @@ bool WriteMessage(Message message, Stream* stream) {
     } else {
       head.set_chunked(bytes.size());
       chunked.push_back(elements);
+      head.set_bypasses(bypass->Carries(bytes.size()));
+      if (head.bypasses()) *message.envelope.mutable_invitation() += bypass->Invite();
     }
   }
   if (!stream->Write(message.envelope.SerializeAsString(), {}, nullptr)) return false;
 
   for (const Tensor& elements : chunked) {
+    if (bypass->Carries(elements.tensor_data().size())) {
+      if (!bypass->Write(elements.tensor_data(), stream)) return false;
+      continue;
+    }
     // Memory that a caller has lent may be gone before the stream lets go of it.
     OF_Buffer* owner = host::IsHostMade(elements.abi().buffer) ? elements.abi().buffer : nullptr;
     for (std::string_view rest = elements.tensor_data(); !rest.empty();) {
@@ -131,18 +137,21 @@ std::optional<Message> MessageReader::Next() {
   for (const std::string_view piece : pieces_) frame += piece;
   Message message;
   if (!message.envelope.ParseFromString(frame)) Malformed("a frame is not an Envelope");
+  if (!message.envelope.invitation().empty()) bypass_->Join(message.envelope.invitation());
 
   Status status;
   int64_t room = max_bytes_;
   for (const wire::Tensor& head : message.envelope.tensors()) {
     Tensor tensor;
     if (status.ok()) status = Allocate(head, &room, &tensor);
-    if (!ReadChunks(head.chunked(), status.ok() ? static_cast<char*>(tensor.data()) : nullptr))
-      return std::nullopt;
+    char* const to = status.ok() ? static_cast<char*>(tensor.data()) : nullptr;
+    const bool has_come = head.bypasses() ? bypass_->Read(head.chunked(), to, stream_) : ReadChunks(head.chunked(), to);
+    if (!has_come) return std::nullopt;
     if (status.ok()) status = Complete(head, &tensor);
     if (status.ok()) message.tensors.push_back(std::move(tensor));
   }
   message.envelope.clear_tensors();
+  message.envelope.clear_invitation();
   if (!status.ok()) message.Fail(errors::InContext(status, "cannot take in a tensor"));
   return message;
 }

@@ -40,15 +40,22 @@ class StreamLink final : public Link {
     std::unique_lock writing(write_mutex_);
     settled_.wait(writing, [&] { return !is_connecting_; });
     if (stream_ == nullptr) return false;
-    try {
-      return WriteMessage(std::move(message), stream_);
-    } catch (const std::bad_alloc&) {
-      stream_->Cancel();  // Part of the message may have gone out.
-      return false;
-    }
+    bool is_sent = false;
+    const Status status = Status::Adopt(detail::Guard([&] {
+      is_sent = WriteMessage(std::move(message), stream_, &bypass_);
+      return OkStatus();
+    }));
+    if (status.ok()) return is_sent;
+    write_failure_.Update(status);
+    bypass_.Cancel();
+    stream_->Cancel();  // Part of the message may have gone out.
+    return false;
   }
 
+  Bypass& bypass() { return bypass_; }
+
   void Close() override {
+    bypass_.Cancel();
     const std::lock_guard lock(mutex_);
     is_closed_ = true;
     if (stream_ != nullptr) stream_->Cancel();
@@ -58,14 +65,16 @@ class StreamLink final : public Link {
   Status Read(Stream* stream, Receiver* receiver, int64_t max_message_bytes) {
     Use(stream);
     Status status = Status::Adopt(detail::Guard([&] {
-      for (MessageReader reader(stream, max_message_bytes);;) {
+      for (MessageReader reader(stream, &bypass_, max_message_bytes);;) {
         std::optional<Message> message = reader.Next();
         if (!message) return OkStatus();
         OPFORGE_RETURN_IF_ERROR(receiver->Receive(std::move(*message)));
       }
     }));
+    bypass_.Cancel();
     // A listener that has ended the stream holds up no writer, and to cancel would lose its reason.
     Use(nullptr, /*writer_may_be_stuck=*/!is_dialled_ || !status.ok());
+    status.Update(write_failure_);  // No writer is left to change it.
     return status;
   }
 
@@ -87,6 +96,8 @@ class StreamLink final : public Link {
   std::mutex write_mutex_;
   std::condition_variable settled_;
   bool is_connecting_ = true;
+  Status write_failure_;
+  Bypass bypass_;
 
   std::mutex mutex_;
   bool is_closed_ = false;
@@ -157,8 +168,9 @@ Status Unexpected(const Message& message) {
 }
 
 std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls,
-                           std::shared_ptr<Receiver> receiver) {
+                           std::shared_ptr<Receiver> receiver, std::shared_ptr<Fabric> fabric) {
   auto link = std::make_shared<StreamLink>(/*is_dialled=*/true);
+  link->bypass().Enable(std::move(fabric));
   RunOnAnotherThread([address, tls, link, receiver = std::move(receiver)] {
     const auto read = [&](Stream* stream) { return link->Read(stream, receiver.get(), INT64_MAX); };
     const Status why = Status::Adopt(detail::Guard([&] { return DialStream(address, tls, read); }));
@@ -168,9 +180,15 @@ std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls
   return link;
 }
 
-Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes) {
+Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes, const std::shared_ptr<Fabric>& fabric) {
   const auto link = std::make_shared<StreamLink>(/*is_dialled=*/false);
-  Greeter greeter(accept, link);
+  const auto admit = [&](const wire::Envelope& greeting, std::shared_ptr<Link> back,
+                         std::shared_ptr<Receiver>* receiver) {
+    OPFORGE_RETURN_IF_ERROR(accept(greeting, std::move(back), receiver));
+    if (!greeting.has_open_session()) link->bypass().Enable(fabric);
+    return OkStatus();
+  };
+  Greeter greeter(admit, link);
   Status status = link->Read(stream, &greeter, max_message_bytes);
   greeter.Closed(status.ok() ? errors::Cancelled("the session was closed") : status);
   return status;

@@ -1,5 +1,5 @@
 // Link: messages with tensors, both ways and in order. Every tensor that leaves a process goes
-// through Link::Send, so another means of transfer, such as RDMA, is another Link.
+// through Link::Send.
 
 #ifndef OPFORGE_DISTRIBUTED_TRANSPORT_LINK_H_
 #define OPFORGE_DISTRIBUTED_TRANSPORT_LINK_H_
@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "distributed/fabric.h"
 #include "distributed/transport/stream.h"
 #include "distributed/wire.pb.h"
 #include "opforge/base/status.h"
@@ -57,11 +58,13 @@ using Accept = std::function<Status(const wire::Envelope& greeting, std::shared_
                                     std::shared_ptr<Receiver>* receiver)>;
 
 // Returns at once. Sends wait for the connection, and `receiver` hears if there can be none.
+// Large tensors go over `fabric`, unless it is null.
 std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls,
-                           std::shared_ptr<Receiver> receiver);
+                           std::shared_ptr<Receiver> receiver, std::shared_ptr<Fabric> fabric = nullptr);
 
-// The other end of Dial. Returns when the link is closed.
-Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes);
+// The other end of Dial. Returns when the link is closed. `fabric` is used only with another task,
+// and only once `accept` has taken its greeting.
+Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes, const std::shared_ptr<Fabric>& fabric);
 
 // Within this process. Each message is received on the thread that sends it, with no copy.
 std::shared_ptr<Link> DialLocally(Accept accept, std::shared_ptr<Receiver> receiver);

@@ -91,7 +91,7 @@ Status PieceRunner::Send(uint64_t id, int64_t task, int64_t key, const Tensor& t
   message.envelope.mutable_deliver()->set_step(id);
   message.envelope.mutable_deliver()->set_key(key);
   if (peer->second.link->Send(std::move(message))) return OkStatus();
-  return errors::Unavailable("lost ", peer->second.name);
+  return errors::Unavailable("lost ", peer->second.name, ": ", peer->second.loss.get().message());
 }
 
 }  // namespace opforge::distributed

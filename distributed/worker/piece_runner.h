@@ -4,6 +4,7 @@
 #define OPFORGE_DISTRIBUTED_WORKER_PIECE_RUNNER_H_
 
 #include <cstdint>
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
@@ -18,6 +19,7 @@ namespace opforge::distributed {
 
 struct Peer {
   std::string name;
+  std::shared_future<Status> loss;  // This says why the link has closed, once it has.
   std::shared_ptr<Link> link;
 };
 

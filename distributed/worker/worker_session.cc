@@ -1,6 +1,7 @@
 #include "distributed/worker/worker_session.h"
 
 #include <algorithm>
+#include <future>
 #include <thread>
 
 #include "distributed/plugins.h"
@@ -48,13 +49,17 @@ class WorkerSession::ToPeer final : public Receiver {
 
   Status Receive(Message message) override { return Unexpected(message); }
   void Closed(const Status& why) override {
+    loss_.set_value(why);
     if (const std::shared_ptr<WorkerSession> session = session_.lock())
       session->LosePeer(task_, why);
   }
 
+  std::shared_future<Status> TakeLoss() { return loss_.get_future(); }  // Call it once.
+
  private:
   const std::weak_ptr<WorkerSession> session_;
   const uint32_t task_;
+  std::promise<Status> loss_;
 };
 
 Status WorkerSession::Open(const std::shared_ptr<Task>& task, const wire::Envelope& greeting,
@@ -64,6 +69,11 @@ Status WorkerSession::Open(const std::shared_ptr<Task>& task, const wire::Envelo
       request.task() != static_cast<uint32_t>(task->index)) {
     return errors::FailedPrecondition("it was started as ", task->self(), " of another cluster (",
                                       task->cluster, "). Give every task the same file");
+  }
+  if (request.transport() != task->transport()) {
+    return errors::FailedPrecondition("its transport is '", task->transport(),
+                                      "', but the master's is '", request.transport().substr(0, 40),
+                                      "'. Give every task the same --transport");
   }
   const auto session = std::make_shared<WorkerSession>(task, request, std::move(master));
   *receiver = session;
@@ -132,7 +142,7 @@ Status WorkerSession::Connect(uint32_t task, Peer* peer) {
   }
   const ClusterSpec::Task& other = task_->cluster.tasks[task];
   const auto receiver = std::make_shared<ToPeer>(weak_from_this(), task);
-  *peer = peers_[task] = {other.DebugString(), Dial(other.address, task_->tls, receiver)};
+  *peer = peers_[task] = {other.DebugString(), receiver->TakeLoss(), Dial(other.address, task_->tls, receiver, task_->fabric)};
   lock.unlock();
   Message greeting;
   greeting.envelope.mutable_open_peer()->set_session(request_.session());

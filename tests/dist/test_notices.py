@@ -21,13 +21,14 @@ PROJECTS = {
     "RE2": (rb"N3re2", "RE2"),
     "CUDA runtime": (rb"cudaErrorInsufficientDriver", "NVIDIA Corporation"),
     "ONNX Runtime": (rb"\0RegisterCustomOps\0", "Microsoft Corporation"),
+    "UCX": (rb"ucp_worker_progress", "Mellanox"),
     "nanobind": (rb"N8nanobind", "Wenzel Jakob"),
     "robin-map": (rb"N3tsl\d+detail_robin", "Thibaut Goetghebuer-Planchon"),
     "NumPy": (rb"_ARRAY_API", "NumPy Developers"),
     "Python": (rb"PyErr_SetString", "Python Software Foundation"),
 }
 # A build may lack their tools.
-OPTIONAL = {"CUDA runtime", "ONNX Runtime"}
+OPTIONAL = {"CUDA runtime", "ONNX Runtime", "UCX"}
 OWN_BINARIES = [
     "bin/opforge",
     "lib/libopforge*",

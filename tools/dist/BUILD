@@ -74,6 +74,7 @@ installer(
         "//bridges/tensorflow": "lib",
         "//bridges/torch/library:torch": "lib",
         "//distributed": "lib",
+        "//distributed/ucx": "lib",
         "//plugins/cuda:plugin": "lib",
         "@grpc//:shared": "lib/cluster",
     }.items() + ([("//bridges/onnxruntime", "lib")] if FOUND else [])),

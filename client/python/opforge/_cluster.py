@@ -47,7 +47,8 @@ class Server:
     session gets the plugins that this process has loaded when the session is made. To listen beyond
     loopback, or to serve other users of the machine, it needs `tls`, a folder with ca.pem, cert.pem
     and key.pem, or else `insecure`. Limits of 0 are the defaults: 64 sessions, and 16 GiB of
-    tensors in one message.
+    tensors in one message. With `transport="ucx"` in every task, large tensors pass between tasks
+    over UCX, which does not encrypt and so is refused with `tls`.
     """
 
     def __init__(
@@ -61,17 +62,19 @@ class Server:
         insecure: bool = False,
         max_sessions: int = 0,
         max_message_bytes: int = 0,
+        transport: str = "grpc",
     ) -> None:
         errors._check_type("job", job, str)
         errors._check_int("task", task)
         errors._check_type("insecure", insecure, bool)
         errors._check_int("max_sessions", max_sessions)
         errors._check_int("max_message_bytes", max_message_bytes, bits=64)
+        errors._check_type("transport", transport, str)
         self._plugins = load_all(plugins)
         self._events: queue.SimpleQueue[int] = queue.SimpleQueue()
         folder = os.fsencode(tls or "")
         self._handle = _core.Server(
-            _as_json(cluster), job, task, folder, insecure, max_sessions, max_message_bytes
+            _as_json(cluster), job, task, folder, insecure, max_sessions, max_message_bytes, transport
         )
         self.target: str = self._handle.target()
 

@@ -2,6 +2,7 @@
 
 load("@cuda//:defs.bzl", "HAS_CUDA")
 load("@onnxruntime//:found.bzl", "FOUND")
+load("@ucx//:found.bzl", "HAS_UCX")
 load("//tools/dist:tree.bzl", "installer")
 
 package(default_visibility = ["//tools/dist:__pkg__"])
@@ -40,5 +41,7 @@ installer(
         [("@cuda//:licence", "share/licenses/cuda")] if HAS_CUDA else []
     ) + (
         [("@onnxruntime//:NOTICE", "share/licenses/onnxruntime")] if FOUND else []
+    ) + (
+        [("@ucx//:NOTICE", "share/licenses/ucx")] if HAS_UCX else []
     )),
 )

@@ -1,0 +1,4 @@
+{
+  global: opforge_ucx_library;
+  local: *;
+};
