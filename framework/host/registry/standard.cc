@@ -6,24 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "framework/reserved_ops.h"
+
 namespace opforge::host {
 namespace {
 
 constexpr std::string_view kOwnPrefix = "OpForge>";
 constexpr std::string_view kSessionPrefix = "OpForge>Fused";
-
-// The standard ops of the first release, which no plugin can define. The list never grows.
-constexpr std::string_view kReleased =
-    " Add AddN AddV2 ApplyAdam ApplyGradientDescent ApplyMomentum ArgMax Assign AssignAdd "
-    "AssignSub AvgPool AvgPoolGrad BiasAdd BiasAddGrad BroadcastGradientArgs BroadcastTo Cast "
-    "ConcatOffset ConcatV2 Const Conv2D Conv2DBackpropFilter Conv2DBackpropInput Div Equal Exp "
-    "ExpandDims Fill GatherV2 Greater GreaterEqual Identity InvertPermutation Less LessEqual Log "
-    "LogSoftmax MatMul Max MaxPool MaxPoolGrad MaxPoolGradGrad Maximum Mean Minimum Mul Neg NoOp "
-    "NotEqual OnesLike Pack Pad Placeholder RandomStandardNormal RandomUniform Range Rank "
-    "RealDiv Relu ReluGrad Reshape SelectV2 Shape Sigmoid SigmoidGrad Size Slice Softmax "
-    "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits Sqrt Square Squeeze "
-    "StopGradient StridedSlice StridedSliceGrad Sub Sum Tanh TanhGrad Transpose TruncatedNormal "
-    "Unpack UnsortedSegmentSum VariableV2 ZerosLike ";
 
 bool HasPrefix(std::string_view name, std::string_view prefix) {
   return name.substr(0, prefix.size()) == prefix;
@@ -41,8 +30,7 @@ void MoveSessionDefs(std::string Def::*name, std::vector<Def>* from, std::vector
 }  // namespace
 
 bool GivesWay(const Library& library, std::string_view op) {
-  return IsStandard(library) && op != "OpForge>DrawSeed" &&
-         kReleased.find(StrCat(" ", op, " ")) == std::string_view::npos;
+  return IsStandard(library) && op != "OpForge>DrawSeed" && !IsReservedOp(op);
 }
 
 std::string AliasOf(std::string_view name) { return StrCat(kOwnPrefix, WithoutAlias(name)); }

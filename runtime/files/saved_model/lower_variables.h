@@ -9,7 +9,7 @@
 namespace opforge::runtime {
 
 // With a variable's name after it, this is the note that holds the variable's value on a node that
-// takes its handle. framework/compat/resources.h reads it, so it never changes.
+// takes its handle. framework/compat/tensorflow/resources.h reads it, so it never changes.
 inline constexpr char kLentVariableNote[] = "_variable/";
 // This note lists those of the node's variables that its kernel must not change, because other
 // nodes read another copy. The same header reads it.
