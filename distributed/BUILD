@@ -79,7 +79,10 @@ cc_binary(
             "**/*.cc",
             "**/*.h",
         ],
-        exclude = STREAMS + ["fabric.h", "library.h"],
+        exclude = STREAMS + [
+            "fabric.h",
+            "library.h",
+        ],
     ) + ["//client/c:libopforge.so"],
     copts = ["-O1"],
     linkopts = [

@@ -18,11 +18,13 @@ const distributed::FabricLibrary* FabricFor(const OF_ServerOptions& options) {
   const std::string_view transport = View(options.transport);
   if (transport.empty() || transport == "grpc") return nullptr;
   if (transport != "ucx") {
-    throw Error(errors::InvalidArgument("the transport must be 'grpc' or 'ucx', but is '", transport, "'"));
+    throw Error(
+        errors::InvalidArgument("the transport must be 'grpc' or 'ucx', but is '", transport, "'"));
   }
   if (options.tls.size != 0) {
-    throw Error(errors::InvalidArgument(
-        "UCX does not encrypt, so --transport ucx cannot be used with --tls. Leave out one of them"));
+    throw Error(
+        errors::InvalidArgument("UCX does not encrypt, so --transport ucx cannot be used with "
+                                "--tls. Leave out one of them"));
   }
   return &Ucx();
 }
@@ -42,7 +44,8 @@ OF_Status* OF_NewServer(const OF_ServerOptions* options, OF_Server** server) {
         std::string(View(given.tls)),
         given.insecure != 0,
         given.max_sessions == 0 ? 64 : given.max_sessions,
-        given.max_message_bytes == 0 ? int64_t{16} << 30 : given.max_message_bytes, FabricFor(given)};
+        given.max_message_bytes == 0 ? int64_t{16} << 30 : given.max_message_bytes,
+        FabricFor(given)};
     OfferCuda();
     auto made = std::make_unique<OF_Server>();
     OPFORGE_RETURN_IF_ERROR(Cluster().new_server(&Process::Get().registry, read, &made->server));

@@ -12,7 +12,8 @@ namespace {
 
 // `users` and `builds` are for the message, as in "graph files" and " if it is built with UCX".
 template <typename Table>
-const Table* Open(const char* file, const char* symbol, const char* users, const char* builds = "") {
+const Table* Open(const char* file, const char* symbol, const char* users,
+                  const char* builds = "") {
   const OF_Installation* installation = nullptr;
   detail::ThrowIfFailed(OF_DescribeInstallation(&installation));
   const std::string path = StrCat(detail::View(installation->library_folder), "/", file);

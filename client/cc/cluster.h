@@ -45,7 +45,8 @@ class Server {
                                   detail::ToAbi(options.tls),
                                   options.insecure,
                                   options.max_sessions,
-                                  options.max_message_bytes, detail::ToAbi(options.transport)};
+                                  options.max_message_bytes,
+                                  detail::ToAbi(options.transport)};
     OF_Server* made = nullptr;
     Status status = Status::Adopt(OF_NewServer(&abi, &made));
     handle_.reset(made);

@@ -145,7 +145,8 @@ std::optional<Message> MessageReader::Next() {
     Tensor tensor;
     if (status.ok()) status = Allocate(head, &room, &tensor);
     char* const to = status.ok() ? static_cast<char*>(tensor.data()) : nullptr;
-    const bool has_come = head.bypasses() ? bypass_->Read(head.chunked(), to, stream_) : ReadChunks(head.chunked(), to);
+    const bool has_come = head.bypasses() ? bypass_->Read(head.chunked(), to, stream_)
+                                          : ReadChunks(head.chunked(), to);
     if (!has_come) return std::nullopt;
     if (status.ok()) status = Complete(head, &tensor);
     if (status.ok()) message.tensors.push_back(std::move(tensor));

@@ -22,7 +22,8 @@ bool WriteMessage(Message message, Stream* stream, Bypass* bypass);
 // Trusts nothing that it reads.
 class MessageReader {
  public:
-  MessageReader(Stream* stream, Bypass* bypass, int64_t max_bytes) : stream_(stream), bypass_(bypass), max_bytes_(max_bytes) {}
+  MessageReader(Stream* stream, Bypass* bypass, int64_t max_bytes)
+      : stream_(stream), bypass_(bypass), max_bytes_(max_bytes) {}
 
   // Nothing once the stream has ended. Throws an Error for what is not a message. A message whose
   // tensors are unsound or too large comes without them, and with a failure.

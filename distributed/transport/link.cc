@@ -180,7 +180,8 @@ std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls
   return link;
 }
 
-Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes, const std::shared_ptr<Fabric>& fabric) {
+Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes,
+             const std::shared_ptr<Fabric>& fabric) {
   const auto link = std::make_shared<StreamLink>(/*is_dialled=*/false);
   const auto admit = [&](const wire::Envelope& greeting, std::shared_ptr<Link> back,
                          std::shared_ptr<Receiver>* receiver) {

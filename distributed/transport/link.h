@@ -60,11 +60,13 @@ using Accept = std::function<Status(const wire::Envelope& greeting, std::shared_
 // Returns at once. Sends wait for the connection, and `receiver` hears if there can be none.
 // Large tensors go over `fabric`, unless it is null.
 std::shared_ptr<Link> Dial(const Address& address, const std::optional<Tls>& tls,
-                           std::shared_ptr<Receiver> receiver, std::shared_ptr<Fabric> fabric = nullptr);
+                           std::shared_ptr<Receiver> receiver,
+                           std::shared_ptr<Fabric> fabric = nullptr);
 
 // The other end of Dial. Returns when the link is closed. `fabric` is used only with another task,
 // and only once `accept` has taken its greeting.
-Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes, const std::shared_ptr<Fabric>& fabric);
+Status Serve(Stream* stream, const Accept& accept, int64_t max_message_bytes,
+             const std::shared_ptr<Fabric>& fabric);
 
 // Within this process. Each message is received on the thread that sends it, with no copy.
 std::shared_ptr<Link> DialLocally(Accept accept, std::shared_ptr<Receiver> receiver);

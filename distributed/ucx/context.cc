@@ -16,8 +16,8 @@ Status Configure(const Reach& reach, ucp_config_t* config) {
   const Setting settings[] = {
       {"TLS", reach.transports},
       {"NET_DEVICES", reach.devices},
-      // The receiver fetches each block from the sender's registered memory. So nothing is copied on
-      // the way, and no peer writes to memory that a receiver has stopped waiting for.
+      // The receiver fetches each block from the sender's registered memory. So nothing is copied
+      // on the way, and no peer writes to memory that a receiver has stopped waiting for.
       {"RNDV_SCHEME", "get_zcopy"},
       {"RNDV_THRESH", "64K"},
       // Without these two, UCX uses no shared memory for an endpoint that must survive its peer.
@@ -64,7 +64,8 @@ Status Context::NewWorker(ucp_worker_h* worker) {
   params.thread_mode = UCS_THREAD_MODE_SINGLE;
   const std::lock_guard lock(mutex_);
   if (context_ == nullptr) return errors::Cancelled("the server has stopped");
-  OPFORGE_RETURN_IF_ERROR(Check(Api().ucp_worker_create(context_, &params, worker), "make a worker"));
+  OPFORGE_RETURN_IF_ERROR(
+      Check(Api().ucp_worker_create(context_, &params, worker), "make a worker"));
   ++workers_;
   return OkStatus();
 }

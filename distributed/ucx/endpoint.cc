@@ -91,7 +91,8 @@ Status Endpoint::Connect(std::string_view address) {
     *static_cast<ucs_status_t*>(peer_status) = status;
   };
   ucp_ep_h peer = nullptr;
-  const Status status = Check(Api().ucp_ep_create(worker_, &params, &peer), "connect the two tasks");
+  const Status status =
+      Check(Api().ucp_ep_create(worker_, &params, &peer), "connect the two tasks");
   if (status.ok()) return peer_ = peer, OkStatus();
   return errors::Unavailable(status.message(), ". Do both have a transport of UCX_TLS in common, ",
                              "and the same choice of --insecure?");

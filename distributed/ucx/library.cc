@@ -89,7 +89,8 @@ class UcxFabric final : public Fabric {
   Status Join(std::string_view invitation, std::unique_ptr<Channel>* receiver) override {
     ucp_tag_t tag = 0;
     if (invitation.size() <= sizeof(tag) || invitation.size() > kMaxAddressBytes)
-      return errors::InvalidArgument("an invitation to UCX cannot have ", invitation.size(), " bytes");
+      return errors::InvalidArgument("an invitation to UCX cannot have ", invitation.size(),
+                                     " bytes");
     std::memcpy(&tag, invitation.data(), sizeof(tag));
     auto channel = std::make_unique<UcxChannel>(&context_, tag);
     OPFORGE_RETURN_IF_ERROR(channel->Join(invitation.substr(sizeof(tag))));

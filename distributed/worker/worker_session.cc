@@ -142,7 +142,8 @@ Status WorkerSession::Connect(uint32_t task, Peer* peer) {
   }
   const ClusterSpec::Task& other = task_->cluster.tasks[task];
   const auto receiver = std::make_shared<ToPeer>(weak_from_this(), task);
-  *peer = peers_[task] = {other.DebugString(), receiver->TakeLoss(), Dial(other.address, task_->tls, receiver, task_->fabric)};
+  *peer = peers_[task] = {other.DebugString(), receiver->TakeLoss(),
+                          Dial(other.address, task_->tls, receiver, task_->fabric)};
   lock.unlock();
   Message greeting;
   greeting.envelope.mutable_open_peer()->set_session(request_.session());

@@ -11,8 +11,9 @@ struct ServerHandle {
 
 void Start(ServerHandle* self, nb::handle cluster, nb::handle job, int32_t task, nb::handle tls,
            bool insecure, int32_t max_sessions, int64_t max_message_bytes, nb::handle transport) {
-  const OF_ServerOptions options = {sizeof(options), task,     TextOf(job),  TextOf(cluster),
-                                    TextOf(tls),     insecure, max_sessions, max_message_bytes, TextOf(transport)};
+  const OF_ServerOptions options = {sizeof(options),  task,     TextOf(job),  TextOf(cluster),
+                                    TextOf(tls),      insecure, max_sessions, max_message_bytes,
+                                    TextOf(transport)};
   OF_Server* server = nullptr;
   CheckWithoutGil([&] { return OF_NewServer(&options, &server); });
   new (self) ServerHandle{Owned<OF_Server, OF_DeleteServer>(server)};

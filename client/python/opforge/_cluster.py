@@ -74,7 +74,14 @@ class Server:
         self._events: queue.SimpleQueue[int] = queue.SimpleQueue()
         folder = os.fsencode(tls or "")
         self._handle = _core.Server(
-            _as_json(cluster), job, task, folder, insecure, max_sessions, max_message_bytes, transport
+            _as_json(cluster),
+            job,
+            task,
+            folder,
+            insecure,
+            max_sessions,
+            max_message_bytes,
+            transport,
         )
         self.target: str = self._handle.target()
 
