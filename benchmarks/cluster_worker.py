@@ -1,6 +1,7 @@
 """One framework's client with two of its servers, for suites/cluster.py. Needs a private loopback.
 
 Both frameworks run the same graphs through `Session.run`, with the first worker as the master.
+For suites/ucx.py, the arguments after "OpForge" are a transport, and perhaps "insecure".
 """
 
 import contextlib
@@ -10,6 +11,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -24,8 +26,8 @@ FIRST, SECOND = "/job:worker/task:0", "/job:worker/task:1"
 ELEMENTS = 2**24  # 64 MiB of floats.
 
 SERVERS = {
-    "OpForge": "import opforge; server = opforge.Server({}, 'worker', {})",
-    "TensorFlow": "import tensorflow as tf; server = tf.distribute.Server({}, 'worker', {})",
+    "OpForge": "import opforge; server = opforge.Server({}, 'worker', {}, **{})",
+    "TensorFlow": "import tensorflow as tf; server = tf.distribute.Server({}, 'worker', {}, **{})",
 }
 
 Steps = tuple[Callable[[], Any], Callable[[], Any]]
@@ -72,12 +74,12 @@ def with_tensorflow() -> Steps:
 
 
 @contextlib.contextmanager
-def servers(framework: str) -> Iterator[list[int]]:
+def servers(framework: str, options: dict[str, object]) -> Iterator[list[int]]:
     """Each ends when its input does."""
     with contextlib.ExitStack() as stack:
         processes = []
         for task in 0, 1:
-            script = SERVERS[framework].format(CLUSTER, task) + "; print(flush=True); "
+            script = SERVERS[framework].format(CLUSTER, task, options) + "; print(flush=True); "
             script += "import os, sys; sys.stdin.read(); os._exit(0)"
             pipe = subprocess.PIPE
             process = subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe)
@@ -117,9 +119,31 @@ def seconds_to_fail(step: Callable[[], Any], pid: int) -> float:
         os.kill(pid, signal.SIGCONT)
 
 
+def seconds_to_fail_in_transfer(transfer: Callable[[], Any], pid: int, harm: int) -> float:
+    """From a signal to that process, sent half way through a transfer, to the step's failure."""
+    from opforge.errors import UnavailableError
+
+    harmed = []
+
+    def do_harm() -> None:
+        harmed.append(time.perf_counter())
+        os.kill(pid, harm)
+
+    threading.Timer(take_turn(transfer, repeats=1) / 2, do_harm).start()
+    try:
+        while True:
+            transfer()
+    except UnavailableError:
+        return time.perf_counter() - harmed[0]
+    finally:
+        os.kill(pid, signal.SIGKILL)
+
+
 if __name__ == "__main__":
-    with servers(sys.argv[1]) as pids:
-        small, transfer = {"OpForge": with_opforge, "TensorFlow": with_tensorflow}[sys.argv[1]]()
+    framework, *words = sys.argv[1:]
+    options = {"transport": words[0], "insecure": "insecure" in words} if words else {}
+    with servers(framework, options) as pids:
+        small, transfer = {"OpForge": with_opforge, "TensorFlow": with_tensorflow}[framework]()
         assert list(small()) == [16] * 4
         assert list(transfer()) == [7]
         requests: dict[str, Callable[[], float]] = {
@@ -128,6 +152,10 @@ if __name__ == "__main__":
             "memory": lambda: growth(small, [os.getpid(), *pids]),
             "frozen": lambda: seconds_to_fail(small, pids[1]),
         }
+        for role, pid in zip(["sender", "receiver"], pids, strict=True):
+            for name, harm in ("killed", signal.SIGKILL), ("frozen", signal.SIGSTOP):
+                measure = functools.partial(seconds_to_fail_in_transfer, transfer, pid, harm)
+                requests[f"{role} {name}"] = measure
         for request in sys.stdin:
             print(requests[request.strip()](), flush=True)
     os._exit(0)  # TensorFlow would wait for ever to close its session on servers that have gone.

@@ -63,6 +63,25 @@ def simulator():
     return ROOT / "dist" / "simulator.so"
 
 
+@pytest.fixture
+def loopback_only(root):
+    """The command that runs another where no address but loopback exists."""
+    script = root / "tools/dev/lib/loopback_only.sh"
+    tried = subprocess.run([script, "true"], capture_output=True, text=True, check=False)
+    if tried.returncode != 0:
+        pytest.skip(tried.stderr)
+    return script
+
+
+@pytest.fixture
+def ucx_library(dist):
+    """The path of the library for `--transport ucx`."""
+    library = dist / "lib/libopforge_ucx.so"
+    if not library.exists():
+        pytest.skip("OpForge was built without UCX's headers")
+    return library
+
+
 @pytest.fixture(scope="session", autouse=True)
 def build_cache():
     """Keeps the tests' plugin builds out of the user's cache, and between runs."""

@@ -6,6 +6,7 @@
 
 #include "distributed/wire.pb.h"
 #include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
 
 namespace opforge::distributed {
 namespace {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
 
 namespace opforge::distributed::ucx {
 namespace {

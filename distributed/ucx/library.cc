@@ -11,6 +11,7 @@
 #include "distributed/fabric.h"
 #include "distributed/ucx/endpoint_thread.h"
 #include "opforge/base/errors.h"
+#include "opforge/base/exception.h"
 
 namespace opforge::distributed {
 namespace {

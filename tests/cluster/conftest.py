@@ -123,3 +123,16 @@ def cluster(dist, tmp_path_factory, probe_versions):
     """One parameter server and two workers, for tests that do them no harm."""
     with running(dist, tmp_path_factory.mktemp("cluster"), "--plugin", probe_versions[1]) as made:
         yield made
+
+
+@pytest.fixture
+def serve(dist, run, tmp_path):
+    """serve(cluster, *options, status=1) -> the complaint of a server that does not start."""
+
+    def refused(cluster, *options, status=1):
+        file = tmp_path / "given.json"
+        file.write_text(cluster if isinstance(cluster, str) else json.dumps(cluster))
+        command = [dist / "bin/opforge", "serve", "--cluster", file, "--job", "ps", *options]
+        return run(*command, status=status, timeout=60).stderr
+
+    return refused

@@ -14,19 +14,6 @@ import pytest
 from opforge import errors, ops
 
 
-@pytest.fixture
-def serve(dist, run, tmp_path):
-    """serve(cluster, *options, status=1) -> the complaint of a server that does not start."""
-
-    def refused(cluster, *options, status=1):
-        file = tmp_path / "given.json"
-        file.write_text(cluster if isinstance(cluster, str) else json.dumps(cluster))
-        command = [dist / "bin/opforge", "serve", "--cluster", file, "--job", "ps", *options]
-        return run(*command, status=status, timeout=60).stderr
-
-    return refused
-
-
 def negation(*devices):
     with opforge.Graph() as graph:
         x = y = opforge.placeholder(np.float32)
@@ -79,16 +66,6 @@ def test_tls_refuses_a_client_with_no_certificate(start, certificates):
     assert first_bytes(context) == b""
     context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
     assert first_bytes(context)[3] == 4, "HTTP/2 opens with SETTINGS"
-
-
-@pytest.fixture
-def loopback_only(root):
-    """The command that runs another where no address but loopback exists."""
-    script = root / "tools/dev/lib/loopback_only.sh"
-    tried = subprocess.run([script, "true"], capture_output=True, text=True, check=False)
-    if tried.returncode != 0:
-        pytest.skip(tried.stderr)
-    return script
 
 
 EXPOSED = """
