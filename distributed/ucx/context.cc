@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "distributed/ucx/reach.h"
 #include "opforge/base/errors.h"
@@ -12,18 +13,29 @@ namespace {
 
 using Setting = std::pair<const char*, std::string>;
 
+// From this release on, the setting of a transport is named with that transport's prefix.
+constexpr std::pair<unsigned, unsigned> kPrefixedRelease = {1, 17};
+
 Status Configure(const Reach& reach, ucp_config_t* config) {
-  const Setting settings[] = {
+  std::vector<Setting> settings = {
       {"TLS", reach.transports},
       {"NET_DEVICES", reach.devices},
       // The receiver fetches each block from the sender's registered memory. So nothing is copied
       // on the way, and no peer writes to memory that a receiver has stopped waiting for.
       {"RNDV_SCHEME", "get_zcopy"},
       {"RNDV_THRESH", "64K"},
-      // Without these two, UCX uses no shared memory for an endpoint that must survive its peer.
-      {"MM_ERROR_HANDLING", "y"},
-      {"MEMORY_INVALIDATE", "y"},
   };
+  // An endpoint that must survive its peer uses neither shared memory nor cma unless it is told to.
+  // UCX warns of a setting for a transport that is not in use.
+  if (UserAllowsSharedMemory()) {
+    settings.emplace_back("MM_ERROR_HANDLING", "y");
+    // By default each worker takes over 4 MiB of /dev/shm, which is small in a container.
+    settings.emplace_back("MM_RX_BUFS_GROW", "80");
+  }
+  if (UserAllowsCma()) {
+    const bool is_prefixed = std::pair(Api().major, Api().minor) >= kPrefixedRelease;
+    settings.emplace_back(is_prefixed ? "CMA_MEMORY_INVALIDATE" : "MEMORY_INVALIDATE", "y");
+  }
   for (const auto& [name, value] : settings) {
     if (value.empty()) continue;
     OPFORGE_RETURN_IF_ERROR(Check(Api().ucp_config_modify(config, name, value.c_str()),

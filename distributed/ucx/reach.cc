@@ -16,8 +16,14 @@
 namespace opforge::distributed::ucx {
 namespace {
 
-// Returns whether a value of UCX_TLS allows the transport that goes by any of these names.
-bool Allows(std::string_view list, std::initializer_list<const char*> names) {
+std::string_view UsersTransports() {
+  const char* given = std::getenv("UCX_TLS");
+  return given == nullptr ? "all" : given;
+}
+
+// Returns whether UCX_TLS allows the transport that goes by any of these names.
+bool Allows(std::initializer_list<const char*> names) {
+  const std::string_view list = UsersTransports();
   const bool is_inverted = !list.empty() && list[0] == '^';
   const std::string items = StrCat(",", list.substr(is_inverted ? 1 : 0), ",");
   for (const char* name : names) {
@@ -26,17 +32,18 @@ bool Allows(std::string_view list, std::initializer_list<const char*> names) {
   return is_inverted;
 }
 
-// The kernel keeps other users out of these two. It lets them connect to a TCP port, and lets the
-// user's whole group into UCX's System V segments.
+bool AllowsPosix() { return Allows({"posix", "mm", "sm", "shm", "all"}); }
+
+// The kernel keeps other users out of posix and cma. It lets them connect to a TCP port, and lets
+// the user's whole group into UCX's System V segments.
 Status ChooseForOwnUser(Reach* reach) {
-  const char* given = std::getenv("UCX_TLS");
-  const std::string_view list = given == nullptr ? "all" : given;
-  if (!Allows(list, {"posix", "mm", "sm", "shm", "all"})) {
+  if (!AllowsPosix()) {
     return errors::PermissionDenied(
-        "UCX_TLS is '", list, "', which leaves out posix, and UCX's other transports would let in ",
+        "UCX_TLS is '", UsersTransports(),
+        "', which leaves out posix, and UCX's other transports would let in ",
         "other users, whom this server refuses. Add posix, or accept them with --insecure");
   }
-  reach->transports = Allows(list, {"cma", "sm", "shm", "all"}) ? "posix,cma" : "posix";
+  reach->transports = UserAllowsCma() ? "posix,cma" : "posix";
   return OkStatus();
 }
 
@@ -90,6 +97,10 @@ std::string RdmaPorts() {
 }
 
 }  // namespace
+
+bool UserAllowsSharedMemory() { return AllowsPosix() || Allows({"sysv", "mm", "sm", "shm"}); }
+
+bool UserAllowsCma() { return Allows({"cma", "sm", "shm", "all"}); }
 
 Status ChooseReach(const FabricOptions& options, Reach* reach) {
   if (!options.admits_other_users) return ChooseForOwnUser(reach);

@@ -18,6 +18,10 @@ struct Reach {
 
 Status ChooseReach(const FabricOptions& options, Reach* reach);
 
+// These say whether UCX_TLS allows queues in shared memory, and direct reads of another process.
+bool UserAllowsSharedMemory();
+bool UserAllowsCma();
+
 }  // namespace opforge::distributed::ucx
 
 #endif  // OPFORGE_DISTRIBUTED_UCX_REACH_H_
