@@ -148,14 +148,14 @@ def test_a_kernels_failure_amid_transfers_names_its_task_and_the_session_goes_on
 
 
 def test_a_deadline_amid_transfers_ends_the_step_and_the_session_goes_on(relay):
-    step = relay(*[FIRST, SECOND] * 2000, query="?timeout=2")
-    with pytest.raises(errors.DeadlineExceededError, match="timeout of 2 s"):
+    step = relay(*[FIRST, SECOND] * 4000, query="?timeout=4")
+    with pytest.raises(errors.DeadlineExceededError, match="timeout of 4 s"):
         step.run()
     assert step.run(2, step.soon) == 2
 
 
 def test_ctrl_c_amid_transfers_ends_the_step_and_the_session_goes_on(relay):
-    step = relay(*[FIRST, SECOND] * 500)
+    step = relay(*[FIRST, SECOND] * 1000)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     in_background(lambda: (step.log.wait_for("ran"), signal.raise_signal(signal.SIGINT)))
     with pytest.raises(KeyboardInterrupt):

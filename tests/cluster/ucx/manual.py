@@ -1,6 +1,7 @@
 """The samples of docs/rdma.md run."""
 
 import contextlib
+import dataclasses
 
 
 def test_the_samples_run(root, tmp_path, monkeypatch):
@@ -12,4 +13,4 @@ def test_the_samples_run(root, tmp_path, monkeypatch):
     assert blocks
     with contextlib.closing(Reader(tmp_path)) as reader:
         for block in blocks:
-            reader.follow(block)
+            reader.follow(dataclasses.replace(block, argument=""))

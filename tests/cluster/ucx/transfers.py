@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -147,10 +146,16 @@ def test_python_serves_two_tasks_in_one_process_and_exits_with_them_open(start, 
     assert (done.stdout, done.stderr) == ("-1000000\n", "")
 
 
-def test_sighup_still_reloads_the_plugins(start, options, probe_versions, wait_until):
-    cluster = start(*options, "--plugin", probe_versions[1], names=["ps0"])
-    cluster.processes["ps0"].send_signal(signal.SIGHUP)
-    wait_until(lambda: "probe.so" in cluster.log("ps0"))
+def test_a_program_keeps_its_signal_handlers(python):
+    script = """
+        import signal, opforge
+        numbers = [signal.SIGHUP, signal.SIGILL, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV]
+        for number in numbers:
+            signal.signal(number, lambda number, _: print(signal.Signals(number).name))
+        with opforge.Server({"ps": ["127.0.0.1:2222"]}, "ps", transport="ucx"):
+            for number in numbers:
+                signal.raise_signal(number)"""
+    assert python(script).stdout.split() == ["SIGHUP", "SIGILL", "SIGBUS", "SIGFPE", "SIGSEGV"]
 
 
 @pytest.mark.slow
