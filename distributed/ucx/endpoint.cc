@@ -94,9 +94,13 @@ Status Endpoint::Connect(std::string_view address) {
   ucp_ep_h peer = nullptr;
   const Status status =
       Check(Api().ucp_ep_create(worker_, &params, &peer), "connect the two tasks");
-  if (status.ok()) return peer_ = peer, OkStatus();
-  return errors::Unavailable(status.message(), ". Do both have a transport of UCX_TLS in common, ",
-                             "and the same choice of --insecure?");
+  if (!status.ok()) {
+    return errors::Unavailable(status.message(),
+                               ". Do both have a transport of UCX_TLS in common, ",
+                               "and the same choice of --insecure?");
+  }
+  peer_ = peer;
+  return OkStatus();
 }
 
 Status Endpoint::Send(ucp_tag_t tag, std::string_view bytes, Patience patience) {

@@ -70,9 +70,10 @@ Status WorkerSession::Open(const std::shared_ptr<Task>& task, const wire::Envelo
     return errors::FailedPrecondition("it was started as ", task->self(), " of another cluster (",
                                       task->cluster, "). Give every task the same file");
   }
-  if (request.transport() != task->transport()) {
+  const std::string transport = request.transport().empty() ? "grpc" : request.transport();
+  if (transport != task->transport()) {
     return errors::FailedPrecondition("its transport is '", task->transport(),
-                                      "', but the master's is '", request.transport().substr(0, 40),
+                                      "', but the master's is '", transport.substr(0, 40),
                                       "'. Give every task the same --transport");
   }
   const auto session = std::make_shared<WorkerSession>(task, request, std::move(master));
