@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 import sys
 
-from harness import DIST, Bench
+from harness import DIST, Bench, Word
 from turns import best_seconds
 
 from suites.cluster import LOOPBACK_ONLY, WORKER
@@ -24,7 +24,7 @@ def measure(bench: Bench) -> None:
     if subprocess.run([LOOPBACK_ONLY, "true"], check=False).returncode != 0:
         print("Skipped: UCX is started only in a network namespace.")
         return
-    command = [LOOPBACK_ONLY, sys.executable, WORKER, "OpForge"]
+    command: list[Word] = [LOOPBACK_ONLY, sys.executable, WORKER, "OpForge"]
     with contextlib.ExitStack() as stack:
         workers = {
             name: stack.enter_context(bench.worker(*command, *words, env={"UCX_TLS": allowed}))
