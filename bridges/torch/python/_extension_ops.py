@@ -7,17 +7,13 @@ from typing import Any
 
 import torch
 from opforge._extension import Entry, Function
-from opforge.torch import _extension_calls, _private
-from opforge.torch._errors import OpError, translated
+from opforge.torch import _direct_call, _extension_calls, _private
+from opforge.torch._errors import OpError
 from opforge.torch._private import tree_leaves, untraced
 
 
 def _tensors(args: Any) -> list[Any]:
     return [leaf for leaf in tree_leaves(args) if isinstance(leaf, torch.Tensor)]
-
-
-def _bytes(tensor: Any) -> Any:
-    return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
 
 
 class _Operator:
@@ -27,28 +23,52 @@ class _Operator:
         # TorchScript must take an operator whose schema marks no alias to write to any argument.
         analysis = "" if "Tensor(" in entry.schema else "CONSERVATIVE"
         self.library.define(entry.schema, analysis, tags=torch.Tag.pt2_compliant_tag)
-        if entry.has_autograd or entry.is_specified or entry.has_meta:
+        if entry.is_specified or entry.has_meta:
             self.library.impl(entry.name, untraced(self._decompose), "CompositeImplicitAutograd")
+            self._has_backend = False
             return
 
         # The extension's Python may give the operator a fake kernel and a gradient of its own.
         self._was_traced = False
         self.library.impl(entry.name, untraced(self._run), "CompositeExplicitAutograd")
+        if entry.has_autograd:
+            self.library.impl(entry.name, untraced(self._record), "Autograd", with_keyset=True)
         if entry.results and not entry.is_writer and "." not in entry.name:
             packet = getattr(getattr(torch.ops, entry.space), entry.name)
             _private.wrap_calls(packet, self._noticing_traces)
             _private.keep_in_order(packet.default)
 
     def _decompose(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function.run(*args, **kwargs)
+        """PyTorch ignores `register_autograd` unless the device has a kernel, so add one then."""
+        if self._has_backend or not _private.has_autograd_kernel(self._overload()):
+            return self.function.run(*args, **kwargs)
+        self._has_backend = True
+        for device in ("CPU", "CUDA"):
+            self.library.impl(self._overload(), untraced(self._decompose), device)
+        return self._overload()(*args, **kwargs)
+
+    def _overload(self) -> Any:
+        entry = self.function.overloads()[0]
+        name, _, overload = entry.name.partition(".")
+        return getattr(getattr(getattr(torch.ops, entry.space), name), overload or "default")
+
+    def _record(self, keys: Any, *args: Any, **kwargs: Any) -> Any:
+        """The source's own gradient needs real tensors, so tracing it needs a spec."""
+        tensors = _tensors((args, kwargs))
+        is_wanted = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+        if is_wanted or not any(map(_extension_calls.is_traced, tensors)):
+            return self._run(*args, **kwargs)
+        return _private.redispatch(self._overload(), keys, args, **kwargs)
 
     def _noticing_traces(self, call: Callable[..., Any]) -> Callable[..., Any]:
         @untraced
         def call_and_notice(*args: Any, **kwargs: Any) -> Any:
+            tensors = _tensors(args)
+            is_fake = any(map(_private.is_fake, tensors))
+            if is_fake and _direct_call.autocast_type(self.function.overloads()[0], tensors):
+                raise NotImplementedError("An extension's autocast kernel cannot be traced.")
             result = call(*args, **kwargs)
-            self._was_traced |= any(
-                isinstance(x, torch.Tensor) and _private.is_fake(x) for x in args
-            )
+            self._was_traced |= is_fake
             return result
 
         return call_and_notice
@@ -58,11 +78,12 @@ class _Operator:
         entry, tensors = self.function.overloads()[0], _tensors((args, kwargs))
         if any(map(_extension_calls.is_traced, tensors)):
             if entry.results:
-                raise translated(entry.missing_spec("Tracing"))
+                # PyTorch takes this type for a missing fake kernel, and breaks the graph.
+                raise NotImplementedError(entry.missing_spec("Tracing").message)
             return None
-        before = list(map(_bytes, tensors)) if self._was_traced else []
+        before = list(map(_direct_call.bytes_of, tensors)) if self._was_traced else []
         result = self.function.run(*args, **kwargs)
-        if not all(map(torch.equal, before, map(_bytes, tensors))):
+        if not all(map(torch.equal, before, map(_direct_call.bytes_of, tensors))):
             raise OpError(
                 f"{entry.name} writes to an argument, which its schema does not say, so compiled "
                 "code could lose the write. Add a file like this to the build, and declare that "
@@ -72,14 +93,14 @@ class _Operator:
 
 
 def _outline(entry: Entry) -> tuple[Any, ...]:
-    return entry.schema, entry.has_autograd or entry.is_specified or entry.has_meta
+    return entry.schema, entry.has_autograd, entry.is_specified or entry.has_meta
 
 
 _operators: dict[str, _Operator] = {}
 
 
 def define(entry: Entry) -> None:
-    """A later build with the same schema takes the operator over, with all that Python has added."""
+    """A later build with the same schema takes over the operator and what Python has added."""
     name = f"{entry.space}::{entry.name}"
     function = Function(entry.extension.library, name, "torch")
     if name in _operators and _operators[name].outline != _outline(entry):

@@ -1,4 +1,4 @@
-"""Defining ops in `torch.library`, and keeping them right across reloads."""
+"""Defining ops in `torch.library`, and keeping them up to date across reloads."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from typing import Any
 import torch
 from opforge import _core
 from opforge._bridge import NUMERIC_TYPES, Bridge, Names, Op
-from opforge._extension import Entry, Function
+from opforge._extension import Entry, Extension, Function
 from opforge.torch import (
     _autocast,
     _extension_calls,
+    _extension_ops,
     _mutation,
     _numbers,
     _plain_calls,
@@ -29,7 +30,7 @@ from opforge.torch._fake import fake_kernel
 from opforge.torch._operator import Operator, operators
 from opforge.torch._private import untraced
 
-# For all devices, and for ops with no input to take a device from.
+# This dispatch key covers all devices, and also ops that have no input to take a device from.
 _EVERY_BACKEND = "CompositeExplicitAutograd"
 
 
@@ -61,11 +62,22 @@ class PyTorch(Bridge):
     def adapted(self, op: Op) -> Callable[..., Any]:
         return functools.partial(_plain_calls.call, self.function(op.name), op)
 
+    def adopt_extension(self, extension: Extension) -> None:
+        super().adopt_extension(extension)
+        for entry in extension.entries:
+            if entry.space and entry.schema and not entry.obstacle:
+                _extension_ops.define(entry)
+            if entry.has_meta and not (entry.is_specified or entry.is_writer) and entry.op_function:
+                # The op's kernel notices a write that the schema hides, so it must always run.
+                _private.keep_in_order(
+                    self.function(extension.library._find_op(entry.op_function).name)
+                )
+
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
         return _extension_calls.call(entry, values, given)
 
     def compilable(self, function: Function) -> Callable[..., Any]:
-        """What `torch.compile` traces in the place of an extension's function."""
+        """Returns what `torch.compile` traces instead of an extension's function."""
         return _extension_calls.compilable(function)
 
     def make_picklable(self, function: Any, reduction: tuple[Any, ...]) -> Callable[..., Any]:
@@ -148,7 +160,7 @@ class PyTorch(Bridge):
 
 
 def _distinguish_in_compile_caches(op: Op) -> None:
-    """PyTorch's caches on disk know an operator by its name, which a rebuilt plugin keeps."""
+    """Tags PyTorch's disk caches with the plugin's digest, as a rebuilt op keeps its name."""
     config: Any = torch.compiler.config
     digest = op.library._handle.digest
     if digest and digest not in config.cache_key_tag:

@@ -56,7 +56,7 @@ class TensorShapeUtils : public opforge::TensorShapeUtils {
 
 namespace tensor {
 
-// Copies the elements of `from` to `to`, which has the same type and as many.
+// Copies the elements of `from` to `to`, which must have the same type and number of elements.
 inline void DeepCopy(const Tensor& from, Tensor* to) {
   if (from.dtype() != to->dtype() || from.NumElements() != to->NumElements()) {
     throw opforge::Error(errors::InvalidArgument("cannot copy ", from, " to ", *to));
@@ -67,7 +67,9 @@ inline void DeepCopy(const Tensor& from, Tensor* to) {
   }
   const Tensor strings = opforge::detail::ToCppForm(from);
   if (to->abi().maker_bits != opforge::detail::kHoldsStdStrings) {
-    throw opforge::Error(errors::Unimplemented("this library never asks for a view of strings"));
+    throw opforge::Error(errors::Unimplemented(
+        "DeepCopy cannot copy strings unless the plugin reads or writes strings "
+        "somewhere, as with flat<tstring>()"));
   }
   std::copy_n(static_cast<string*>(strings.data()), from.NumElements(),
               static_cast<string*>(to->data()));

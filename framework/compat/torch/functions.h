@@ -143,6 +143,9 @@ Tensor stack(TensorList tensors, int64_t dim = 0);
 Tensor hstack(TensorList tensors);
 Tensor vstack(TensorList tensors);
 Tensor where(const Tensor& condition, opforge::aten::Operand a, opforge::aten::Operand b);
+std::vector<Tensor> where(const Tensor& condition);
+std::vector<Tensor> meshgrid(TensorList axes, string_view indexing = "ij");
+inline Tensor concat(TensorList tensors, int64_t dim = 0) { return cat(tensors, dim); }
 Tensor pow(Scalar base, const Tensor& exponent);
 Tensor linear(const Tensor& input, const Tensor& weight, const optional<Tensor>& bias = {});
 Tensor view_as_real(const Tensor& self);
@@ -206,9 +209,16 @@ inline void checkContiguous(CheckedFrom function, const TensorArg& tensor) {
 }
 
 namespace autocast {
-// The bridge applies its own rule for autocast, so a kernel that calls this is never chosen.
-inline Tensor cached_cast(ScalarType type, const Tensor& tensor, DeviceType /*device*/ = kCUDA) {
-  return tensor.to(type);
+// Returns the low-precision type of the `torch.autocast` block around the call.
+ScalarType get_autocast_dtype(DeviceType device);
+inline ScalarType get_autocast_gpu_dtype() { return get_autocast_dtype(kCUDA); }
+inline ScalarType get_autocast_cpu_dtype() { return get_autocast_dtype(kCPU); }
+
+// Casts a floating-point tensor that is on the device, unless it is a double.
+inline Tensor cached_cast(ScalarType type, const Tensor& tensor, DeviceType device = kCUDA) {
+  const bool is_eligible = tensor.defined() && tensor.is_floating_point() &&
+                           tensor.scalar_type() != kDouble && tensor.device().type() == device;
+  return is_eligible ? tensor.to(type) : tensor;
 }
 }  // namespace autocast
 

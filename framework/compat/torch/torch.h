@@ -9,10 +9,15 @@
 #error "Leave out -D_GLIBCXX_USE_CXX11_ABI=0: a plugin passes no C++ object to PyTorch."
 #endif
 
+// With these, as with PyTorch's headers, a bare `abs(x)` or `sqrt(x)` keeps a float a float.
+#include <math.h>
+#include <stdlib.h>
+
 // Extensions rely on PyTorch's headers for these.
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cassert>
 #include <cfloat>
 #include <chrono>
@@ -22,6 +27,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <functional>
 #include <iomanip>
 #include <iostream>
@@ -32,8 +38,10 @@
 #include <mutex>
 #include <numeric>
 #include <queue>
+#include <random>
 #include <set>
 #include <sstream>
+#include <stack>
 #include <string>
 #include <thread>
 #include <tuple>
@@ -50,6 +58,13 @@
 #include "opforge/compat/torch/parallel.h"
 #include "opforge/compat/torch/pybind.h"
 #include "opforge/logging.h"
+
+// A range for the profiler, which sees the whole call as one event.
+#define RECORD_FUNCTION(...) static_cast<void>(0)
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 #ifdef __CUDACC__
 #include "opforge/compat/torch/cuda_source.h"

@@ -12,7 +12,7 @@ namespace {
 struct Needed {
   std::string name;
   OF_FunctionParameter parameter;
-  std::vector<DataType> other_types = {};  // That will do as well as the parameter's.
+  std::vector<DataType> other_types = {};  // Other types that are also acceptable.
 };
 
 bool IsEllipsis(const DimExpr& dim) { return dim.kind == DimExpr::kEllipsis; }
@@ -53,8 +53,10 @@ Status CheckForm(const OpDef& op, const ArgDef& argument, bool is_output) {
     return Cannot(argument.spec, "an input that is not optional must have '...' too");
   }
   if (is_output && has_elements && !HasEllipsis(argument)) {
-    return Cannot(argument.spec,
-                  "each element of '...' has its own outputs, so start it with that");
+    return Cannot(
+        argument.spec,
+        "each element of '...' has its own outputs, so the output's dimensions must start "
+        "with '...'");
   }
   return OkStatus();
 }

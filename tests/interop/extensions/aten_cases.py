@@ -55,6 +55,13 @@ x.index_add(0, j, y.t().reshape({4, 3}).repeat({1, 2}).narrow(1, 0, 4))
 x.index_copy(0, x.t()[0].argsort(), y); x.index_fill(1, j, 2); x.masked_scatter(m, z)
 x.clone().scatter_add_(1, i, y) * x
 """
+COMPOSITES = """
+z.movedim(0, -1); z.movedim(2, 1); z.swapaxes(0, 2); z.unflatten(2, {2, -1}); x.clip(-1, 1)
+x.diag(1)
+x[0].diag(-1); at::constant_pad_nd(x, {1, -2, -1, 2}, 3); j.bincount(); j.bincount(x[0].detach(), 5)
+at::searchsorted(x[0].abs().cumsum(0), z); at::searchsorted(x.abs().cumsum(1), y); at::where(m)[1]
+at::concat({x, y}, 1); x.narrow(1, 0, 3).cross(y.narrow(1, 0, 3)); at::meshgrid({x[0], y.t()[0]})[1]
+"""
 FACTORIES = """
 at::zeros({2, 0}); at::ones(3); at::full({2}, 7); at::full({2}, 0.5); at::full({}, true)
 at::arange(5); at::arange(1, 2, 0.25); at::arange(5, 0, -2); at::linspace(0, 1, 4); at::eye(2, 3)
@@ -62,7 +69,11 @@ at::zeros_like(z.permute({2, 0, 1})); at::full_like(x.t().narrow(0, 0, 2), 2); x
 x.t().clone()
 """
 PAIRS = [
-    *((f"std::get<{k}>({e})", f"{e}[{k}]") for e in ("x.max(1)", "z.min(0, true)", "x.sort(0, true)", "z.sort()", "x.topk(2)") for k in (0, 1)),
+    *(
+        (f"std::get<{k}>({e})", f"{e.replace('true', 'True')}[{k}]")
+        for e in ("x.max(1)", "z.min(0, true)", "x.sort(0, true)", "z.sort()", "x.topk(2)")
+        for k in (0, 1)
+    ),
     *((f'x.div(y, "{mode}")', f'x.div(y, rounding_mode="{mode}")') for mode in ("floor", "trunc")),
     ("x.add(y, 2)", "x.add(y, alpha=2)"),
     ("x.slice(1, -3, 9, 2)", "x[:, -3:9:2]"),
@@ -74,21 +85,53 @@ PAIRS = [
     ("x.clone().index_put_({m}, 3)", "x.masked_fill(m, 3)"),
     ("x.clone().index_put_({j}, y[0], true)", "x.index_put((j,), y[0], True)"),
     ("x.clone().index_put_({Slice(), 1}, y.t()[0])", "x.select_scatter(y.t()[0], 1, 1)"),
-    ("[&] { auto t = x.clone(); t[0] = y[1]; t[1][2] = 4; return t * t; }()", "torch.stack([y[1], x[1].index_fill(0, torch.tensor(2), 4), x[2]]) ** 2"),
-    ("[&] { auto t = x.new_empty(0); return at::mul_out(t, x.detach(), y.detach()); }()", "(x * y).detach()"),
+    (
+        "[&] { auto t = x.clone(); t[0] = y[1]; t[1][2] = 4; return t * t; }()",
+        "torch.stack([y[1], x[1].index_fill(0, torch.tensor(2), 4), x[2]]) ** 2",
+    ),
+    (
+        "[&] { auto t = x.new_empty(0); return at::mul_out(t, x.detach(), y.detach()); }()",
+        "(x * y).detach()",
+    ),
     ("at::elu(x, 0.5)", "torch.nn.functional.elu(x, 0.5)"),
+    ("z.mT()", "z.mT"),
+    ("at::gelu(x)", "torch.nn.functional.gelu(x)"),
+    ('at::gelu(x, "tanh")', 'torch.nn.functional.gelu(x, approximate="tanh")'),
+    ("at::softplus(x, 2, 3)", "torch.nn.functional.softplus(x, 2, 3)"),
+    ("at::one_hot(i)", "torch.nn.functional.one_hot(i)"),
+    ("(x > 0).to(at::kFloat).bernoulli()", "(x > 0).float()"),
+    (
+        "at::searchsorted(j.cumsum(0), i, true, true)",
+        "torch.searchsorted(j.cumsum(0), i, out_int32=True, right=True)",
+    ),
+    ('at::meshgrid({x[0], y.t()[0]}, "xy")[0]', 'torch.meshgrid(x[0], y.t()[0], indexing="xy")[0]'),
+    ("(x * 2).detach().mul_(y) + y", "(x * 2).detach() * y + y"),
+    ("[&] { at::NoGradGuard guard; return x.t(); }() * x.t()", "x.detach().t() * x.t()"),
     ("at::leaky_relu(x)", "torch.nn.functional.leaky_relu(x)"),
     ("torch::tensor({{1, 2}, {3, 4}})", "torch.tensor([[1, 2], [3, 4]])"),
     ("torch::tensor(std::vector<double>{0.5})", "torch.tensor([0.5])"),
-    ("z.unsqueeze(0).contiguous(at::MemoryFormat::ChannelsLast)", "z[None].contiguous(memory_format=torch.channels_last)"),
+    (
+        "z.unsqueeze(0).contiguous(at::MemoryFormat::ChannelsLast)",
+        "z[None].contiguous(memory_format=torch.channels_last)",
+    ),
     ("at::fft::rfftn(z.detach())", "torch.fft.rfftn(z.detach())"),
     ("at::fft::ifft(x.detach(), 6, 0)", "torch.fft.ifft(x.detach(), 6, 0)"),
-    ('at::fft::irfftn(at::fft::fftn(z.detach()), {3, 5}, {}, "forward")', 'torch.fft.irfftn(torch.fft.fftn(z.detach()), (3, 5), None, "forward")'),
+    (
+        'at::fft::irfftn(at::fft::fftn(z.detach()), {3, 5}, {}, "forward")',
+        'torch.fft.irfftn(torch.fft.fftn(z.detach()), (3, 5), None, "forward")',
+    ),
 ]
 
 
 def to_python(expression):
-    names = {"kByte": "uint8", "kChar": "int8", "kInt": "int32", "kHalf": "half", "kDouble": "double", "true": "True"}
+    names = {
+        "kByte": "uint8",
+        "kChar": "int8",
+        "kInt": "int32",
+        "kHalf": "half",
+        "kDouble": "double",
+        "true": "True",
+    }
     text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), expression)
     return text.replace("at::", "torch.").replace("{", "[").replace("}", "]")
 
@@ -98,6 +141,12 @@ _SAME = [
     *(f"x.abs().{name}()" for name in POSITIVE.split()),
     *(f"(x / 9).{name}()" for name in ("acos", "asin", "frac")),
     *(f"z.{name}(y)" for name in BINARY.split()),
-    *(e.strip() for e in re.split("[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + FACTORIES) if e),
+    *(
+        e.strip()
+        for e in re.split(
+            "[;\n]", VIEWS + ARITHMETIC + REDUCTIONS + INDICES + COMPOSITES + FACTORIES
+        )
+        if e
+    ),
 ]
 CASES = [(expression, to_python(expression)) for expression in _SAME] + PAIRS

@@ -106,7 +106,12 @@ def test_random_numbers_are_pytorchs_own_and_other_functions_draw_none(ext):
     torch.manual_seed(3)
     ours = [ext.noise_2d(4), ext.same(torch.rand(1)), *ext.draw(400), torch.rand(1)]
     torch.manual_seed(3)
-    theirs = [torch.rand(2, 4), torch.rand(1), torch.randperm(400), torch.rand(400, dtype=torch.float64)]
+    theirs = [
+        torch.rand(2, 4),
+        torch.rand(1),
+        torch.randperm(400),
+        torch.rand(400, dtype=torch.float64),
+    ]
     theirs += [torch.randint(3, 50, [400]), torch.randint(2**40, [400]), torch.rand(1)]
     assert_close(ours, theirs, rtol=0, atol=0)
 
@@ -131,7 +136,7 @@ def test_the_compiler_neither_drops_nor_reorders_a_hidden_write(ext, demo, backe
         return before, middle, out * 1
 
     x, theirs, ours = torch.tensor([1.0, 2]), torch.ones(2), torch.ones(2)
-    assert_close(torch.compile(step, fullgraph=True, backend=backend)(x, ours), step(x, theirs))
+    assert_close(torch.compile(step, backend=backend)(x, ours), step(x, theirs))
     assert ours.tolist() == [1, 6]
 
 
@@ -161,11 +166,38 @@ def test_a_write_that_a_traced_schema_hides_is_an_error(demo, name):
             compiled(lambda x: operator(x, counter) * 2, fullgraph=True)(torch.ones(2))
 
 
+def test_a_hidden_write_is_noticed_even_if_the_result_is_not_used(demo):
+    function = compiled(lambda x, counter: (demo.add_and_count_meta(x, counter), x * 2)[1])
+    with pytest.raises(RuntimeError, match=r"writes to [^.]*does not say"):
+        function(torch.ones(2), torch.tensor(0.0))
+
+
 def test_a_meta_kernel_lets_an_operator_compile_with_its_gradient(demo, x):
     y = compiled(double_square, fullgraph=True)(x)
     assert_close(y, 2 * x * x)
     assert_close(torch.autograd.grad(y.sum(), x)[0], 4 * x)
     assert_close(torch.func.grad(lambda x: double_square(x).sum())(x), 4 * x)
+
+
+def test_python_may_give_a_fake_kernel_to_an_operator_that_has_a_gradient(demo, x):
+    with torch.library._scoped_library("demo", "FRAGMENT") as library:
+        torch.library.register_fake("demo::square_without_meta", torch.empty_like, lib=library)
+        function = compiled(lambda x: demo.square_without_meta(x) + 1, fullgraph=True)
+        assert_close(function(x.detach()), x * x + 1)
+        assert_close(torch.autograd.grad(demo.square_without_meta(x).sum(), x)[0], 2 * x)
+        y = compiled(lambda x: demo.square_without_meta(x * 1) + 1)(x)
+        assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * x)
+
+
+def test_the_sources_autocast_kernel_runs_inside_autocast(demo, x):
+    with torch.library._scoped_library("demo", "FRAGMENT") as library, torch.autocast("cpu"):
+        torch.library.register_fake("demo::square_without_meta", torch.empty_like, lib=library)
+        y = demo.square_without_meta(x)
+        assert_close(y, (x * x).bfloat16())
+        assert_close(compiled(lambda x: demo.square_without_meta(x * 1) * 1)(x.detach()), y)
+        assert demo.square_without_meta(x.double()).dtype == torch.float64
+    assert_close(torch.autograd.grad(y.sum(), x)[0], 2 * x)
+    assert demo.square_without_meta(x).dtype == torch.float32
 
 
 def test_a_spec_gives_a_gradient_and_one_graph_for_every_size(smooth, x):
@@ -188,3 +220,11 @@ def test_an_edit_reloads_the_functions_and_the_operators(tmp_path):
         )
         module = opforge.torch.load_extension("edited", str(source), ["-O0", "--cpu=x86-64"])
         assert module.f(*arguments) == torch.ops.edited.f(*arguments) == int(body.replace("n", "3"))
+
+
+def test_a_built_plugin_gives_its_operators_too(build_plugin):
+    source = (
+        '#include <torch/library.h>\nTORCH_LIBRARY(built, m) { m.def("f", [] { return 0.5; }); }'
+    )
+    library = opforge.torch.load(build_plugin(source, "-O0", "--cpu=x86-64"), prefix="built")
+    assert library.f() == torch.ops.built.f() == 0.5

@@ -26,7 +26,7 @@ class Function:
         self.__doc__ = "\n\n".join(f"{e.schema}\n\n{e.doc}".strip() for e in self.overloads())
         # torch.compile looks up an attribute of a module for real, and does not trace how.
         self._for_compiler: Any = types.ModuleType(name)
-        self._for_compiler.__getattr__ = self._find_for_compiler
+        vars(self._for_compiler)["__getattr__"] = self._find_for_compiler
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         torch = sys.modules.get("torch")
@@ -57,8 +57,11 @@ class Function:
         return arrays.call(entry, values, given)
 
     def _choose(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Entry, list[Any]]:
-        faults = []
-        for entry in self.overloads():
+        """As in pybind11, an overload that needs no conversion comes before the others."""
+        faults, entries = [], self.overloads()
+        if len(entries) > 1:
+            entries = sorted(entries, key=lambda entry: not entry.takes_exactly(args, kwargs))
+        for entry in entries:
             try:
                 return entry, entry.bind(args, kwargs)
             except errors.ArgumentTypeError as error:
