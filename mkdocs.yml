@@ -35,6 +35,7 @@ nav:
           - SavedModels: saved-models.md
           - Training: training.md
           - Clusters: cluster.md
+          - RDMA: rdma.md
   - Reference:
       - Functions: functions.md
       - Op specs: specs.md

@@ -74,6 +74,7 @@ installer(
         "//bridges/tensorflow": "lib",
         "//bridges/torch/library:torch": "lib",
         "//distributed": "lib",
+        "//distributed/ucx": "lib",
         "//framework/compat/torch:archive": "lib",
         "//plugins/cuda:plugin": "lib",
         "@grpc//:shared": "lib/cluster",
