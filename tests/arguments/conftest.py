@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 @pytest.fixture(scope="session")
 def plugin(build_plugin):
     shared = HERE.parent / "interop/conformance"
-    return build_plugin(HERE / "misusing_ops.cc", shared / "argument_ops.cc", f"-I{shared}", "-O1")
+    return build_plugin(HERE / "misusing_ops.cc", shared / "argument_ops.cc", "-O1")
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernel.h"
+#include "../interop/conformance/kernel.h"
 #include "opforge/op.h"
 #include "opforge/random.h"
 

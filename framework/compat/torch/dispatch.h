@@ -38,11 +38,12 @@ namespace opforge::aten {
 
 #define AT_DISPATCH_CASE_FLOATING_TYPES(...) \
   AT_DISPATCH_CASE(::at::kDouble, __VA_ARGS__) AT_DISPATCH_CASE(::at::kFloat, __VA_ARGS__)
-#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)                                           \
-  AT_DISPATCH_CASE(::at::kByte, __VA_ARGS__)                                           \
-  AT_DISPATCH_CASE(::at::kChar, __VA_ARGS__)                                           \
-  AT_DISPATCH_CASE(::at::kInt, __VA_ARGS__) AT_DISPATCH_CASE(::at::kLong, __VA_ARGS__) \
-      AT_DISPATCH_CASE(::at::kShort, __VA_ARGS__)
+#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...) \
+  AT_DISPATCH_CASE(::at::kByte, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::at::kChar, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::at::kInt, __VA_ARGS__)  \
+  AT_DISPATCH_CASE(::at::kLong, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::at::kShort, __VA_ARGS__)
 #define AT_DISPATCH_CASE_COMPLEX_TYPES(...)           \
   AT_DISPATCH_CASE(::at::kComplexDouble, __VA_ARGS__) \
   AT_DISPATCH_CASE(::at::kComplexFloat, __VA_ARGS__)

@@ -55,7 +55,11 @@ def _leading_to(header, paths):
     return {"opforge/torch/" + path: text for path in paths}
 
 def torch_headers():
-    """Returns the text of each header, by its path under include/."""
+    """Makes the headers that stand at PyTorch's include paths.
+
+    Returns:
+      The text of each header, by its path under include/.
+    """
     headers = {"opforge/torch/Python.h": '#include "opforge/compat/torch/python.h"\n'}
     parts = {
         "": _TORCH,

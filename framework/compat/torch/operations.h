@@ -4,29 +4,23 @@
 #ifndef OPFORGE_COMPAT_TORCH_OPERATIONS_H_
 #define OPFORGE_COMPAT_TORCH_OPERATIONS_H_
 
+// clang-format off
+
 // Functions of one operand. Each also has a form in place, as in x.exp_(), and one with `_out`.
-#define OPFORGE_FOR_EACH_UNARY(X)                                                                  \
-  X(abs)                                                                                           \
-  X(acos)                                                                                          \
-  X(asin)                                                                                          \
-  X(atan)                                                                                          \
-  X(bitwise_not) X(ceil) X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(frac)    \
-      X(isfinite) X(isinf) X(isnan) X(lgamma) X(log) X(log10) X(log1p) X(log2) X(logical_not)      \
-          X(neg) X(reciprocal) X(relu) X(round) X(rsqrt) X(sigmoid) X(sign) X(silu) X(sin) X(sinh) \
-              X(sqrt) X(square) X(tan) X(tanh) X(trunc)
+#define OPFORGE_FOR_EACH_UNARY(X) \
+  X(abs) X(acos) X(asin) X(atan) X(bitwise_not) X(ceil) X(cos) X(cosh) X(erf) X(erfc) X(exp) \
+  X(exp2) X(expm1) X(floor) X(frac) X(isfinite) X(isinf) X(isnan) X(lgamma) X(log) X(log10) \
+  X(log1p) X(log2) X(logical_not) X(neg) X(reciprocal) X(relu) X(round) X(rsqrt) X(sigmoid) \
+  X(sign) X(silu) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
 
 // Functions of two operands, which broadcast. They have the same further forms.
-#define OPFORGE_FOR_EACH_BINARY(X)                                                             \
-  X(atan2)                                                                                     \
-  X(bitwise_and)                                                                               \
-  X(bitwise_left_shift)                                                                        \
-  X(bitwise_or)                                                                                \
-  X(bitwise_right_shift) X(bitwise_xor) X(clamp_max) X(clamp_min) X(div) X(eq) X(floor_divide) \
-      X(fmod) X(ge) X(gt) X(le) X(logical_and) X(logical_or) X(logical_xor) X(lt) X(maximum)   \
-          X(minimum) X(mul) X(ne) X(pow) X(remainder) X(true_divide)
+#define OPFORGE_FOR_EACH_BINARY(X) \
+  X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) \
+  X(bitwise_xor) X(clamp_max) X(clamp_min) X(div) X(eq) X(floor_divide) X(fmod) X(ge) X(gt) \
+  X(le) X(logical_and) X(logical_or) X(logical_xor) X(lt) X(maximum) X(minimum) X(mul) X(ne) \
+  X(pow) X(remainder) X(true_divide)
 
 // Other functions that have those forms: a name, the parameters after `self`, and their names.
-// clang-format off
 #define OPFORGE_FOR_EACH_UPDATE(X) \
   X(add, (Operand other, Scalar alpha = 1), (other, alpha)) \
   X(addcdiv, (In a, In b, Scalar value = 1), (a, b, value)) \
@@ -159,16 +153,13 @@
   X(sort, (optional<bool> stable, int64_t dim, bool descending), (stable, dim, descending)) \
   X(topk, (int64_t k, int64_t dim = -1, bool largest = true, bool sorted = true), \
     (k, dim, largest, sorted))
-// clang-format on
 
 // Operators, with the method that each one calls.
-#define OPFORGE_FOR_EACH_OPERATOR(X)                                                               \
-  X(+, add)                                                                                        \
-  X(-, sub)                                                                                        \
-  X(*, mul)                                                                                        \
-  X(/, div)                                                                                        \
-  X(%, remainder) X(&, bitwise_and) X(|, bitwise_or) X(^, bitwise_xor) X(<, lt) X(<=, le) X(>, gt) \
-      X(>=, ge) X(==, eq) X(!=, ne)
+#define OPFORGE_FOR_EACH_OPERATOR(X) \
+  X(+, add) X(-, sub) X(*, mul) X(/, div) X(%, remainder) X(&, bitwise_and) X(|, bitwise_or) \
+  X(^, bitwise_xor) X(<, lt) X(<=, le) X(>, gt) X(>=, ge) X(==, eq) X(!=, ne)
+
+// clang-format on
 
 // Turns a row's list in parentheses into further parameters.
 #define OPFORGE_AND(...) __VA_OPT__(, ) __VA_ARGS__

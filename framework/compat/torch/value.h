@@ -44,7 +44,9 @@ class IValue {
   IValue(std::string text, Kind kind = kString);
   // The items of a dict are its keys and values in turn.
   IValue(std::vector<IValue> items, Kind kind = kList);
-  template <typename T, typename Caster = opforge::aten::Caster<std::decay_t<const T>>,
+  // A list of IValues must not ask for its Caster, which is declared only after it is first used.
+  template <typename T, typename = std::enable_if_t<!std::is_same_v<T, std::vector<IValue>>>,
+            typename Caster = opforge::aten::Caster<std::decay_t<const T>>,
             typename = decltype(&Caster::To)>
   IValue(const T& value) : IValue(Caster::To(value)) {}
   IValue(const IValue& other);

@@ -123,9 +123,8 @@ void MatchSpec(const OF_Statement& statement, Function* function) {
              " does not fit the function ", function->Schema(), ". The spec has ",
              spec.inputs.size(), " input(s), and ", spec.attrs.size(),
              " attr(s) that the inputs do not decide. It needs ",
-             "an input or an output for each tensor parameter, and an attr for each other "
-             "parameter, as in:\n\n",
-             SuggestedFile(*function));
+             "an input or an output for each tensor parameter, and an attr for each ",
+             "other parameter, as in:\n\n", SuggestedFile(*function));
   }
   for (const Entry& output : spec.outputs) {
     const auto is_this = [&](const Source& source) {
