@@ -216,7 +216,7 @@ TEST_F(LoaderTest, AThousandReloadsNeedFewDescriptors) {
 TEST_F(LoaderTest, AProgramMayCloseEveryDescriptor) {
   EXPECT_TRUE(HoldsInChild([&] {
     bool holds = LoadBytes(Version(100)).ok();
-    closefrom(3);
+    for (int descriptor = 3; descriptor < 1024; ++descriptor) close(descriptor);
     int own = -1;
     for (int i = 0; i < 64; ++i) own = open("/dev/null", O_RDONLY);
     for (int version = 101; holds && version < 200; ++version) {

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/host/cpu/spin.h"
 #include "framework/host/cpu/usable_cpus.h"
 #include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
@@ -29,7 +30,7 @@ bool SpinUntil(Condition condition) {
   for (const auto end = Clock::now() + kSpinTime; Clock::now() < end;) {
     for (int i = 0; i < 32; ++i) {
       if (condition()) return true;
-      __builtin_ia32_pause();
+      PauseInSpin();
     }
     sched_yield();
   }
@@ -132,7 +133,7 @@ class ThreadPool::Workers {
   std::unique_lock<std::mutex> Lock() {
     for (int i = 0; i < 100; ++i) {
       if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
-      __builtin_ia32_pause();
+      PauseInSpin();
     }
     return std::unique_lock<std::mutex>(mutex_);
   }

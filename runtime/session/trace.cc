@@ -1,5 +1,6 @@
 #include "runtime/session/trace.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <set>
@@ -28,7 +29,9 @@ Status Trace::Start() {
 }
 
 void Trace::Record(const host::BoundOp* node, Clock::time_point start, bool is_async) noexcept {
-  const Event event = {node, start, Clock::now(), gettid(), is_async};
+  // The function gettid came with glibc 2.30.
+  const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
+  const Event event = {node, start, Clock::now(), thread, is_async};
   const std::lock_guard lock(mutex_);
   if (!is_on_ || start < origin_) return;
   try {

@@ -1,8 +1,10 @@
 """Builds a plugin once for each CPU level, and puts the images into one file."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain")
+load("@opforge_target//:defs.bzl", "IS_X86")
 
-CPU_LEVELS = ["x86-64", "x86-64-v3", "x86-64-v4"]
+# On aarch64 every CPU has NEON, so a plugin is compiled once.
+CPU_LEVELS = ["x86-64", "x86-64-v3", "x86-64-v4"] if IS_X86 else []
 
 _V2 = ["-msse4.2", "-mpopcnt"]
 _V3 = _V2 + ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mmovbe"]

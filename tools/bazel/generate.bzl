@@ -1,8 +1,12 @@
 """The rule that runs `opforge gen`."""
 
+load("@opforge_target//:defs.bzl", "EMULATOR")
+
 def _opforge_generate_impl(ctx):
     out = ctx.outputs.out
     arguments = ctx.actions.args()
+    if EMULATOR:
+        arguments.add(ctx.executable._opforge)
     arguments.add("gen")
     arguments.add(ctx.file.plugin or "--standard")
     arguments.add("--lang", ctx.attr.language)
@@ -15,7 +19,8 @@ def _opforge_generate_impl(ctx):
     # The plugin's own shared libraries are among its runfiles.
     inputs = ctx.attr.plugin[DefaultInfo].default_runfiles.files if ctx.attr.plugin else None
     ctx.actions.run(
-        executable = ctx.executable._opforge,
+        executable = EMULATOR or ctx.executable._opforge,
+        tools = [ctx.executable._opforge],
         arguments = [arguments],
         inputs = depset(ctx.files.plugin, transitive = [inputs] if inputs else []),
         outputs = [out],

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Runs the unit tests, then tests/ on dist/opforge. --all adds every slow check.
 source tools/dev/lib/environment.sh
+source tools/dev/lib/aarch64.sh
 source tools/dev/lib/reports.sh
 
 all=false
@@ -22,6 +23,11 @@ if $all && (($# == 0)); then
     sanitized_tests "$sanitizer" //... || failed+=("$sanitizer sanitizer")
   done
   bazel_tests fuzz --config=fuzz //tests/fuzz:targets || failed+=(fuzzers)
+  if [[ "$(package_source)" == debian && "$(uname -m)" == x86_64 ]]; then
+    (use_aarch64 && aarch64_tests) || failed+=(aarch64)
+  else
+    echo "Skipped aarch64: the cross build needs Debian 12 on x86-64." >&2
+  fi
   if bazel7=$(conda_program bazel=7.7.1); then
     BAZEL=$bazel7 bazel_tests bazel7 //... || failed+=("Bazel 7")
     BAZEL=$bazel7 bazel shutdown

@@ -9,6 +9,7 @@ cc_library(
     hdrs = [
         "active_isa.h",
         "cpu.h",
+        "spin.h",
         "usable_cpus.h",
     ],
     linkopts = ["-ldl"],

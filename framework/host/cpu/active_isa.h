@@ -1,5 +1,6 @@
 // Which vector instructions the host's own loops and the standard kernels use. They are chosen at
-// run time, so that one binary runs on any x86-64. OPFORGE_MAX_ISA sets a ceiling.
+// run time, so that one binary runs on any x86-64. OPFORGE_MAX_ISA sets a ceiling. On aarch64 they
+// are always NEON's.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_CPU_ACTIVE_ISA_H_
 #define OPFORGE_FRAMEWORK_HOST_CPU_ACTIVE_ISA_H_
@@ -24,6 +25,7 @@ inline CpuLevel ActiveCpuLevel() {
 template <int kBytes>
 using VectorBytes = std::integral_constant<int, kBytes>;
 
+#ifdef __x86_64__
 namespace isa_detail {
 
 template <typename Body>
@@ -38,12 +40,14 @@ __attribute__((flatten, target("avx2,fma"))) void RunAvx2(Body body) {
 }
 
 }  // namespace isa_detail
+#endif
 
 // Calls `body(VectorBytes<16, 32 or 64>())`, compiled for the active instruction set together with
 // all that can be inlined into it. So keep `body` to the loop itself, inside any ParallelFor, and
 // let it capture by value, which tells the vectoriser that stores leave its bounds alone.
 template <typename Body>
 void WithActiveIsa(Body body) {
+#ifdef __x86_64__
   switch (ActiveCpuLevel()) {
     case CpuLevel::kV4:
       return isa_detail::RunAvx512(body);
@@ -53,6 +57,9 @@ void WithActiveIsa(Body body) {
     case CpuLevel::kBaseline:
       return body(VectorBytes<16>());
   }
+#else
+  body(VectorBytes<16>());
+#endif
 }
 
 }  // namespace opforge::host

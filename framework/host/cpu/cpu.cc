@@ -1,6 +1,8 @@
 #include "framework/host/cpu/cpu.h"
 
+#ifdef __x86_64__
 #include <cpuid.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -37,6 +39,9 @@ uint64_t BitsWhere(Predicate holds) {
   return bits;
 }
 
+#ifdef __x86_64__
+constexpr std::string_view kBaselineName = "x86-64", kCeilings = "sse2, avx2 or avx512";
+
 struct Answer {
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
 };
@@ -56,17 +61,20 @@ CpuLevel LevelOfSavedRegisters(const Answer& leaf1) {
   if ((saved & kAvx512State) == kAvx512State) return CpuLevel::kV4;
   return (saved & kAvxState) == kAvxState ? CpuLevel::kV3 : CpuLevel::kV2;
 }
+#else
+constexpr std::string_view kBaselineName = "aarch64", kCeilings = "aarch64 or a level of x86-64";
+#endif
 
 std::optional<CpuLevel> CeilingNamed(std::string_view name) {
   if (name.empty() || name == "avx512") return CpuLevel::kV4;
   if (name == "avx2") return CpuLevel::kV3;
-  return name == "sse2" ? CpuLevel::kBaseline : CpuLevelNamed(name);
+  return name == "sse2" || name == "x86-64" ? CpuLevel::kBaseline : CpuLevelNamed(name);
 }
 
 }  // namespace
 
 std::string_view NameOf(CpuLevel level) {
-  constexpr std::string_view kNames[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+  constexpr std::string_view kNames[] = {kBaselineName, "x86-64-v2", "x86-64-v3", "x86-64-v4"};
   return kNames[static_cast<int>(level) - 1];
 }
 
@@ -88,6 +96,7 @@ CpuFeatures CpuFeatures::Parse(std::string_view names) {
 }
 
 CpuFeatures CpuFeatures::OfThisCpu() {
+#ifdef __x86_64__
   // In a virtual machine each question takes many microseconds.
   static const CpuFeatures kOfThisCpu = [] {
     const Answer leaf1 = AskCpu(1), leaf7 = AskCpu(7), leaf7_1 = AskCpu(7, 1);
@@ -103,6 +112,9 @@ CpuFeatures CpuFeatures::OfThisCpu() {
         .UpTo(LevelOfSavedRegisters(leaf1));
   }();
   return kOfThisCpu;
+#else
+  return CpuFeatures();
+#endif
 }
 
 CpuFeatures CpuFeatures::UpTo(CpuLevel level) const {
@@ -131,7 +143,7 @@ Status AllowedCpuFeatures(CpuFeatures* allowed) {
   const char* setting = std::getenv(kCpuCeilingVariable);
   const std::optional<CpuLevel> ceiling = CeilingNamed(setting == nullptr ? "" : setting);
   if (!ceiling) {
-    return errors::InvalidArgument(kCpuCeilingVariable, " must be sse2, avx2 or avx512, but is '",
+    return errors::InvalidArgument(kCpuCeilingVariable, " must be ", kCeilings, ", but is '",
                                    setting, "'");
   }
   *allowed = CpuFeatures::OfThisCpu().UpTo(*ceiling);

@@ -1,4 +1,5 @@
 // The x86-64 levels and extensions: which ones code needs, and which ones this machine allows.
+// On aarch64 there is only the baseline, which includes NEON.
 
 #ifndef OPFORGE_FRAMEWORK_HOST_CPU_CPU_H_
 #define OPFORGE_FRAMEWORK_HOST_CPU_CPU_H_
@@ -16,7 +17,7 @@ namespace opforge::host {
 // Level 3 brings AVX2 and FMA, and level 4 brings AVX-512.
 enum class CpuLevel { kBaseline = 1, kV2, kV3, kV4 };
 
-// As in "x86-64" and "x86-64-v3".
+// As in "x86-64", "x86-64-v3" and "aarch64".
 std::string_view NameOf(CpuLevel level);
 std::optional<CpuLevel> CpuLevelNamed(std::string_view name);
 

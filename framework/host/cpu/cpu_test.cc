@@ -10,6 +10,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+#ifdef __x86_64__
 TEST(CpuTest, DetectsWhatTheCompilersRuntimeDetects) {
   const auto has = [](const char* name) {
     return CpuFeatures::OfThisCpu().Includes(CpuFeatures::Parse(name));
@@ -27,6 +28,11 @@ TEST(CpuTest, DetectsWhatTheCompilersRuntimeDetects) {
   EXPECT_SAME("avx512bf16");
 #undef EXPECT_SAME
 }
+#else
+TEST(CpuTest, AnArmCpuHasOneLevel) {
+  EXPECT_EQ(NameOf(CpuFeatures::OfThisCpu().LevelOffered()), "aarch64");
+}
+#endif
 
 TEST(CpuTest, ParsesWholeNamesAndPassesOverOthers) {
   EXPECT_THAT(CpuFeatures::Parse("avx2 future sse4.1 ").Names(), ElementsAre("sse4.1", "avx2"));

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -51,23 +53,35 @@ void AddOpenMpPlaces(const std::string& path, cpu_set_t* cpus) {
   dlclose(runtime);
 }
 
+// Returns the lines of a file, if it can be read. A stream would add a megabyte to a static
+// program.
+std::vector<std::string> LinesOf(const std::string& path) {
+  std::vector<std::string> lines;
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  for (char line[PATH_MAX + 128]; file != nullptr && std::fgets(line, sizeof(line), file.get());)
+    lines.emplace_back(line, std::strcspn(line, "\n"));
+  return lines;
+}
+
 // The CPUs' worth of time that one control group allows; 0 if it sets no limit.
 double QuotaOf(const std::string& group) {
-  double quota = 0, period = 0;
-  if (!(std::ifstream(group + "/cpu.max") >> quota >> period)) {
-    std::ifstream(group + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(group + "/cpu.cfs_period_us") >> period;
+  std::string numbers;
+  for (const char* name : {"/cpu.max", "/cpu.cfs_quota_us", "/cpu.cfs_period_us"}) {
+    for (const std::string& line : LinesOf(group + name)) numbers += line + ' ';
   }
+  char* rest = nullptr;
+  const double quota = std::strtod(numbers.c_str(), &rest), period = std::strtod(rest, nullptr);
   return quota > 0 && period > 0 ? quota / period : 0;
 }
 
 // A line of /proc/self/cgroup is ID:CONTROLLERS:PATH, with no controllers in version 2. The limit
 // of each parent holds too, and a container may see its own group as the root.
 int LimitByQuota(int count) {
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
+  for (const std::string& line : LinesOf("/proc/self/cgroup")) {
+    const size_t start = line.find(':') + 1, end = line.find(':', start);
+    if (end == std::string::npos) continue;
+    const std::string controllers = line.substr(start, end - start);
+    std::string path = line.substr(end + 1);
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
       continue;
     const std::string root = controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";

@@ -14,8 +14,7 @@ need_peers() {
     [[ ! -e "$prefix/complete" ]] || exit 0
     say "Installing the frameworks of $requirements in $prefix"
     rm -rf "$prefix"
-    client=$(type -P micromamba mamba conda | head -n 1) || true
-    if [[ -n "$client" ]]; then
+    if client=$(conda_client); then
       "$client" create -q -y -p "$prefix" --override-channels -c conda-forge python=3.11 pip \
         "$(sed -n 's/^torch==/pytorch-cpu=/p' "$requirements")" "$(grep '^numpy==' "$requirements")" >&2
     else

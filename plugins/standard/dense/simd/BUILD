@@ -1,6 +1,7 @@
+load("@opforge_target//:defs.bzl", "IS_X86")
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-# The instruction sets of ../cpu.h, by the bytes in their vectors.
+# The instruction sets of ../cpu.h, by the bytes in their vectors. NEON's have 16.
 FLAGS = {
     "16": [],
     "32": [
@@ -14,7 +15,7 @@ FLAGS = {
         "-mavx512vl",
         "-mfma",
     ],
-}
+} if IS_X86 else {"16": []}
 
 HEADERS = [
     "depthwise_kernels.h",
