@@ -16,6 +16,7 @@ constexpr char kDetails[] = R"(Arguments: SOURCE... [-o LIB.so] [OPTION...] [COM
   -j,--jobs N                 Compile N files at once (default: one for each CPU)
   --cpu LEVELS                all, native, or a list such as x86-64,x86-64-v3 (default: the
                               baseline x86-64, and this machine's level)
+  --target aarch64            Cross-compile, with aarch64-linux-gnu-g++ or a clang in $CXX
   --explain                   List the loops that were not vectorised, with the reasons
   --compile-commands          Add the sources to ./compile_commands.json, for clangd
   --debug                     No optimisation, debug information, and a check of every index

@@ -85,8 +85,7 @@ TorchKernel::TorchKernel(nb::handle layout, nb::handle gpu, bool gives_arrays)
 
 nb::object TorchKernel::Run(const nb::tuple& arguments, Streams streams) {
   detail::ShortArray<PyObject*> values(signature_.num_parameters());
-  signature_.Match(PySequence_Fast_ITEMS(arguments.ptr()), arguments.size(), nullptr,
-                   values.data());
+  signature_.Match(Items(arguments.ptr()).begin(), arguments.size(), nullptr, values.data());
   return Run(values.data(), streams);
 }
 

@@ -30,7 +30,8 @@ struct Shortcut {
 
   bool IsWatched() const {
     for (const nb::handle flag : flags) {
-      PyObject* const* parts = PySequence_Fast_ITEMS(flag.ptr());
+      Items items(flag.ptr());
+      PyObject* const* parts = items.begin();
       if (PyDict_GetItem(parts[0], parts[1]) != parts[2]) return true;
     }
     return Own(PyObject_CallOneArg(has_torch_function.ptr(), Py_None)).ptr() == Py_True;

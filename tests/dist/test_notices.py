@@ -37,7 +37,7 @@ OWN_BINARIES = [
     "java/libopforge_jni.so",
 ]
 NOTICES = "tools/dist/notices/BUILD"
-NOT_SHIPPED = {"benchmark", "gtest"}
+NOT_SHIPPED = {"benchmark", "gtest", "opforge_target"}
 
 
 @pytest.fixture(scope="module", params=["tree", "wheel"])
@@ -100,6 +100,7 @@ def test_what_is_linked_and_not_bundled_is_what_the_index_leaves_to_the_system(
     needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", sections))
     outside = needed - {name.rpartition("/")[2] for name in binaries}
     system = {"ld-linux-x86-64", "libc", "libm", "libgcc_s", "libstdc++", "libz"}
+    system |= {"libdl", "libpthread", "librt"}  # These were apart from libc before glibc 2.34.
     assert {name.split(".")[0] for name in outside} <= system
 
 

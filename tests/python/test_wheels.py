@@ -98,7 +98,7 @@ def test_the_installed_binaries_need_nothing_of_the_checkout_or_of_other_package
     binaries = [package / "_core.so", package / "bin/opforge", package / "lib/libopforge_graphs.so"]
     found = re.findall(r"(\S+) => (\S+)", run("ldd", *binaries).stdout)
     outside = {name.split(".")[0] for name, path in found if not path.startswith(str(package))}
-    assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+    assert outside <= {"libc", "libdl", "libm", "libpthread", "libgcc_s", "libstdc++", "libz"}
 
 
 def test_the_manual_states_the_wheels_tag(wheel, root):
@@ -118,7 +118,8 @@ def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compile
     steps = re.search(r"```sh\n(opforge new .*?)```", page, re.DOTALL)[1]
     assert "4 passed" in user("bash", "-ec", steps).stdout
     (built,) = user.folder.glob("my-ops/dist/*.whl")
-    assert re.fullmatch(r"my_ops-0\.1\.0-py3-none-manylinux_2_\d+_x86_64\.whl", built.name)
+    tag = re.fullmatch(r"my_ops-0\.1\.0-py3-none-manylinux_2_(\d+)_x86_64\.whl", built.name)
+    assert int(tag[1]) <= 28
     user.install("--no-index", built)
     levels = user("opforge", "inspect", user.packages / "my_ops/plugin.so").stdout
     assert "x86-64, x86-64-v3, x86-64-v4;" in levels
@@ -128,6 +129,20 @@ def test_a_new_project_passes_its_test_and_ships_one_wheel_that_needs_no_compile
         "import my_ops, pickle; assert pickle.loads(pickle.dumps(my_ops.scale)) is my_ops.scale"
     )
     user("python", "-c", pickled)
+
+
+def test_one_command_makes_a_folder_from_which_pip_installs_a_project(user, wheel, run, tmp_path):
+    user("opforge", "new", "offline/my_ops")
+    pack = ["python", "-m", "opforge.wheelhouse", tmp_path / "wheels", "--no-index", "--no-deps"]
+    assert "no pyproject.toml" in user(*pack, status=1).stderr
+    user(*pack, cwd="offline/my_ops")
+    repacked = zipfile.ZipFile(tmp_path / "wheels" / wheel.name)
+    assert sorted(repacked.namelist()) == sorted(zipfile.ZipFile(wheel).namelist())
+
+    colleague = Environment(tmp_path, run).borrow("pip", "numpy")
+    colleague.install("--no-index", "--find-links", "wheels", "my_ops")
+    assert colleague("python", "-c", SCALE, env={"CXX": "/nowhere"}).stdout == "[3. 6.]\n"
+    assert colleague("opforge", "--version").stdout.startswith("opforge ")
 
 
 @pytest.mark.parametrize("name", ["9lives", "a.b", "class", "numpy", ""])

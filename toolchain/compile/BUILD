@@ -30,13 +30,17 @@ cc_library(
         ["*.h"],
         exclude = ["files.h"],
     ),
-    linkopts = ["-pthread"],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
     visibility = ["//client/c:__pkg__"],
     deps = [
         ":files",
         "//framework/base",
         "//framework/host/cpu",
         "//framework/host/text",
+        "//toolchain/portable",
     ],
 )
 

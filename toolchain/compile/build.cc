@@ -54,12 +54,13 @@ Status Plan(const Arguments& arguments, const BuildEnvironment& environment,
   BuildContext context;
   context.cache_folder = environment.cache_folder;
   context.watch_folder = environment.library_folder + "/watch";
+  context.stand_ins = FolderOf(environment.include_folder) + "/share/opforge/old_glibc.c";
   context.should_stop = environment.should_stop;
   OPFORGE_RETURN_IF_ERROR(
       ParseBuildArguments(arguments, environment.include_folder, &context.request));
   OPFORGE_RETURN_IF_ERROR(
       PrepareForTorch(environment.include_folder, environment.library_folder, &context.request));
-  OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, &context.compiler));
+  OPFORGE_RETURN_IF_ERROR(FindCompiler(environment.cxx, context.request.target, &context.compiler));
   OPFORGE_RETURN_IF_ERROR(PrepareForCuda(context.compiler, &context.request, &context.nvcc));
   // Clang would leave out the members of a class that this source does not construct, like Tensor.
   if (context.compiler.is_clang && context.request.has_debug_info) {

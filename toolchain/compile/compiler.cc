@@ -19,9 +19,7 @@ Arguments CommandOf(const std::string& cxx) {
   return {};
 }
 
-}  // namespace
-
-Status FindCompiler(const std::string& cxx, Compiler* compiler) {
+Status FindNamedCompiler(const std::string& cxx, Compiler* compiler) {
   *compiler = {CommandOf(cxx), {}, false};
   if (compiler->command.empty()) {
     return errors::NotFound(
@@ -49,6 +47,24 @@ Status FindCompiler(const std::string& cxx, Compiler* compiler) {
     compiler->identity.push_back(Environment(variable));
   }
   return Status();
+}
+
+}  // namespace
+
+Status FindCompiler(const std::string& cxx, const std::string& target, Compiler* compiler) {
+  if (target.empty()) return FindNamedCompiler(cxx, compiler);
+  const std::string machine = target == "x86-64" ? "x86_64" : target;
+  if (cxx.find(machine + "-") != std::string::npos) return FindNamedCompiler(cxx, compiler);
+  if (!cxx.empty() && FindNamedCompiler(cxx, compiler).ok() && compiler->is_clang) {
+    compiler->command.push_back("--target=" + machine + "-linux-gnu");
+    compiler->identity.push_back(compiler->command.back());
+    return Status();
+  }
+  const std::string cross = machine + "-linux-gnu-g++";
+  if (FindProgram(cross)) return FindNamedCompiler(cross, compiler);
+  return errors::NotFound("--target ", target, " needs ", cross, ", which is not on PATH. Install ",
+                          "it (on Debian: apt-get install g++-", target,
+                          "-linux-gnu), or set CXX to a compiler for that machine.");
 }
 
 }  // namespace opforge::toolchain

@@ -25,7 +25,10 @@ struct Compiler {
 
 // `cxx` is as in $CXX: a program, perhaps with a launcher before it and flags after it. If it is
 // empty, the first of c++, g++ and clang++ on PATH is taken.
-Status FindCompiler(const std::string& cxx, Compiler* compiler);
+//
+// `target` is empty, or another kind of machine, as in "aarch64". Then `cxx` is used only if it is
+// clang or has the machine in its name, and otherwise Debian's cross compiler is.
+Status FindCompiler(const std::string& cxx, const std::string& target, Compiler* compiler);
 
 }  // namespace opforge::toolchain
 

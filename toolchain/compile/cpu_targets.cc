@@ -13,6 +13,12 @@ namespace {
 
 using host::CpuLevel;
 
+#ifdef __x86_64__
+constexpr bool kHasLevels = true;
+#else
+constexpr bool kHasLevels = false;
+#endif
+
 // Compilers from before 2021 do not know the names of the levels, so each extension is named.
 CpuTarget TargetFor(CpuLevel level) {
   CpuTarget target = {std::string(host::NameOf(level)), {"-march=x86-64"}};
@@ -47,10 +53,23 @@ Status DefaultTargets(const BuildRequest& request, const Compiler& compiler,
   return Status();
 }
 
+// An Arm CPU has one level, and a cross build is for the other machine's baseline.
+Status OnlyTarget(const BuildRequest& request, std::vector<CpuTarget>* targets) {
+  const std::string machine = request.target.empty() ? "aarch64" : request.target;
+  *targets = {{machine, {}}};
+  const bool is_native = request.cpus == "native" && request.target.empty();
+  if (!request.cpus.empty() && request.cpus != "all" && request.cpus != machine && !is_native) {
+    return errors::InvalidArgument("--cpu takes all or ", machine, " in a build for ", machine,
+                                   ", but got '", request.cpus, "'.");
+  }
+  return Status();
+}
+
 }  // namespace
 
 Status ChooseCpuTargets(const BuildRequest& request, const Compiler& compiler,
                         std::vector<CpuTarget>* targets) {
+  if (!request.target.empty() || !kHasLevels) return OnlyTarget(request, targets);
   if (request.cpus.empty()) return DefaultTargets(request, compiler, targets);
   std::set<CpuLevel> levels;
   bool native = false;

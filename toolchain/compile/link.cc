@@ -4,6 +4,7 @@
 
 #include "toolchain/compile/files.h"
 #include "toolchain/compile/images.h"
+#include "toolchain/compile/portability.h"
 
 namespace opforge::toolchain {
 namespace {
@@ -47,6 +48,7 @@ Status Link(Image* image) {
   const BuildRequest& request = context.request;
   Arguments flags;
   Arguments key = context.KeyOf(request.link_flags);
+  key.push_back("for glibc 2.28");
   for (const Object& object : image->objects) {
     flags.push_back(object.artifact->path());
     key.push_back(object.artifact->digest());
@@ -62,6 +64,7 @@ Status Link(Image* image) {
   }
   const Step step = {"Linking" + context.ForLevel(), context.compiler.With(flags), flags[0]};
   OPFORGE_RETURN_IF_ERROR(RunStep(context, entry, step, &made));
+  OPFORGE_RETURN_IF_ERROR(MakePortable(context, entry, step, &made));
   OPFORGE_RETURN_IF_ERROR(entry.Store(std::move(made), &image->linked.emplace()));
   TrimCache(context.cache_folder, kMaxCacheBytes);
   return Status();

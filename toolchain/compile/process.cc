@@ -1,5 +1,7 @@
 #include "toolchain/compile/process.h"
 
+#include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -30,6 +32,22 @@ std::vector<char*> EnvironmentWith(const Arguments& variables) {
   return all;
 }
 
+// Makes the child close every descriptor but the standard three.
+void CloseOtherDescriptors(posix_spawn_file_actions_t* actions) {
+  // This came with glibc 2.34.
+  static const auto close_from = reinterpret_cast<int (*)(posix_spawn_file_actions_t*, int)>(
+      dlsym(RTLD_DEFAULT, "posix_spawn_file_actions_addclosefrom_np"));
+  if (close_from != nullptr && close_from(actions, STDERR_FILENO + 1) == 0) return;
+  // One that another thread opens after this listing closes on exec, if it is OpForge's.
+  DIR* folder = opendir("/proc/self/fd");
+  if (folder == nullptr) return;
+  while (const dirent* entry = readdir(folder)) {
+    const int descriptor = std::atoi(entry->d_name);
+    if (descriptor > STDERR_FILENO) posix_spawn_file_actions_addclose(actions, descriptor);
+  }
+  closedir(folder);
+}
+
 // Returns 0 or an errno. The child inherits no descriptor but `output`, so one that outlives us
 // keeps none of our locks or pipes open.
 int Spawn(const Arguments& command, const ProcessOptions& options, int output, pid_t* child) {
@@ -47,7 +65,7 @@ int Spawn(const Arguments& command, const ProcessOptions& options, int output, p
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  CloseOtherDescriptors(&actions);
   const int error =
       posix_spawn(child, argv[0], &actions, &attributes, argv.data(), environment.data());
   posix_spawnattr_destroy(&attributes);

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "framework/host/cpu/cpu.h"
 #include "framework/host/text/strings.h"
 #include "toolchain/compile/files.h"
 
@@ -37,7 +38,7 @@ Status NextFlag(const Arguments& arguments, size_t* position, Arguments* flag) {
   const Words long_flags = {
       "-Xclang",   "-Xlinker", "-Xpreprocessor", "-idirafter", "-imacros", "-include", "-iquote",
       "-isysroot", "-isystem", "-mllvm",         "-target",    "-u",       "-z",       "--param",
-      "--sysroot", "--output", "--jobs",         "--sanitize", "--pch",    "--cpu"};
+      "--sysroot", "--output", "--jobs",         "--sanitize", "--pch",    "--cpu",    "--target"};
   const size_t equals = word.find('=');
   if (IsOneOf(word, short_flags) || IsOneOf(word, long_flags)) {
     if (++*position == arguments.size()) return errors::InvalidArgument(word, " needs a value.");
@@ -134,6 +135,17 @@ std::string StandardFlag(const std::string& flag) {
   return "-std=" + standard;
 }
 
+Status AddTarget(const std::string& target, BuildRequest* request) {
+  if (IsOneOf(target, {"aarch64", "x86-64"})) {
+    request->target = target == host::NameOf(host::CpuLevel::kBaseline) ? "" : target;
+  } else if (target.find('-') != target.npos) {
+    AddCompilerFlag({"--target=" + target}, request);  // This is one of clang's triples.
+  } else {
+    return errors::InvalidArgument("--target takes aarch64 or x86-64, but got '", target, "'.");
+  }
+  return Status();
+}
+
 Status AddFlag(const Arguments& flag, BuildRequest* request) {
   const std::string& name = flag[0];
   const std::string& value = flag.back();
@@ -145,6 +157,8 @@ Status AddFlag(const Arguments& flag, BuildRequest* request) {
     }
   } else if (name == "--cpu") {
     request->cpus = value;
+  } else if (name == "--target") {
+    return AddTarget(value, request);
   } else if (name == "--explain") {
     request->explain = true;
   } else if (name == "--compile-commands") {

@@ -26,6 +26,7 @@ struct BuildRequest {
   Arguments link_flags;
   Arguments include_folders;  // In the order of search.
   std::string cpus;           // The value of --cpu; empty for the default.
+  std::string target;         // The value of --target, unless that is this machine's kind.
   bool explain = false;
   bool sanitized = false;
   bool has_debug_info = false;
@@ -33,9 +34,9 @@ struct BuildRequest {
   int jobs = 0;  // 0: one for each CPU.
 };
 
-// Reads sources, `-o FILE`, `-j N`, `--cpu LIST`, `--explain`, `--debug`, `--sanitize=LIST` and
-// `--pch=MODE`. Any other argument goes to the compilers, the linker or both. Fails with
-// InvalidArgument only.
+// Reads sources, `-o FILE`, `-j N`, `--cpu LIST`, `--target NAME`, `--explain`, `--debug`,
+// `--sanitize=LIST` and `--pch=MODE`. Any other argument goes to the compilers, the linker or both.
+// Fails with InvalidArgument only.
 Status ParseBuildArguments(const Arguments& arguments, const std::string& opforge_include_folder,
                            BuildRequest* request);
 

@@ -20,6 +20,7 @@ struct BuildContext {
   Compiler nvcc;  // Set only if there is a CUDA source.
   std::string cache_folder;
   std::string watch_folder;
+  std::string stand_ins;  // The path of old_glibc.c.
   ShouldStop should_stop;
   std::string cpu_level;  // Empty if the user's own flags chose the CPU.
   bool is_first_level = true;

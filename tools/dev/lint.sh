@@ -57,7 +57,7 @@ clang_tidy() {
     bazel aquery --output=jsonproto --noinclude_artifacts \
       "mnemonic(CppCompile, set($targets))" >"$actions" &&
     python tools/dev/lib/clang_tidy.py --actions "$actions" --cache "$CACHE/clang-tidy" \
-      --execution-root "$(bazel info execution_root)" --unbuilt 'tests/|examples/|benchmarks/roi_' \
+      --execution-root "$(bazel info execution_root)" --unbuilt 'tests/|examples/|benchmarks/roi_|.*/portable/.*[.]c$' \
       "${on_tree[@]}" --flag=-Iplugins/cuda/simulator/include "$@"
 }
 

@@ -1,4 +1,5 @@
 load("@onnxruntime//:found.bzl", "FOUND")
+load("@opforge_target//:defs.bzl", "EXTRA_RPATH")
 load("//:version.bzl", "VERSION")
 load(":tree.bzl", "installer")
 
@@ -29,7 +30,7 @@ genrule(
     name = "command",
     srcs = ["//cli:opforge"],
     outs = ["opforge"],
-    cmd = "patchelf --set-rpath '$$ORIGIN/../lib' --output $@ $<",
+    cmd = "patchelf --set-rpath '$$ORIGIN/../lib{}' --output $@ $<".format(EXTRA_RPATH),
 )
 
 installer(
@@ -47,6 +48,7 @@ installer(
         "//client/go": "go",
         "//client/go:op_package": "go/op",
         "//framework/sdk:libm/cmath": "include/opforge/libm",
+        "//toolchain/portable:old_glibc.c": "share/opforge",
         "//toolchain/watch:libopforge_watch.so": "lib/watch",
         "//tools/gdb:opforge_printers.py": "share/opforge/gdb",
         ":opforge": "bin",

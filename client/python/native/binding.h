@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include "client/python/native/stable_abi.h"
 #include "opforge/base/exception.h"
 #include "opforge/base/str_cat.h"
 #include "opforge/cc/signature.h"

@@ -6,6 +6,7 @@
 #include <cxxabi.h>
 #include <structmember.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -94,10 +95,8 @@ nb::object AddNode(nb::handle wrapper, const FunctionSignature& signature, PyObj
 
 // What the enclosing `with` blocks have set; null if they ask for neither a graph nor a device.
 nb::object Surroundings() {
-  PyObject* found = nullptr;
-  if (PyContextVar_Get(context, nullptr, &found) < 0) throw nb::python_error();
-  nb::object current = nb::steal(found);
-  if (found == nullptr) return current;
+  nb::object current = ValueOfContextVariable(context);
+  if (!current) return current;
   const bool asks =
       !current.attr("graph").is_none() || nb::len(nb::object(current.attr("device"))) != 0;
   return asks ? current : nb::object();
@@ -142,13 +141,18 @@ bool IsOutOfDate(const Function* self, uint64_t* generation) {
                                              PyObject* const* arguments, size_t count,
                                              PyObject* keywords) {
   nb::list objects;
-  for (PyObject* const& input : inputs) {
+  const auto add = [&](PyObject* item) {
+    if (nb::isinstance<OutputHandle>(item)) return false;
+    if (PyType_HasFeature(Py_TYPE(item), Py_TPFLAGS_HEAPTYPE)) objects.append(nb::handle(item));
+    return true;
+  };
+  for (PyObject* input : inputs) {
     if (input == nullptr) continue;
-    const bool is_list = PyList_CheckExact(input) || PyTuple_CheckExact(input);
-    for (PyObject* item : is_list ? Span<PyObject*>(PySequence_Fast_ITEMS(input), Py_SIZE(input))
-                                  : Span<PyObject*>(&input, 1)) {
-      if (nb::isinstance<OutputHandle>(item)) return {};
-      if (PyType_HasFeature(Py_TYPE(item), Py_TPFLAGS_HEAPTYPE)) objects.append(nb::handle(item));
+    if (PyList_CheckExact(input) || PyTuple_CheckExact(input)) {
+      Items items(input);
+      if (!std::all_of(items.begin(), items.end(), add)) return {};
+    } else if (!add(input)) {
+      return {};
     }
   }
   if (objects.empty()) return {};
@@ -204,7 +208,7 @@ PyObject* Vectorcall(PyObject* self, PyObject* const* arguments, size_t count, P
 PyObject* New(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* wrapper = nullptr;
   if (PyArg_ParseTuple(arguments, "O", &wrapper) == 0) return nullptr;
-  PyObject* object = type->tp_alloc(type, 0);
+  PyObject* object = PyType_GenericAlloc(type, 0);
   if (object == nullptr) return nullptr;
   Function* self = AsFunction(object);
   new (&self->version) std::shared_ptr<Version>();
@@ -225,7 +229,7 @@ void Delete(PyObject* self) {
   PyObject_GC_UnTrack(self);
   std::destroy_at(&AsFunction(self)->version);
   Py_DECREF(AsFunction(self)->wrapper);
-  type->tp_free(self);
+  PyObject_GC_Del(self);
   Py_DECREF(type);
 }
 
@@ -280,7 +284,8 @@ OPFORGE_BINDING(Function, m) {
   m.attr("Function") = Own(PyType_FromSpec(&spec));
 
   Check(OF_RegistryGeneration(&registry_generation));
-  context = Own(PyContextVar_New("opforge.context", nullptr)).release().ptr();
+  context =
+      nb::module_::import_("contextvars").attr("ContextVar")("opforge.context").release().ptr();
   m.attr("context") = nb::handle(context);
 }
 

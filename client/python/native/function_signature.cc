@@ -19,7 +19,7 @@ constexpr OF_ArgInfo kSeed = [] {
   return seed;
 }();
 
-const char* Text(nb::handle text) { return PyUnicode_AsUTF8(text.ptr()); }
+const char* Text(nb::handle text) { return PyUnicode_AsUTF8AndSize(text.ptr(), nullptr); }
 
 }  // namespace
 
@@ -191,8 +191,9 @@ nb::object FunctionSignature::Pack(const OF_Node& node, const nb::list& tensors,
   }
   if (results.size() <= 1) return results.empty() ? nb::object(nb::none()) : results[0];
   PyObject* type = (in_place ? in_place_tuple_type_ : tuple_type_).ptr();
-  return Own(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type),
-                                 nb::make_tuple(results).ptr(), nullptr));
+  static const auto new_tuple = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));
+  return Own(
+      new_tuple(reinterpret_cast<PyTypeObject*>(type), nb::make_tuple(results).ptr(), nullptr));
 }
 
 }  // namespace opforge::python

@@ -26,8 +26,8 @@ int64_t Tick() {
 bool IsImmutable(PyObject* value) {
   if (value == nullptr) return true;
   if (PyTuple_CheckExact(value)) {
-    PyObject** items = PySequence_Fast_ITEMS(value);
-    return std::all_of(items, items + PyTuple_GET_SIZE(value), IsImmutable);
+    Items items(value);
+    return std::all_of(items.begin(), items.end(), IsImmutable);
   }
   return value == Py_None || PyLong_CheckExact(value) || PyBool_Check(value) ||
          PyFloat_CheckExact(value) || PyUnicode_CheckExact(value) || PyBytes_CheckExact(value) ||

@@ -78,9 +78,9 @@ bool StoreNumber(nb::handle number, const ValueRange& range, DataType dtype, cha
     std::memcpy(out, &bits, DataTypeSize(dtype));
     return range.FitsIn(dtype);
   }
-  const bool is_integer = range.kind == ValueRange::kInt;
-  const Py_complex parts = is_integer ? Py_complex{} : PyComplex_AsCComplex(number.ptr());
-  return StoreInexact(is_integer ? range.most : parts.real, parts.imag, dtype, out);
+  if (range.kind == ValueRange::kInt) return StoreInexact(range.most, 0, dtype, out);
+  return StoreInexact(PyComplex_RealAsDouble(number.ptr()), PyComplex_ImagAsDouble(number.ptr()),
+                      dtype, out);
 }
 
 // Writes one element. A string borrows its bytes from the Python object.

@@ -60,7 +60,12 @@ DataType NumericTypeOf(const PyArray_Descr* descr) {
   if (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY) {
     return types_by_number[descr->type_num];
   }
+#ifdef Py_LIMITED_API
+  const nb::str full_name = nb::type_name(reinterpret_cast<PyObject*>(descr->typeobj));
+  const std::string_view name = full_name.c_str();
+#else
   const std::string_view name = descr->typeobj->tp_name;
+#endif
   if (name.substr(0, kOtherTypes.size()) != kOtherTypes) return DT_INVALID;
   return detail::FromForeign(&detail::ForeignType::numpy, name.substr(kOtherTypes.size()));
 }
@@ -71,7 +76,7 @@ bool HoldsText(const PyArray_Descr* descr) {
 
 PyArray_Descr* NewDescr(DataType dtype) {
   if (OPFORGE_UNLIKELY(descrs[dtype] == nullptr)) descrs[dtype] = ImportDescr(dtype);
-  Py_INCREF(descrs[dtype]);
+  Py_INCREF(reinterpret_cast<PyObject*>(descrs[dtype]));
   return descrs[dtype];
 }
 

@@ -23,7 +23,7 @@ _POLICIES = {
 }
 
 
-def platform_tag(binaries: Sequence[Path]) -> str:
+def platform_tag(binaries: Sequence[Path], oldest: int = 0) -> str:
     """Returns the oldest manylinux tag that fits the binaries, or else a plain "linux" tag."""
     command = ["readelf", "--dynamic", "--version-info", "--wide", *map(str, binaries)]
     report = subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"})
@@ -39,5 +39,7 @@ def platform_tag(binaries: Sequence[Path]) -> str:
     ]
     if not fitting or not all(map(_SYSTEM_LIBRARY.fullmatch, needed)):
         return f"linux_{platform.machine()}"
-    floor = max([fitting[0], *(version[1] for family, version in versions if family == "GLIBC")])
+    floor = max(
+        [oldest, fitting[0], *(version[1] for family, version in versions if family == "GLIBC")]
+    )
     return f"manylinux_2_{floor}_{platform.machine()}"

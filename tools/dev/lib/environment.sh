@@ -2,6 +2,11 @@
 # What the ./dev commands share: messages, Bazel, and the tools that are installed on demand.
 
 CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/opforge"
+source tools/dev/lib/conda.sh
+
+# What bazel() adds to each command that builds.
+BAZEL_OPTIONS=()
+[[ "$(uname -m)" != aarch64 ]] || BAZEL_OPTIONS=(--config=aarch64)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -25,23 +30,54 @@ bazel() {
     fi
   fi
   [[ -z "${BAZEL_OUTPUT_BASE:-}" ]] || startup+=(--output_base="$BAZEL_OUTPUT_BASE")
+  case "$1" in
+    aquery | build | info | run | test) set -- "$1" "${BAZEL_OPTIONS[@]}" "${@:2}" ;;
+  esac
   "$binary" "${startup[@]}" "$@"
 }
 
-# Installs the Debian packages of the named lists in tools/dev/packages that are missing.
-need_packages() {
-  local list package missing=() as_root=()
-  command -v dpkg-query >/dev/null ||
-    die "this is not Debian: install the equivalents of the packages in tools/dev/packages"
+# Prints the Debian packages of the named lists in tools/dev/packages that are not installed.
+missing_packages() {
+  local list package
   for list in "$@"; do
     while read -r package; do
       [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed* ]] ||
-        missing+=("$package")
+        echo "$package"
     done < <(grep -v '^#\|^$' "tools/dev/packages/$list.txt")
   done
+}
+
+# Prints where the dependencies come from: debian or conda. $OPFORGE_PACKAGES overrides the choice.
+package_source() {
+  if [[ -n "${OPFORGE_PACKAGES:-}" ]]; then
+    echo "$OPFORGE_PACKAGES"
+  elif ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+    echo conda
+  elif ((EUID != 0)) && ! command -v sudo >/dev/null && conda_client >/dev/null &&
+    [[ -n "$(missing_packages build)" ]]; then
+    echo conda
+  else
+    echo debian
+  fi
+}
+
+# Installs what is missing of the named lists in tools/dev/packages.
+need_packages() {
+  local missing as_root=()
+  case "$(package_source)" in
+    conda)
+      need_conda_packages "$@"
+      return
+      ;;
+    debian) ;;
+    *) die "OPFORGE_PACKAGES must be debian or conda, but is '$OPFORGE_PACKAGES'" ;;
+  esac
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    command -v sudo >/dev/null ||
+      die "as root, run: apt-get install ${missing[*]}"$'\n'"Without root, put micromamba on PATH" \
+        "and set OPFORGE_PACKAGES=conda, which installs in $CACHE."
     as_root=(sudo)
   fi
   say "Installing missing Debian packages: ${missing[*]}"
@@ -50,17 +86,29 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Prints the interpreter from which virtual environments are made.
+base_python() {
+  if [[ "$(package_source)" == conda ]]; then
+    conda_python 3.11
+  else
+    echo /usr/bin/python3
+  fi
+}
+
 # Puts a virtual environment with the packages of a requirements file first on PATH. It is named by
-# the file's content, so checkouts share it and an edit makes a new one.
+# the file's content, so checkouts share it and an edit makes a new one. A second argument names
+# another interpreter for it.
 use_requirements() {
-  local requirements=$1 venv
+  local requirements=$1 python venv
+  python=${2:-$(base_python)} || exit
   venv="$CACHE/venv/$(sha256sum <"$requirements" | cut -c1-16)"
+  [[ "$python" == /usr/bin/python3 ]] || venv+="-$(basename "${python%/bin/python}")"
   mkdir -p "$CACHE/venv"
   (
     flock 9
     [[ ! -e "$venv/complete" ]] || exit 0
     say "Installing the Python packages of $requirements in $venv"
-    /usr/bin/python3 -m venv --clear "$venv"
+    "$python" -m venv --clear "$venv"
     "$venv/bin/pip" install -q --disable-pip-version-check -r "$requirements"
     touch "$venv/complete"
   ) 9>"$venv.lock"
@@ -83,8 +131,7 @@ need_python() {
 conda_program() {
   local prefix="$CACHE/conda/${1/=/-}" client
   if [[ ! -x "$prefix/bin/${1%=*}" ]]; then
-    client=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ -n "$client" ]] || return 1
+    client=$(conda_client) || return 1
     say "Installing $1 from conda-forge in $prefix"
     "$client" create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2 ||
       die "could not install $1"
@@ -104,8 +151,7 @@ need_onnxruntime_headers() {
   (
     flock 9
     [[ ! -e "$prefix/complete" ]] || exit 0
-    client=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ -n "$client" ]] || exit 1
+    client=$(conda_client) || exit 1
     say "Installing $package from conda-forge in $prefix"
     rm -rf "$prefix"
     "$client" create -q -y -p "$prefix" --no-deps --override-channels -c conda-forge \
@@ -137,7 +183,8 @@ lay_out_python() {
     echo "Skipped the ONNX Runtime bridge: its headers need a conda client, or a folder" \
       "named in ONNXRUNTIME_INCLUDE_DIR." >&2
   bazel run //tools/dist:install_all -- "$1/opforge"
-  bazel build //client/python/native:all
+  bazel build //client/python/native:all //tools/dist/portable:lower_versions
+  install bazel-bin/tools/dist/portable/lower_versions "$1"
   link_python_sources "$1/python"
   for part in bin include lib share; do ln -s "../../opforge/$part" "$package/$part"; done
   install -m 755 bazel-bin/client/python/native/_core.so "$package"
