@@ -10,6 +10,25 @@ PRIVATE = [
     "traces.h",
 ]
 
+PARTS = [
+    ":headers",
+    "//distributed:header",
+    "//framework/binding",
+    "//framework/host/file",
+    "//loader",
+    "//plugins/standard",
+    "//runtime/device",
+    "//runtime/files",
+    "//runtime/files/protobuf:header",
+    "//runtime/files/saved_model",
+    "//runtime/graph",
+    "//runtime/nn",
+    "//runtime/session",
+    "//toolchain/compile",
+    "//toolchain/compile:files",
+    "//toolchain/wrappers",
+]
+
 GRAPH_LIBRARIES = {
     "libopforge_graphs.so": "//runtime/files/protobuf:libcodec.so",
     "libprotobuf-of.so": "@protobuf//:libprotobuf.so",
@@ -52,25 +71,16 @@ cc_binary(
     linkshared = True,
     local_defines = ['OPFORGE_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
-    deps = [
-        "exports.lds",
-        ":headers",
-        "//distributed:header",
-        "//framework/binding",
-        "//framework/host/file",
-        "//loader",
-        "//plugins/standard",
-        "//runtime/device",
-        "//runtime/files",
-        "//runtime/files/protobuf:header",
-        "//runtime/files/saved_model",
-        "//runtime/graph",
-        "//runtime/nn",
-        "//runtime/session",
-        "//toolchain/compile",
-        "//toolchain/compile:files",
-        "//toolchain/wrappers",
-    ],
+    deps = PARTS + ["exports.lds"],
+)
+
+# With the objects of libopforge.so, this is what the static library is made from.
+cc_library(
+    name = "static",
+    srcs = PRIVATE + ["static/no_libraries.cc"],
+    linkstatic = True,
+    visibility = ["//tools/static:__pkg__"],
+    deps = PARTS + ["//runtime/files/lite"],
 )
 
 # What libopforge.so opens for graph files, and so must find beside itself.

@@ -2,9 +2,9 @@
 
 #include "loader/files.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
 
 #include "client/c/companions.h"
 #include "client/c/handles.h"
@@ -125,8 +125,7 @@ OF_Status* OF_SaveGraph(const OF_Graph* graph, OF_String path) {
 OF_Status* OF_LoadGraph(OF_String path, OF_Graph** graph) {
   if (graph != nullptr) *graph = nullptr;
   return Guard([&] {
-    std::error_code ignored;
-    if (std::filesystem::is_directory(PathFrom(path), ignored))
+    if (struct stat facts; stat(PathFrom(path).c_str(), &facts) == 0 && S_ISDIR(facts.st_mode))
       return Status::Adopt(OF_LoadSavedModel(path, ToAbi(runtime::kDefaultSignature), graph));
     return Status::Adopt(
         Load("load the graph", path, [&](std::string_view bytes) { return Parse(bytes, graph); }));

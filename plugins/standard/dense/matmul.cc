@@ -3,12 +3,14 @@
 #include "plugins/standard/dense/matmul.h"
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 #include <functional>
 
 #include "opforge/op.h"
 #include "plugins/standard/dense/product.h"
 #include "plugins/standard/dense/scratch.h"
+#include "plugins/standard/element_types.h"
 #include "plugins/standard/shape_checks.h"
 
 namespace opforge::standard::dense {
@@ -148,24 +150,19 @@ void MultiplyComplex(OpKernelContext* context, const ProductSizes& s, const void
 
 // Signed integers are multiplied as unsigned ones, which have the same bits and may wrap.
 auto MultiplierFor(DataType dtype) {
-  switch (dtype) {
-    case DT_HALF:
-      return &MultiplyInFloat<half>;
-    case DT_BFLOAT16:
-      return &MultiplyInFloat<bfloat16>;
-    case DT_DOUBLE:
-      return &MultiplyReal<double>;
-    case DT_INT32:
-      return &MultiplyReal<uint32_t>;
-    case DT_INT64:
-      return &MultiplyReal<uint64_t>;
-    case DT_COMPLEX64:
-      return &MultiplyComplex<float>;
-    case DT_COMPLEX128:
-      return &MultiplyComplex<double>;
-    default:
-      return &MultiplyReal<float>;
-  }
+  auto* multiplier = &MultiplyReal<float>;
+  Floats::With<int32, int64, std::complex<float>, std::complex<double>>::Visit(
+      dtype, [&](auto zero) {
+        using T = decltype(zero);
+        if constexpr (kIsNarrowFloat<T>) {
+          multiplier = &MultiplyInFloat<T>;
+        } else if constexpr (std::is_arithmetic_v<T>) {
+          multiplier = &MultiplyReal<decltype(Wrapping(zero))>;
+        } else {
+          multiplier = &MultiplyComplex<typename T::value_type>;
+        }
+      });
+  return multiplier;
 }
 
 class MatMulOp : public OpKernel {
