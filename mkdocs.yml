@@ -35,6 +35,8 @@ nav:
           - SavedModels: saved-models.md
           - Training: training.md
           - Clusters: cluster.md
+          - Older Linux and Arm: platforms.md
+          - The static library: static-library.md
   - Reference:
       - Functions: functions.md
       - Op specs: specs.md
