@@ -36,6 +36,8 @@ nav:
           - Training: training.md
           - Clusters: cluster.md
           - RDMA: rdma.md
+          - Older Linux and Arm: platforms.md
+          - The static library: static-library.md
   - Reference:
       - Functions: functions.md
       - Op specs: specs.md
