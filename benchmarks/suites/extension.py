@@ -10,6 +10,7 @@ from suites.bridges import TORCH_FLAGS
 
 SOURCE = ROOT / "examples" / "extension" / "smooth.cc"
 WORKER = ROOT / "benchmarks" / "extension_worker.py"
+CONTESTANTS = ("OpForge", "WithSpec", "PyTorch")
 PYTHON_FLAGS = """
 import sys, sysconfig
 print(f"-I{sysconfig.get_path('include')} -I{sys.prefix}/include -ltorch_python")
@@ -36,7 +37,7 @@ def measure(bench: Bench) -> None:
     with bench.worker(bench.peers_python, WORKER, SOURCE, bench.scratch) as ask:
         for rows, length, threads in [(512, 4096, 1), (512, 4096, 2), (1, 4, 1)]:
             request = f"{rows} {length} {threads}"
-            turns = {who: functools.partial(ask, f"{who} {request}") for who in seconds}
+            turns = {who: functools.partial(ask, f"{who} {request}") for who in CONTESTANTS}
             us = {who: 1e6 * best for who, best in bench.best(turns).items()}
             name = f"Its function on {rows} rows of {length}, threads: {threads}"
             if rows == 1:
