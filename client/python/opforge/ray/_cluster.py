@@ -23,12 +23,14 @@ _open: set[Cluster] = set()
 class _Task:
     """An actor. Ray restarts it with the same arguments, and so at the same address.
 
-    A Library is pickled with its code, so it is already loaded when the actor starts.
+    `stored` holds a reference to the pickled plugins, which include their code. Passed directly,
+    large plugins would be freed after the first start, and a restart would fail.
     """
 
     def __init__(
-        self, spec: dict[str, list[str]], job: str, task: int, plugins: list[Library], tls: Files
+        self, spec: dict[str, list[str]], job: str, task: int, stored: list[Any], tls: Files
     ) -> None:
+        plugins: list[Library] = ray.get(stored[0])
         with folder_with(tls) as folder:
             self._server = Server(spec, job, task, plugins=plugins, tls=folder)
 
@@ -64,6 +66,7 @@ class Cluster:
         self._actors: list[Any] = []
         self._group = ray.util.placement_group([resources] * len(tasks), strategy="SPREAD")
         self._tls: Any = None
+        self._stored: list[Any] = []
         _open.add(self)
 
     def wait(self, timeout: float = 120) -> dict[str, list[int]]:
@@ -77,6 +80,7 @@ class Cluster:
         """Ends the servers, whose variables are lost, and gives Ray their resources back."""
         _open.discard(self)
         group, self._group, self._actors = self._group, None, []
+        self._stored = []
         if group is not None and ray.is_initialized():
             ray.util.remove_placement_group(group)
         if self._tls is not None:
@@ -101,11 +105,11 @@ class Cluster:
         addresses = [f"[{h}]:{port}" if ":" in h else f"{h}:{port}" for h, port in places]
         self.addresses = self._by_job(addresses)
 
-        authority = Authority()
+        authority, self._stored = Authority(), [ray.put(plugins)]
         for i, (job, task) in enumerate(self._tasks):
             actor = self._in_bundle(i, _Task, max_restarts=-1, max_task_retries=-1)
             tls = authority.issue(f"{job} {task}", host=places[i][0])
-            self._actors.append(actor.remote(self.addresses, job, task, plugins, tls))
+            self._actors.append(actor.remote(self.addresses, job, task, self._stored, tls))
         self._tls = folder_with(authority.issue("client"))
         self.target = f"grpc://{addresses[0]}?tls={urllib.parse.quote(self._tls.name)}"
         self.wait(timeout)
