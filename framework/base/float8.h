@@ -61,11 +61,9 @@ using float8_e5m2 = detail::Float8<2, true>;
 
 }  // namespace opforge
 
-/// @cond
 template <int kBits, bool kHasInfinity>
 class std::numeric_limits<opforge::detail::Float8<kBits, kHasInfinity>>
     : public opforge::detail::NarrowLimits<opforge::detail::Float8<kBits, kHasInfinity>, kBits,
                                            7 - kBits, kHasInfinity> {};
-/// @endcond
 
 #endif  // OPFORGE_BASE_FLOAT8_H_

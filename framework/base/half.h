@@ -131,13 +131,11 @@ struct NarrowLimits : std::numeric_limits<float> {
 }  // namespace detail
 }  // namespace opforge
 
-/// @cond
 template <>
 class std::numeric_limits<opforge::half>
     : public opforge::detail::NarrowLimits<opforge::half, 10, 5> {};
 template <>
 class std::numeric_limits<opforge::bfloat16>
     : public opforge::detail::NarrowLimits<opforge::bfloat16, 7, 8> {};
-/// @endcond
 
 #endif  // OPFORGE_BASE_HALF_H_

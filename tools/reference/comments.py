@@ -24,6 +24,8 @@ ENTRY_HEADERS = ["op.h", "c_api.h", "client.h", "nn.h", "math.h", "eigen.h"]
 CONDITIONALS = ("#if", "#elif", "#else", "#endif")
 COMMENT = re.compile(r"\s*//(?! (?:clang-format|NOLINT|----)) ?(.*)")
 TRAILING_COMMENT = re.compile(r"(.*[^\s/])  +// (?!NOLINT|namespace|extern)(.*)")
+# Doxygen cannot place a specialisation of a template that it has not seen.
+STD_SPECIALISATION = re.compile(r"^template <.*>\nclass std::[^{]*\{\};$", re.MULTILINE)
 DECLARED_NAME = re.compile(
     r"""\#define\ (\w+)
       | OPFORGE_DEFINE_\w+\((\w+)
@@ -158,7 +160,8 @@ def main() -> None:
     header = Path(sys.argv[1]).absolute()
     entry = entry_header(header)
     include = f'\n\n<code>\\#include \\"{entry}\\"</code>' if entry else ""
-    print(*convert(header.read_text().splitlines(), include), sep="\n")
+    text = STD_SPECIALISATION.sub(lambda found: "\n" * found[0].count("\n"), header.read_text())
+    print(*convert(text.splitlines(), include), sep="\n")
 
 
 if __name__ == "__main__":
