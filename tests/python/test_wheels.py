@@ -163,7 +163,9 @@ def test_a_wheel_that_auditwheel_repaired_has_the_same_ops(run, wheel, tmp_path)
     author = Environment(tmp_path / "author", run).borrow("pip")
     author.install(wheel, "auditwheel", "hatchling", "patchelf")
     verdict = " ".join(author("auditwheel", "show", wheel).stdout.split())
-    assert f'platform tag: "{wheel.stem.split("-")[-1]}"' in verdict
+    # auditwheel names the oldest policy that the wheel meets, which implies every newer one.
+    oldest = re.search(r'platform tag: "manylinux_2_(\d+)_x86_64"', verdict)[1]
+    assert int(oldest) <= int(re.search(r"manylinux_2_(\d+)", wheel.name)[1])
 
     author("opforge", "new", "my_ops")
     project, outside = author.folder / "my_ops", tmp_path / "outside"
@@ -171,7 +173,8 @@ def test_a_wheel_that_auditwheel_repaired_has_the_same_ops(run, wheel, tmp_path)
     library = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", outside / "libproduct.so"]
     run(*library, input="double product_of(double a, double b) { return a * b; }")
     source, settings = project / "ops/scale.cc", project / "pyproject.toml"
-    edited = source.read_text().replace("factor_ * x(i)", "product_of(factor_, x(i))")
+    edited = source.read_text().replace("factor * x", "product_of(factor, 1) * x")
+    assert "product_of" in edited
     source.write_text('extern "C" double product_of(double, double);\n' + edited)
     flags = f'flags = ["-L{outside}", "-lproduct"]'
     settings.write_text(settings.read_text().replace("flags = []", flags))
