@@ -140,6 +140,8 @@ Status Describe(const Window& window, const PartialTensorShape& input,
   if (conv->channels < 0 || conv->group_inputs < 0 || conv->channels == conv->group_inputs) {
     return OkStatus();
   }
+  // There are no groups, as in the gradient of a depthwise convolution of no channels.
+  if (conv->channels == 0 && conv->outputs <= 0) return OkStatus();
   if (conv->channels == 0 || conv->group_inputs == 0 || conv->channels % conv->group_inputs != 0) {
     return errors::InvalidArgument("input ", input, " has ", conv->channels,
                                    " channels, but filter ", filter, " takes ", conv->group_inputs,
