@@ -185,7 +185,7 @@ class Bridge(abc.ABC):
         """Defines the op of each function that can be traced, so that an exporter finds it."""
         for entry in extension.entries:
             if entry.has_result_types:
-                self.function(extension.library._find_op(entry.op_function).name)
+                self.function(Op.named(extension.library, entry.op_function).name)
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:
         """Runs a function of an extension. `given` has the tensors among the values."""

@@ -70,7 +70,7 @@ class PyTorch(Bridge):
             if entry.has_meta and not (entry.is_specified or entry.is_writer) and entry.op_function:
                 # The op's kernel notices a write that the schema hides, so it must always run.
                 _private.keep_in_order(
-                    self.function(extension.library._find_op(entry.op_function).name)
+                    self.function(Op.named(extension.library, entry.op_function).name)
                 )
 
     def call_extension(self, entry: Entry, values: list[Any], given: list[Any]) -> Any:

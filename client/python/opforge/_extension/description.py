@@ -52,7 +52,6 @@ class Entry:
         self.parameters = [Parameter(*map(p.get, Parameter._fields)) for p in fields["parameters"]]
         self.results: list[str] = fields["results"]
         self.obstacle: str = fields["obstacle"]
-        self.has_kernel: bool = fields["has_kernel"]
         self.has_autograd: bool = fields["has_autograd"]
         self.autocasts_on: list[str] = fields["autocasts_on"]  # The kinds of device.
         self.has_meta: bool = fields["has_meta"]

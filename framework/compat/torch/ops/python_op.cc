@@ -55,8 +55,6 @@ IValue Describe(const Function& function) {
                function.has_op ? function.op : "",
                "is_specified",
                function.is_specified,
-               "has_kernel",
-               !function.kernels.empty(),
                "has_autograd",
                has_autograd,
                "has_registered_gradient",
