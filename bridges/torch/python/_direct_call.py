@@ -36,13 +36,17 @@ def autocast_type(entry: Entry, tensors: list[Any]) -> str:
 
 
 def _needs_copy(tensor: Any) -> bool:
-    """The function sees only memory, and the tape has one gradient for each element in it."""
+    """Whether the function must be given a copy of the tensor.
+
+    The function sees only memory, so it would miss a lazy conjugation or negation. The tape has one
+    gradient for each element in memory, so a recorded tensor's elements must not overlap.
+    """
     is_watched = tensor.requires_grad and torch.is_grad_enabled()
     return bool(tensor.is_conj() or tensor.is_neg() or (is_watched and _may_overlap(tensor)))
 
 
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
-    """`given` has each distinct tensor among the values."""
+    """Calls the function directly. `given` lists each distinct tensor in `values` once."""
     copies = {id(tensor): tensor.clone() for tensor in given if _needs_copy(tensor)}
     if copies:
         values = wire.replaced(
@@ -94,7 +98,7 @@ def _recorded(entry: Entry, channel: Channel, tensors: list[Any], reply: tuple[A
     result, storages, ticket, written, saved = reply
     found: list[wire.Returned] = []
     wire.replaced(result, wire.Returned, found.append)
-    # Results that share memory become views, which autograd forbids to be changed in place.
+    # Results that share memory are made as views, so that autograd forbids changing them in place.
     users = Counter(x[:2] for x in found)
     new = [
         channel.to_tensor(x, tensors, storages, as_view=users[x[:2]] > 1)
@@ -115,7 +119,8 @@ def _recorded(entry: Entry, channel: Channel, tensors: list[Any], reply: tuple[A
     else:
         record = channel, entry.name, ticket, new + written, changed, saved
         outputs = iter(Recorded.apply(record, *tensors))
-    # A view of an input gets its gradient from PyTorch, so it is made after that input's record.
+    # PyTorch itself computes the gradient of a view of an input, so such a view is made only after
+    # any write to that input has been recorded.
     return wire.replaced(
         result,
         wire.Returned,
@@ -135,7 +140,7 @@ def _may_share_memory(a: Any, b: Any) -> bool:
 
 @torch.no_grad()  # type: ignore[untyped-decorator]
 def _move(tensor: Any, view: Any, location: int) -> None:
-    """Repeats what `resize_`, `set_` or `transpose_` has done to the function's own handle."""
+    """Repeats on the caller's tensor a `resize_`, `set_` or `transpose_` that the function did."""
     # A clone has PyTorch's own memory, which the caller can resize again.
     source = view if location == wire.VIEW_OF_INPUT else view.clone()
     tensor.set_(source.untyped_storage(), source.storage_offset(), source.shape, source.stride())

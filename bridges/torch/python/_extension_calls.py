@@ -21,14 +21,18 @@ def _returns_as_its_op(entry: Entry) -> bool:
 
 
 def _prefers_op(entry: Entry, given: list[Any]) -> bool:
-    """The op is quicker, but it would run the function again for a gradient from the source."""
+    """Whether to call the function as its op rather than directly.
+
+    The op is faster. But unless a gradient is registered for the op, its backward pass runs the
+    function again, so a call that records a gradient is then made directly.
+    """
     is_ordinary = entry.is_specified and not entry.is_writer and _returns_as_its_op(entry)
     is_recorded = torch.is_grad_enabled() and _private.any_requires_grad(*given)
     return is_ordinary and (entry.has_registered_gradient or not is_recorded)
 
 
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
-    """`given` has each distinct tensor among the values."""
+    """Calls the function on tensors. `given` lists each distinct tensor in `values` once."""
     if not all(isinstance(tensor, torch.Tensor) for tensor in given):
         made = {id(value): torch.as_tensor(value) for value in given}
         values = wire.replaced(values, wire.Given, lambda x: wire.Given(made[id(x.tensor)]))
@@ -47,7 +51,7 @@ def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
         raise translated(error) from None
 
 
-# By the function and the version of its library.
+# Caches each function's callable for torch.compile. It is cleared when any library changes.
 _compilable: dict[Function, Callable[..., Any]] = {}
 _library.listeners.append(_compilable.clear)
 
@@ -59,7 +63,11 @@ def compilable(function: Function) -> Callable[..., Any]:
 
 
 def _make_compilable(function: Function) -> Callable[..., Any]:
-    """A function that cannot be traced breaks the graph, so no write of its can be lost."""
+    """Returns the callable that torch.compile sees in place of the function.
+
+    A function that cannot be traced causes a graph break and runs eagerly, so compiled code cannot
+    lose its writes to its arguments.
+    """
     entries = function.overloads()
     reason = entries[0].missing_spec("torch.compile").message
     eager: Callable[..., Any] = torch.compiler.disable(function.run, reason=reason)

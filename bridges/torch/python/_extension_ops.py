@@ -20,7 +20,8 @@ class _Operator:
     def __init__(self, entry: Entry, function: Function) -> None:
         self.outline, self.function = _outline(entry), function
         self.library = torch.library.Library(entry.space, "FRAGMENT")
-        # TorchScript must take an operator whose schema marks no alias to write to any argument.
+        # If the schema marks no alias, TorchScript must assume that the operator may write to any
+        # argument.
         analysis = "" if "Tensor(" in entry.schema else "CONSERVATIVE"
         self.library.define(entry.schema, analysis, tags=torch.Tag.pt2_compliant_tag)
         if entry.is_specified or entry.has_meta:
@@ -28,7 +29,8 @@ class _Operator:
             self._has_backend = False
             return
 
-        # The extension's Python may give the operator a fake kernel and a gradient of its own.
+        # The extension's Python code may register its own fake kernel and gradient for the
+        # operator.
         self._was_traced = False
         self.library.impl(entry.name, untraced(self._run), "CompositeExplicitAutograd")
         if entry.has_autograd:
@@ -39,7 +41,11 @@ class _Operator:
             _private.keep_in_order(packet.default)
 
     def _decompose(self, *args: Any, **kwargs: Any) -> Any:
-        """PyTorch ignores `register_autograd` unless the device has a kernel, so add one then."""
+        """Runs the function, as the operator's composite kernel.
+
+        PyTorch ignores `register_autograd` unless the operator has a kernel for the device. So once
+        a gradient has been registered, this method registers itself for the CPU and CUDA too.
+        """
         if self._has_backend or not _private.has_autograd_kernel(self._overload()):
             return self.function.run(*args, **kwargs)
         self._has_backend = True
@@ -53,7 +59,11 @@ class _Operator:
         return getattr(getattr(getattr(torch.ops, entry.space), name), overload or "default")
 
     def _record(self, keys: Any, *args: Any, **kwargs: Any) -> Any:
-        """The source's own gradient needs real tensors, so tracing it needs a spec."""
+        """Runs the operator's autograd kernel.
+
+        The gradient that the source defines needs real tensors, so it cannot be traced without a
+        spec.
+        """
         tensors = _tensors((args, kwargs))
         is_wanted = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
         if is_wanted or not any(map(_extension_calls.is_traced, tensors)):
@@ -74,11 +84,15 @@ class _Operator:
         return call_and_notice
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
-        """Compiled code may reorder a write that the schema hides, so then a write is an error."""
+        """Runs the function, as the operator's kernel for every device.
+
+        Compiled code may reorder a write that the schema does not declare. So once the operator has
+        been traced, a write to an argument is an error.
+        """
         entry, tensors = self.function.overloads()[0], _tensors((args, kwargs))
         if any(map(_extension_calls.is_traced, tensors)):
             if entry.results:
-                # PyTorch takes this type for a missing fake kernel, and breaks the graph.
+                # PyTorch treats NotImplementedError as a missing fake kernel, and breaks the graph.
                 raise NotImplementedError(entry.missing_spec("Tracing").message)
             return None
         before = list(map(_direct_call.bytes_of, tensors)) if self._was_traced else []
@@ -100,7 +114,11 @@ _operators: dict[str, _Operator] = {}
 
 
 def define(entry: Entry) -> None:
-    """A later build with the same schema takes over the operator and what Python has added."""
+    """Defines the function's operator in `torch.ops`.
+
+    A later build with the same schema takes over the existing operator, which keeps the fake kernel
+    and the gradient that Python code has registered for it.
+    """
     name = f"{entry.space}::{entry.name}"
     function = Function(entry.extension.library, name, "torch")
     if name in _operators and _operators[name].outline != _outline(entry):

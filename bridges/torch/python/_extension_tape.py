@@ -11,7 +11,10 @@ from opforge.torch._errors import OpError, translated
 
 
 class Recorded(torch.autograd.Function):  # type: ignore[misc]
-    """Takes outputs that are computed already, and returns them with the tape's ticket last."""
+    """Attaches the tape to outputs that are already computed.
+
+    `forward` returns those outputs, followed by a tensor that holds the tape's ticket.
+    """
 
     @staticmethod
     def forward(ctx: Any, record: tuple[Any, ...], *inputs: Any) -> tuple[Any, ...]:
@@ -19,7 +22,8 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
         ctx.is_recorded = [output is not None for output in outputs]
         ctx.set_materialize_grads(False)
         ctx.mark_dirty(*changed)
-        # The tape lives as long as the saved ticket, which a backward pass or a checkpoint frees.
+        # The tape is released when the saved ticket tensor is freed, as happens after a backward
+        # pass or under activation checkpointing.
         number = np.array(float(ticket))
         weakref.finalize(number, ctx.channel.ask, ("release", ticket), [], 0).atexit = False
         as_tensor = torch.from_numpy(number)
@@ -28,7 +32,8 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(ctx: Any, *arriving: Any) -> tuple[Any, ...]:
-        ticket, rest = ctx.saved_tensors[0], iter(arriving)  # The tape lives while we hold this.
+        # Holding `ticket` keeps the tape alive.
+        ticket, rest = ctx.saved_tensors[0], iter(arriving)
         gradients = [next(rest) if is_recorded else None for is_recorded in ctx.is_recorded]
         tensors = sorted((g for g in gradients if g is not None), key=lambda g: not g.is_cpu)
         resolved = {id(g): g.resolve_conj().resolve_neg() for g in tensors}
@@ -49,7 +54,11 @@ class Recorded(torch.autograd.Function):  # type: ignore[misc]
 
 
 class _Final(torch.autograd.Function):  # type: ignore[misc]
-    """Makes a second derivative an error. Through the ticket, it depends on the call's inputs."""
+    """Raises an error if a second derivative is computed.
+
+    The ticket is one of this node's inputs, so autograd sees that the gradients depend on the
+    inputs of the original call.
+    """
 
     @staticmethod
     def forward(ctx: Any, record: tuple[str, list[Any]], *causes: Any) -> tuple[Any, ...]:

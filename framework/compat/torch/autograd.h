@@ -71,14 +71,14 @@ class AutogradContext {
 };
 
 bool any_variable_requires_grad(const variable_list& tensors);
-// Says that the function has written to the tensor, so that a gradient which saved it fails.
+// Notes a write to the tensor, so that a backward pass that saved the tensor earlier fails.
 void increment_version(const at::Tensor& tensor);
 
 }  // namespace torch::autograd
 
 namespace opforge::aten {
 
-// One call of Function::apply. No gradient is recorded while it lives.
+// One call of Function::apply. The operations that `forward` runs are not recorded on the tape.
 class Application {
  public:
   using Context = torch::autograd::AutogradContext;
@@ -100,7 +100,7 @@ class Application {
     Add(at::Tensor());
   }
 
-  // Records `backward` as the gradient of the outputs, which it may replace with copies.
+  // Records `backward` as the gradient function of the outputs. May replace outputs with copies.
   void Finish(at::Tensor* outputs, size_t count, Backward backward);
   void Finish(at::Tensor& output, Backward backward) { Finish(&output, 1, backward); }
   void Finish(Tensors& outputs, Backward backward) {

@@ -13,11 +13,12 @@
 namespace opforge::aten {
 
 struct Boxed {
-  // Spell each parameter's type. One that ends in "!" is a reference to a Tensor that is not const.
+  // Each function returns the type of one parameter, as a schema spells it. "Tensor!" stands for a
+  // non-const reference to a Tensor.
   std::vector<std::string (*)()> parameters;
-  std::string (*result)() = nullptr;  // It is null if the function does not show its types.
+  std::string (*result)() = nullptr;  // Null if the C++ signature does not show the types.
   const void* function = nullptr;
-  // It is null if the function takes or returns a class of the source's own.
+  // Null if the function takes or returns a class that the extension defines.
   IValue (*call)(const void* function, const std::vector<IValue>& arguments,
                  size_t num_results) = nullptr;
 };
@@ -42,7 +43,8 @@ template <typename Function, typename Result, typename... Parameters, size_t... 
 Boxed Box(Function function, std::index_sequence<kIndex...>) {
   Boxed boxed = {{&ParameterType<Parameters>...}, &Caster<std::decay_t<Result>>::Type};
   if constexpr ((kHasCaster<std::decay_t<Result>> && ... && kHasCaster<std::decay_t<Parameters>>)) {
-    boxed.function = new Function(std::move(function));  // It lives as long as the plugin.
+    // Never freed: it lives as long as the plugin.
+    boxed.function = new Function(std::move(function));
     boxed.call = [](const void* kept, [[maybe_unused]] const std::vector<IValue>& arguments,
                     size_t) {
       Function& callee = *static_cast<Function*>(const_cast<void*>(kept));
@@ -75,7 +77,8 @@ Boxed Box(Lambda lambda) {
   return BoxLambda(std::move(lambda), &Lambda::operator());
 }
 
-// A kernel of the stable ABI that takes its arguments from a stack, and leaves its results there.
+// Boxes a kernel of the stable ABI, which takes its arguments from a stack and leaves its results
+// there.
 Boxed Box(void (*function)(uint64_t* stack, uint64_t num_arguments, uint64_t num_results));
 
 }  // namespace opforge::aten

@@ -1,4 +1,4 @@
-// at::cuda and c10::cuda. The current stream is that of the op's caller.
+// at::cuda and c10::cuda. The current stream is the stream of the op's caller.
 
 #ifndef OPFORGE_COMPAT_TORCH_CUDA_H_
 #define OPFORGE_COMPAT_TORCH_CUDA_H_

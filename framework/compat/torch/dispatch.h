@@ -1,5 +1,5 @@
 // The AT_DISPATCH_ macros. Each calls a lambda with `scalar_t` set to the type of a tensor's
-// elements, and has the lambda's value.
+// elements, and evaluates to the lambda's result.
 
 #ifndef OPFORGE_COMPAT_TORCH_DISPATCH_H_
 #define OPFORGE_COMPAT_TORCH_DISPATCH_H_
@@ -56,7 +56,7 @@ namespace opforge::aten {
 #define AT_DISPATCH_CASE_ALL_TYPES_AND_COMPLEX(...) \
   AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_COMPLEX_TYPES(__VA_ARGS__)
 
-// A group of types, and up to three further ones.
+// These macros dispatch on a group of types, and on up to three extra types.
 #define OPFORGE_DISPATCH0(group, type, name, ...) \
   AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_##group(__VA_ARGS__))
 #define OPFORGE_DISPATCH1(group, a, type, name, ...) \
@@ -120,7 +120,7 @@ namespace opforge::aten {
   AT_DISPATCH_SWITCH(type, name, OPFORGE_CASES((body), __VA_ARGS__))
 #define THO_DISPATCH_V2 AT_DISPATCH_V2
 
-// A case for each of up to twelve types.
+// Expands to a switch case for each type. At most twelve types can be given.
 #define OPFORGE_CASES(body, ...) \
   OPFORGE_COUNT_CASES(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(body, __VA_ARGS__)
 #define OPFORGE_COUNT_CASES(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) OPFORGE_CASES##count

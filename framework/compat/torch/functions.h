@@ -1,4 +1,5 @@
-// The functions on tensors: those of the table, the factories, and the operators.
+// The free functions on tensors: those from the table in operations.h, the factories, and the
+// operators.
 
 #ifndef OPFORGE_COMPAT_TORCH_FUNCTIONS_H_
 #define OPFORGE_COMPAT_TORCH_FUNCTIONS_H_
@@ -11,7 +12,7 @@
 
 namespace opforge::aten {
 
-// Stores the result of a function with `_out`, and resizes `out` if its shape is another.
+// Stores the result of an `_out` function in `out`, which is resized if its shape differs.
 at::Tensor& StoreIn(const at::Tensor& out, const at::Tensor& result);
 std::tuple<at::Tensor&, at::Tensor&> StoreIn(at::Tensor& values, at::Tensor& indices,
                                              const std::tuple<at::Tensor, at::Tensor>& result);
@@ -33,7 +34,8 @@ struct Literal {
   std::vector<at::Scalar> numbers;
 };
 
-// The table's short names stay in this namespace, where they cannot clash with a source's own.
+// The type aliases that the table uses stay in this namespace, where they cannot clash with an
+// extension's own names.
 namespace table {
 
 using namespace ::at;
@@ -125,7 +127,7 @@ inline Tensor randint(int64_t high, IntArrayRef sizes, TensorOptions options = {
   return randint(0, high, sizes, options);
 }
 Tensor randperm(int64_t count, TensorOptions options = {});
-// Keeps the C++ type of the numbers, which torch::tensor does not.
+// Unlike torch::tensor, this function keeps the C++ type of the numbers.
 Tensor tensor(const opforge::aten::Literal& numbers, TensorOptions options = {});
 
 // Borrows the memory. `deleter` is called when the last view of it has gone.
@@ -208,7 +210,8 @@ inline void checkContiguous(CheckedFrom function, const TensorArg& tensor) {
   checkAllContiguous(function, tensor);
 }
 
-// A kernel tells it that its sums are in no fixed order. OpForge does not pass that on.
+// A kernel calls alertNotDeterministic to report that it sums in no fixed order. OpForge ignores
+// the report.
 struct Context {
   static void alertNotDeterministic(string_view /*kernel*/) {}
 };

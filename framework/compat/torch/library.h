@@ -25,7 +25,7 @@ enum class DispatchKey : uint8_t {
   BackendSelect = CompositeExplicitAutograd,
   CompositeExplicitAutogradNonFunctional = CompositeExplicitAutograd,
   CatchAll = CompositeImplicitAutograd,
-  // A kernel for any of these is never called.
+  // A kernel that is registered for any of the keys below is never called.
   Undefined = AutocastCUDA + 1,
   ADInplaceOrView,
   AutocastMPS,
@@ -68,7 +68,7 @@ using ExcludeDispatchKeyGuard = IdleGuard;
 
 namespace opforge::aten {
 
-// Where something was bound, for messages.
+// The source location of a binding, for error messages.
 struct Place {
   const char* file;
   int line;
@@ -77,14 +77,14 @@ struct Place {
 // Runs `bind` when the host asks for the plugin's manifest, after all static constructors.
 bool BindLater(void (*bind)()) noexcept;
 
-// These take a qualified name, as in "my_ops::add.out". `schema` may be only a name, in which case
-// a kernel's C++ types give the rest.
+// Both functions take a qualified name, as in "my_ops::add.out". `schema` may be only a name, in
+// which case the signature comes from a kernel's C++ types.
 void DefineOperator(const std::string& schema, Place place);
 void ImplementOperator(const std::string& name, at::DispatchKey key, Boxed kernel, Place place);
 // Throws unless the plugin defines the operator.
 void CheckOperator(const std::string& name);
 IValue CallOperator(const std::string& name, const std::vector<IValue>& arguments);
-// Notes that the name is left out, so that asking for it gives the reason.
+// Records that the class is not bound, so that using it from Python gives an error with the reason.
 void SkipClass(const std::string& name);
 
 // Stands for torch::class_ and py::class_, and ignores all that is bound to it.
@@ -126,7 +126,7 @@ struct class_ : opforge::aten::SkippedClass {
   class_(const std::string& /*space*/, const std::string& name) { opforge::aten::SkipClass(name); }
 };
 
-// A kernel, with the key that it is for.
+// A kernel, and the dispatch key that it is registered for.
 struct CppFunction {
   template <typename Function>
   CppFunction(Function function) : boxed(opforge::aten::Box(std::move(function))) {}
@@ -218,7 +218,7 @@ struct OperatorHandle {
   std::string name;
 };
 
-// It knows the plugin's own operators.
+// This dispatcher finds only the operators that the plugin itself defines.
 struct Dispatcher {
   static Dispatcher singleton() { return {}; }
   OperatorHandle findSchemaOrThrow(const char* name, const char* overload) const {

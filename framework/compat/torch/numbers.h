@@ -28,8 +28,9 @@ inline constexpr bool kIsCudaForm = (std::is_same_v<Cuda, __half> &&
 
 namespace at {
 
-// A narrow float. The SDK's types give a float for each operation, while PyTorch's give the narrow
-// type again, and sources rely on that in calls such as std::max(a - b, scalar_t(0)).
+// A float of 16 or 8 bits. Arithmetic on the SDK's narrow types returns float, while arithmetic on
+// PyTorch's returns the narrow type. Sources rely on PyTorch's rule in calls such as std::max(a -
+// b, scalar_t(0)).
 template <typename Stored, typename Bits>
 struct NarrowFloat {
   struct from_bits_t {};
@@ -45,10 +46,11 @@ struct NarrowFloat {
   }
 
 #ifdef __NVCC__
-  // To and from CUDA's own type of the same format.
+  // These members convert to and from CUDA's own type of the same format.
   template <typename Cuda, typename = std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored>>>
   C10_HOST_DEVICE NarrowFloat(const Cuda& value) : x(reinterpret_cast<const Bits&>(value)) {}
-  // As in PyTorch, only half converts by itself: CUDA's operators on bfloat16 would be ambiguous.
+  // As in PyTorch, only half converts implicitly. An implicit conversion of bfloat16 would make
+  // CUDA's operators ambiguous.
   template <typename Cuda, std::enable_if_t<opforge::aten::kIsCudaForm<Cuda, Stored> &&
                                                 std::is_same_v<Stored, opforge::half>,
                                             int> = 0>
@@ -65,7 +67,8 @@ struct NarrowFloat {
 
   C10_HOST_DEVICE friend NarrowFloat operator-(NarrowFloat a) { return -static_cast<float>(a); }
 
-  // With a float or a double the result has that type. With an integer it is narrow.
+  // Arithmetic with a float or a double returns that type. Arithmetic with an integer returns the
+  // narrow type.
   template <typename T>
   using With = std::enable_if_t<std::is_arithmetic_v<T>,
                                 std::conditional_t<std::is_integral_v<T>, NarrowFloat, T>>;
@@ -147,7 +150,7 @@ class SymInt {
 
 namespace opforge::aten {
 
-// The limits of a 16-bit float that stores this many bits of its significand.
+// The limits of a 16-bit float that stores `kFraction` bits of its significand.
 template <typename T, int kFraction>
 struct NarrowLimits : std::numeric_limits<float> {
   static constexpr int kBias = (1 << (14 - kFraction)) - 1;

@@ -6,21 +6,22 @@
 
 // clang-format off
 
-// Functions of one operand. Each also has a form in place, as in x.exp_(), and one with `_out`.
+// Functions of one operand. Each also has an in-place form, as in x.exp_(), and an `_out` form.
 #define OPFORGE_FOR_EACH_UNARY(X) \
   X(abs) X(acos) X(asin) X(atan) X(bitwise_not) X(ceil) X(cos) X(cosh) X(erf) X(erfc) X(exp) \
   X(exp2) X(expm1) X(floor) X(frac) X(isfinite) X(isinf) X(isnan) X(lgamma) X(log) X(log10) \
   X(log1p) X(log2) X(logical_not) X(neg) X(reciprocal) X(relu) X(round) X(rsqrt) X(sigmoid) \
   X(sign) X(silu) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
 
-// Functions of two operands, which broadcast. They have the same further forms.
+// Functions of two operands, which broadcast. Each also has an in-place form and an `_out` form.
 #define OPFORGE_FOR_EACH_BINARY(X) \
   X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) \
   X(bitwise_xor) X(clamp_max) X(clamp_min) X(div) X(eq) X(floor_divide) X(fmod) X(ge) X(gt) \
   X(le) X(logical_and) X(logical_or) X(logical_xor) X(lt) X(maximum) X(minimum) X(mul) X(ne) \
   X(pow) X(remainder) X(true_divide)
 
-// Other functions that have those forms: a name, the parameters after `self`, and their names.
+// Other functions that have in-place and `_out` forms. A row gives the name, the parameters after
+// `self`, and the names of those parameters.
 #define OPFORGE_FOR_EACH_UPDATE(X) \
   X(add, (Operand other, Scalar alpha = 1), (other, alpha)) \
   X(addcdiv, (In a, In b, Scalar value = 1), (a, b, value)) \

@@ -11,7 +11,8 @@
 
 namespace at {
 
-// A tensor is on the CPU, on a GPU or on the Meta device. Sources only compare with the others.
+// A tensor is on the CPU, on a GPU or on the Meta device. The other device types exist only so that
+// sources which compare with them compile.
 enum class DeviceType : int8_t {
   CPU,
   CUDA,
@@ -101,7 +102,8 @@ inline std::ostream& operator<<(std::ostream& out, const Type& type) {
   return out << type.toString();
 }
 
-// A setting that is not made takes the value of another tensor's, or else float32 and the CPU.
+// An unset option is inherited from the other tensor in a function such as empty_like. Otherwise,
+// the type is get_default_dtype() and the device is the CPU.
 class TensorOptions {
  public:
   TensorOptions() = default;
@@ -168,7 +170,9 @@ inline TensorOptions device(Device device) { return device; }
 inline TensorOptions layout(Layout kind) { return kind; }
 inline TensorOptions requires_grad(bool /*is_required*/ = true) { return {}; }
 
-// The host has made the call's GPU the current one, and a plugin has no dispatcher to steer.
+// A guard that does nothing. Device guards are not needed because the host has already made the
+// call's GPU current, and dispatch key guards are not needed because a plugin does not use
+// PyTorch's dispatcher.
 struct IdleGuard {
   template <typename... Args>
   explicit IdleGuard(const Args&... /*ignored*/) {}

@@ -11,7 +11,8 @@ namespace opforge::aten {
 
 using RangeBody = void (*)(const void* user, int64_t begin, int64_t end);
 
-// Cuts the range into at most one part for each thread, and into none that is below `grain`.
+// Runs `body` on parts of the range in parallel. There is at most one part for each thread, and at
+// most one for each `grain` elements, rounded up.
 void ParallelFor(int64_t begin, int64_t end, int64_t grain, RangeBody body, const void* user);
 
 }  // namespace opforge::aten
@@ -37,7 +38,8 @@ void parallel_for(int64_t begin, int64_t end, int64_t grain, const Body& body) {
   opforge::aten::ParallelFor(begin, end, grain, run, &body);
 }
 
-// The range alone decides the parts, so the result does not depend on the number of threads.
+// The parts depend only on the range and `grain`, so the result does not depend on the number of
+// threads.
 template <typename T, typename Body, typename Combine>
 T parallel_reduce(int64_t begin, int64_t end, int64_t grain, const T identity, const Body& body,
                   const Combine& combine) {

@@ -11,7 +11,7 @@
 
 namespace opforge::aten {
 
-// What the arguments of `def` after the function say.
+// The options that are passed to `def` after the function.
 struct Extras {
   struct Argument {
     std::string name;
@@ -23,8 +23,8 @@ struct Extras {
   bool releases_lock = false;
 };
 
-// Stands for Python's lock, so that two bound functions run at once only if they have released it.
-// A guard holds or releases the lock until it is destroyed.
+// Stands in for Python's GIL, so that two bound functions run at the same time only if they release
+// it. Each object holds or releases the lock until the object is destroyed.
 class InterpreterLock {
  public:
   explicit InterpreterLock(bool holds);
@@ -44,7 +44,7 @@ void DefineEnum(const std::string& name, IValue values, bool is_exported);
 
 namespace pybind11 {
 
-// Any value, which only converts to and from C++ types.
+// Holds any value. It supports only conversion to and from C++ types.
 class object {
  public:
   object() = default;
@@ -136,7 +136,7 @@ struct gil_scoped_release : opforge::aten::InterpreterLock {
 template <typename... Guards>
 struct call_guard {};
 
-// These make no difference to a function that never touches Python.
+// The options below are ignored, as they do not affect a function that never touches Python.
 template <size_t kKeeper, size_t kKept>
 struct keep_alive {};
 struct is_operator {};
@@ -253,7 +253,8 @@ opforge::aten::SkippedClass::Member pickle(Functions... /*functions*/) {
 namespace py = pybind11;
 
 namespace torch {
-// In PyTorch it translates exceptions, which every bound function here does already.
+// In PyTorch, this wrapper translates exceptions. OpForge already does that for every bound
+// function.
 template <typename Function>
 Function wrap_pybind_function(Function function) {
   return function;

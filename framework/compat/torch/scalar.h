@@ -129,7 +129,7 @@ class Scalar {
   Scalar(complex<T> value) : type_(kComplexDouble), real_(value.real()), imaginary_(value.imag()) {}
   Scalar(SymInt value) : Scalar(value.expect_int()) {}
 
-  // The widest type of the number's kind.
+  // Returns the widest type of the number's kind: bool, int64, double or complex double.
   ScalarType type() const { return type_; }
   bool isBoolean() const { return type_ == kBool; }
   bool isIntegral(bool includeBool = false) const {

@@ -1,4 +1,5 @@
-// PyTorch's stable ABI: torch::stable and torch::headeronly, as spellings of the rest.
+// PyTorch's stable ABI. torch::stable and torch::headeronly give other names to the types and
+// functions of `at`.
 
 #ifndef OPFORGE_COMPAT_TORCH_STABLE_H_
 #define OPFORGE_COMPAT_TORCH_STABLE_H_
@@ -8,7 +9,8 @@
 #include "opforge/compat/torch/functions.h"
 #include "opforge/compat/torch/library.h"
 
-// A value on the stack of a boxed kernel. It is good until the kernel returns.
+// A handle for a value on the stack of a boxed kernel. The handle is valid until the kernel
+// returns.
 using StableIValue = uint64_t;
 using AOTITorchError = int32_t;
 
@@ -36,7 +38,7 @@ namespace torch::stable {
 
 using namespace ::at;
 
-// These take the settings of TensorOptions one by one.
+// The functions below take the settings of TensorOptions as separate parameters.
 #define OPFORGE_SETTINGS                                                               \
   optional<ScalarType> type = {}, optional<Layout> = {}, optional<Device> device = {}, \
                        optional<bool> = {}

@@ -1,5 +1,6 @@
-// at::Tensor: a handle on a strided view of counted memory. Copies of a handle share everything,
-// and views share the elements. As in PyTorch, `const` does not protect the elements.
+// at::Tensor: a handle on a strided view of reference-counted memory. Copies of a handle share the
+// layout and the elements, while views share only the elements. As in PyTorch, `const` does not
+// protect the elements.
 
 #ifndef OPFORGE_COMPAT_TORCH_TENSOR_H_
 #define OPFORGE_COMPAT_TORCH_TENSOR_H_
@@ -30,12 +31,12 @@ struct Storage;
 struct View {
   std::shared_ptr<Storage> storage;
   std::vector<int64_t> sizes;
-  std::vector<int64_t> strides;  // Like `offset`, they count elements.
+  std::vector<int64_t> strides;  // The strides and `offset` count elements, not bytes.
   int64_t offset = 0;
   int64_t count = 0;
   at::ScalarType type = at::ScalarType::Undefined;
   at::Device device = at::kCPU;
-  // It is set for a view that has been detached, which does not share the gradient of its storage.
+  // Set for a detached view, which does not share the gradient of its storage.
   std::shared_ptr<History> history = nullptr;
 };
 
@@ -233,7 +234,7 @@ class Tensor {
     return new_zeros(sizes, options);
   }
 
-  // Changes in place. A new shape shows through every copy of the handle.
+  // In-place operations. A change of shape is visible through every copy of the handle.
 
   Tensor& copy_(In source, bool non_blocking = false) const;
   Tensor& fill_(Operand value) const;
@@ -267,7 +268,7 @@ class Tensor {
   Tensor variable_data() const { return detach(); }
   Tensor& detach_() const { return set_(detach()); }
 
-  // The table's methods.
+  // The methods from the table in operations.h, and a few that do not fit its rows.
 
   bool equal(In other) const;
   bool allclose(In other, double relative = 1e-5, double absolute = 1e-8) const;
@@ -299,7 +300,8 @@ class Tensor {
     return values[d < 0 ? d + rank : d];
   }
   void* Elements(ScalarType type) const;
-  // Takes the layout of another view of the same storage, and keeps its own gradient.
+  // Gives this tensor the layout of `view`, which must have the same storage. This tensor keeps its
+  // autograd history.
   Tensor& Relayout(In view) const;
   void CheckRank(size_t rank) const;
   // An operation in place computes its result from BeforeUpdate(), which is a copy if a gradient

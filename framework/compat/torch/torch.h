@@ -9,11 +9,12 @@
 #error "Leave out -D_GLIBCXX_USE_CXX11_ABI=0: a plugin passes no C++ object to PyTorch."
 #endif
 
-// With these, as with PyTorch's headers, a bare `abs(x)` or `sqrt(x)` keeps a float a float.
+// With these headers, as with PyTorch's, an unqualified `abs(x)` or `sqrt(x)` of a float returns a
+// float.
 #include <math.h>
 #include <stdlib.h>
 
-// Extensions rely on PyTorch's headers for these.
+// Extensions rely on PyTorch's headers to include these standard headers.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -59,7 +60,8 @@
 #include "opforge/compat/torch/pybind.h"
 #include "opforge/logging.h"
 
-// A range for the profiler, which sees the whole call as one event.
+// In PyTorch, this macro marks a range for the profiler. It does nothing here, so the profiler sees
+// the whole call as one event.
 #define RECORD_FUNCTION(...) static_cast<void>(0)
 
 #ifdef _OPENMP

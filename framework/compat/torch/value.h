@@ -15,9 +15,9 @@
 
 namespace opforge::aten {
 
-// Converts between T and an IValue. Type() spells T as a schema does, From() gives a value that a
-// parameter of type T can take, and To() gives an IValue. Only a class of the source's own has this
-// primary form.
+// Converts between T and an IValue. Type() spells T as a schema does, From() returns a value that a
+// parameter of type T can take, and To() returns an IValue. The primary template matches only
+// unsupported types, such as a class that the extension defines.
 template <typename T, typename = void>
 struct Caster {
   static constexpr bool kIsClass = true;
@@ -42,9 +42,10 @@ class IValue {
   IValue(Scalar number);
   IValue(Tensor tensor);
   IValue(std::string text, Kind kind = kString);
-  // The items of a dict are its keys and values in turn.
+  // The items of a dict are its keys and values, alternating.
   IValue(std::vector<IValue> items, Kind kind = kList);
-  // A list of IValues must not ask for its Caster, which is declared only after it is first used.
+  // std::vector<IValue> is excluded, because its Caster would be instantiated before the
+  // specialisation for vectors is declared.
   template <typename T, typename = std::enable_if_t<!std::is_same_v<T, std::vector<IValue>>>,
             typename Caster = opforge::aten::Caster<std::decay_t<const T>>,
             typename = decltype(&Caster::To)>
@@ -64,7 +65,7 @@ class IValue {
   bool isTensor() const { return kind_ == kTensor; }
   bool isList() const { return kind_ == kList; }
 
-  // Each fails if the value is of another kind.
+  // Each accessor throws if the value is of another kind.
   const Scalar& toScalar() const;
   const Tensor& toTensor() const;
   const std::string& toStringRef() const;
@@ -92,7 +93,8 @@ class IValue {
     return to<optional<T>>();
   }
 
-  // An object of a bound class. No function that is given one can be called, so this only fails.
+  // These two members let sources that use objects of a bound class compile. A function that takes
+  // such an object cannot be called, so the object is dropped and toCustomClass always throws.
   template <typename T>
   IValue(const intrusive_ptr<T>& /*object*/) : IValue() {}
   template <typename T>
@@ -119,7 +121,7 @@ namespace opforge::aten {
 
 using at::IValue;
 
-// For a type that IValue has a constructor for.
+// Defines the Caster of a type that IValue has a constructor for.
 #define OPFORGE_DEFINE_CASTER(T, name, from)               \
   template <>                                              \
   struct Caster<T> {                                       \
@@ -133,7 +135,7 @@ OPFORGE_DEFINE_CASTER(at::Scalar, "Scalar", value.toScalar())
 OPFORGE_DEFINE_CASTER(std::string, "str", value.toStringRef())
 #undef OPFORGE_DEFINE_CASTER
 
-// For a type that an IValue holds as another.
+// Defines the Caster of a type that an IValue stores as a different type.
 #define OPFORGE_DEFINE_CASTER(T, name, from, to)           \
   template <>                                              \
   struct Caster<T> {                                       \

@@ -10,7 +10,7 @@ from opforge._extension.description import Entry
 
 
 def _as_array(value: Any) -> Any:
-    """Python numbers get PyTorch's types, which are int64 and float32."""
+    """Converts to an array. A list of Python numbers becomes int64 or float32, as in PyTorch."""
     array = np.asarray(value)
     is_literal = isinstance(value, list | tuple) and array.dtype == np.float64
     return array.astype(np.float32) if is_literal else array
@@ -48,7 +48,7 @@ def _write_back(entry: Entry, given: Any, copy: Any) -> None:
 
 
 def call(entry: Entry, values: list[Any], given: list[Any]) -> Any:
-    """`given` has each distinct tensor among the values."""
+    """Calls the function on arrays. `given` lists each distinct tensor in `values` once."""
     extension = entry.extension
     arrays = [
         value if _is_usable(value) else np.array(a := _as_array(value), a.dtype.newbyteorder("="))

@@ -1,4 +1,4 @@
-"""From a Python argument to the value that a parameter takes, by its type in the schema."""
+"""Converts a Python argument to the value that a parameter takes, by its type in the schema."""
 
 import functools
 import operator
@@ -19,7 +19,7 @@ class TypeName(str):
 
 
 def type_name(dtype: Any) -> str:
-    """Takes the dtype of any framework."""
+    """Returns the name of a dtype from any framework, such as "float32"."""
     name = getattr(dtype, "name", None) or str(dtype).removeprefix("torch.")
     return name if name in _core.type_numbers else str(_core.as_dtype(dtype).name)
 
@@ -81,7 +81,7 @@ _PLAIN: dict[str, Conversion] = {
 
 
 def _parts(text: str) -> list[Conversion]:
-    """Takes "(a, b)", whose parts may have brackets too."""
+    """Returns a conversion for each type in "(a, b)". The types may contain parentheses too."""
     parts = [""]
     for piece in re.split("(, )", text[1:-1]):
         if piece == ", " and parts[-1].count("(") == parts[-1].count(")"):
@@ -93,7 +93,10 @@ def _parts(text: str) -> list[Conversion]:
 
 @functools.cache
 def conversion(type_text: str) -> Conversion:
-    """The result raises a TypeError or a ValueError for an argument of another type."""
+    """Returns the function that converts an argument to a schema type.
+
+    That function raises a TypeError or a ValueError for an argument of another type.
+    """
     if type_text.endswith("?"):
         inner = conversion(type_text[:-1])
         return lambda value: None if value is None else inner(value)
@@ -110,7 +113,7 @@ def conversion(type_text: str) -> Conversion:
 
 
 def is_exact(type_text: str, value: Any) -> bool:
-    """Whether the value has tensors just where the type has."""
+    """Whether the value holds tensors exactly where the schema type expects tensors."""
     kind = type_text.removesuffix("?")
     if value is None or kind == "Any":
         return True

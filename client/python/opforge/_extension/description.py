@@ -16,7 +16,8 @@ from opforge._wrapper import Wrapper
 if TYPE_CHECKING:
     from opforge._library import Library
 
-# A function that returns a list gets this many outputs. Any further results share the last one.
+# The number of outputs for a function that returns a list. Any further results share the last
+# output.
 _OUTPUTS_FOR_A_LIST = 8
 
 
@@ -27,7 +28,7 @@ class Parameter(NamedTuple):
     default: Any
     is_keyword_only: bool
     is_written: bool
-    in_op: str  # The input or the attr of the function's op that takes it, if any does.
+    in_op: str  # The name of the op's input or attr for this parameter, or "" if it has none.
 
 
 class Caller(NamedTuple):
@@ -37,7 +38,7 @@ class Caller(NamedTuple):
     is_grad_enabled: bool = True
     generator: bytes = b""
     default_type: str = ""
-    autocast_type: str = ""  # It is set if the source's autocast kernel is to run.
+    autocast_type: str = ""  # Set only if the source's autocast kernel is to run.
 
 
 class Entry:
@@ -45,7 +46,8 @@ class Entry:
 
     def __init__(self, extension: Extension, index: int, fields: Mapping[str, Any]) -> None:
         self.extension, self.index = extension, index
-        self.space: str = fields["space"]  # In torch.ops; empty for a function of pybind11.
+        # The namespace in torch.ops. It is empty for a function that pybind11 binds.
+        self.space: str = fields["space"]
         self.name: str = fields["name"]
         self.schema: str = fields["schema"]
         self.doc: str = fields["doc"]
@@ -53,7 +55,8 @@ class Entry:
         self.results: list[str] = fields["results"]
         self.obstacle: str = fields["obstacle"]
         self.has_autograd: bool = fields["has_autograd"]
-        self.autocasts_on: list[str] = fields["autocasts_on"]  # The kinds of device.
+        # The device types, such as "cuda", for which the source has an autocast kernel.
+        self.autocasts_on: list[str] = fields["autocasts_on"]
         self.has_meta: bool = fields["has_meta"]
         self.has_registered_gradient: bool = fields["has_registered_gradient"]
         self.is_specified: bool = fields["is_specified"]
@@ -67,14 +70,14 @@ class Entry:
 
     @property
     def has_result_types(self) -> bool:
-        """Whether the function's op can run with no more than the function's own arguments."""
+        """Whether the function has an op whose result types follow from the arguments alone."""
         is_known = (
             self.is_specified or self.has_meta or not any("Tensor" in r for r in self.results)
         )
         return bool(self.op_function) and is_known
 
     def takes_exactly(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
-        """Whether no tensor would become a number, and no list a tensor."""
+        """Whether no argument needs converting from a tensor to a number or a list to a tensor."""
         given = dict(zip((p.name for p in self.parameters), args, strict=False), **kwargs)
         return all(is_exact(p.type, given.get(p.name)) for p in self.parameters)
 
@@ -125,7 +128,10 @@ class Entry:
 
 
 class Extension:
-    """One version of a library. `function` is the name of its op "Extension>NAME"."""
+    """The functions that one version of a library binds.
+
+    `function` is the Python name of the library's op "Extension>NAME".
+    """
 
     def __init__(self, library: Library, function: str) -> None:
         self.library = library
@@ -143,7 +149,7 @@ class Extension:
         self.classes: list[str] = described["classes"]
         self.entries = [Entry(self, *pair) for pair in enumerate(described["functions"])]
 
-        # The overloads under each function's own name, and under that of its op.
+        # Maps a function's name, its op's Python name and its qualified name to the overloads.
         self.overloads: dict[str, list[Entry]] = {}
         for entry in self.entries:
             self.overloads.setdefault(entry.name, []).append(entry)
@@ -180,7 +186,7 @@ class Extension:
         arrays: Sequence[Any] = (),
         num_outputs: int = 1,
     ) -> tuple[Any, list[Any]]:
-        """Gives the reply, and the bytes that the tensors in it view."""
+        """Sends a request. Returns the reply, and the byte arrays that its tensors view."""
         data = np.frombuffer(wire.encode(request, describe), np.uint8)
         try:
             with _context.entered(_context.Context()):
@@ -190,7 +196,7 @@ class Extension:
         return wire.decode(reply.tobytes())[0], storages
 
     def blamed(self, error: errors.Error, request: Any) -> errors.Error:
-        """Names the function in the place of the op that called it."""
+        """Replaces the name of the op "Extension>NAME" in the error with the function's name."""
         name = self.entries[request[1]].name + ": " if request[0] == "call" else ""
         error.args = (name + error.message.removeprefix(self.wrapper.op.name + ": "),)
         return error

@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 
 
 class Function:
-    """It stands for whichever function has this name in the library's current version.
+    """Calls whichever function has this name in the library's current version.
 
-    It takes the tensors of any framework. `framework` names the one for a call that has none.
+    The arguments may be tensors of any framework. `framework` names the framework to use for a call
+    whose arguments do not determine it.
     """
 
     def __init__(self, library: Library, name: str, framework: str = "") -> None:
         self._library, self._framework, self.__name__ = library, framework, name
         self.__doc__ = "\n\n".join(f"{e.schema}\n\n{e.doc}".strip() for e in self.overloads())
-        # torch.compile looks up an attribute of a module for real, and does not trace how.
+        # torch.compile runs a module's attribute lookup eagerly instead of tracing it, so the
+        # callable for the compiler is found through a module.
         self._for_compiler: Any = types.ModuleType(name)
         vars(self._for_compiler)["__getattr__"] = self._find_for_compiler
 

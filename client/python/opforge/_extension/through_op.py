@@ -9,13 +9,19 @@ from opforge._parameters import inputs_of, settable_attrs_of
 
 
 def is_possible(entry: Entry, values: list[Any]) -> bool:
-    """The op may lack a parameter only if this call leaves that at its default."""
+    """Whether this call can run as the function's op.
+
+    The op may lack a parameter only if the call leaves that parameter at its default.
+    """
     pairs = zip(entry.parameters, values, strict=True)
     return entry.has_result_types and all(p.in_op or value == p.default for p, value in pairs)
 
 
 def _types_from_meta(entry: Entry, values: list[Any]) -> list[Any]:
-    """The name of each result's type, or a list of those for a list of tensors."""
+    """Runs the Meta kernel, and returns the type name of each result that holds tensors.
+
+    A result that is a list of tensors gets a list of names.
+    """
     extension = entry.extension
 
     def describe(tensor: Any) -> list[int]:
@@ -38,7 +44,10 @@ def _types_from_meta(entry: Entry, values: list[Any]) -> list[Any]:
 
 
 def call(entry: Entry, values: list[Any], purpose: str) -> Any:
-    """`purpose` names what needs the op, for the error that asks for a spec."""
+    """Calls the function as its op.
+
+    `purpose` names the feature that needs the op. It appears in the error that asks for a spec.
+    """
     if not is_possible(entry, values):
         raise entry.missing_spec(purpose)
     library = entry.extension.library

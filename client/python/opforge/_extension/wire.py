@@ -18,7 +18,7 @@ CONSTANT, TAPE, VIEWED_INPUT = range(3)
 
 
 class Given:
-    """An argument for a tensor parameter, which may be any framework's."""
+    """Wraps the argument for a tensor parameter. The tensor may belong to any framework."""
 
     __slots__ = ("tensor",)
 
@@ -27,7 +27,7 @@ class Given:
 
 
 class Returned(NamedTuple):
-    """A tensor in a reply. Only the first two fields are set for an input itself."""
+    """A tensor in a reply. If it is one of the inputs, only the first two fields are set."""
 
     location: int
     number: int
@@ -39,7 +39,7 @@ class Returned(NamedTuple):
 
 
 def encode(value: Any, describe: Callable[[Any], Sequence[int]]) -> bytearray:
-    """`describe` gives the numbers that stand for the tensor of each Given."""
+    """Encodes a value. `describe` returns the numbers that stand for the tensor of each Given."""
     data = bytearray()
     try:
         _append(data, value, describe)
@@ -93,7 +93,7 @@ def decode(data: bytes, position: int = 0) -> tuple[Any, int]:
 
 
 def replaced(value: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
-    """Gives the value with each Given or each Returned replaced, from the first to the last."""
+    """Returns the value with each item of type `kind` replaced by `replace(item)`, in order."""
     if type(value) is kind:
         return replace(value)
     if type(value) is dict:

@@ -44,7 +44,8 @@ void Application::Finish(at::Tensor* outputs, size_t count, Backward backward) {
       output = output.detach();
       continue;
     }
-    // The output's gradient must be its own, and not that of an input or of another output.
+    // A gradient belongs to a storage, so an output that shares its storage with an input or with
+    // another output is copied.
     const auto is_shared = [&](In other) { return other.is_alias_of(output); };
     const bool is_own = std::none_of(arguments_.begin(), arguments_.end(), is_shared) &&
                         std::none_of(outputs, outputs + i, is_shared) &&

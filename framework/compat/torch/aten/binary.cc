@@ -30,7 +30,8 @@ struct Operands {
         .to(type);
   }
 
-  // For the functions that no standard op computes.
+  // Applies `function` to each pair of elements on the CPU, for the operations that no standard op
+  // computes.
   template <typename T>
   Tensor MapAs(T (*function)(T, T)) const {
     if (a.is_meta()) return a.new_empty(sizes);
@@ -59,8 +60,8 @@ Tensor Scaled(In tensor, Scalar alpha) {
   return alpha.toComplexDouble() == 1.0 ? tensor : tensor * alpha;
 }
 
-// A number is compared as the tensor's type holds it, unless that is an integer, which may be too
-// narrow.
+// A number is converted to the result type before the comparison. If that type is an integer type
+// that may be too narrow for the number, both operands are compared as int64.
 Tensor Compare(const char* op, In self, Operand other) {
   const NoGradGuard unrecorded;
   const ScalarType type = result_type(self, other);
@@ -89,14 +90,15 @@ int64_t IntegerPower(int64_t base, int64_t exponent) {
 // Returns the number in the type of its result with `tensor`.
 Tensor Beside(Scalar number, In tensor) { return AsTensor(number, result_type(number, tensor)); }
 
-// Computes with a number as the first operand. A narrow float does not round the number first.
+// Computes an operation whose first operand is a number. If `b` is a narrow float, arithmetic is
+// done in float32, so that the number is not first rounded to the type of `b`.
 Tensor Reversed(Scalar a, In b, Tensor (*operation)(In, In)) {
   if (!isReducedFloatingType(b.scalar_type())) return operation(Beside(a, b), b);
   const Tensor result = operation(AsTensor(a, kFloat), b.to(kFloat));
   return result.scalar_type() == kBool ? operation(Beside(a, b), b) : result.to(b.scalar_type());
 }
 
-// Returns the column less the row, for each element of a matrix.
+// Returns the column index minus the row index, for each element of a matrix.
 Tensor Diagonals(In self) {
   const TensorOptions options = self.options().dtype(kLong);
   return arange(self.size(-1), options) - arange(self.size(-2), options).unsqueeze(1);
@@ -184,7 +186,8 @@ Tensor Tensor::atan2(Operand other) const {
                });
 }
 
-// At a tie, each operand of `maximum` gets half of the gradient, and that of `clamp` gets all.
+// At a tie, `maximum` gives each operand half of the gradient, while `clamp` gives all of it to the
+// clamped tensor.
 Tensor Tensor::maximum(Operand other) const {
   const Operands x(*this, other);
   return x.Standard("Maximum", x.b, [](In g, const Tensors& s, size_t i) {

@@ -13,7 +13,8 @@ namespace {
 
 thread_local CallScope* current = nullptr;
 thread_local bool is_grad_enabled = true;
-thread_local int part_number = -1;  // It is not negative inside a parallel loop.
+// The index of the part of a parallel loop that this thread is running, or -1 outside such a loop.
+thread_local int part_number = -1;
 
 GpuFunctions gpu_functions = {};
 
@@ -29,8 +30,9 @@ struct RunningCalls {
 
 }  // namespace
 
-// Finds a call to run standard ops in. A thread that the extension has started itself, as OpenMP
-// does, has none of its own, so it keeps one of the plugin's running calls from ending.
+// Finds a kernel call in which to run standard ops. A thread that the extension started itself,
+// such as an OpenMP thread, has no current call. Such a thread borrows one of the plugin's running
+// calls, which cannot end until this object is destroyed.
 class BorrowedCall {
  public:
   explicit BorrowedCall(const char* op) : call_(current) {

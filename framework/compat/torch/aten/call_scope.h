@@ -33,16 +33,17 @@ class CallScope {
   at::Device device() const;
 
   OpKernelContext* const context;
-  std::shared_ptr<Tape> tape;  // It is null unless a gradient is wanted.
-  // If it is set, it may return the memory of one of the op's outputs for a new tensor.
+  std::shared_ptr<Tape> tape;  // Null unless a gradient is wanted.
+  // If set, this hook is asked first for the memory of each new tensor. It returns the memory of
+  // one of the op's outputs, or null.
   std::function<std::shared_ptr<Storage>(int64_t bytes, at::Device device)> offer;
-  // The state of PyTorch's generator: 624 words and a position, each as an int64. Without it,
-  // random numbers come from the seed of a random op.
+  // The state of PyTorch's generator: 624 words and a position, each as an int64. If the state is
+  // empty, the generator is seeded with the op's random seed.
   std::string generator_state;
-  std::shared_ptr<Generator> generator;  // The first draw makes it.
+  std::shared_ptr<Generator> generator;  // Created by the first draw.
   int64_t num_words_drawn = 0;
   at::ScalarType default_type = at::kFloat;
-  std::optional<at::ScalarType> autocast_type;  // It is set for a call inside `torch.autocast`.
+  std::optional<at::ScalarType> autocast_type;  // Set for a call inside `torch.autocast`.
 
  private:
   friend class BorrowedCall;
@@ -52,8 +53,9 @@ class CallScope {
   std::atomic<int> num_borrowers_ = 0;
 };
 
-// Runs a standard op that has one result of this shape and type. Tensors on the Meta device give
-// such a tensor at once. `extra` is a further input, such as the axes of a reduction.
+// Runs a standard op whose only result has the given sizes and type. For inputs on the Meta device,
+// returns a Meta tensor without running the op. `extra` is a further input, such as the axes of a
+// reduction.
 at::Tensor CallStandard(const char* op, at::TensorList inputs, at::IntArrayRef sizes,
                         at::ScalarType type, std::initializer_list<detail::EmittedAttr> attrs = {},
                         In extra = {});
@@ -61,7 +63,7 @@ at::Tensor CallStandard(const char* op, at::TensorList inputs, at::IntArrayRef s
 // Returns null unless the plugin has a CUDA source.
 const GpuFunctions* Gpu();
 
-// It is true in a plugin that links any of the functions that draw random numbers.
+// True if the plugin links any of the functions that draw random numbers.
 extern bool may_draw_random_numbers;
 
 }  // namespace opforge::aten

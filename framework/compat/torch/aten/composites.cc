@@ -46,7 +46,8 @@ Tensor Tensor::diag(int64_t offset) const {
   return result;
 }
 
-// `widths` has a pair for each dimension, from the last. A negative width cuts.
+// `widths` has a (before, after) pair for each padded dimension, starting with the last dimension.
+// A negative width removes elements.
 Tensor Tensor::constant_pad_nd(IntArrayRef widths, Scalar value) const {
   TORCH_CHECK(widths.size() % 2 == 0 && widths.size() <= 2 * sizes().size(), "the widths ", widths,
               " do not fit the shape ", sizes());

@@ -32,7 +32,7 @@ void CopyLoops(char* to, const char* from, const Loop* loop, const Loop* last) {
   }
 }
 
-// Both are on the CPU, and have one shape and one type.
+// Both tensors must be on the CPU, and must have the same shape and type.
 void CopyOnCpu(In to, In from) {
   std::vector<Loop> loops;
   for (int64_t d = 0; d < to.dim(); ++d) {
@@ -63,7 +63,8 @@ int64_t ExtentBytes(In tensor) {
   return Extent(tensor.sizes(), tensor.strides()) * tensor.element_size();
 }
 
-// Returns a tensor on the CPU with the same strides, and with the bytes in its gaps as well.
+// Returns the tensor if it is on the CPU, or else a CPU copy that has the same strides and also
+// holds the bytes in the gaps between the elements.
 at::Tensor Staged(In tensor) {
   if (tensor.is_cpu()) return tensor;
   at::Tensor staged = at::empty_strided(tensor.sizes(), tensor.strides(), tensor.dtype());
@@ -77,7 +78,7 @@ bool MayOverlap(In a, In b) {
          second < first + ExtentBytes(a);
 }
 
-// `from` has the type of `to`, and a shape that can be expanded to its shape.
+// `from` must have the type of `to`, and a shape that can be expanded to the shape of `to`.
 void Copy(In to, In from) {
   const at::Tensor expanded = from.expand(to.sizes());
   if (to.numel() == 0 || to.is_meta()) return;
@@ -109,7 +110,8 @@ void Store(const at::Scalar& number, In to) {
 // Returns `from` itself if it has the type, and else a dense tensor.
 at::Tensor Cast(In from, at::ScalarType type) {
   if (from.scalar_type() == type) return from;
-  // Cast would saturate, where PyTorch wraps.
+  // The standard Cast op saturates a float that is out of range, but PyTorch wraps it, so a cast to
+  // a narrow integer goes through int64.
   const bool wraps =
       from.is_floating_point() && at::isIntegralType(type) && at::elementSize(type) < 4;
   return CallStandard("Cast", wraps ? Cast(from, at::kLong) : from, from.sizes(), type,

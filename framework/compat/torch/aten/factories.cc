@@ -29,7 +29,7 @@ using namespace opforge::aten;
 
 namespace {
 
-// A GPU with no index is the one that the call runs on.
+// A CUDA device with no index stands for the GPU that the current call runs on.
 Device Resolved(Device device) {
   if (!device.is_cuda()) return device.type();
   const CallScope* call = CallScope::Current();
@@ -91,7 +91,7 @@ Tensor empty_like(const Tensor& like, TensorOptions options, optional<MemoryForm
   if (std::count(like.strides().begin(), like.strides().end(), 0) != 0)
     return empty(like.sizes(), options);
 
-  // The gaps close, and the dimensions keep their order in memory.
+  // The result is dense, and its dimensions have the same order in memory as those of `like`.
   Sizes order(like.dim()), strides(like.dim());
   std::iota(order.rbegin(), order.rend(), 0);
   std::stable_sort(order.begin(), order.end(),

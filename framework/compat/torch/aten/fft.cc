@@ -15,8 +15,9 @@ namespace {
 
 using Complex = complex<double>;
 
-// Splits off the smallest prime factor of `count`. `roots` are the powers of a root of unity whose
-// order is `count * step`, and the inputs are `step` apart.
+// Computes a mixed-radix FFT by recursively splitting off the smallest prime factor of `count`.
+// `roots` are the powers of a root of unity whose order is `count * step`, and the inputs are
+// `step` apart.
 void Transform(const Complex* input, int64_t count, int64_t step, const Complex* roots,
                Complex* output) {
   if (count == 1) return void(*output = *input);

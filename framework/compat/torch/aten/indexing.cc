@@ -30,7 +30,8 @@ Tensor TruePositions(In mask) {
   return positions;
 }
 
-// Indexing as NumPy's. The integers and slices give a view, which the tensors then index.
+// Applies indices by NumPy's rules. The integers and slices select a view, and the index tensors
+// are then applied to that view.
 struct Selection {
   Selection(In self, ArrayRef<TensorIndex> indices) : view(self) {
     int64_t left_out = self.dim(), d = 0;
@@ -49,7 +50,8 @@ struct Selection {
     }
   }
 
-  // Returns the number of the view's dimensions that the index takes.
+  // Applies an index tensor at dimension `d`, and returns the number of the view's dimensions that
+  // the index covers.
   int64_t Add(int64_t d, In index) {
     if (!IsMask(index)) {
       if (index.dim() > 0) return tensors[d] = index, 1;
@@ -62,7 +64,9 @@ struct Selection {
     return index.dim();
   }
 
-  // The shape of the index tensors takes their place if they are next to each other, or else leads.
+  // Returns the positions of the selected elements. If the indexed dimensions are adjacent, the
+  // broadcast shape of the index tensors replaces them in the result. Otherwise that shape comes
+  // first.
   Tensor FindPositions() const {
     const Sizes dense = DenseStrides(view.sizes());
     Sizes common, sizes, strides;
@@ -85,10 +89,11 @@ struct Selection {
   }
 
   Tensor view;
-  std::map<int64_t, Tensor> tensors;  // By the dimension of the view.
+  std::map<int64_t, Tensor> tensors;  // The index tensors, keyed by the dimension of `view`.
 };
 
-// Positions for the shape `sizes`, in which `index` takes the place of dimension `d`.
+// Returns positions in `self`, of shape `sizes`, whose coordinate along dimension `d` is taken from
+// `index`.
 Tensor PositionsAlong(In self, int64_t d, IntArrayRef sizes, In index) {
   Sizes strides = DenseStrides(self.sizes());
   const int64_t stride = std::exchange(strides[d], 0);
@@ -97,7 +102,7 @@ Tensor PositionsAlong(In self, int64_t d, IntArrayRef sizes, In index) {
   return positions;
 }
 
-// For gather and scatter.
+// Returns the positions in `self` that gather reads and that scatter writes.
 Tensor ElementPositions(In self, int64_t d, In index) {
   if (index.numel() == 0) return empty(index.sizes(), kLong);
   if (self.dim() == 0 || index.dim() == 0)
@@ -112,7 +117,7 @@ Tensor ElementPositions(In self, int64_t d, In index) {
   return PositionsAlong(self, d, index.sizes(), index);
 }
 
-// For index_select and its kin.
+// Returns the positions of the slices that index_select, index_add and index_copy address.
 Tensor SlicePositions(In self, int64_t d, In index) {
   TORCH_CHECK(index.dim() <= 1, "the indices must be a vector, but have the shape ", index.sizes());
   if (self.dim() == 0) return SlicePositions(self.view(1), d, index).view(IntArrayRef());

@@ -25,7 +25,7 @@ Tensors WithRank(int64_t rank, TensorList tensors) {
 Tensor cat(TensorList tensors, int64_t dim) {
   TORCH_CHECK(!tensors.empty(), "cat needs at least one tensor");
   ScalarType type = tensors[0].scalar_type();
-  Tensors parts;  // A tensor of shape [0] fits any other.
+  Tensors parts;  // A tensor of shape [0] is skipped, so it can be joined with any shape.
   for (const Tensor& tensor : tensors) {
     type = promoteTypes(type, tensor.scalar_type());
     if (tensor.dim() != 1 || tensor.numel() != 0) parts.push_back(tensor);

@@ -61,7 +61,8 @@ at::Tensor Positions(at::IntArrayRef sizes, at::IntArrayRef strides) {
   if (positions.numel() == 0) return positions;
   int64_t* const places = positions.data_ptr<int64_t>();
   places[0] = 0;
-  // Each dimension repeats the block that the later ones have filled.
+  // The later dimensions have filled the first `block` positions. Dimension `d` repeats that block,
+  // adding its stride each time.
   for (int64_t d = positions.dim(), block = 1; d-- > 0; block *= sizes[d]) {
     for (int64_t i = block; i < block * sizes[d]; ++i) places[i] = places[i - block] + strides[d];
   }

@@ -8,17 +8,19 @@
 
 namespace opforge::aten {
 
-// Returns an int64 tensor on the CPU, in which each element is its index times the strides.
+// Returns an int64 tensor on the CPU, in which each element is the dot product of its own
+// coordinates with `strides`.
 at::Tensor Positions(at::IntArrayRef sizes, at::IntArrayRef strides);
 
-// Adds `indices`, which are broadcast, times `stride` to the positions. Each index must be below
-// `size`. Only with `may_wrap` does a negative one count from the end.
+// Adds `indices * stride` to `positions`, broadcasting the indices. Each index must be below
+// `size`. A negative index counts from the end if `may_wrap` is set, and is an error otherwise.
 void AddIndices(In positions, In indices, int64_t size, int64_t stride, bool may_wrap = false);
 
-// Returns the elements at the positions, which have been checked.
+// Returns the elements at the positions. The caller must have checked that they are in range.
 at::Tensor Take(In self, In positions);
 
-// Writes the values, which are broadcast, to the positions, or adds them there.
+// Broadcasts the values and writes them to the positions, or adds them there if `accumulate` is
+// set.
 void Put(In self, In positions, In values, bool accumulate);
 
 }  // namespace opforge::aten

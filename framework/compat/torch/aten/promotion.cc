@@ -14,7 +14,8 @@ Kind KindOf(at::ScalarType type) {
                                     : kInteger;
 }
 
-// A tensor with dimensions outweighs one with none, which outweighs a number.
+// Returns the operand's priority in type promotion. A tensor with dimensions has the highest
+// priority, then a tensor of rank 0, then a number.
 int WeightOf(Operand operand) {
   return operand.tensor == nullptr ? 0 : operand.tensor->dim() == 0 ? 1 : 2;
 }
@@ -74,7 +75,7 @@ ScalarType promoteTypes(ScalarType a, ScalarType b) {
     std::swap(a, b);
   if (KindOf(a) != KindOf(b)) return isComplexType(a) && b == kDouble ? kComplexDouble : a;
   if (elementSize(a) > elementSize(b)) return a;
-  // One is signed and one is not, or they are two narrow floats.
+  // The types have the same size: they are a signed and an unsigned integer, or two narrow floats.
   return KindOf(a) == kReal ? kFloat : elementSize(a) == 1 ? kShort : kLong;
 }
 

@@ -19,10 +19,12 @@ at::ScalarType WorkingType(at::ScalarType type);
 // Returns a number as a tensor with no dimension, or a tensor converted to these options.
 at::Tensor AsTensor(Operand operand, at::TensorOptions options);
 
-// Returns the one device of the operands. A number, or a CPU tensor with no dimension, fits any.
+// Returns the device that the operands share, and throws if their devices differ. Numbers and CPU
+// tensors of rank 0 are accepted with any device.
 at::Device CommonDevice(std::initializer_list<Operand> operands);
 
-// Fails if the result is of a higher kind than `out`, as a float is for an integer.
+// Throws if `result` is of a higher kind than `out`. The kinds, from the lowest, are bool, integer,
+// real and complex.
 void CheckFits(at::ScalarType result, at::ScalarType out);
 
 }  // namespace opforge::aten

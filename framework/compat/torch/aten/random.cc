@@ -38,7 +38,7 @@ class Generator {
     TORCH_CHECK(text >> engine_, "the state of the generator is malformed");
   }
 
-  // Calls draw(generator), while no other thread does.
+  // Calls draw(generator) with the current call's generator, under a lock.
   template <typename Draw>
   static void Use(Draw draw) {
     static std::mutex mutex;
@@ -56,7 +56,7 @@ class Generator {
     const uint64_t high = Word();
     return high << 32 | Word();
   }
-  // Returns a number in [0, 1) that has this many bits.
+  // Returns a number in [0, 1) that is made from `bits` random bits.
   double Fraction(int bits = 53) {
     const uint64_t drawn = bits > 32 ? TwoWords() : Word();
     return std::ldexp(static_cast<double>(drawn & ((uint64_t{1} << bits) - 1)), -bits);
@@ -88,7 +88,8 @@ Tensor Draw(In like, Next next) {
 }  // namespace
 
 Tensor& Tensor::uniform_(double low, double high) const {
-  // The numbers lie on the type's own grid, so that rounding cannot make one equal to `high`.
+  // The fraction has only as many bits as the type's significand, so that rounding to the type
+  // cannot turn it into 1.
   const int bits = dtype() == kDouble ? 53 : dtype() == kFloat ? 24 : dtype() == kHalf ? 11 : 8;
   return copy_(Draw<double>(
       *this, [=](Generator& random) { return low + (high - low) * random.Fraction(bits); }));
@@ -135,7 +136,8 @@ Tensor Tensor::multinomial(int64_t count, bool replacement) const {
   const Tensor weights = DenseOnCpu(*this, kDouble).detach();
   TORCH_CHECK(weights.ge(0).all().item<bool>() && weights.sum(-1).gt(0).all().item<bool>(),
               "the weights must not be negative, and must not all be 0");
-  // The largest of the weights, each divided by an exponential number, are a sample.
+  // To sample without replacement, divide each weight by an exponentially distributed number and
+  // take the `count` largest quotients.
   if (!replacement)
     return std::get<1>((weights / -(1 - rand_like(weights)).log()).topk(count)).to(device());
 

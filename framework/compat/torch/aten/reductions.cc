@@ -34,7 +34,7 @@ struct Reduction {
     }
   }
 
-  // The result keeps the dimensions.
+  // Runs the standard op. Each reduced dimension stays in the result, with size 1.
   Tensor Run(const char* op) const {
     return CallStandard(op, x, kept, x.scalar_type(), {}, at::tensor(axes));
   }
@@ -45,7 +45,7 @@ struct Reduction {
   int64_t count = 1;
 };
 
-// Equal elements share the gradient.
+// Computes a maximum or a minimum. Elements that tie for it share the gradient equally.
 Tensor Extreme(const char* op, In self, IntArrayRef dims, bool keep) {
   const Reduction reduction(self.to(WorkingType(self.scalar_type())), dims);
   TORCH_CHECK(reduction.count != 0, "a tensor of shape ", self.sizes(),
@@ -59,7 +59,7 @@ Tensor Extreme(const char* op, In self, IntArrayRef dims, bool keep) {
       .to(self.dtype());
 }
 
-// Reverses the order of the numbers.
+// Maps the elements so that the largest becomes the smallest, without overflow.
 Tensor Mirrored(In self) {
   return self.scalar_type() == kBool ? ~self : self.is_floating_point() ? -self : -1 - self;
 }

@@ -21,11 +21,14 @@ using Sizes = std::vector<int64_t>;
 
 struct Cell;
 
-// What autograd knows of a storage, or of a detached view and the views that are made from it.
+// The autograd state of a storage. A detached view has a History of its own, which it shares with
+// the views that are made from it.
 struct History {
-  std::shared_ptr<Cell> cell;  // It is set if the elements have a gradient.
-  bool is_required = false;    // The caller's tensor requires a gradient, recorded or not.
-  bool is_retyped = false;  // The view has another type than its storage, so it can have no cell.
+  std::shared_ptr<Cell> cell;  // Set if the elements have a gradient.
+  // True if the caller's tensor requires a gradient, even if no tape is recording.
+  bool is_required = false;
+  // True if the view's type differs from its storage's. Such a view cannot have a cell.
+  bool is_retyped = false;
 };
 
 struct Storage {
@@ -33,14 +36,14 @@ struct Storage {
     if (deleter) deleter(begin);
   }
 
-  char* begin = nullptr;  // It is null on the Meta device.
+  char* begin = nullptr;  // Null on the Meta device.
   int64_t bytes = 0;
-  Tensor owner;  // It keeps the memory alive, unless that is borrowed.
+  Tensor owner;  // Keeps the memory alive, unless the memory is borrowed.
   std::function<void(void*)> deleter;
 
-  int input = -1;  // While a kernel runs, the index of its input that has this memory.
+  int input = -1;  // While a kernel runs, the index of the input that has this memory, or -1.
   bool is_read_only = false;
-  std::atomic<int64_t> version = 0;  // It counts the writes by operations in place.
+  std::atomic<int64_t> version = 0;  // Counts the writes by in-place operations.
   History history;
 };
 
@@ -57,27 +60,30 @@ Sizes DenseStrides(at::IntArrayRef sizes);
 // Returns the number of elements from the first of a view to the end of its last.
 int64_t Extent(at::IntArrayRef sizes, at::IntArrayRef strides);
 
-// Memory that is not initialised. On a GPU it needs a running call.
+// Allocates uninitialised memory. Allocating on a GPU needs a call that is running on that GPU.
 std::shared_ptr<Storage> Allocate(int64_t bytes, at::Device device);
-// Gives the storage memory of its own of this size, which starts with its present bytes.
+// Moves the storage to a new allocation of `bytes` bytes, and copies as much of its contents as
+// fits.
 void Reallocate(Storage* storage, int64_t bytes, at::Device device);
 void CopyBytes(void* to, at::Device to_device, const void* from, at::Device from_device,
                int64_t bytes);
 
-// Another view of the storage of `self`. The caller has checked that it lies within it.
+// Returns another view of the storage of `self`. The caller must have checked that the view lies
+// within the storage.
 at::Tensor ViewOf(In self, Sizes sizes, Sizes strides, int64_t offset);
 
-// Shares the elements of a tensor of the SDK, unless some stride is negative.
+// Returns a tensor that shares the elements of the SDK tensor, or a copy if any stride is negative.
 at::Tensor FromSdk(const Tensor& tensor);
-// Shares the elements, which are made dense first. The result may only borrow them, so `dense` must
-// outlive it.
+// Stores a contiguous form of `tensor` in `*dense`, and returns an SDK tensor that shares its
+// elements. The result may only borrow the elements, so `*dense` must outlive the result.
 Tensor ToSdk(In tensor, at::Tensor* dense);
 
-// Returns the tensor, or a copy of it, as a dense one on the CPU. No gradient is recorded.
+// Returns the tensor as a contiguous CPU tensor of the given type, copying it only if necessary. No
+// gradient is recorded.
 at::Tensor DenseOnCpu(In tensor, at::ScalarType type);
 inline at::Tensor DenseOnCpu(In tensor) { return DenseOnCpu(tensor, tensor.scalar_type()); }
 
-// Fails if the tensor must not be written, and notes the write.
+// Throws if the tensor is read-only, and otherwise increments the version of its storage.
 void BeginWrite(In tensor);
 
 }  // namespace opforge::aten

@@ -17,7 +17,8 @@ class Tape::Gradients {
                                 : ViewIn(found->second, slot).clone(at::MemoryFormat::Contiguous);
   }
 
-  // The same, but leaves zeros for what the elements held before they were written.
+  // Like Read, but also zeroes the slot's gradient, because the values that the elements held
+  // before they were overwritten must not receive it.
   at::Tensor Take(const Slot& slot) {
     at::Tensor gradient = Read(slot);
     if (gradient.defined()) ViewIn(sums_[slot.cell.get()], slot).zero_();
@@ -151,7 +152,8 @@ at::Tensor Record(at::Tensor result, at::TensorList inputs, at::TensorList saved
   tape->Record(result, inputs, saved, [kept, needs, rule](Tensors arriving) {
     Tensors gradients(needs.size());
     for (size_t i = 0; i < needs.size(); ++i) {
-      // A rule gives the derivative, and a complex gradient is made with its conjugate.
+      // A rule multiplies by the derivative, but a complex gradient needs the derivative's
+      // conjugate.
       if (needs[i]) gradients[i] = rule(arriving[0].conj(), kept, i).conj();
     }
     return gradients;

@@ -1,7 +1,8 @@
 // Tape: records the operations of one call, and runs them backwards for a gradient.
 //
-// A gradient belongs to a storage, and not to a tensor. So a view needs no record, and an operation
-// in place is recorded as any other: it takes the gradient of the elements that it overwrote.
+// A gradient belongs to a storage, and not to a tensor. So making a view needs no record, and an
+// in-place operation is recorded like any other operation: in the backward pass, it consumes the
+// gradient of the elements that it overwrote.
 
 #ifndef OPFORGE_FRAMEWORK_COMPAT_TORCH_ATEN_TAPE_H_
 #define OPFORGE_FRAMEWORK_COMPAT_TORCH_ATEN_TAPE_H_
@@ -19,7 +20,7 @@ namespace opforge::aten {
 
 class Tape;
 
-// Stands for the gradient of one storage, without keeping that alive.
+// Identifies the gradient of one storage, without keeping the storage alive.
 struct Cell {
   std::weak_ptr<Tape> tape;
   int64_t count;
@@ -34,24 +35,25 @@ class Tape : public std::enable_shared_from_this<Tape> {
   // Returns the running call's tape if it is recording and any of the tensors is on it, else null.
   static Tape* For(at::TensorList tensors);
 
-  // Says that the input's gradient is wanted. Its elements must not overlap.
+  // Marks the input as a tensor whose gradient is wanted. Its elements must not overlap in memory.
   void Watch(In input);
   // `saved` are the tensors that `backward` reads, which must not be written before it runs.
   void Record(at::TensorList outputs, at::TensorList inputs, at::TensorList saved,
               Backward backward);
-  // Says where the gradients will arrive. An output that is not on the tape has none.
+  // Sets the outputs whose gradients Differentiate takes. The gradient of an output that is not on
+  // the tape is ignored.
   void SetOutputs(at::TensorList outputs);
   bool Has(In tensor) const;
   // Returns whether a recorded operation has written to the tensor.
   bool Overwrites(In tensor) const;
-  // Returns whether a gradient reads the memory of this input of the kernel.
+  // Returns whether the backward pass reads the memory of the kernel's input with this index.
   bool Saves(int input) const;
 
   // Takes a gradient for each output, and gives one for each watched input.
   Tensors Differentiate(const Tensors& arriving) const;
 
  private:
-  // A view of a cell.
+  // The part of a cell's gradient that one tensor views.
   struct Slot {
     std::shared_ptr<Cell> cell;
     Sizes sizes, strides;
@@ -77,7 +79,7 @@ using Rule = std::function<at::Tensor(In gradient, const Tensors& saved, size_t 
 
 // Records an operation with one result, if a gradient is wanted, and returns that result.
 at::Tensor Record(at::Tensor result, at::TensorList inputs, at::TensorList saved, const Rule& rule);
-// The same for an operation whose gradient is an error.
+// Like Record, for an operation that has no gradient: a backward pass that reaches it throws.
 at::Tensor RecordNoGradient(const char* name, at::Tensor result, at::TensorList inputs);
 
 }  // namespace opforge::aten

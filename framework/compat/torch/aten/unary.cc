@@ -15,7 +15,7 @@ namespace {
 
 using Function = double (*)(double);
 
-// For the functions that no standard op computes.
+// Applies `function` to each element on the CPU, for the operations that no standard op computes.
 Tensor Map(In x, Function function) {
   if (x.is_meta()) return empty_like(x);
   const Tensor input = DenseOnCpu(x, kDouble), result = empty(x.sizes(), kDouble);
@@ -24,8 +24,8 @@ Tensor Map(In x, Function function) {
   return result.to(x.options());
 }
 
-// A function that gives real numbers, also for integers. It is the standard op `op`, if there is
-// one.
+// Computes a function whose result is floating-point even for integer input. Runs the standard op
+// `op`, or `function` if `op` is null.
 Tensor Real(In self, const char* op, Function function, Tensor (*derivative)(In x, In y)) {
   TORCH_CHECK(!self.is_complex(), "OpForge has this function for real numbers only");
   const Tensor x = self.to(FloatingFor(self.scalar_type()));

@@ -18,7 +18,7 @@ Sizes Without(IntArrayRef list, int64_t index) {
   return rest;
 }
 
-// Works out a size of -1.
+// Returns `wanted` with a size of -1 replaced, so that the shape has `count` elements.
 Sizes Completed(IntArrayRef wanted, int64_t count) {
   Sizes sizes = wanted.vec();
   const auto open = std::find(sizes.begin(), sizes.end(), -1);
@@ -33,12 +33,13 @@ Sizes Completed(IntArrayRef wanted, int64_t count) {
   return sizes;
 }
 
-// Returns the strides that show the elements, in the same order, under other sizes. There are none
-// if a new dimension would span a gap in the memory.
+// Returns the strides that view the same elements, in the same order, with the shape `sizes`.
+// Returns nullopt if a new dimension would span a gap in the memory.
 optional<Sizes> StridesFor(In self, const Sizes& sizes) {
   if (self.is_contiguous()) return DenseStrides(sizes);
   Sizes strides(sizes.size());
-  // What is left of the run of evenly spaced elements that the new dimensions are being cut from.
+  // The new dimensions are cut from a run of evenly spaced elements. `run` is the length that is
+  // left of that run, and `next` is the old dimension that can extend it.
   int64_t next = self.dim() - 1, run = 1, stride = 1;
   for (size_t d = sizes.size(); d-- > 0;) {
     for (; run % sizes[d] != 0; run *= self.size(next--)) {
@@ -235,7 +236,8 @@ Tensor Tensor::flatten(int64_t first, int64_t last) const {
 
 Tensor Tensor::view(ScalarType type) const {
   if (type == scalar_type()) return *this;
-  // A storage has one gradient, of one type.
+  // A storage has one gradient, of one type, so a tensor that is on the tape is copied rather than
+  // viewed.
   const bool is_recorded = Tape::For(*this) != nullptr;
   View result = (is_recorded ? detach().clone() : *this).impl();
   const auto old_size = element_size(), new_size = static_cast<int64_t>(elementSize(type));

@@ -1,4 +1,5 @@
-// From the inputs and attrs of an op to the arguments of its function, and back from the results.
+// Converts an op's inputs and attrs to the arguments of its function, and the function's results to
+// the op's outputs.
 
 #ifndef OPFORGE_FRAMEWORK_COMPAT_TORCH_OPS_ARGUMENTS_H_
 #define OPFORGE_FRAMEWORK_COMPAT_TORCH_OPS_ARGUMENTS_H_
@@ -10,17 +11,20 @@
 
 namespace opforge::aten {
 
-// `tensor_for` gives the tensor for an index among the op's inputs, or among its outputs.
+// Returns the function's arguments. `tensor_for` returns the tensor for the op's input with the
+// given index, or for its output if the source is an output.
 IValues ReadArguments(const Function& function, const NodeInfo& node,
                       const std::function<at::Tensor(const Source& source, int index)>& tensor_for);
 
-// Returns the tensors, numbers, strings and lists of numbers in a result, one for each output.
+// Flattens a result into its leaves, one for each output of the op. A leaf is a tensor, a number, a
+// string or a list of numbers.
 IValues Leaves(const Function& function, const IValue& result);
 
-// Returns the indices of the output tensors that take the leaves. Throws unless there are `count`.
+// Returns the indices of the outputs that receive the leaves. Throws unless there are exactly
+// `count` such outputs.
 std::vector<int> ResultIndices(const Function& function, const NodeInfo& node, size_t count);
 
-// Returns a leaf as a tensor. None gives an empty one.
+// Returns a leaf as a tensor. None becomes an empty tensor.
 at::Tensor LeafTensor(const IValue& leaf, at::ScalarType type);
 
 }  // namespace opforge::aten

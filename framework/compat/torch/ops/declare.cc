@@ -12,8 +12,8 @@
 namespace opforge::aten {
 namespace {
 
-// Gives "SoftRank" for "soft_rank". An underscore stays before a digit, so that "nms_3d" comes
-// back.
+// Returns "SoftRank" for "soft_rank". An underscore before a digit is kept, so that converting the
+// op's name back to snake case gives "nms_3d" again.
 std::string OpName(const std::string& name) {
   std::string op;
   bool starts_word = true;
@@ -47,8 +47,8 @@ const OF_OpDecl* DeclareImpliedOp(const Function& function) {
   return FindDeclared(detail::manifest.ops, function.op);
 }
 
-// A gradient through an input that changes, or through an output that is filled, is the author's to
-// give.
+// Returns whether the op can get its gradient from the source's autograd. If the function mutates
+// an input or fills an output parameter, the author must register the gradient.
 bool MayHaveAutograd(const Function& function) {
   const auto is_read = [](const Source& source) { return source.kind == Source::kInput; };
   const auto is_written = [](const Source& source) {

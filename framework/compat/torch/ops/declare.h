@@ -5,11 +5,11 @@
 
 namespace opforge::aten {
 
-// Adds an op for each function to the plugin's manifest, or a failure. Only the first call does
-// anything.
+// Adds an op for each function to the plugin's manifest, or records a failure in the manifest. Only
+// the first call does anything.
 void DeclareOps() noexcept;
 
-// The file that binds functions refers to this, so that the linker takes manifest.cc with it.
+// function.cc refers to this constant, so that the linker also takes manifest.cc from the archive.
 extern const bool kExportsManifest;
 
 }  // namespace opforge::aten

@@ -11,7 +11,8 @@ namespace {
 
 using Key = at::DispatchKey;
 
-// Static constructors fill this in any order, and must not throw. So it is checked only later.
+// Static constructors add registrations in any order and must not throw, so the registrations are
+// checked only later, by Complete().
 struct Registrations {
   struct Kernel {
     std::string name;

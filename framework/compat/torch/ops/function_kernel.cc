@@ -11,8 +11,9 @@
 namespace opforge::aten {
 namespace {
 
-// The outputs whose shapes the spec gives are allocated first. A tensor that the function then
-// makes is lent the memory of one that has its size, so that the usual result needs no copy.
+// The outputs of one call. Outputs whose shapes the spec gives are allocated before the function
+// runs. When the function makes a tensor of the same size in bytes as such an output, the tensor
+// borrows that output's memory, so a result usually needs no copy.
 class Outputs {
  public:
   Outputs(const Function& function, CallScope* call)
@@ -67,7 +68,8 @@ class Outputs {
   }
 
   void Deliver() {
-    // A result in the memory of another output must leave it before that output is written.
+    // A result that borrowed the memory of a different output is copied before that output is
+    // written.
     for (auto& [index, result] : results_) {
       for (const Slot& slot : slots_) {
         if (&slot != &slots_[index] && slot.lent == result.impl().storage) result = result.clone();
@@ -78,7 +80,7 @@ class Outputs {
 
  private:
   struct Slot {
-    at::Tensor tensor;  // It is not defined if the spec leaves its shape open.
+    at::Tensor tensor;  // Undefined if the spec leaves the output's shape open.
     std::shared_ptr<Storage> lent;
   };
 
@@ -142,7 +144,8 @@ class FunctionKernel : public CheckedKernel {
     is_checked_ = true;
   }
 
-  // Takes an input, and the tensor that the function was given for it.
+  // Copies the function's changes back to a mutable input, or checks that any other input is
+  // unchanged. `after` is the tensor that the function was given for `input`.
   void Settle(const Source& source, const Tensor& input, In after) const {
     const at::Tensor before = FromSdk(input);
     if (source.is_mutable) {
@@ -161,9 +164,10 @@ class FunctionKernel : public CheckedKernel {
                 SuggestedFile(function_));
   }
 
-  // A function can write through a pointer unnoticed. So a call that checks gives it a copy, which
-  // shows afterwards whether it wrote. That is every call if the author has given no spec, and the
-  // first call on the CPU otherwise.
+  // Returns the tensor that the function is given for an input. A write through a raw pointer
+  // cannot be intercepted, so if `checks` is set, the function gets a copy of each immutable input,
+  // which Settle later compares with the original. Every call checks if the author has given no
+  // spec. Otherwise, only the first call on the CPU checks.
   at::Tensor Input(OpKernelContext* context, const Source& source, int index, bool checks) const {
     at::Tensor tensor =
         FromSdk(source.is_mutable ? context->mutable_input(index) : context->input(index));

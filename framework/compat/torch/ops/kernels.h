@@ -11,16 +11,17 @@
 
 namespace opforge::aten {
 
-// The kernels of the function's own op.
+// Declares the kernels of the function's own op.
 void DeclareKernels(const Function& function);
 
-// The op "Autograd>NAME", as the gradient of the function's op, whose spec is `statement`.
+// Declares the op "Autograd>NAME" as the gradient of the function's op. `statement` is the spec of
+// the function's op.
 void DeclareGradient(const Function& function, const OF_Statement& statement);
 
-// The op "Extension>NAME", through which Python calls any of the functions as C++ would.
+// Declares the op "Extension>NAME", through which Python calls any of the functions as C++ would.
 void DeclarePythonOp();
 
-// The shape function of an op whose Function, `user`, has a Meta kernel.
+// Infers an op's shapes by running the Meta kernel of its function. `user` points to the Function.
 OF_Status* InferShapesWithMeta(void* user, OF_ShapeFrame* frame);
 
 // A kernel in which a failed TORCH_CHECK is an invalid argument.

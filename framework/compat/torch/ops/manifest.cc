@@ -1,5 +1,5 @@
-// The plugin's one exported function. The SDK's is inline, so the linker prefers this one, which
-// first adds the ops of the extension.
+// The plugin's only exported function. The SDK's definition is inline, so the linker prefers this
+// definition, which first adds the extension's ops to the manifest.
 
 #include "opforge/sdk/manifest.h"
 

@@ -106,8 +106,8 @@ class Tapes {
   int64_t last_ = 0;
 };
 
-// The op's tensors. Their storages count as inputs only during this call, as a function may keep
-// one.
+// The op's input tensors, after the request. Their storages are marked as inputs only during this
+// call, because the function may keep a tensor for a later call.
 struct Inputs {
   explicit Inputs(const OpKernelContext& context) {
     for (int i = 1; i < context.num_inputs(); ++i) {
@@ -124,7 +124,8 @@ struct Inputs {
   std::vector<std::shared_ptr<Storage>> storages;
 };
 
-// Takes the fields of Python's `Caller`, in order.
+// Applies the caller's PyTorch settings to the call. `caller` holds the fields of Python's
+// `Caller`, in order.
 void Imitate(const IValues& caller, const Tensors& inputs, CallScope* call) {
   const Sizes requiring = caller.at(0).toIntVector();
   at::GradMode::set_enabled(caller.at(1).toBool());
@@ -167,9 +168,9 @@ class PythonKernel : public CheckedKernel {
     Reply(&call, inputs).Send(answer);
   }
 
-  // Takes a function's index, its arguments and the caller's settings. Returns the result, what has
-  // happened to each input that changed, the tape's ticket or 0, the inputs that the tape reads,
-  // and the number of random words drawn.
+  // Runs a "call" request, which holds a function's index, its arguments and the caller's settings.
+  // Returns a tuple of the result, a record of each input that changed, the tape's ticket or 0, the
+  // indices of the inputs that the tape reads, and the number of random words drawn.
   static IValue Call(CallScope* call, const IValues& request, const Tensors& inputs) {
     Imitate(request.at(3).toList(), inputs, call);
     std::vector<View> before;
@@ -227,7 +228,8 @@ void DeclarePythonOp() {
       "Lets OpForge's Python package call the functions of this PyTorch extension. Do not call it "
       "yourself.");
   if (may_draw_random_numbers) builder.SetIsRandom();
-  // It writes to inputs that are not mutable, so no graph may hold it.
+  // The op writes to inputs that are not declared mutable, so its shape function always fails,
+  // which keeps the op out of graphs.
   builder.SetShapeFn([](shape_inference::InferenceContext* /*context*/) {
     return errors::InvalidArgument("this op is for OpForge's Python package alone");
   });

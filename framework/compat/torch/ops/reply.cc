@@ -78,7 +78,8 @@ void Reply::Deliver(const Outputs& outputs, at::Device device) {
       bytes.narrow(0, outputs.places.at(part.impl().storage.get()).second, part.numel())
           .copy_(part);
     }
-    // The host hands its own memory on if nothing else holds it, and copies any other.
+    // The host passes the memory on without a copy if the host allocated it and nothing else holds
+    // it. Any other memory is copied.
     at::Tensor dense;
     call_->context->set_output(outputs.begin + static_cast<int>(i), ToSdk(bytes, &dense));
   }

@@ -12,21 +12,22 @@
 
 namespace opforge::aten {
 
-// The first number of a tensor in a request or a reply.
+// A request or a reply describes a tensor as a list of numbers, of which the first is its Location.
+// The comments below say which numbers follow.
 enum Location : int64_t {
-  kInput,        // Then an index into the op's tensors. In a reply, it is that very tensor.
-  kViewOfInput,  // Then that index, and a layout.
-  kOnCpu,        // Then an index into the op's CPU results, and a layout.
-  kOnGpu,        // The same for its GPU results.
-  kMeta,         // Then 0, and a layout.
+  kInput,        // An index into the op's input tensors. In a reply, the result is that input.
+  kViewOfInput,  // An index into the op's input tensors, and a layout.
+  kOnCpu,        // An index into the op's CPU results, and a layout.
+  kOnGpu,        // An index into the op's GPU results, and a layout.
+  kMeta,         // 0, and a layout.
 };
 // A layout is a ScalarType, an offset in bytes, an Origin, the sizes and the strides.
 
 // Where a result's gradient goes: nowhere, onto the tape, or straight to the input that it views.
 enum Origin : int64_t { kConstant, kTape, kViewedInput };
 
-// The type and the number of a function's results are known only after the call. So each storage
-// leaves as an output of bytes, and the reply says how the results view them.
+// The types and the number of a function's results are known only after the call. So each storage
+// is returned as an output of raw bytes, and the reply says how each result views those bytes.
 class Reply {
  public:
   // `inputs` are the handles that the function was given.
@@ -35,11 +36,13 @@ class Reply {
   void Send(const IValue& value);
 
  private:
-  // The outputs on one device. Storages that have no output of their own share the last one.
+  // The op's outputs on one device. If there are more storages than outputs, the remaining storages
+  // are packed into the last output.
   struct Outputs {
     int begin = 0, end = 0;
     std::vector<at::Tensor> storages;
-    std::map<const Storage*, std::pair<int64_t, int64_t>> places;  // An index and an offset.
+    // For each storage, the index of its output and its offset in bytes there.
+    std::map<const Storage*, std::pair<int64_t, int64_t>> places;
     int64_t shared_bytes = 0;
   };
 

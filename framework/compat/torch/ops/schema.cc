@@ -38,7 +38,8 @@ std::vector<std::string_view> Items(std::string_view list) {
   return items;
 }
 
-// Gives nothing for a name such as `contiguous_format`, so the caller must then pass the argument.
+// Parses a default value. Returns nullopt for a name such as `contiguous_format`: the parameter
+// then has no default, so the caller must pass the argument.
 std::optional<IValue> ReadLiteral(std::string_view text, const std::string& type) {
   if (text == "None") return IValue();
   if (text == "True" || text == "False") return IValue(text == "True");
@@ -132,7 +133,8 @@ void GuessWrites(Function* function) {
     for (const auto& [key, kernel] : function->kernels)
       is_written |= i < kernel.parameters.size() && kernel.parameters[i]() == "Tensor!";
     parameters[i].is_written = is_written && parameters[i].holds_tensors();
-    // Many functions with results take a `Tensor&` that they only read, so their schema stays.
+    // Many functions that have results take a `Tensor&` and only read it, so the schema marks the
+    // write only for a function that has no results.
     if (parameters[i].is_written && function->results.empty() &&
         parameters[i].text[kTensor.size()] != '(')
       parameters[i].text.insert(kTensor.size(), at::str("(written", i, "!)"));

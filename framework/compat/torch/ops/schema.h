@@ -10,10 +10,11 @@
 
 namespace opforge::aten {
 
-// Takes the part of a schema that starts at its "(". Throws if that is malformed.
+// Parses the part of a schema that starts at its "(". Throws if the text is malformed.
 void ReadSchema(std::string_view text, Function* function);
 
-// The parameters are named "_0", "_1" and so on, as in PyTorch.
+// Derives the signature from the kernel's C++ types. The parameters are named "_0", "_1" and so on,
+// as in PyTorch.
 void ReadSignature(const Boxed& kernel, Function* function);
 
 // Marks the tensors that the function evidently writes to, though its schema may not say so: those

@@ -38,7 +38,9 @@ std::string LiteralOf(const IValue& value) {
   return "[" + items + "]";
 }
 
-// Returns what follows an attr's name, or "" if there is no such attr. None is an empty list.
+// Returns the part of an attr's spec that follows its name, or "" if no attr can hold the
+// parameter's type. An optional parameter becomes a list attr, in which an empty list stands for
+// None.
 std::string AttrSpec(const Parameter& parameter) {
   const std::map<std::string, std::string> kinds = {
       {"int", "int"},    {"float", "double"},  {"Scalar", "double"},  {"bool", "bool"},
@@ -53,7 +55,9 @@ std::string AttrSpec(const Parameter& parameter) {
          (literal.empty() ? "" : " = " + literal);
 }
 
-// An example has one type attr and made-up shapes, where the implied spec leaves both open.
+// Writes the clauses of the function's spec, and returns false if no spec can state its types. With
+// `is_example`, the spec is for the author to edit, and has one type attr and placeholder shapes.
+// Otherwise, each tensor has its own type attr and no shape.
 bool WriteSpec(const Function& function, bool is_example, std::vector<Clause>* clauses) {
   if (is_example) clauses->push_back({OF_CLAUSE_ATTR, "T: {float, double}"});
   const auto add_tensor = [&](int32_t kind, const std::string& name, const std::string& words,
@@ -119,7 +123,8 @@ std::vector<std::string> TensorNames(const Function& function) {
   return names;
 }
 
-// The arriving gradient is the tensor whose name says so, or else the last.
+// Guesses the arguments of `backward`. The incoming gradient is taken to be the first tensor with
+// "grad" in its name, or else the last tensor.
 std::string GuessArguments(const Function& forward, const Function& backward) {
   const std::vector<std::string> inputs = TensorNames(forward), taken = TensorNames(backward);
   const auto is_gradient = [](const std::string& name) { return name.find("grad") != name.npos; };
@@ -143,7 +148,8 @@ std::string GuessTargets(const Function& forward, const Function& backward) {
   return text;
 }
 
-// Guesses by the name, and only for the suggestion.
+// Guesses from the names which function is the backward pass of `function`. The guess is used only
+// in the suggested file.
 const Function* FindBackward(const Function& function) {
   std::string stem = function.name;
   Strip("forward", &stem);

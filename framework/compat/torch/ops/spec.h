@@ -20,8 +20,9 @@ struct Clause {
 // Returns the parameter's own name if a spec allows it, or else the stem and the index.
 std::string SpecName(const Parameter& parameter, const char* stem, size_t index);
 
-// Returns the spec that the signature alone gives, in which each result's type is an attr that the
-// caller sets. Returns false if no spec can state the type of some parameter or result.
+// Writes the spec that the signature alone implies, in which the type of each tensor result is an
+// attr that the caller sets. Returns false if no spec can state the type of some parameter or
+// result.
 bool ImpliedSpec(const Function& function, std::vector<Clause>* clauses);
 
 // Returns a file with a spec for the function, for its author to correct and complete.

@@ -11,11 +11,12 @@ namespace {
 
 struct Entry {
   std::string name;
-  std::set<std::string> words;  // Those between the name and any dimensions.
+  std::set<std::string> words;  // The words between the name and any dimensions.
   bool is_shaped;
 };
 
-// The host parses the spec, and reports any mistake in it. This only picks out the words.
+// The names and words in a spec's clauses. Nothing is validated here, because the host parses the
+// spec and reports any mistake in it.
 struct Spec {
   explicit Spec(const OF_Statement& statement) {
     for (const OF_Clause& clause : Span(statement.clauses, statement.num_clauses)) {
@@ -35,7 +36,8 @@ struct Spec {
     }
   }
 
-  // Leaves the attrs that a parameter may stand for.
+  // Drops the attrs that give the type or the length of an input, and of an output unless
+  // `keeps_output_types` is set. Only the remaining attrs can stand for parameters.
   void DropDecidedAttrs(bool keeps_output_types) {
     const auto is_decided = [&](const Entry& attr) {
       const auto uses_it = [&](const Entry& argument) {
@@ -54,7 +56,8 @@ Source SourceOf(Source::Kind kind, const Entry& entry) {
   return {kind, entry.name, entry.words.count("mutable") != 0};
 }
 
-// Attrs that no parameter is named for are allowed, since they may give the sizes of outputs.
+// Matches each parameter to the input, output or attr of the same name. Attrs that match no
+// parameter are allowed, since they may give the sizes of outputs.
 bool MatchByName(const Spec& spec, Function* function) {
   std::vector<Source> sources;
   for (const Parameter& parameter : function->parameters) {
@@ -76,7 +79,8 @@ bool MatchByName(const Spec& spec, Function* function) {
     return static_cast<size_t>(std::count_if(
         sources.begin(), sources.end(), [&](const Source& source) { return source.kind == kind; }));
   };
-  // An attr beside a default is more likely that parameter under another name.
+  // If a parameter fell back to its default while an attr is unmatched, the attr is probably that
+  // parameter under another name, so matching by name fails.
   if (count_of(Source::kInput) != spec.inputs.size() ||
       (count_of(Source::kDefault) > 0 && count_of(Source::kAttr) < spec.attrs.size()))
     return false;
@@ -84,7 +88,8 @@ bool MatchByName(const Spec& spec, Function* function) {
   return true;
 }
 
-// Tensor parameters beyond the inputs are the last of the outputs.
+// Matches the parameters to the spec by position. Required tensor parameters that are left over
+// after the inputs stand for the op's last outputs, which the function fills.
 bool MatchInOrder(const Spec& spec, Function* function) {
   const std::vector<Parameter>& parameters = function->parameters;
   const auto is_needed = [](const Parameter& parameter) {

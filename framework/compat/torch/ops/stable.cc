@@ -12,7 +12,7 @@ namespace {
 
 using BoxedKernel = void (*)(uint64_t*, uint64_t, uint64_t);
 
-// A StableIValue is an index here.
+// A StableIValue is an index into this deque.
 thread_local std::deque<IValue> stacked;
 
 struct StackFrame {

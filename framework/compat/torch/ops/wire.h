@@ -1,5 +1,6 @@
-// The bytes in which values pass between Python and the op "Extension>NAME". Built plugins hold
-// this format, so it may only grow. client/python/opforge/_extension/wire.py is the other side.
+// The format in which values pass between Python and the op "Extension>NAME". Plugins that are
+// already built use this format, so it may be extended but never changed.
+// client/python/opforge/_extension/wire.py is the Python side.
 //
 // A value is a letter, then a little-endian int64, and then what the letter needs:
 //
