@@ -23,7 +23,7 @@ targets: Probabilities, between 0 and 1.
 
 template <class T>
 T FocalLoss(T logit, T target, double alpha, double gamma) {
-  // max(logit, 0) and abs(logit) each have a kink at 0. One condition for both lets them cancel.
+  // One condition, in the place of max and abs, makes even the second derivative exact at 0.
   const bool is_positive = logit > 0;
   const T small = exp(where(is_positive, -logit, logit));
   const T entropy = where(is_positive, logit, 0) - logit * target + log1p(small);

@@ -21,6 +21,8 @@ void ApplyFormula(std::string_view name, const X& a, const X& b, Y& y) {
     y = pow(a, b);
   } else if (name == "kinks") {
     y = max(a, b) + 10 * min(a, b) + 100 * abs(a) + floor(b);
+  } else if (name == "softplus") {
+    y = max(a, 0) + log1p(exp(-abs(a))) + max(0, b) + min(b, 0);
   } else if (name == "guarded") {
     y = where(a > 0 && !(b <= 0), sqrt(a) * log(b), 2 * a) + sqrt(max(a - 9, 0));
   } else {

@@ -38,11 +38,17 @@ def test_float_gives_what_double_does_at_every_order(family, random, name):
         assert_allclose(narrow, wide, 1e-4, 1e-4)
 
 
-def test_a_tie_goes_to_the_first_operand_and_abs_is_flat_at_zero(family, gradients):
+def test_the_operands_share_a_tie_and_abs_is_flat_at_zero(family, gradients):
     a, b = np.float64([2, 0, -1]), np.float64([2, 0, 3])
-    assert_array_equal(gradients(family(), a, b, which="kinks"), [[111, 11, -90], [0, 0, 1]])
+    assert_array_equal(gradients(family(), a, b, which="kinks"), [[105.5, 5.5, -90], [5.5, 5.5, 1]])
     ones = np.ones(3)
-    assert_array_equal(family("_tangent")(a, b, None, ones, which="kinks"), [0, 0, 1])
+    assert_array_equal(family("_tangent")(a, b, None, ones, which="kinks"), [5.5, 5.5, 1])
+
+
+def test_kinks_that_cancel_in_a_formula_cancel_in_its_derivative(family, gradients):
+    zero, one = np.zeros(1), np.ones(1)
+    assert_array_equal(gradients(family(), zero, zero, which="softplus"), [[0.5], [1]])
+    assert_array_equal(family("_tangent")(zero, zero, one, one, which="softplus"), [1.5])
 
 
 def test_what_is_not_chosen_puts_no_nan_in_any_derivative(family):

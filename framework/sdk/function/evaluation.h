@@ -55,7 +55,10 @@ template <typename V, typename Term>
 OPFORGE_INLINE V Largest(int64_t count, Term term) {
   V largest = -math_detail::kInfinity<float>;
   if constexpr (kIsT<V>) {
-    for (int64_t i = 0; i < count; ++i) largest = i == 0 ? term(0) : max(largest, term(i));
+    for (int64_t i = 0; i < count; ++i) {
+      const V next = term(i);
+      if (i == 0 || next > largest || __builtin_isnan(value(next))) largest = next;
+    }
     return largest;
   } else {
     return FoldAll<math_detail::Larger>(largest, count, term);

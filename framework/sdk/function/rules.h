@@ -35,6 +35,14 @@ inline constexpr float kNoChange = -0.0f;
 
 namespace rules {
 
+// Returns the part of d that one operand of min or max gets. In a tie each gets half, which is the
+// mean of the slopes on the two sides, as abs has at 0. Kinks that cancel in a formula then cancel
+// in its derivative too.
+template <typename V>
+OPFORGE_INLINE V ShareOf(V d, bool is_chosen, bool is_tie) {
+  return where(is_tie, 0.5f * d, where(is_chosen, d, kNoChange));
+}
+
 struct Add {
   template <typename V>
   OPFORGE_INLINE static V Value(V a, V b) {
@@ -80,9 +88,8 @@ OPFORGE_DEFINE_RULE(Multiply, a* b, Scale(d, b), Scale(d, a));
 OPFORGE_DEFINE_RULE(Divide, a / b, Scale(d, 1 / b), Scale(d, -y*(1 / b)));
 // The inner Scale gives the limits where a is 0: x^0 and 0^y are both flat.
 OPFORGE_DEFINE_RULE(Pow, pow(a, b), Scale(d, Scale(b, pow(a, b - 1))), Scale(d, Scale(y, log(a))));
-// A tie goes to the first operand.
-OPFORGE_DEFINE_RULE(Min, min(a, b), where(b < a, kNoChange, d), where(b < a, d, kNoChange));
-OPFORGE_DEFINE_RULE(Max, max(a, b), where(b > a, kNoChange, d), where(b > a, d, kNoChange));
+OPFORGE_DEFINE_RULE(Min, min(a, b), ShareOf(d, !(b < a), a == b), ShareOf(d, b < a, a == b));
+OPFORGE_DEFINE_RULE(Max, max(a, b), ShareOf(d, !(b > a), a == b), ShareOf(d, b > a, a == b));
 
 #undef OPFORGE_DEFINE_RULE
 
