@@ -259,6 +259,29 @@ def test_a_nan_passes_through_a_fused_relu_and_a_large_mean_costs_no_precision(t
     assert scaled[2] == np.float32(0.3)
 
 
+@pytest.mark.parametrize("outlier", [np.nan, np.inf, -1e30, 1e9])
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_an_outlier_reaches_only_the_outputs_that_depend_on_it(traced, is_transposed, outlier):
+    clean, w, bias = normal(3, 14, 14, 16), normal(3, 3, 16, 16), normal(16)
+    spoiled = clean.copy()
+    spoiled[1, 5, 6, 7] = outlier
+
+    def layer(x):
+        if not is_transposed:
+            return ops.conv2d(x, w, **SAME) * bias + bias
+        return ops.conv2d_backprop_input([3, 28, 28, 16], w, x, [1, 2, 2, 1], "SAME") * bias + bias
+
+    x = fed(clean)
+    (before, steps), (after, _) = (traced(layer(x), {x: images}) for images in (clean, spoiled))
+    assert steps == ["FusedConv2DTranspose" if is_transposed else "FusedConv2D"]
+    reached = np.zeros(after.shape, bool)
+    reached[np.s_[1, 10:13, 12:15] if is_transposed else np.s_[1, 4:7, 5:8]] = True
+    assert_close(after[~reached], before[~reached])
+    assert not np.any(abs(after[reached]) < 1e3)
+    if not is_transposed:
+        np.testing.assert_array_equal(after[::2], before[::2], "the other images keep their bits")
+
+
 def test_a_fused_step_refuses_the_wrong_shape_and_names_its_first_node():
     with opforge.Graph(), opforge.Session() as session:
         x = opforge.placeholder(np.float32)

@@ -7,6 +7,7 @@
 #include "plugins/standard/dense/convolve.h"
 #include "plugins/standard/dense/depthwise.h"
 #include "plugins/standard/dense/fused/fused_op.h"
+#include "plugins/standard/dense/fused/magnitudes.h"
 #include "plugins/standard/dense/fused/winograd.h"
 #include "plugins/standard/dense/patches.h"
 
@@ -62,17 +63,37 @@ class ConvolutionOp : public FusedWindowOp {
     return Produce(context, OutputShape(conv), [&](const Epilogue& epilogue, float* output) {
       if (conv.is_depthwise()) {
         ConvolveDepthwise(context, conv, input, FloatsOf(scaled_), output, epilogue);
-      } else if (winograd::Suits(conv)) {
-        const PackedMatrices& filter = Packed({0, 0}, [&] {
-          return winograd::PackFilter(context, conv, FloatsOf(weights()), FloatsOf(scale()));
-        });
-        winograd::Convolve(context, conv, input, filter, epilogue, output);
-      } else {
-        const PackedMatrices& filter =
-            Packed({conv.groups(), 0}, [&] { return Pack(context, conv); });
-        MultiplyPatches(context, conv, input, filter, epilogue, output);
+        return;
+      }
+      const std::vector<bool> by_winograd = winograd::Suits(conv)
+                                                ? winograd::AreAccurate(context, conv, input)
+                                                : std::vector<bool>(conv.batch);
+      // Each image gets its own method, so that its result does not depend on the rest of the
+      // batch.
+      for (auto first = by_winograd.begin(); first != by_winograd.end();) {
+        const int64_t image = first - by_winograd.begin();
+        const int64_t read = image * conv.y.input * conv.x.input * conv.channels;
+        const int64_t written = image * conv.y.output * conv.x.output * conv.outputs;
+        Convolution part = conv;
+        part.batch = std::find(first, by_winograd.end(), !*first) - first;
+        RunImages(context, part, *first, input + read, epilogue.From(0, written), output + written);
+        first += part.batch;
       }
     });
+  }
+
+  void RunImages(OpKernelContext* context, const Convolution& conv, bool by_winograd,
+                 const float* input, const Epilogue& epilogue, float* output) {
+    if (by_winograd) {
+      const PackedMatrices& filter = Packed({0, 0}, [&] {
+        return winograd::PackFilter(context, conv, FloatsOf(weights()), FloatsOf(scale()));
+      });
+      winograd::Convolve(context, conv, input, filter, epilogue, output);
+    } else {
+      const PackedMatrices& filter =
+          Packed({conv.groups(), 0}, [&] { return Pack(context, conv); });
+      MultiplyPatches(context, conv, input, filter, epilogue, output);
+    }
   }
 
   PackedMatrices Pack(OpKernelContext* context, const Convolution& conv) const {
@@ -115,6 +136,7 @@ class TransposedOp : public FusedWindowOp {
     OPFORGE_RETURN_IF_ERROR(
         DescribeTransposed(window(), context->input(1), weights().shape(), input.shape(), &conv));
     if (conv.channels != conv.group_inputs) return RunInGroups(context, conv);
+    if (WouldSpreadNan(context, conv)) return RunUnpacked(context, conv, scale(), bias());
     const int64_t channels = conv.channels, block_row = conv.x.stride * channels;
     const Convolution plain = {{conv.batch, conv.outputs, OverBlocks(conv.y), OverBlocks(conv.x)},
                                conv.outputs,
@@ -154,14 +176,33 @@ class TransposedOp : public FusedWindowOp {
                                      " channels, but the scale or the bias after it has ",
                                      numbers.size());
     }
+    return RunUnpacked(context, conv, scale().Slice(0, 1), bias().Slice(0, 1));
+  }
+
+  // The packed filter is padded with zeros to whole blocks, and zero times infinity is NaN.
+  static bool WouldSpreadNan(OpKernelContext* context, const Convolution& conv) {
+    if (conv.y.size % conv.y.stride == 0 && conv.x.size % conv.x.stride == 0) return false;
+    const Tensor& input = context->input(0);
+    const int64_t rows = conv.batch * conv.y.output;
+    if (input.NumElements() == 0) return false;
+    const Scratch<float> largest =
+        PixelMagnitudes(context, FloatsOf(input), rows, input.NumElements() / rows);
+    return std::count(largest.data(), largest.data() + rows, Activation::kInfinity) != 0;
+  }
+
+  // `factors` and `offsets` have one number for each channel, or one for all.
+  Status RunUnpacked(OpKernelContext* context, const Convolution& conv, const Tensor& factors,
+                     const Tensor& offsets) const {
     Tensor results;
     OPFORGE_RETURN_IF_ERROR(context->allocate_temp(DT_FLOAT, InputShape(conv), &results));
-    if (results.NumElements() != 0) {
+    const auto values = results.flat<float>();
+    if (values.size() != 0) {
       Convolve<float>::ToInput(context, conv, FloatsOf(weights()), FloatsOf(context->input(0)),
-                               results.flat<float>().data());
+                               values.data());
     }
-    for (float& result : results.flat<float>()) result *= *FloatsOf(scale());
-    return ProduceSum(context, results, bias().Slice(0, 1));
+    const auto by = factors.flat<float>();
+    for (int64_t i = 0; i < values.size(); ++i) values(i) *= by(i % by.size());
+    return ProduceSum(context, results, offsets);
   }
 
   static std::vector<float> Repeated(const Tensor& vector, int64_t count) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/standard/dense/cpu.h"
+#include "plugins/standard/dense/fused/magnitudes.h"
 #include "plugins/standard/dense/simd/winograd_kernels.h"
 
 namespace opforge::standard::dense::winograd {
@@ -138,6 +139,33 @@ class Tiles {
   decltype(&TransformOutput<16>) transform_output_ = nullptr;
 };
 
+// Whether no input of a tile is far larger than all the inputs of one of its outputs. `pixels` are
+// the magnitudes of the image's pixels, and the tile's first output is at (top, left).
+bool IsEven(const Convolution& conv, const float* pixels, int64_t top, int64_t left) {
+  // The first limit leaves the transforms room before they overflow.
+  constexpr float kMostMagnitude = 0x1p100f, kMostRatio = 256;
+  const Axis &y = conv.y, &x = conv.x;
+  float across[kInputSide][kOutputSide] = {};  // The largest of three neighbours in a row.
+  for (int i = 0; i < kInputSide; ++i) {
+    const int64_t row = top - y.before + i, first = left - x.before;
+    if (row < 0 || row >= y.input) continue;
+    float line[kInputSide];
+    for (int j = 0; j < kInputSide; ++j)
+      line[j] = first + j >= 0 && first + j < x.input ? pixels[row * x.input + first + j] : 0;
+    for (int j = 0; j < kOutputSide; ++j)
+      across[i][j] = std::max(line[j], std::max(line[j + 1], line[j + 2]));
+  }
+  float least = kMostMagnitude, most = 0;
+  for (int64_t i = 0; i < std::min<int64_t>(kOutputSide, y.output - top); ++i) {
+    for (int64_t j = 0; j < std::min<int64_t>(kOutputSide, x.output - left); ++j) {
+      const float window = std::max(across[i][j], std::max(across[i + 1][j], across[i + 2][j]));
+      least = std::min(least, window);
+      most = std::max(most, window);
+    }
+  }
+  return most <= std::min(kMostRatio * least, kMostMagnitude);
+}
+
 }  // namespace
 
 bool Suits(const Convolution& conv) {
@@ -147,6 +175,26 @@ bool Suits(const Convolution& conv) {
   };
   return fits(conv.y) && fits(conv.x) && conv.groups() == 1 && conv.channels >= 16 &&
          conv.outputs >= 16;
+}
+
+std::vector<bool> AreAccurate(OpKernelContext* context, const Convolution& conv,
+                              const float* input) {
+  const int64_t pixels = conv.y.input * conv.x.input, down = DivideUp(conv.y.output, kOutputSide);
+  const Scratch<float> magnitudes =
+      PixelMagnitudes(context, input, conv.batch * pixels, conv.channels);
+  std::vector<uint8_t> is_even(conv.batch * down, 1);  // For each row of tiles.
+  context->ParallelFor(conv.batch * down, 32 * conv.x.output, [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      const float* const image = magnitudes.data() + row / down * pixels;
+      for (int64_t left = 0; left < conv.x.output; left += kOutputSide) {
+        if (!IsEven(conv, image, row % down * kOutputSide, left)) is_even[row] = 0;
+      }
+    }
+  });
+  std::vector<bool> are_accurate;
+  for (auto first = is_even.begin(); first != is_even.end(); first += down)
+    are_accurate.push_back(std::count(first, first + down, 0) == 0);
+  return are_accurate;
 }
 
 PackedMatrices PackFilter(OpKernelContext* context, const Convolution& conv, const float* filter,
