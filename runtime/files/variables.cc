@@ -1,12 +1,16 @@
 #include "runtime/files/variables.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "framework/host/spec/suggest.h"
 #include "framework/host/tensors.h"
+#include "framework/host/text/strings.h"
 #include "opforge/base/errors.h"
 #include "runtime/files/elements.h"
+#include "runtime/files/graph_file.h"
+#include "runtime/files/lent_variables.h"
 
 namespace opforge::runtime {
 namespace {
@@ -17,6 +21,25 @@ std::vector<Output> VariablesOf(const Graph& graph) {
     if (const Node* node = graph.node(id); node->is_variable()) variables.push_back({node, 0});
   }
   return variables;
+}
+
+// A plugin keeps its copy of a lent variable to itself, so a file would miss the plugin's changes.
+Status CheckNoneIsLent(const Graph& graph) {
+  for (int64_t id = 0, count = graph.num_nodes(); id < count; ++id) {
+    const Node& node = *graph.node(id);
+    const AttrValue read_only = FindAttr(node.op->notes(), kReadOnlyVariablesNote);
+    for (const auto& [note, value] : node.op->notes()) {
+      if (!StartsWith(note, kLentVariableNote)) continue;
+      const std::string name = note.substr(std::size(kLentVariableNote) - 1);
+      const auto is_it = [&](OF_String other) { return detail::View(other) == name; };
+      if (std::any_of(read_only.strings().begin(), read_only.strings().end(), is_it)) continue;
+      return errors::Unimplemented(
+          "the custom op of node '", node.name(), "' may have changed the SavedModel's variable '",
+          name, "', which only its plugin can read. Fetch the other variables, and save their ",
+          "values as arrays");
+    }
+  }
+  return OkStatus();
 }
 
 bool Fits(Output variable, const StoredTensors& stored) {
@@ -56,6 +79,7 @@ Status CheckAllFit(const std::vector<Output>& variables, const StoredTensors& st
 }  // namespace
 
 Status ReadVariables(Session* session, std::vector<Tensor>* values, StoredTensors* stored) {
+  OPFORGE_RETURN_IF_ERROR(CheckNoneIsLent(session->graph()));
   const std::vector<Output> variables = VariablesOf(session->graph());
   values->assign(variables.size(), Tensor());
   if (variables.empty()) return OkStatus();

@@ -161,6 +161,9 @@ def test_a_ported_op_may_change_a_variable_that_only_its_plugin_uses(copy, writi
         assert [call(session, x=10)["y"] for _ in range(2)] == [W[0, 0] + 10, W[0, 0] + 20]
         assert call(other, x=0) == {"y": W[0, 0]}
         assert session.run("w:0") == b"w", "the node gives the handle, and no stale value"
+        with pytest.raises(of.errors.UnimplementedError, match=r"may have changed .* variable 'w'"):
+            of.save_variables(session, copy / "state.safetensors")
+        assert not (copy / "state.safetensors").exists()
     library.unload()
 
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/files/elements.h"
+#include "runtime/files/lent_variables.h"
 #include "runtime/files/node_names.h"
 
 namespace opforge::runtime {

@@ -8,14 +8,6 @@
 
 namespace opforge::runtime {
 
-// The prefix of the note, named "_variable/NAME", that holds a variable's value on a node that
-// takes its handle. framework/compat/tensorflow/resources.h reads the note, so the prefix never
-// changes.
-inline constexpr char kLentVariableNote[] = "_variable/";
-// This note lists those of the node's variables that its kernel must not change, because other
-// nodes read another copy. The same header reads it.
-inline constexpr char kReadOnlyVariablesNote[] = "_read_only_variables";
-
 // Lowers the variables in `nodes`, from which `uses` was made. Every variable must have its value,
 // and there must be no obstacle. Each node still comes after its inputs.
 //
