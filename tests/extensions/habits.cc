@@ -60,6 +60,10 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
     return std::make_tuple(y, y.view(-1));
   });
   m.def("poke", [](const Tensor& x) { return ++*x.data_ptr<float>(), x * 1; });
+  m.def("times_calls", [](const Tensor& x) {
+    static int count = 0;
+    return x * ++count;
+  });
   m.def("count_slowly", &CountSlowly);
   m.def("meet", &Meet, py::call_guard<py::gil_scoped_release>());
   m.def("meet_after_release", [] {

@@ -43,9 +43,10 @@ REDUCTIONS = """
 x.sum(); z.sum({0, -1}); z.sum(1, true); m.sum(); x.narrow(0, 0, 0).sum(0); x.mean()
 z.mean({0, 2}, true); x.max(); x.min(); z.amax({1}); z.amin({0, 2}, true); x.argmax()
 x.argmin(1, true); m.any(); m.all(1); m.any(0, true); x.count_nonzero(); x.cumsum(1); m.cumsum(0)
+x.detach().norm(0, {1}); (x.detach() * 1e300 * 1e300).isinf()
 x.narrow(0, 0, 0).max(); x.norm(); z.norm(1, {1}); z.norm(3, {0, 1}, true); x.var(); x.std(1)
 x.softmax(0); z.log_softmax(1); z.logsumexp({1}); z.sum_to_size({3, 1}); x.detach().prod(1)
-x.detach().cumprod(0); x.detach().prod()
+x.detach().cumsum(-1); x.detach().var(); x.detach().cumprod(0); x.detach().prod()
 """
 INDICES = """
 x.gather(0, i); x.gather(1, i.narrow(0, 0, 2)); x.gather(0, i + 1); z.index_select(1, j)
@@ -75,6 +76,14 @@ PAIRS = [
         for k in (0, 1)
     ),
     *((f'x.div(y, "{mode}")', f'x.div(y, rounding_mode="{mode}")') for mode in ("floor", "trunc")),
+    *(
+        (f"{code}.item<bool>() ? x : y", "x")
+        for code in (
+            "(at::empty({99999}, at::kHalf).uniform_(1, 2).max() < 2)",
+            "(at::imag(at::rand({99}, at::kComplexFloat)).max() > 0.5)",
+            "(at::imag(at::randn({999}, at::kComplexFloat)).var().sub(0.5).abs() < 0.2)",
+        )
+    ),
     ("x.add(y, 2)", "x.add(y, alpha=2)"),
     ("x.slice(1, -3, 9, 2)", "x[:, -3:9:2]"),
     ('z.index({"...", None, Slice(1, None, 2)})', "z[..., None, 1::2]"),

@@ -37,6 +37,13 @@ def test_a_kept_parameter_never_silently_misses_its_gradient(m, x):
         assert m.times_kept(torch.ones(2)).tolist() == [1, 2]
 
 
+def test_a_function_with_state_is_never_run_again_for_its_gradient(m, x):
+    y = m.times_calls(x)
+    assert_close(gradient(y, x), y / x)
+    with pytest.raises(RuntimeError, match="no gradient"):
+        torch.func.grad(lambda x: m.times_calls(x).sum())(x)
+
+
 def test_the_compiler_keeps_a_call_that_only_sets_state(m):
     torch.compile(lambda x: (m.keep(x + 5), x * 2), backend="aot_eager")(torch.zeros(2))
     assert m.times_kept(torch.ones(2)).tolist() == [5, 5]

@@ -88,14 +88,18 @@ Tensor Draw(In like, Next next) {
 }  // namespace
 
 Tensor& Tensor::uniform_(double low, double high) const {
+  if (is_complex()) return view_as_real(*this).uniform_(low, high), const_cast<Tensor&>(*this);
   // The fraction has only as many bits as the type's significand, so that rounding to the type
   // cannot turn it into 1.
   const int bits = dtype() == kDouble ? 53 : dtype() == kFloat ? 24 : dtype() == kHalf ? 11 : 8;
-  return copy_(Draw<double>(
-      *this, [=](Generator& random) { return low + (high - low) * random.Fraction(bits); }));
+  const auto next = [=](Generator& random) { return low + (high - low) * random.Fraction(bits); };
+  const Tensor numbers = Draw<double>(*this, next).to(dtype());
+  return copy_(numbers.masked_fill(numbers == high, low));
 }
 
 Tensor& Tensor::normal_(double mean, double deviation) const {
+  if (is_complex())
+    return view_as_real(*this).normal_(mean, deviation * M_SQRT1_2), const_cast<Tensor&>(*this);
   return copy_(Draw<double>(*this, [=](Generator& random) {
     const double angle = 2 * M_PI * random.Fraction();
     return mean + deviation * std::sqrt(-2 * std::log1p(-random.Fraction())) * std::cos(angle);

@@ -116,6 +116,8 @@ Tensor Tensor::prod(MaybeType type) const { return flatten().prod(0, false, type
 Tensor Tensor::cumsum(int64_t d, MaybeType type) const {
   const ScalarType result = type.value_or(SumType(*this));
   if (dim() == 0) return to(result, false, /*copy=*/true);
+  if (isComplexType(result))
+    return view_as_complex(view_as_real(to(result)).cumsum(maybe_wrap_dim(d, dim())));
   const Tensor x = to(result).to(isFloatingType(result) ? result : kLong);
   const Tensor sums =
       CallStandard("Cumsum", x, sizes(), x.dtype(), {}, at::tensor(maybe_wrap_dim(d, dim())));
@@ -174,7 +176,7 @@ Tensor Tensor::sum_to_size(IntArrayRef wanted) const {
 
 Tensor Tensor::norm(Scalar p, IntArrayRef dims, bool keep) const {
   const double power = p.toDouble();
-  if (power == 0) return ne(0).sum(dims, keep, scalar_type());
+  if (power == 0) return ne(0).sum(dims, keep, toRealValueType(scalar_type()));
   if (std::isinf(power)) return power > 0 ? abs().amax(dims, keep) : abs().amin(dims, keep);
   const Tensor x = to(toOpMathType(scalar_type()));
   const Tensor total = (power == 2 && !is_complex() ? x : x.abs()).pow(power).sum(dims, keep);
@@ -188,6 +190,8 @@ Tensor Tensor::norm(Scalar p, IntArrayRef dims, bool keep) const {
 Tensor Tensor::frobenius_norm(IntArrayRef dims, bool keep) const { return norm(2, dims, keep); }
 
 Tensor Tensor::var(IntArrayRef dims, bool unbiased, bool keep) const {
+  if (is_complex())
+    return at::real(*this).var(dims, unbiased, keep) + at::imag(*this).var(dims, unbiased, keep);
   const Tensor x = to(toOpMathType(scalar_type()));
   const int64_t count = std::max<int64_t>(Reduction(x, dims).count - (unbiased ? 1 : 0), 0);
   return ((x - x.mean(dims, true)).square().sum(dims, keep) / count).to(dtype());

@@ -119,6 +119,7 @@ Tensor Tensor::silu() const { return mul(sigmoid()); }
 
 Tensor Tensor::isnan() const { return ne(*this); }
 Tensor Tensor::isinf() const {
+  if (is_complex()) return view_as_real(detach()).isinf().any(-1);
   return is_floating_point() ? detach().abs().eq(INFINITY) : zeros_like(*this, kBool);
 }
 Tensor Tensor::isfinite() const { return isnan().logical_or(isinf()).logical_not(); }

@@ -1,6 +1,7 @@
 // The gradient of a function's op. An op keeps nothing between its calls, so the gradient's kernel
 // runs the function again with a tape, and then runs the tape backwards.
 
+#include <algorithm>
 #include <sstream>
 
 #include "framework/compat/torch/aten/tape.h"
@@ -115,10 +116,13 @@ Gradients Differentiate(const std::string& op, const std::vector<std::string>& i
 }  // namespace
 
 void DeclareGradient(const Function& function, const OF_Statement& statement) {
+  const Span<OF_Clause> clauses(statement.clauses, statement.num_clauses);
+  const auto is_state = [](const OF_Clause& clause) { return clause.kind == OF_CLAUSE_STATEFUL; };
+  if (std::any_of(clauses.begin(), clauses.end(), is_state)) return;  // A second run would differ.
   const std::string op = "Autograd>" + function.op;
   OpDefBuilder builder(op, function.place.file, function.place.line);
   std::vector<std::string> inputs;
-  for (const OF_Clause& clause : Span(statement.clauses, statement.num_clauses)) {
+  for (const OF_Clause& clause : clauses) {
     const std::string text(detail::View(clause.text));
     if (clause.kind == OF_CLAUSE_ATTR) builder.Attr(text, 0);
     if (clause.kind == OF_CLAUSE_RANDOM) builder.SetIsRandom();
