@@ -67,9 +67,23 @@ std::optional<Artifact> ReadManifest(const std::string& path) {
   return artifact;
 }
 
-uint64_t SizeOfFolder(const fs::path& folder) {
+// An entry that stays in use collects the outputs of earlier builds, and of compilers that were
+// killed. Removes those that were written before `limit`, and returns the size of the rest.
+uint64_t RemoveSuperseded(const fs::path& folder, fs::file_time_type limit) {
+  constexpr uint64_t kMostForNote = 4096;  // A smaller file may be a note about the output.
+  const std::optional<Artifact> current = ReadManifest(folder / "manifest");
+  const fs::file_time_type last_used = fs::last_write_time(folder);
   uint64_t total = 0;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) total += file.file_size();
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    const bool is_needed = file.path().filename() == "manifest" ||
+                           (current && file.path().filename() == NameOf(current->path()));
+    if (is_needed || file.file_size() <= kMostForNote || file.last_write_time() > limit) {
+      total += file.file_size();
+    } else {
+      fs::remove(file);
+      fs::last_write_time(folder, last_used);
+    }
+  }
   return total;
 }
 
@@ -182,9 +196,10 @@ void TrimCache(const std::string& root, uint64_t max_bytes) try {
     if (fs::exists(entry.path() / kClaimed)) newest_first.emplace(entry.last_write_time(), entry);
   }
   uint64_t total = 0;
-  for (const auto& [used, folder] : newest_first) {
-    total += SizeOfFolder(folder);
-    if (total > max_bytes && used < an_hour_ago) fs::remove_all(folder);
+  for (const auto& [listed, folder] : newest_first) {
+    total += RemoveSuperseded(folder, an_hour_ago);
+    // The time is read again, as a build may have used the entry since it was listed.
+    if (total > max_bytes && fs::last_write_time(folder) < an_hour_ago) fs::remove_all(folder);
   }
 } catch (const fs::filesystem_error&) {
   // Another process is changing the cache. The next trim will do what this one did not.

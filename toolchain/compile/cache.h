@@ -79,8 +79,8 @@ class CacheEntry {
 // the user's cache folder.
 Status ResolveCacheFolder(std::string* folder);
 
-// Removes the least recently used entries beyond `max_bytes`, sparing those used in the last hour.
-// Does nothing if it ran in the last hour.
+// Removes superseded outputs, and the least recently used entries beyond `max_bytes`. Spares what
+// was written or used in the last hour. Does nothing if it ran in the last hour.
 void TrimCache(const std::string& root, uint64_t max_bytes);
 
 }  // namespace opforge::toolchain

@@ -166,5 +166,18 @@ TEST_F(CacheTest, TrimsTheLeastRecentlyUsedButNothingInUse) {
   EXPECT_TRUE(Has("0"));
 }
 
+TEST_F(CacheTest, TrimsTheEarlierOutputsOfAnEntryThatStaysInUse) {
+  namespace fs = std::filesystem;
+  const std::string entry = FolderOf(Store("key", "absent.h", Now()));
+  ASSERT_TRUE(WriteFile(entry + "/earlier.o", std::string(5000, 'x')).ok());
+  for (const fs::directory_entry& file : fs::directory_iterator(entry))
+    fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::hours(2));
+  ASSERT_TRUE(WriteFile(entry + "/being_linked.o", std::string(5000, 'x')).ok());
+  TrimCache(folder_, 1 << 30);
+  EXPECT_FALSE(fs::exists(entry + "/earlier.o"));
+  EXPECT_TRUE(fs::exists(entry + "/being_linked.o"));
+  EXPECT_TRUE(Has("key"));
+}
+
 }  // namespace
 }  // namespace opforge::toolchain

@@ -102,8 +102,9 @@ std::optional<PrecompiledHeader> FindPrecompiledHeader(const BuildContext& conte
 
 void RequestPrecompiledHeader(const BuildContext& context, const std::string& header) {
   CacheEntry entry = context.EntryFor(KeyOf(context, header));
+  if (!entry.Claim().ok()) return;
   if (!ReadFile(entry.PathOf(kWanted))) return WriteFile(entry.PathOf(kWanted), "").IgnoreError();
-  if (!entry.Claim().ok() || Now() - PendingSince(entry) < kPendingPatience || entry.Find()) return;
+  if (Now() - PendingSince(entry) < kPendingPatience || entry.Find()) return;
 
   const int64_t started = Now();
   const NewArtifact made = FinishedBy(entry, started);
