@@ -32,14 +32,16 @@ Status KernelSet::Add(Span<const Node*> nodes) {
     std::shared_ptr<const host::BoundOp> op;
     OPFORGE_RETURN_IF_ERROR(versions_.Find(*node, &op));
     const Device& device = placer_.DeviceOf(node);
-    auto& kernel = shared_ == nullptr ? kernels_[node->id] : (*shared_)[SharingKey(*op, device)];
-    if (kernel == nullptr) {
-      std::unique_ptr<host::Kernel> made;
+    std::shared_ptr<host::Kernel>* const shared =
+        shared_ == nullptr ? nullptr : &(*shared_)[SharingKey(*op, device)];
+    std::unique_ptr<host::Kernel> made;
+    if (shared == nullptr || *shared == nullptr) {
       OPFORGE_RETURN_IF_ERROR(
           host::Kernel::Create(std::move(op), device.accelerator(), device.full_name(), &made));
-      kernel = std::move(made);
     }
-    kernels_[node->id] = kernel;
+    if (shared != nullptr && made != nullptr) *shared = std::move(made);
+    kernels_[node->id] = shared == nullptr ? own_.emplace_back(std::move(made)).get()
+                                           : shares_.emplace_back(*shared).get();
   }
   return OkStatus();
 }

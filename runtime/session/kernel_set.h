@@ -53,7 +53,10 @@ class KernelSet final : public Places {
   const Devices devices_;
   Placer placer_;
   SharedKernels* const shared_;
-  std::vector<std::shared_ptr<host::Kernel>> kernels_;  // By node id.
+  std::vector<const host::Kernel*> kernels_;  // By node id.
+  // Only a kernel that is shared pays for a count of its owners, as a graph may have millions.
+  std::vector<std::unique_ptr<host::Kernel>> own_;
+  std::vector<std::shared_ptr<host::Kernel>> shares_;
   std::map<std::tuple<const Node*, int64_t, const Device*, const Device*>,
            std::unique_ptr<host::Kernel>>
       movers_;

@@ -81,10 +81,11 @@ void FoldConstants(const host::CallEnvironment& environment, Rewrite* rewrite) {
     if (entry.values.size() != 1 || entry.op == "Const") continue;
     const Tensor& value = entry.values[0];
     entry.op = "";
-    entry.replacement = {"Const",
-                         entry.node,
-                         {{}, {}, {{"value", value}, {"dtype", value.dtype()}}},
-                         {entry.node->id}};
+    entry.replacement = std::make_unique<Replacement>(
+        Replacement{"Const",
+                    entry.node,
+                    {{}, {}, {{"value", value}, {"dtype", value.dtype()}}},
+                    {entry.node->id}});
     // A long chain of constants holds only its latest links.
     for (const Output input : std::exchange(entry.inputs, {})) {
       Entry& source = *rewrite->SourceOf(input);

@@ -115,7 +115,7 @@ class Chain {
     Entry& last = *nodes_.back();
     last.inputs = std::move(inputs);
     last.controls = std::move(controls);
-    last.replacement = std::move(made);
+    last.replacement = std::make_unique<Replacement>(std::move(made));
   }
 
   Rewrite& rewrite_;

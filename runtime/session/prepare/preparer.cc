@@ -40,7 +40,11 @@ Status Preparer::Start(std::shared_ptr<const host::Snapshot> ops,
 
 Status Preparer::Prepare(const RunSpec& spec, Steps* steps) {
   const auto trains = [](const host::Kernel* kernel) { return kernel->node().changes_variables(); };
+  const auto is_plain = [](const host::Kernel* kernel) {
+    return !prepare::PlainOp(*kernel).empty();
+  };
   if (!is_on_ || spec.feeds.empty() ||
+      std::none_of(steps->kernels.begin(), steps->kernels.end(), is_plain) ||
       std::any_of(steps->kernels.begin(), steps->kernels.end(), trains))
     return OkStatus();
   prepare::Rewrite rewrite(steps->subgraph, spec, steps->kernels);

@@ -3,7 +3,6 @@
 #include "framework/host/registry/standard.h"
 
 namespace opforge::runtime::prepare {
-namespace {
 
 // A plugin's kernel may have effects that its op does not declare.
 std::string_view PlainOp(const host::Kernel& kernel) {
@@ -13,8 +12,6 @@ std::string_view PlainOp(const host::Kernel& kernel) {
                         kernel.device() == nullptr && !op.def().is_stateful && !op.def().is_random;
   return is_plain ? host::WithoutAlias(op.def().name) : "";
 }
-
-}  // namespace
 
 Rewrite::Rewrite(const Subgraph& subgraph, const RunSpec& spec, Span<const host::Kernel*> kernels)
     : subgraph_(subgraph) {

@@ -3,7 +3,7 @@
 #ifndef OPFORGE_RUNTIME_SESSION_PREPARE_REWRITE_H_
 #define OPFORGE_RUNTIME_SESSION_PREPARE_REWRITE_H_
 
-#include <optional>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -42,13 +42,16 @@ struct Entry {
   bool is_asked_for = false;  // As a fetch or a target.
   bool is_constant = false;
   std::vector<Tensor> values = {};  // A constant's values, kept while anything may read them.
-  std::optional<Replacement> replacement = {};
+  std::unique_ptr<Replacement> replacement = {};
 
   // FindReaders sets these.
   bool is_needed = false;
   bool is_pinned = false;            // The node is asked for or waited for, so it must stay a step.
   std::vector<Entry*> readers = {};  // A reader appears once for each input that reads this node.
 };
+
+// Returns the value of Entry::op for a node that has this kernel.
+std::string_view PlainOp(const host::Kernel& kernel);
 
 class Rewrite {
  public:
