@@ -19,11 +19,12 @@ def cases(plugin: str) -> dict[str, Callable[[], Any]]:
     torch.set_num_threads(2)
     x, weight, square = torch.randn(1000, 1024), torch.randn(1024), torch.randn(192, 192)
     in_torch, in_jax = (bridge.load(plugin).rms_norm for bridge in (opforge.torch, opforge.jax))
-    mapped = torch.vmap(in_torch, (0, None))
+    mapped, empty = (torch.vmap(f, (0, None)) for f in (in_torch, lambda x, _: x))
     arrays = jax.numpy.array(x), jax.numpy.array(weight)
     jitted, jitted_map = jax.jit(in_jax), jax.jit(jax.vmap(in_jax, (0, None)))
     return {
         "PyTorch vmap": lambda: mapped(x, weight),
+        "an empty vmap": lambda: empty(x, weight),
         "PyTorch direct": lambda: in_torch(x, weight),
         "JAX vmap": lambda: jitted_map(*arrays).block_until_ready(),
         "JAX direct": lambda: jitted(*arrays).block_until_ready(),

@@ -76,6 +76,9 @@ def measure_together(bench: Bench) -> None:
             bench.record(
                 f"1,000 rows in {framework}", "µs", us, "1.5 times", mapped <= 1.5 * direct
             )
+        bench.record(
+            "torch.vmap of a function that does nothing", "µs", microseconds("an empty vmap")
+        )
         us = microseconds("alternating", "op alone", "mm alone")
         both, *alone = us.values()
         goal = "1.15 times the sum"

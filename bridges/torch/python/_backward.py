@@ -74,7 +74,34 @@ class Backward:
             raise translated(stale_gradient(self._use.op.name))
         if self._has_failed:
             self._raise_failure()
-        return run_steps(self._bridge, self._gradient, self._given(saved, arriving), self._devices)
+        if self._only_step is None:
+            given = self._given(saved, arriving)
+            return run_steps(self._bridge, self._gradient, given, self._devices)
+        operator, attrs, inputs, results = self._only_step
+        tensors = (*saved, *arriving)
+        outputs = operator.overload(*[tensors[place] for place in inputs], *attrs)
+        outputs = [outputs] if operator.returns_one_tensor else operator.op.flatten(outputs)
+        return [None if place is None else outputs[place] for place in results]
+
+    @functools.cached_property
+    def _only_step(self) -> tuple[Operator, tuple[Any, ...], list[int], list[int | None]] | None:
+        """Most gradients are one call on the CPU, which `run` can make with no bookkeeping.
+
+        Gives the operator, its attrs, the places of its inputs among the saved and the arriving
+        tensors, and the place of each input's gradient among its outputs.
+        """
+        gradient = self._gradient
+        if len(gradient.steps) != 1 or gradient.constants or set(self._devices) != {"cpu"}:
+            return None
+        use, inputs, outputs, _ = gradient.steps[0]
+        operator, attrs = _step(self._bridge, use)
+        is_plain = operator.has_plain_inputs and not operator.op.has_mutable_inputs
+        if not is_plain or not set(gradient.results) <= {None, *outputs}:
+            return None
+        shift = len(self.saves) - len(self._shapes)
+        places = [self.saves.index(n) if n in self.saves else n + shift for n in inputs]
+        results = [None if n is None else outputs.index(n) for n in gradient.results]
+        return operator, attrs, places, results
 
     def record(
         self,

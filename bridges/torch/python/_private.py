@@ -62,6 +62,13 @@ try:
     any_requires_grad = _C._any_requires_grad
     _below_autograd, _after_autograd = _C._AutoDispatchBelowAutograd, _C._after_autograd_keyset
     _has_transforms, _graph_task = _C._are_functorch_transforms_active, _C._current_graph_task_id
+    _functorch = _C._functorch
+    unwrap_batched, add_batch_axis = _functorch._unwrap_batched, _functorch._add_batch_dim
+    _as_vmap, _innermost = _functorch.CVmapInterpreterPtr, _functorch.peek_interpreter_stack
+    _excluding, _BATCHED = (
+        _C._ExcludeDispatchKeyGuard,
+        _C.DispatchKeySet(_C.DispatchKey.FuncTorchBatched),
+    )
     _get_mode, _PROXY = _C._get_dispatch_mode, _C._TorchDispatchModeKey.PROXY
     # The dispatch keys of a CPU call that needs no layer but autograd.
     PLAIN_KEYS = _key_bits(_C.DispatchKey.CPU) | _key_bits(_C.DispatchKey.AutogradCPU)
@@ -135,6 +142,18 @@ def is_recording_a_graph() -> bool:
 def is_transforming() -> bool:
     """Whether a transform of torch.func is running."""
     return bool(_has_transforms())
+
+
+def running_vmap() -> tuple[int, int]:
+    """The level and the batch size of the `torch.vmap` whose kernel is running."""
+    interpreter = _innermost()  # `vmap` points into this object, and does not keep it alive.
+    vmap = _as_vmap(interpreter)
+    return vmap.level(), vmap.batchSize()
+
+
+def below_vmap() -> Any:
+    """Within a kernel for `torch.vmap`, makes calls go on to the transforms outside it."""
+    return _excluding(_BATCHED)
 
 
 def is_in_backward_pass() -> bool:

@@ -32,6 +32,7 @@ from opforge.torch._private import untraced
 
 # This dispatch key covers all devices, and also ops that have no input to take a device from.
 _EVERY_BACKEND = "CompositeExplicitAutograd"
+_MAPPED = "FuncTorchBatched"  # The dispatch key of torch.vmap.
 
 
 class PyTorch(Bridge):
@@ -140,7 +141,7 @@ class PyTorch(Bridge):
             for key in ("Negative", "Conjugate"):
                 self._ops.impl(overload, _mutation.resolving(op, overload), key)
         if op.outputs:
-            torch.library.register_vmap(overload, untraced(_vmap.rule(operator)), lib=self._ops)
+            self._ops.impl(overload, _vmap.kernel(overload, _vmap.rule(operator)), _MAPPED)
         if op.is_stateful or not op.outputs:
             _private.keep_in_order(overload)
             autograd_kernel = _stateful.saving_results(autograd_kernel)
@@ -155,7 +156,7 @@ class PyTorch(Bridge):
         kernel = untraced(_whole_gradient.autograd_kernel(overload))
         library.impl(name, kernel, "Autograd", with_keyset=True)
         torch.library.register_fake(overload, _whole_gradient.fake, lib=library)
-        torch.library.register_vmap(overload, _vmap.looping_rule(overload), lib=library)
+        library.impl(name, _vmap.kernel(overload, _vmap.looping_rule(overload)), _MAPPED)
         return overload
 
 

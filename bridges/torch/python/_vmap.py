@@ -1,16 +1,47 @@
 """An operator under `torch.vmap`: one call on the whole batch, or else a call per element."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
-from opforge._bridge import batching
-from opforge.torch import _cuda, _schema
+from opforge._bridge import Argument, Op, batching
+from opforge.torch import _cuda, _private, _schema
 from opforge.torch._errors import OpError
 from opforge.torch._operator import Operator
-from opforge.torch._private import tree_leaves, tree_map
+from opforge.torch._private import tree_map, untraced
 
-Rule = Callable[..., tuple[Any, Any]]
+# Takes the batch size, each argument's mapped axis and the arguments. Its results have the batch
+# axis first.
+Rule = Callable[[int, Sequence[Any], Sequence[Any]], Any]
+
+
+def _unwrapped(arg: Any, level: int) -> tuple[Any, Any]:
+    """Returns the plain argument and its mapped axis, or a list of axes, or None."""
+    if isinstance(arg, torch.Tensor):
+        return _private.unwrap_batched(arg, level)  # type: ignore[no-any-return]
+    if not isinstance(arg, list):
+        return arg, None
+    pairs = [_unwrapped(item, level) for item in arg]
+    axes = [axis for _, axis in pairs]
+    return [item for item, _ in pairs], axes if axes.count(None) != len(axes) else None
+
+
+def kernel(overload: Any, rule: Rule) -> Callable[..., Any]:
+    """`torch.library.register_vmap` makes such a kernel too, at several times the cost."""
+
+    @untraced
+    def run(*given: Any) -> Any:
+        level, size = _private.running_vmap()
+        args, axes = zip(*[_unwrapped(arg, level) for arg in given], strict=True)
+        with _private.below_vmap():
+            if axes.count(None) == len(axes):
+                return overload(*given)
+            result = rule(size, axes, args)
+        if isinstance(result, torch.Tensor):
+            return _private.add_batch_axis(result, 0, level)
+        return tree_map(lambda y: y if y is None else _private.add_batch_axis(y, 0, level), result)
+
+    return run
 
 
 def _element(arg: Any, axis: Any, index: int) -> Any:
@@ -19,20 +50,12 @@ def _element(arg: Any, axis: Any, index: int) -> Any:
     return arg if axis is None else arg.select(axis, index)
 
 
-def _mapped_first(result: Any) -> tuple[Any, Any]:
-    if result is None:
-        return None, None
-    return result, 0 if isinstance(result, torch.Tensor) else tree_map(lambda _: 0, result)
-
-
 def looping_rule(overload: Any) -> Rule:
-    def run(info: Any, axes: tuple[Any, ...], *args: Any) -> tuple[Any, Any]:
-        if info.batch_size == 0:
+    def run(size: int, axes: Sequence[Any], args: Sequence[Any]) -> Any:
+        if size == 0:
             raise OpError(f"{overload} cannot be mapped over an empty batch.")
-        results = [overload(*_element(args, axes, index)) for index in range(info.batch_size)]
-        if results[0] is None:
-            return None, None
-        return _mapped_first(tree_map(lambda *parts: torch.stack(parts), *results))
+        results = [overload(*_element(args, axes, index)) for index in range(size)]
+        return None if results[0] is None else tree_map(lambda *ys: torch.stack(ys), *results)
 
     return run
 
@@ -56,47 +79,54 @@ def _for_no_elements(operator: Operator, args: Sequence[Any], axes: Sequence[Any
     return tuple(result) if isinstance(result, tuple) else result
 
 
+def _flattened(op: Op, args: Sequence[Any], axes: Sequence[Any]) -> tuple[Any, ...]:
+    """Returns three lists, which have each input tensor's argument, that tensor and its axis."""
+    arguments, tensors, each_axis = [], [], []
+    for argument, value, axis in zip(op.inputs, args, axes, strict=False):
+        group = argument.group(value)
+        arguments += [argument] * len(group)
+        tensors += group
+        each_axis += axis if isinstance(axis, list) else [axis] * len(group)
+    return arguments, tensors, each_axis
+
+
+def _check_own_copies(op: Op, size: int, inputs: Iterable[tuple[Argument, Any, Any]]) -> None:
+    for argument, tensor, axis in inputs:
+        if argument.is_mutable and (axis is None or (tensor.stride(axis) == 0 and size > 1)):
+            raise OpError(
+                f"{op.name} changes '{argument.name}', so each mapped element needs its own "
+                "copy of that input."
+            )
+
+
 def rule(operator: Operator) -> Rule:
     loop, count = looping_rule(operator.overload), operator.num_inputs
 
-    def run(info: Any, given_axes: tuple[Any, ...], *args: Any) -> tuple[Any, Any]:
-        op, arguments, tensors = operator.op, [], []
-        axes: list[int | None] = []
-        for argument, value, axis in zip(op.inputs, args, given_axes, strict=False):
-            group = argument.group(value)
-            arguments += [argument] * len(group)
-            tensors += group
-            axes += axis if isinstance(axis, list | tuple) else [axis] * len(group)
-        for argument, tensor, axis in zip(arguments, tensors, axes, strict=True):
-            if argument.is_mutable and (
-                axis is None or (tensor.stride(axis) == 0 and info.batch_size > 1)
-            ):
-                raise OpError(
-                    f"{op.name} changes '{argument.name}', so each mapped element needs its own "
-                    "copy of that input."
-                )
+    def run(size: int, given_axes: Sequence[Any], args: Sequence[Any]) -> Any:
+        op = operator.op
+        arguments, tensors, axes = op.inputs, args[:count], given_axes[:count]
+        if not operator.has_plain_inputs:
+            arguments, tensors, axes = _flattened(op, args, given_axes)
+        if op.has_mutable_inputs:
+            _check_own_copies(op, size, zip(arguments, tensors, axes, strict=True))
+        if any(axis is not None for axis in given_axes[count:]):
+            return loop(size, given_axes, args)
 
-        has_mapped_attr = any(axis is not None for axis in given_axes[count:]) and any(
-            axis is not None for axis in tree_leaves(given_axes[count:])
-        )
         outputs = op.outputs
-        if not has_mapped_attr and any(output.is_list for output in outputs):
+        if not operator.returns_one_tensor and any(output.is_list for output in outputs):
             outputs = operator.use(args)[0].output_arguments()
-        if not has_mapped_attr and batching.takes_whole_batch(op, arguments, axes, outputs):
-            whole = iter(
-                batching.with_batch_first(
-                    arguments,
-                    tensors,
-                    axes,
-                    torch.movedim,
-                    lambda x: x.expand(info.batch_size, *x.shape),
-                )
+        if batching.takes_whole_batch(op, arguments, axes, outputs):
+            inputs = batching.with_batch_first(
+                arguments,
+                tensors,
+                axes,
+                lambda x, axis, to: x if axis == to else x.movedim(axis, to),
+                lambda x: x.expand(size, *x.shape),
             )
-            pairs = zip(op.inputs, args, strict=False)
-            inputs = op.ungroup([[next(whole) for _ in a.group(value)] for a, value in pairs])
-            return _mapped_first(operator.overload(*inputs, *args[count:]))
-        if info.batch_size == 0 and not has_mapped_attr:
-            return _mapped_first(_for_no_elements(operator, args, axes))
-        return loop(info, given_axes, *args)
+            if not operator.has_plain_inputs:
+                rest, pairs = iter(inputs), zip(op.inputs, args, strict=False)
+                inputs = op.ungroup([[next(rest) for _ in a.group(value)] for a, value in pairs])
+            return operator.overload(*inputs, *args[count:])
+        return _for_no_elements(operator, args, axes) if size == 0 else loop(size, given_axes, args)
 
     return run
