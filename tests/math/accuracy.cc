@@ -42,6 +42,10 @@ double ErrorOf(T result, Wider<T> exact) {
   if (std::isinf(result) || std::isinf(rounded) || exact == 0) {
     return result == rounded ? 0 : INFINITY;
   }
+  if constexpr (sizeof(T) == 4) {  // The same as below, but quick enough for all 2^32 floats.
+    const double binade = BitCast<double>(BitCast<uint64_t>(exact) & uint64_t{0x7ff} << 52);
+    return std::abs(result - exact) / std::max<double>(binade, Limits<T>::min()) * 0x1p23;
+  }
   const int exponent = std::max(std::ilogb(exact), Limits<T>::min_exponent - 1);
   return static_cast<double>(
       std::scalbn(std::abs(result - exact), Limits<T>::digits - 1 - exponent));
