@@ -30,7 +30,7 @@ T FocalLoss(T logit, T target, double alpha, double gamma) {
   const T p = where(is_positive, 1, small) / (1 + small);
   const T miss = p * (1 - target) + (1 - p) * target;
   // pow(miss, gamma) would be right to the last bit, and take five times as long.
-  const T focus = exp(gamma * log(max(miss, 1e-30)));
+  const T focus = exp(gamma * log(where(miss < 1e-30, 1e-30, miss)));
   return (alpha * target + (1 - alpha) * (1 - target)) * focus * entropy;
 }
 REGISTER_FUNCTION("FocalLoss", FocalLoss);
