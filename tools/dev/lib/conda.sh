@@ -51,7 +51,8 @@ file_notices() {
 # Makes bazel() and the tests use conda-forge's compiler and libraries.
 use_conda_libraries() {
   local packages prefix
-  [[ -z "${OPFORGE_PREFIX:-}" ]] || return 0
+  # A nested ./dev inherits the variables below, but not the options.
+  [[ "${BAZEL_OPTIONS[*]}" != *--repo_env=CC=* ]] || return 0
   mapfile -t packages < <(conda_packages libraries)
   prefix=$(conda_environment libraries file_notices "${packages[@]}") || exit
   BAZEL=${BAZEL:-$(conda_program bazel=7.7.1)} || die "could not install Bazel"
