@@ -48,7 +48,8 @@ clang_tidy() {
   local targets=//... actions=.cache/compile-actions.json
   if ((${#paths[@]})); then
     targets=$(bazel query --keep_going "same_pkg_direct_rdeps(set($*))" 2>/dev/null | xargs) || true
-    targets=${targets:-//tools/dist:install}
+    # Bazel's execution root has only the folders that its targets use.
+    targets+=" //benchmarks:sources //examples/matmul //tests/training:training_test"
   fi
   mkdir -p .cache
   need_onnxruntime_headers || true
