@@ -32,16 +32,21 @@ Status KernelSet::Add(Span<const Node*> nodes) {
     std::shared_ptr<const host::BoundOp> op;
     OPFORGE_RETURN_IF_ERROR(versions_.Find(*node, &op));
     const Device& device = placer_.DeviceOf(node);
-    std::shared_ptr<host::Kernel>* const shared =
-        shared_ == nullptr ? nullptr : &(*shared_)[SharingKey(*op, device)];
     std::unique_ptr<host::Kernel> made;
-    if (shared == nullptr || *shared == nullptr) {
-      OPFORGE_RETURN_IF_ERROR(
-          host::Kernel::Create(std::move(op), device.accelerator(), device.full_name(), &made));
+    const auto make = [&] {
+      return host::Kernel::Create(op, device.accelerator(), device.full_name(), &made);
+    };
+    if (shared_ == nullptr) {
+      OPFORGE_RETURN_IF_ERROR(make());
+      kernels_[node->id] = own_.emplace_back(std::move(made)).get();
+      continue;
     }
-    if (shared != nullptr && made != nullptr) *shared = std::move(made);
-    kernels_[node->id] = shared == nullptr ? own_.emplace_back(std::move(made)).get()
-                                           : shares_.emplace_back(*shared).get();
+    std::shared_ptr<host::Kernel>& shared = (*shared_)[SharingKey(*op, device)];
+    if (shared == nullptr) {
+      OPFORGE_RETURN_IF_ERROR(make());
+      shared = std::move(made);
+    }
+    kernels_[node->id] = shares_.emplace_back(shared).get();
   }
   return OkStatus();
 }
