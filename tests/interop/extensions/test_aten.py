@@ -69,7 +69,7 @@ def test_complex_numbers_give_pytorchs_result_or_an_error(aten, number):
     try:
         expected = eval(python, {"torch": torch, **given})
     except (RuntimeError, IndexError, ValueError):
-        return  # There is nothing to compare with.
+        pytest.skip("PyTorch refuses this expression for complex numbers")
     try:
         compare(code, aten.run(number, *given.values()), expected, given)
     except opforge.torch.OpError:
